@@ -1,0 +1,1 @@
+"""Problem to network, and network state to solution."""

@@ -1,0 +1,30 @@
+"""The error that all bad input raises, and checks shared by every public entry."""
+
+import math
+from numbers import Integral, Real
+from os import PathLike
+
+
+class InputError(ValueError):
+    """Bad input. The message is one line that names the cause, and the file and line if any."""
+
+    def __init__(
+        self, cause: str, path: str | PathLike[str] | None = None, line: int | None = None
+    ) -> None:
+        place = [str(path)] if path is not None else []
+        place += [f"line {line}"] if line is not None else []
+        super().__init__(f"{', '.join(place)}: {cause}" if place else cause)
+
+
+def whole_number(name: str, value: object, least: int = 0) -> int:
+    """Return `value` as an int, or refuse it by `name`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return int(value)
+
+
+def positive_number(name: str, value: object) -> float:
+    """Return `value` as a finite float above zero, or refuse it by `name`."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise InputError(f"{name} must be a finite number above 0, not {value!r}")
+    return float(value)

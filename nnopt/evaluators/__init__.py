@@ -1,0 +1,1 @@
+"""Feasibility, objective, gap and bounds. Nothing here imports a solver."""

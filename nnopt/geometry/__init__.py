@@ -1,0 +1,1 @@
+"""Distance rules, neighbours and spanning trees."""

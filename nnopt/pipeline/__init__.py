@@ -1,0 +1,1 @@
+"""`solve`, its result, and the methods that it runs."""

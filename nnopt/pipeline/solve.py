@@ -1,0 +1,99 @@
+"""The front door: `solve` and `encode`."""
+
+import contextlib
+import math
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from numbers import Real
+from typing import Any
+
+from nnopt.encoders.base import Encoding
+from nnopt.errors import InputError
+from nnopt.jit import compile_clock
+from nnopt.pipeline.job import Job
+from nnopt.pipeline.methods import find_method
+from nnopt.pipeline.result import Interrupted, Progress, Result
+from nnopt.problems.convert import as_problem
+from nnopt.run import Run, StopReason
+
+
+def solve(
+    problem: Any,
+    method: Any = "auto",
+    polish: bool | None = None,
+    time_limit: float | None = None,
+    effort: float = 1.0,
+    target: float | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    initial: Any = None,
+    callback: Callable[[Progress], object] | None = None,
+) -> Result:
+    """Encode a problem as a network, run it, and check what it found.
+
+    Args:
+        method: a method's name, or its settings object.
+        polish: whether classical improvement follows the network. By default only in `auto`.
+        time_limit: seconds, set-up included. Without one, the run does a fixed amount of work.
+        effort: scales that amount.
+        target: stop at an objective at least this good.
+        seed: with the same seed and threads, a run without a time limit repeats exactly.
+        threads: by default, every core that the process may use.
+        initial: a solution to start from. The result is never worse.
+        callback: called with a `Progress` now and then; returning True stops the run.
+
+    Raises:
+        InputError: the problem or an argument is wrong.
+        Interrupted: on Ctrl-C. Its `result` is the best so far.
+    """
+    run = Run(time_limit, effort, seed, threads)
+    problem = as_problem(problem)
+    chosen, settings = find_method(problem, method)
+    if target is not None and (not isinstance(target, Real) or math.isnan(target)):
+        raise InputError(f"target must be a number, not {target!r}")
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback must be a function, not {callback!r}")
+    start = None if initial is None else problem.as_solution(initial)
+    job = Job(problem, run, polish, start, target, callback)
+    reason: StopReason = "interrupted"
+    try:
+        with _stop_on_ctrl_c(run):
+            reason = chosen.solve(job, settings)
+    except KeyboardInterrupt:
+        run.stop("interrupted")
+    result = job.result(chosen.name, reason)
+    if run.stop_reason == "interrupted":
+        raise Interrupted(result)
+    assert result is not None, f"the method {chosen.name} finished no stage with a solution"
+    return result
+
+
+def encode(problem: Any, method: Any = "auto") -> Encoding:
+    """The network that a method would run, with the way back: `.network`, `.decode(state)`."""
+    problem = as_problem(problem)
+    chosen, settings = find_method(problem, method)
+    return chosen.encode(problem, settings)
+
+
+@contextlib.contextmanager
+def _stop_on_ctrl_c(run: Run) -> Iterator[None]:
+    """Let Ctrl-C end the run as a time limit would, so that the stage hands over its best."""
+
+    def stop(*_: object) -> None:
+        cannot_wait = compile_clock.running or run.stop_reason == "interrupted"
+        run.stop("interrupted")
+        if cannot_wait:
+            raise KeyboardInterrupt
+
+    ours_to_handle = (
+        threading.current_thread() is threading.main_thread()
+        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    )
+    if ours_to_handle:
+        signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        if ours_to_handle:
+            signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -1,0 +1,1 @@
+"""What is asked. Nothing here solves."""

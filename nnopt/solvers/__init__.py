@@ -1,0 +1,1 @@
+"""The dynamics, one file each. They see networks, never problems."""
