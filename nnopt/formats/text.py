@@ -1,0 +1,146 @@
+"""What every reader needs: a file as text, its numbers as arrays, and errors that say where."""
+
+import contextlib
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+
+FilePath = str | os.PathLike[str]
+
+MAX_FILE_BYTES = 500_000_000
+_PIECE = 1 << 20  # characters parsed in one step, which bounds the memory for their words
+
+
+def read_text(path: FilePath, errors: str = "strict") -> str:
+    """A UTF-8 file, gzipped if it is named .gz, with "\\n" for line ends.
+
+    `errors="replace"` suits formats in which only comments can hold other than ASCII.
+    """
+    too_large = InputError(f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes", path)
+    opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    pieces: list[str] = []
+    try:
+        if Path(path).stat().st_size > MAX_FILE_BYTES:
+            raise too_large
+        with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
+            while piece := file.read(_PIECE):
+                if "\0" in piece:
+                    raise InputError("this is not UTF-8 text; save it as UTF-8", path)
+                pieces.append(piece)
+                if len(pieces) * _PIECE > MAX_FILE_BYTES + _PIECE:
+                    raise too_large
+    except UnicodeDecodeError:
+        raise InputError("this is not UTF-8 text; save it as UTF-8", path) from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot be read: {cause}", path) from None
+    text = "".join(pieces)
+    if not text or text.isspace():
+        raise InputError("the file is empty", path)
+    return text
+
+
+def suffix_of(path: FilePath) -> str:
+    """The suffix in lower case, looking through .gz."""
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
+def stem_of(path: FilePath) -> str:
+    return Path(re.sub(r"(?i)\.gz$", "", Path(path).name)).stem
+
+
+def quoted(text: str) -> str:
+    """A user's text for a message: short, and with control characters spelt out."""
+    return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+@contextlib.contextmanager
+def blaming(path: FilePath, line: int | None = None) -> Iterator[None]:
+    """Add the file to any `InputError` raised inside that does not name it yet."""
+    try:
+        yield
+    except InputError as error:
+        if str(error).startswith((f"{path}:", f"{path},")):
+            raise
+        raise InputError(str(error), path, line) from None
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of a file that holds numbers between white space."""
+
+    text: str
+    path: FilePath
+    first_line: int = 1
+
+    def numbers(self, allow_inf: bool = False) -> NDArray[np.float64]:
+        """Every number, however the lines are broken."""
+        parts = [part._parse(None, allow_inf) for part in self._pieces(r"\s")]
+        return np.concatenate(parts) if parts else np.empty(0)
+
+    def rows(self, width: int) -> NDArray[np.float64]:
+        """A (lines, width) array. Empty lines are skipped."""
+        parts = [part._parse(width, False) for part in self._pieces(r"\n")]
+        return np.concatenate(parts) if parts else np.empty((0, width))
+
+    def whole(self, values: NDArray[np.float64], what: str) -> NDArray[np.int64]:
+        """`numbers()`, or columns of `rows()`, as integers. `what` names one in a message."""
+        wrong = (values != np.floor(values)) | (np.abs(values) >= 2**53)
+        if wrong.any():
+            value = values[wrong][0]
+            line = next(n for n, words in self.lines() if value in map(float, words))
+            raise InputError(f"{what} must be a whole number, not {value:g}", self.path, line)
+        return values.astype(np.int64)
+
+    def lines(self) -> Iterator[tuple[int, list[str]]]:
+        """The number and the words of each line that has any. Slow: for finding a fault."""
+        for piece in self._pieces(r"\n"):
+            for number, line in enumerate(piece.text.split("\n"), piece.first_line):
+                if words := line.split():
+                    yield number, words
+
+    def error(self, cause: str, row: int | None = None) -> InputError:
+        """An error at a row of `rows()`, or at the block's first line."""
+        at_row = (number for index, (number, _) in enumerate(self.lines()) if index == row)
+        line = self.first_line if row is None else next(at_row)
+        return InputError(cause, self.path, line)
+
+    def _pieces(self, boundary: str) -> Iterator["Block"]:
+        begin, line, pattern = 0, self.first_line, re.compile(boundary)
+        while begin < len(self.text):
+            cut = pattern.search(self.text, begin + _PIECE)
+            piece = self.text[begin : cut.end() if cut else None]
+            if not piece.isspace():
+                yield Block(piece, self.path, line)
+            begin, line = begin + len(piece), line + piece.count("\n")
+
+    def _parse(self, width: int | None, allow_inf: bool) -> NDArray[np.float64]:
+        lines = self.text.split("\n") if width else [self.text.replace("\n", " ")]
+        with contextlib.suppress(ValueError):
+            values = np.loadtxt(lines, comments=None, ndmin=2)
+            allowed = values > -np.inf if allow_inf else np.isfinite(values)
+            if allowed.all() and width in (None, values.shape[1]):
+                return values if width else values.ravel()
+        raise self._fault(width, allow_inf)
+
+    def _fault(self, width: int | None, allow_inf: bool) -> InputError:
+        for line, words in self.lines():
+            for word in words:
+                number = float(word) if _NUMBER.fullmatch(word) else np.nan
+                if not (np.isfinite(number) or (allow_inf and number == np.inf)):
+                    return InputError(f"{quoted(word)} is not a finite number", self.path, line)
+            if width not in (None, len(words)):
+                return InputError(f"expected {width} numbers, found {len(words)}", self.path, line)
+        return self.error("expected numbers between spaces")
+
+
+_NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.I | re.ASCII)

@@ -1,0 +1,91 @@
+"""The user's own names for cities or variables, and the way back to positions."""
+
+import difflib
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+
+
+class Labels:
+    """Distinct names in order. A `range` stays one, so that numbering a million costs nothing."""
+
+    def __init__(self, names: Iterable[Hashable], given: bool = True) -> None:
+        self.given = given  # False where positions stand in for names
+        self.names: Sequence[Any]
+        if isinstance(names, range):
+            self.names = names
+            return
+        try:
+            self.names = names.tolist() if isinstance(names, np.ndarray) else list(names)
+            distinct = len(set(self.names))
+        except TypeError as error:
+            raise InputError(f"labels must be a sequence of names: {error}") from None
+        if distinct < len(self.names):
+            name, count = Counter(self.names).most_common(1)[0]
+            raise InputError(f"the name {name!r} occurs {count} times; names must be distinct")
+        self._array = np.fromiter(self.names, object, len(self.names))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def take(self, positions: NDArray[np.int64]) -> list[Any]:
+        if isinstance(self.names, range):
+            return (self.names.start + self.names.step * positions).tolist()
+        return self._array[positions].tolist()
+
+    def show(self, position: int) -> str:
+        """One name, for a message."""
+        return repr(self.names[position])
+
+    def position(self, name: Any) -> int:
+        """Where a name stands."""
+        if isinstance(self.names, range):
+            if _is_integer(name) and int(name) in self.names:
+                return self.names.index(int(name))
+            raise InputError(
+                f"there is no city {name!r}; they run from {self.names[0]} to {self.names[-1]}"
+            )
+        try:
+            return self._positions[name]
+        except (KeyError, TypeError):
+            raise self._unknown(name) from None
+
+    def position_or_index(self, city: Any) -> int:
+        """Where a name stands. If no name is a number, a number is itself a position."""
+        if _is_integer(city) and not any(_is_integer(name) for name in self.names):
+            return Labels(range(len(self))).position(city)
+        return self.position(city)
+
+    def named(self, text: str) -> Any:
+        """The name that is written as `text`, on a command line or in a file."""
+        if isinstance(self.names, range):
+            digits = text.strip()
+            number = int(digits) if digits.isdecimal() and len(digits) < 19 else text
+            return self.names[self.position(number)]
+        if text not in self._by_text:
+            raise self._unknown(text)
+        return self._by_text[text]
+
+    @cached_property
+    def _positions(self) -> dict[Any, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def _by_text(self) -> dict[str, Any]:
+        return {str(name): name for name in self.names}
+
+    def _unknown(self, name: Any) -> InputError:
+        similar = difflib.get_close_matches(str(name), map(str, self.names[:10_000]), n=1)
+        hint = f"; did you mean {similar[0]!r}?" if similar else ""
+        return InputError(f"there is no city {name!r}{hint}")
+
+
+def _is_integer(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool)
