@@ -20,10 +20,10 @@ MAX_FILE_BYTES = 500_000_000
 _PIECE = 1 << 20  # characters parsed in one step, which bounds the memory for their words
 
 
-def read_text(path: FilePath, errors: str = "strict") -> str:
+def read_text(path: FilePath) -> str:
     """A UTF-8 file, gzipped if it is named .gz, with "\\n" for line ends.
 
-    `errors="replace"` suits formats in which only comments can hold other than ASCII.
+    Stray bytes are kept as surrogates: harmless in a comment, and no number or name takes them.
     """
     too_large = InputError(f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes", path)
     opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
@@ -31,15 +31,13 @@ def read_text(path: FilePath, errors: str = "strict") -> str:
     try:
         if Path(path).stat().st_size > MAX_FILE_BYTES:
             raise too_large
-        with opener(path, "rt", encoding="utf-8-sig", errors=errors) as file:
+        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
             while piece := file.read(_PIECE):
                 if "\0" in piece:
                     raise InputError("this is not UTF-8 text; save it as UTF-8", path)
                 pieces.append(piece)
                 if len(pieces) * _PIECE > MAX_FILE_BYTES + _PIECE:
                     raise too_large
-    except UnicodeDecodeError:
-        raise InputError("this is not UTF-8 text; save it as UTF-8", path) from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot be read: {cause}", path) from None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.formats.text import Block, FilePath, blaming, quoted, read_text, stem_of
+from nnopt.formats.text import Block, FilePath, blaming, quoted
 from nnopt.geometry.distance import RULES
 from nnopt.problems.base import Solution
 from nnopt.problems.labels import Labels
@@ -94,10 +94,6 @@ def _split(text: str, path: FilePath) -> _Document:
     return document
 
 
-def looks_like_tsplib(head: str) -> bool:
-    return bool(re.search(r"(?im)^\s*(DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b", head))
-
-
 def parse_tsplib(text: str, path: FilePath) -> TSP:
     """A TSP or ATSP. Its labels are the file's own city numbers."""
     document = _split(text, path)
@@ -124,11 +120,6 @@ def parse_tsplib(text: str, path: FilePath) -> TSP:
             path,
         )
     return replace(problem, layout=_display(document, size))
-
-
-def read_tsplib(path: FilePath) -> TSP:
-    with blaming(path):
-        return replace(parse_tsplib(read_text(path, "replace"), path), name=stem_of(path))
 
 
 def _coordinates(block: Block, size: int, axes: int) -> tuple[Sequence[int], NDArray[np.float64]]:

@@ -1,6 +1,7 @@
 """What every problem tells the evaluator."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +48,10 @@ class Problem(ABC):
     def labeled(self, solution: Solution) -> Any:
         """A solution in the user's own names."""
         return solution.tolist()
+
+    def variable_names(self) -> Sequence[Hashable]:
+        """What a solution file calls each entry of a solution."""
+        return range(self.size)
 
     def fingerprint(self) -> str | None:
         """A hash of all that decides the optimum, by which the catalogue knows an instance."""

@@ -1,0 +1,130 @@
+"""Named instances, where to find their files, and their optima."""
+
+import csv
+import difflib
+import functools
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nnopt.errors import InputError
+from nnopt.formats.reading import read
+from nnopt.problems.base import Problem
+
+DEFAULT_INSTANCE = "petals240"
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel has the folder inside the package, and a checkout beside it.
+FOLDER = (_PACKAGE if (_PACKAGE / "instances").is_dir() else _PACKAGE.parent) / "instances"
+
+# How to read each kind of instance. Every other kind is a TSPLIB distance rule.
+_KINDS: dict[str, dict[str, Any]] = {
+    "MAXCUT": {"format": "gset"},
+    "QUBO_MAX": {"format": "qbsolv", "maximize": True},
+    "CLIQUE": {"format": "clique"},
+    "COLORING": {"format": "coloring"},
+    "QAP": {"format": "qaplib"},
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One row of the catalogue."""
+
+    set: str
+    name: str
+    file: str
+    size: int
+    kind: str
+    best: int
+    proven: bool  # False: `best` is only the best known value
+    fingerprint: str  # of the parsed problem
+    sha256: str  # of the bytes at `url`
+    url: str  # empty for the instances that come with the package
+
+    def read(self, path: Path) -> Problem:
+        return read(path, **_KINDS.get(self.kind, {"format": "tsplib"}))
+
+
+@functools.cache
+def entries() -> tuple[Entry, ...]:
+    with (FOLDER / "catalogue.csv").open(encoding="utf-8", newline="") as file:
+        return tuple(_entry(**row) for row in csv.DictReader(file))
+
+
+def _entry(size: str, best: str, proven: str, **texts: str) -> Entry:
+    return Entry(size=int(size), best=int(best), proven=proven == "true", **texts)
+
+
+def entry_named(name: str) -> Entry | None:
+    return next((entry for entry in entries() if entry.name.lower() == name.lower()), None)
+
+
+def entry_of(problem: Problem) -> Entry | None:
+    """The entry with this problem's content. Only a problem of a listed size is hashed."""
+    same_size = [entry for entry in entries() if entry.size == problem.size]
+    fingerprint = problem.fingerprint() if same_size else None
+    return next((entry for entry in same_size if entry.fingerprint == fingerprint), None)
+
+
+def instance(name: str) -> Problem:
+    """A problem by its catalogue name.
+
+    Its file comes with the package, or from under the folder NNOPT_DATA, or else from a
+    checksummed download into the user's cache.
+    """
+    entry = entry_named(str(name))
+    if entry is None:
+        raise InputError(f"no instance is named {name!r}{_suggestion(str(name))}")
+    paths = list(local_files(entry)) or [_download(entry)]
+    for path in paths:
+        problem = entry.read(path)
+        if entry.fingerprint in ("", problem.fingerprint()):
+            return problem
+    raise InputError(f"this file's data differ from the catalogue's {entry.name}", paths[0])
+
+
+def file_or_instance(source: str | os.PathLike[str], **options: Any) -> Problem:
+    """The file of that name if there is one, or else the catalogue's instance."""
+    name = os.fspath(source)
+    if entry_named(name) and not os.path.isfile(name):  # noqa: PTH113 (it never raises)
+        if options:
+            raise InputError(f"the option {min(options)!r} applies to files, not to {name}")
+        return instance(name)
+    if not os.path.lexists(name):
+        raise InputError(f"no such file or instance{_suggestion(Path(name).stem)}", name)
+    return read(name, **options)
+
+
+def local_files(entry: Entry) -> Iterator[Path]:
+    """The files that may hold an instance, without looking in the cache."""
+    if not entry.url:
+        yield FOLDER / entry.file
+    elif data := os.environ.get("NNOPT_DATA"):
+        name = Path(entry.file).name
+        for folder, subfolders, files in os.walk(Path(data).expanduser(), followlinks=True):
+            subfolders.sort()
+            yield from (Path(folder, file) for file in (name, f"{name}.gz") if file in files)
+
+
+def _download(entry: Entry) -> Path:
+    import pooch
+
+    target = Path(pooch.os_cache("nnopt"), entry.file)
+    try:
+        downloader = pooch.HTTPDownloader(timeout=15)
+        pooch.retrieve(entry.url, entry.sha256, target.name, target.parent, downloader=downloader)
+    except (OSError, ValueError) as error:
+        cause = "wrong checksum" if "hash" in str(error) else type(error).__name__
+        raise InputError(
+            f"cannot download {entry.name} ({cause}); save {entry.url} as {target}, "
+            f"or put {target.name} in a folder and set NNOPT_DATA to that folder"
+        ) from None
+    return target
+
+
+def _suggestion(name: str) -> str:
+    similar = difflib.get_close_matches(name, [entry.name for entry in entries()], 1, cutoff=0.75)
+    return f"; did you mean the instance {similar[0]}?" if similar else "; see `nnopt instances`"
