@@ -77,11 +77,14 @@ def train(
     """Train `net` in place, with a step of `optimizer` (Adam by default) after each batch.
 
     A `batch_size` of 1 is sequential descent. With `patience`, training ends once that many
-    epochs in a row have failed to beat the lowest error by the share `tolerance` of the first.
+    epochs have together gained less than `tolerance`, which for the squared error is a share of
+    the targets' variance.
     """
     inputs, targets = net.examples(inputs, targets, loss)
     batch_size = whole_number("batch_size", batch_size, 1)
     tolerance = non_negative("the tolerance", tolerance)
+    if loss == "squared_error":
+        tolerance *= float(targets.var(axis=0).sum()) or 1.0
     optimizer = optimizer or Adam()
     objective = _Objective(net, loss, alpha)
     generator = np.random.default_rng(seed)
@@ -101,7 +104,7 @@ def train(
             net.parameters[:] = before
             raise InputError("training diverged: lower the learning rate, or scale the data")
         losses.append(total / len(order))
-        if losses[-1] < lowest - tolerance * losses[0]:
+        if losses[-1] < lowest - tolerance:
             lowest, idle_epochs = losses[-1], 0
         else:
             idle_epochs += 1

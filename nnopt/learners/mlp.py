@@ -98,7 +98,7 @@ class MLP:
         return [layer[-1] for layer in self.split(self.parameters)]
 
     def split(self, vector: Floats) -> list[Floats]:
-        """View a vector laid out like `parameters` as a matrix per layer, biases in its last row."""
+        """View a vector like `parameters` as a matrix per layer, with biases in the last row."""
         layers, start = [], 0
         for sources, units in pairwise(self.sizes):
             stop = start + (sources + 1) * units

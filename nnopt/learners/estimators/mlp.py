@@ -1,0 +1,121 @@
+"""The multi-layer perceptron as a scikit-learn classifier and regressor."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
+
+from nnopt.errors import InputError
+from nnopt.learners.activations import Activation
+from nnopt.learners.checks import Floats, floats
+from nnopt.learners.estimators.mlp_base import BaseMLP, takes_steps
+from nnopt.learners.estimators.validation import Labels, labelled, validated
+
+
+@dataclass(eq=False, repr=False)
+class MLPClassifier(ClassifierMixin, BaseMLP):
+    """A multi-layer perceptron with one logistic output for two classes, else a softmax.
+
+    Parameters
+    ----------
+    hidden_layer_sizes : the units in each hidden layer; `()` for none.
+    activation : "relu", "tanh", "logistic", "identity", "step" or an `Activation`.
+    loss : "cross_entropy", or "squared_error": half the summed squares.
+    solver : "adam", "sgd" (plain descent) or "cg" (conjugate gradients on all examples).
+    learning_rate_init, momentum : the step's size, and for "sgd" the share of the last one kept.
+    batch_size : the examples that a step averages over; 1 is sequential descent.
+    alpha : adds `alpha / 2` times the squared weights to a batch's summed loss.
+    max_iter : the most epochs, or line searches for "cg".
+    tol, n_iter_no_change : stop after that many epochs that together gain less than `tol`.
+        For "cg", stop when no component of the gradient is above `tol`.
+    standardize : let `fit` train on centred and scaled data. The scaling is folded into the
+        weights, which therefore always apply to the data as given.
+    shuffle, warm_start, random_state : as in scikit-learn.
+
+    Attributes
+    ----------
+    network_ : the `MLP`; `coefs_` and `intercepts_` are its weights and biases.
+    loss_curve_, loss_, n_iter_, converged_ : the course of training.
+    """
+
+    _: KW_ONLY
+    loss: str = "cross_entropy"
+
+    @available_if(takes_steps)
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Train for one epoch from the present weights. The first call must list all `classes`."""
+        if not self.__sklearn_is_fitted__():
+            if classes is None:
+                raise InputError("the first call of partial_fit must list all classes")
+            self.classes_ = np.unique(np.asarray(classes))
+            inputs, labels = labelled(self, X, y)
+            self._begin_at_random(inputs, self._targets(labels))
+        elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            raise InputError(f"classes must stay {self.classes_.tolist()}")
+        return super().partial_fit(X, y)
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """The probability of each of `classes_`, shape (samples, classes)."""
+        outputs = self._outputs(X)
+        return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
+
+    def predict(self, X: ArrayLike) -> Labels:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def _examples(self, X: ArrayLike, y: ArrayLike, fresh: bool) -> tuple[Floats, Floats]:
+        inputs, labels = labelled(self, X, y, reset=fresh)
+        if fresh:
+            self.classes_ = np.unique(labels)
+        return inputs, self._targets(labels)
+
+    def _targets(self, labels: Labels) -> Floats:
+        if len(self.classes_) < 2:
+            raise InputError("there is only one class, so there is nothing to tell apart")
+        matches = labels[:, None] == self.classes_
+        unknown = labels[~matches.any(axis=1)].tolist()
+        if unknown:
+            raise InputError(f"y holds {unknown[0]!r}, which is not in {self.classes_.tolist()}")
+        return (matches[:, 1:] if len(self.classes_) == 2 else matches).astype(np.float32)
+
+    def _output(self, units: int) -> str:
+        return "logistic" if units == 1 else "softmax"
+
+    def _expect_outputs(self, units: int) -> None:
+        if units == 2:
+            raise InputError("two classes share one output unit, so the last layer cannot have 2")
+        if len(getattr(self, "classes_", ())) != max(units, 2):
+            self.classes_ = np.arange(max(units, 2))
+
+
+@dataclass(eq=False, repr=False)
+class MLPRegressor(RegressorMixin, BaseMLP):
+    """A multi-layer perceptron with an output unit for each column of y.
+
+    It takes the settings of `MLPClassifier`, and `output_activation` for the output units. The
+    loss is "squared_error"; "cross_entropy" needs a logistic or softmax output. With squared
+    error, `tol` is a share of the variance of y.
+    """
+
+    _: KW_ONLY
+    output_activation: str | Activation = "identity"
+
+    def predict(self, X: ArrayLike) -> Floats:
+        outputs = self._outputs(X)
+        return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _examples(self, X: ArrayLike, y: ArrayLike, fresh: bool) -> tuple[Floats, Floats]:
+        inputs, values = validated(self, X, y, reset=fresh, multi_output=True, y_numeric=True)
+        return inputs, floats("y", values).reshape(len(inputs), -1)
+
+    def _output(self, units: int) -> str | Activation:
+        return self.output_activation

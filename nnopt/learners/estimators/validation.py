@@ -1,0 +1,55 @@
+"""scikit-learn's checks of data, with its refusals raised as `InputError`."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from nnopt.errors import InputError
+from nnopt.learners.checks import Floats
+
+RandomStateLike = int | np.random.RandomState | np.random.Generator | None
+Labels = NDArray[Any]
+
+
+@contextlib.contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def validated(estimator: BaseEstimator, *data: ArrayLike, **options: Any) -> Any:
+    """X as finite floats, with y if it is given."""
+    with _as_input_error():
+        return validate_data(estimator, *data, dtype=[np.float64, np.float32], **options)
+
+
+def query(estimator: BaseEstimator, X: ArrayLike) -> Floats:
+    """X for an estimator that is fitted, and to the same features."""
+    check_is_fitted(estimator)
+    return validated(estimator, X, reset=False)
+
+
+def labelled(
+    estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, reset: bool = True
+) -> tuple[Floats, Labels]:
+    """X with one class label a row."""
+    inputs, labels = validated(estimator, X, y, reset=reset)
+    with _as_input_error():
+        check_classification_targets(labels)
+    return inputs, labels
+
+
+def generator(random_state: RandomStateLike) -> np.random.Generator:
+    if isinstance(random_state, np.random.Generator):
+        return random_state
+    with _as_input_error():
+        return np.random.default_rng(check_random_state(random_state).randint(2**31))

@@ -1,0 +1,154 @@
+"""Kohonen's rule, example by example or an epoch at a time."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from nnopt.jit import inline, kernel
+from nnopt.learners.checks import Floats
+from nnopt.learners.grid import Grid, Indices
+from nnopt.learners.som import nearest_units, with_ones
+
+Singles = NDArray[np.float32]
+
+_STAGES = 200  # online, the rate and the width fall in at least this many stages
+_STAGE_WORK = 2**28  # weights visited in one call of the kernel, which keeps Ctrl-C prompt
+_NEGLIGIBLE_PULL = 1e-3  # of the winner's own
+_LANES = 32  # loops over a multiple of this many units run wholly in vector registers
+
+
+def principal_plane(grid: Grid, points: Floats) -> Floats:
+    """Weights that lay the grid flat along the two directions in which the points vary most."""
+    sample = points[:: math.ceil(len(points) / 2000)].astype(np.float64)
+    centre = sample.mean(axis=0)
+    sample -= centre
+    # Of the two Gram matrices, which share their eigenvalues, the smaller is quicker.
+    wide = sample.shape[1] > len(sample)
+    variances, vectors = np.linalg.eigh(sample @ sample.T if wide else sample.T @ sample)
+    axes = sample.T @ vectors[:, -2:] if wide else vectors[:, -2:] * abs(variances[-2:]) ** 0.5
+    axes = axes.T[::-1] / math.sqrt(len(sample))
+    plane = grid.positions - grid.positions.mean(axis=0)
+    extent = np.abs(plane).max(axis=0)
+    plane = (plane / np.maximum(extent, 0.5))[:, np.argsort(-extent, kind="stable")]
+    return centre + plane[:, : len(axes)] @ axes
+
+
+def train_batch(
+    grid: Grid, weights: Floats, points: Floats, epochs: int, sigmas: tuple[float, float]
+) -> Floats:
+    """In each epoch, every unit becomes the mean of the points, weighted by its neighbourhood.
+
+    The points are summed by winner first, so the neighbourhood is applied to units, not points.
+    """
+    centre, scale = _frame(weights, points)
+    weights = (weights - centre) / scale
+    extended = with_ones((points - centre) / scale)
+    single = extended.astype(np.float32)
+    ones, starts = np.ones(len(points)), np.arange(len(points) + 1)
+    for sigma in np.geomspace(sigmas[1], sigmas[0], epochs)[::-1]:
+        winner = nearest_units(weights, single if _is_coarse(weights) else extended)[0]
+        membership = sparse.csc_array((ones, winner, starts), shape=(grid.size, len(points)))
+        sums = grid.smooth(membership @ extended, sigma)
+        np.divide(sums[:, :-1], sums[:, -1:], out=weights, where=sums[:, -1:] > 1e-200)
+    return weights * scale + centre
+
+
+def train_online(
+    grid: Grid,
+    weights: Floats,
+    points: Floats,
+    epochs: int,
+    sigmas: tuple[float, float],
+    rates: tuple[float, float],
+    generator: np.random.Generator,
+) -> Floats:
+    """Show the points in random order, while the width and the rate fall geometrically."""
+    centre, scale = _frame(weights, points)
+    single = np.ascontiguousarray((points - centre) / scale, np.float32)
+    by_feature = np.zeros((points.shape[1], math.ceil(grid.size / _LANES) * _LANES), np.float32)
+    by_feature[:, : grid.size] = ((weights - centre) / scale).T
+    scratch = np.empty_like(by_feature[0])
+    steps, done = epochs * len(points), 0
+    stage = max(1, min(steps // _STAGES, _STAGE_WORK // by_feature.size))
+    for _ in range(epochs):
+        order = generator.permutation(len(points))
+        for start in range(0, len(order), stage):
+            shown = single.take(order[start : start + stage], axis=0)
+            progress = (done + len(shown) / 2) / steps
+            across, along = grid.falloff(_between(sigmas, progress))
+            across = across[across >= _NEGLIGIBLE_PULL] * _between(rates, progress)
+            along[along < _NEGLIGIBLE_PULL] = 0
+            _show(by_feature, shown, grid.half_steps, grid.columns, across, along, scratch)
+            done += len(shown)
+    return by_feature[:, : grid.size].T.astype(np.float64, order="C") * scale + centre
+
+
+def _between(ends: tuple[float, float], progress: float) -> float:
+    return ends[0] * (ends[1] / ends[0]) ** progress
+
+
+def _frame(weights: Floats, points: Floats) -> tuple[Floats, float]:
+    """An origin and a unit in which float32 holds the points well, whatever their own."""
+    centre = np.median(points[:: math.ceil(len(points) / 500)], axis=0).astype(np.float64)
+    reach = max(np.abs(points - centre).max(), np.abs(weights - centre).max())
+    return centre, float(reach) or 1.0
+
+
+def _is_coarse(weights: Floats) -> bool:
+    """Whether successive units lie far enough apart for float32 scores to rank them."""
+    gaps = (np.diff(weights, axis=0) ** 2).sum(axis=1)
+    return bool(np.sum(gaps < 1e-5 * (weights[1:] ** 2).sum(axis=1)) <= len(gaps) / 10)
+
+
+@kernel(fastmath={"contract"})
+def _show(
+    weights: Singles,
+    points: Singles,
+    half_steps: Indices,
+    columns: int,
+    across: Floats,
+    along: Floats,
+    scratch: Singles,
+) -> None:
+    """Move every unit by `h (x - w)` for each point x in turn; `weights` has a row per feature.
+
+    `h` is `across[rows apart] * along[half steps apart]`, and 0 in rows beyond `across`.
+    """
+    rows = len(half_steps) // columns
+    for point in points:
+        winner = _winner(weights, point, len(half_steps), scratch)
+        winner_row = winner // columns
+        first_row, end_row = (
+            max(0, winner_row - len(across) + 1),
+            min(rows, winner_row + len(across)),
+        )
+        start = first_row * columns // _LANES * _LANES
+        stop = (end_row * columns + _LANES - 1) // _LANES * _LANES
+        pull = scratch[start:stop]
+        for i in range(len(pull)):
+            pull[i] = 0
+        for row in range(first_row, end_row):
+            row_pull = across[abs(row - winner_row)]
+            for unit in range(row * columns, (row + 1) * columns):
+                scratch[unit] = row_pull * along[abs(half_steps[unit] - half_steps[winner])]
+        for feature in range(len(point)):
+            line, x = weights[feature, start:stop], point[feature]
+            for i in range(len(pull)):
+                line[i] += pull[i] * (x - line[i])
+
+
+@inline
+def _winner(weights: Singles, point: Singles, units: int, squares: Singles) -> int:
+    for i in range(len(squares)):
+        squares[i] = 0
+    for feature in range(len(point)):
+        line, x = weights[feature], point[feature]
+        for i in range(len(squares)):
+            squares[i] += (x - line[i]) * (x - line[i])
+    winner, least = 0, squares[0]
+    for unit in range(units):
+        if squares[unit] < least:
+            winner, least = unit, squares[unit]
+    return winner
