@@ -63,13 +63,14 @@ def quoted(text: str) -> str:
 
 @contextlib.contextmanager
 def blaming(path: FilePath, line: int | None = None) -> Iterator[None]:
-    """Add the file to any `InputError` raised inside that does not name it yet."""
+    """Add the file to any `InputError` raised inside that names none yet."""
     try:
         yield
     except InputError as error:
-        if str(error).startswith((f"{path}:", f"{path},")):
+        if re.match(rf"{re.escape(str(path))}[:,] ", str(error)) or error.__cause__ is not None:
             raise
-        raise InputError(str(error), path, line) from None
+        own_line, cause = re.findall(r"(?s)^(?:line (\d+): )?(.*)", str(error))[0]
+        raise InputError(cause, path, int(own_line) if own_line else line) from error
 
 
 @dataclass(frozen=True)

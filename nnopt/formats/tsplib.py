@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -139,14 +140,22 @@ def _coordinates(block: Block, size: int, axes: int) -> tuple[Sequence[int], NDA
     return labels, rows[order, 1:]
 
 
-def _matrix(document: _Document, size: int) -> NDArray[np.float64] | NDArray[np.int64]:
+def _matrix(document: _Document, size: int) -> NDArray[Any]:
     layout = document.choice("EDGE_WEIGHT_FORMAT", ["FULL_MATRIX", *_TRIANGLES])
     block = document.section("EDGE_WEIGHT_SECTION")
     values = block.numbers(allow_inf=True)
+    with blaming(block.path, block.first_line):
+        return unfold_matrix(values, layout, size)
+
+
+def unfold_matrix(values: NDArray[Any], layout: str, size: int) -> NDArray[Any]:
+    """The square matrix that an EDGE_WEIGHT_FORMAT lists as `values`."""
+    if layout != "FULL_MATRIX" and layout not in _TRIANGLES:
+        raise InputError(f"EDGE_WEIGHT_FORMAT {layout!r} is unknown")
     lower, diagonal = _TRIANGLES.get(layout, (False, False))
     needed = size * size if layout == "FULL_MATRIX" else size * (size - 1) // 2 + diagonal * size
     if len(values) != needed:
-        raise block.error(
+        raise InputError(
             f"{layout} with DIMENSION {size:,} takes {needed:,} numbers, not {len(values):,}"
         )
     if np.isfinite(values).all() and np.array_equal(values, np.floor(values)):

@@ -14,6 +14,10 @@ from nnopt.geometry.distance import RULES, Metric, distances, matrix_metric, poi
 from nnopt.problems import tsp_checks as checks
 from nnopt.problems.base import Problem, Solution, Violation
 from nnopt.problems.labels import Labels
+from nnopt.problems.roads import Roads, graph_distances, graph_nodes
+from nnopt.problems.stops import frame_stops
+from nnopt.problems.tables import is_data_frame
+from nnopt.problems.travel_times import frame_matrix
 from nnopt.problems.tsp_violations import tour_violations
 
 
@@ -60,18 +64,25 @@ class TSP(Problem):
         labels: Iterable[Hashable] | None = None,
         fixed_edges: Any = None,
     ) -> "TSP":
-        """Cities at coordinates: an (n, d) array.
+        """Cities at coordinates: an (n, d) array, or a DataFrame of named stops.
 
         `metric` is "euclidean" (unrounded, the default), "manhattan", "haversine" (latitude and
-        longitude in degrees, giving km), or a TSPLIB rule such as "EUC_2D".
+        longitude in degrees, giving km), or a TSPLIB rule such as "EUC_2D". A DataFrame with
+        columns for latitude and longitude is "haversine" by default.
         """
-        rule = checks.known_rule("euclidean" if metric is None else metric)
+        rule = None if metric is None else checks.known_rule(metric)
+        geographic, table = False, None
+        if is_data_frame(points):
+            checks.check_size(len(points), matrix=False)
+            (points, geographic, table), own_names = frame_stops(points, rule)
+            labels = own_names if labels is None else labels
+        rule = rule or ("haversine" if geographic else "euclidean")
         names = _labels_for(checks.count_rows(points, "the points"), labels, matrix=False)
         points = checks.checked_points(points, rule, names.show)
         measure = point_metric(points, rule)
         drawn = np.degrees(measure.data) if rule == "GEO" else points
-        layout = Layout(drawn, measure.on_sphere)
-        problem = cls(measure, rule, points, True, RULES[rule].integral, names, layout=layout)
+        problem = cls(measure, rule, points, True, RULES[rule].integral, names)
+        problem.layout, problem.source = Layout(drawn, measure.on_sphere), table
         return problem._fixing(fixed_edges).with_ends(closed, start, end)
 
     @classmethod
@@ -87,12 +98,36 @@ class TSP(Problem):
     ) -> "TSP":
         """Cities at given distances: a square array, whose rows are the origins.
 
-        The diagonal is ignored, and inf forbids an edge.
+        The diagonal is ignored, and inf forbids an edge. A DataFrame's rows and columns are
+        joined by name, and there a missing value forbids the edge too.
         """
+        if is_data_frame(distances):
+            checks.check_size(len(distances), matrix=True)
+            distances, own_names = frame_matrix(distances)
+            labels = own_names if labels is None else labels
         names = _labels_for(checks.count_rows(distances, "the matrix"), labels, matrix=True)
         matrix, symmetric, integral = checks.checked_matrix(distances, names.show)
         problem = cls(matrix_metric(matrix), "EXPLICIT", None, symmetric, integral, names)
         return problem._fixing(fixed_edges).with_ends(closed, start, end)
+
+    @classmethod
+    def from_graph(
+        cls,
+        graph: Any,
+        weight: Any = "weight",
+        closed: bool = True,
+        start: Hashable | None = None,
+        end: Hashable | None = None,
+    ) -> "TSP":
+        """The nodes of a networkx graph, directed or not.
+
+        `weight` is an edge attribute, a function of (u, v, data), or None to count edges. In an
+        incomplete graph each leg is a shortest path, which `walk` spells out.
+        """
+        nodes = graph_nodes(graph)
+        matrix, roads = graph_distances(graph, nodes, weight, closed)
+        labels = None if nodes == list(range(len(nodes))) else nodes
+        return replace(cls.from_matrix(matrix, closed, start, end, labels=labels), source=roads)
 
     def with_ends(
         self, closed: bool = True, start: Hashable | None = None, end: Hashable | None = None
@@ -191,6 +226,15 @@ class TSP(Problem):
 
     def labeled(self, solution: Solution) -> list[Any]:
         return self.labels.take(self.known_cities(np.asarray(solution, np.int64)))
+
+    def walk(self, solution: Any) -> list[Any]:
+        """The labels of every city passed: the return too, and nodes on the way in a graph."""
+        order = self.known_cities(self.as_solution(solution))
+        passed = order[:1].tolist()
+        for origin, destination, length in zip(*self.edges(order), self.legs(order), strict=True):
+            on_roads = isinstance(self.source, Roads)
+            passed += self.source.path(origin, destination, length) if on_roads else [destination]
+        return self.labels.take(np.array(passed, np.int64))
 
     def fingerprint(self) -> str | None:
         return self._content_hash if self.closed else None

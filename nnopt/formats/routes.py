@@ -1,0 +1,150 @@
+"""A tour in the user's own terms: their rows in visiting order, or a map."""
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from nnopt.errors import InputError
+from nnopt.formats.spreadsheet import sheet_of
+from nnopt.problems.base import Solution
+from nnopt.problems.tables import Table, is_number
+from nnopt.problems.travel_times import name_key
+from nnopt.problems.tsp import TSP
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def inert(cell: Any) -> str:
+    """A cell that a spreadsheet shows as text, even if it looks like a formula."""
+    text = str(cell)
+    risky = text.lstrip().startswith(_FORMULA_STARTS) and not is_number(text.strip())
+    return f"'{text}" if risky or text.startswith(("\t", "\r")) else text
+
+
+def csv_text(rows: Iterable[Iterable[Any]], delimiter: str) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerows(map(inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _own_table(problem: TSP) -> Table:
+    """The user's table with a column of names, or one made of what the problem knows."""
+    names = list(problem.labels.names)
+    table = problem.source
+    if isinstance(table, Table):
+        if any(table.cells(column) == names for column in range(len(table.header))):
+            return table
+        header, columns = [_fresh("stop", table.header), *table.header], [names, *table.columns]
+        return Table(header, columns, None, table.delimiter, table.decimal, table.byte_order_mark)
+    layout = problem.layout
+    if layout is None or layout.points.shape[1] > 3:
+        return Table(["stop"], [names])
+    axes = ["latitude", "longitude"] if layout.geographic else "xyz"[: layout.points.shape[1]]
+    return Table(["stop", *axes], [names, *layout.points.T])
+
+
+def _fresh(heading: str, taken: Sequence[str]) -> str:
+    lowered = {name.strip().lower() for name in taken}
+    while heading in lowered:
+        heading = f"new_{heading}"
+    return heading
+
+
+def _route(problem: TSP, order: Solution) -> tuple[Table, list[str], list[Sequence[Any]]]:
+    """The user's table; and the route's header and columns, the last of which is the legs."""
+    table = _own_table(problem)
+    legs = problem.legs(order).tolist() + [0.0] * (not problem.closed)
+    following = problem.labeled(problem.edges(order)[1]) + [""] * (not problem.closed)
+    added = {
+        "visit": range(1, len(order) + 1),
+        "next_stop": following,
+        "leg_km" if problem.metric.on_sphere else "leg": [
+            int(leg) if problem.integral and math.isfinite(leg) else leg for leg in legs
+        ],
+    }
+    columns: list[Sequence[Any]] = []
+    for index, column in enumerate(table.columns):
+        cells = table.cells(index) if isinstance(column, np.ndarray) else column
+        columns.append([cells[city] for city in order.tolist()])
+    header = [*table.header, *(_fresh(heading, table.header) for heading in added)]
+    return table, header, [*columns, *added.values()]
+
+
+def route_csv(problem: TSP, order: Solution, tabs: bool = False) -> str:
+    """A row for each stop, with the leg that leaves it; in the separator of the user's file."""
+    table, header, columns = _route(problem, order)
+    columns[-1] = [str(leg).replace(".", table.decimal or ".") for leg in columns[-1]]
+    text = csv_text([header, *zip(*columns, strict=True)], "\t" if tabs else table.delimiter)
+    return "\ufeff" * table.byte_order_mark + text
+
+
+def parse_route(text: str, problem: TSP) -> Solution:
+    """The order of the stops in a CSV file, from the column that names the most of them."""
+    sheet = sheet_of(text)
+    positions = {
+        name_key(spelling): position
+        for position, name in enumerate(problem.labels.names)
+        for spelling in (inert(name), name)
+    }
+    counts = {}
+    for column in range(max(map(len, sheet.rows), default=0)):
+        cells = [name_key(row[column]) if column < len(row) else "" for row in sheet.rows]
+        # These two, which `route_csv` adds, can pass for a tour whatever became of the stops.
+        if cells[0].rpartition("new_")[2] not in ("visit", "next_stop"):
+            counts[len(positions.keys() & cells), -column] = cells
+    if not counts or max(counts)[0] == 0:
+        raise InputError("no column holds the names of the problem's stops")
+    cells = counts[max(counts)]
+    first = next(row for row, cell in enumerate(cells) if cell in positions)
+    for cell, line in zip(cells[min(first, 1) :], sheet.lines[min(first, 1) :], strict=True):
+        if cell not in positions and line > sheet.lines[first]:
+            raise InputError(f"there is no city {cell[:40]!r}", line=line)
+    return np.array([positions[cell] for cell in cells[first:]], np.int64)
+
+
+def check_geographic(problem: TSP) -> None:
+    if problem.layout is None or not problem.layout.geographic:
+        raise InputError("GeoJSON needs stops with latitude and longitude")
+
+
+def route_geojson(problem: TSP, order: Solution) -> dict[str, Any]:
+    """The route as a line, then each stop as a point with its row (RFC 7946)."""
+    check_geographic(problem)
+    assert problem.layout is not None
+    latitudes, longitudes = problem.layout.points[order].T
+    longitudes = np.where(abs(longitudes) > 180, (longitudes + 180) % 360 - 180, longitudes)
+    places = np.column_stack([longitudes, latitudes]).tolist()
+    parts = list(cut_at_date_line(places + places[: problem.closed or len(places) == 1]))
+    line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
+    _, header, columns = _route(problem, order)
+    features = [_feature(*line, {"length": problem.objective(order)})]
+    for place, row in zip(places, zip(*columns, strict=True), strict=True):
+        features.append(_feature("Point", place, dict(zip(header, row, strict=True))))
+    return {"type": "FeatureCollection", "features": features}
+
+
+def _feature(kind: str, coordinates: Any, properties: dict[str, Any]) -> dict[str, Any]:
+    geometry = {"type": kind, "coordinates": coordinates}
+    return {"type": "Feature", "geometry": geometry, "properties": properties}
+
+
+def cut_at_date_line(places: list[list[float]]) -> Iterator[list[list[float]]]:
+    """A line of (longitude, latitude) in parts, none of which goes the long way round."""
+    part = places[:1]
+    for (from_east, from_north), (east, north) in pairwise(places):
+        if abs(east - from_east) > 180:
+            edge = math.copysign(180.0, from_east)
+            span = east + 2 * edge - from_east
+            crossing = from_north + (north - from_north) * (
+                (edge - from_east) / span if span else 0
+            )
+            yield [*part, [edge, crossing]]
+            part = [[-edge, crossing]]
+        part.append([east, north])
+    yield part

@@ -1,0 +1,136 @@
+"""A user's table, from a CSV file or a DataFrame, and the numbers in its cells."""
+
+import contextlib
+import re
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+
+_GROUP_MARKS = " \u00a0\u202f'\u2019"
+
+
+def _number_pattern(decimal: str, group: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{group}{_GROUP_MARKS}]\d{{3}})+"
+    mantissa = rf"(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+"
+    return rf"[+\-\u2212]?(?:{mantissa})(?:[eE][+-]?\d+)?°?"
+
+
+# By decimal mark: a line of text that is neither empty nor a number written with that mark.
+_NOT_A_NUMBER = {
+    decimal: re.compile(rf"^(?!(?:{_number_pattern(decimal, group)})?$).+", re.M | re.ASCII)
+    for decimal, group in (".,", ",.")
+}
+
+
+def is_number(text: str) -> bool:
+    return bool(text.strip()) and not all(fault.search(text) for fault in _NOT_A_NUMBER.values())
+
+
+def is_data_frame(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")  # whoever holds a DataFrame has imported it
+    return pandas is not None and isinstance(value, pandas.DataFrame)
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns under a header. A column is a list of cells, or an array of numbers."""
+
+    header: list[str]
+    columns: list[Sequence[Any] | NDArray[Any]]
+    lines: Sequence[int] | None = None  # where each row stands in its file
+    delimiter: str = ","
+    decimal: str | None = None  # None: the cells must show it
+    byte_order_mark: bool = False
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> "Table":
+        columns = [
+            np.array(column)
+            if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
+            else column.astype(object).where(column.notna(), "").tolist()
+            for _, column in frame.items()
+        ]
+        return cls([str(name) for name in frame.columns], columns)
+
+    def __len__(self) -> int:
+        return len(self.columns[0]) if self.columns else 0
+
+    def place(self, row: int) -> str:
+        return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
+
+    def error(self, cause: str, row: int) -> InputError:
+        if self.lines is None:
+            return InputError(f"{self.place(row)}: {cause}")
+        return InputError(cause, line=self.lines[row])
+
+    def cells(self, column: int) -> list[Any]:
+        """A column's values, with text stripped and "" for what is missing."""
+        values = self.columns[column]
+        if isinstance(values, np.ndarray):
+            return ["" if value != value else value for value in values.tolist()]
+        return [value.strip() if isinstance(value, str) else value for value in values]
+
+    def numbers(
+        self, columns: Sequence[int], under_thousand: bool = False
+    ) -> tuple[NDArray[np.float64], str]:
+        """Columns as an array with NaN for empty cells, and the decimal mark that they use."""
+        values = np.empty((len(self), len(columns)))
+        written = []
+        for index, column in enumerate(columns):
+            if isinstance(self.columns[column], np.ndarray):
+                values[:, index] = self.columns[column]
+            else:
+                written.append(index)
+        cells = (str(cell) for index in written for cell in self.columns[columns[index]])
+        text = "\n".join(cell.strip().replace("\n", "\\n") for cell in cells)
+
+        def refuse(match: re.Match[str], cause: str) -> InputError:
+            index, row = divmod(text.count("\n", 0, match.start()), len(self))
+            heading = self.header[columns[written[index]]]
+            return self.error(f"{match[0][:40]!r} under {heading!r} {cause}", row)
+
+        if not written or not len(self):
+            return values, "."
+        parsed, decimal = self._parse(text, under_thousand, refuse)
+        values[:, written] = parsed.reshape(len(written), len(self)).T
+        return values, decimal
+
+    def _parse(
+        self, text: str, under_thousand: bool, refuse: Callable[[re.Match[str], str], InputError]
+    ) -> tuple[NDArray[np.float64], str]:
+        usual = self.decimal or ("," if self.delimiter == ";" else ".")
+        other = "." if usual == "," else ","
+        if other not in text and not re.search(r"[^\d\n.,eE+-]", text):
+            with contextlib.suppress(ValueError):  # the common case, without a look at each cell
+                return _floats(text, usual), usual
+        against_usual = _NOT_A_NUMBER[usual].search(text)
+        against_other = _NOT_A_NUMBER[other].search(text)
+        if against_usual and (against_other or self.decimal):
+            for match in _NOT_A_NUMBER[usual].finditer(text):
+                if not is_number(match[0]):
+                    raise refuse(match, "is not a number")
+            raise refuse(against_usual, f"lacks the decimal mark {usual!r} of the other numbers")
+        decimal = other if against_usual else usual
+        doubtful = re.search(rf"(?m)^.*[{other}].*", text)
+        if doubtful and not (against_usual or against_other or self.decimal):
+            if not under_thousand:
+                raise refuse(
+                    doubtful,
+                    f"may hold a decimal or a thousands mark; state the decimal mark, "
+                    f"as in --decimal '{other}'",
+                )
+            decimal = other if usual not in text else usual
+        return _floats(text, decimal), decimal
+
+
+def _floats(text: str, decimal: str) -> NDArray[np.float64]:
+    for mark in f"{'.' if decimal == ',' else ','}{_GROUP_MARKS}°":
+        text = text.replace(mark, "")
+    cells = text.replace(decimal, ".").replace("\u2212", "-").split("\n")
+    return np.array([cell or "nan" for cell in cells], np.float64)
