@@ -1,0 +1,80 @@
+"""The commands, and the exit status of each way in which they can end."""
+
+import functools
+import gc
+import io
+import sys
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from nnopt.cli.evaluate import evaluate
+from nnopt.cli.instances import instances
+from nnopt.cli.solve import solve
+from nnopt.cli.terminal import Status, tell
+from nnopt.errors import InputError
+from nnopt.jit import on_first_compile
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print("nnopt", import_module("importlib.metadata").version("nnopt"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Solve combinatorial problems with neural networks.
+
+    Exit status: 0 feasible, 1 not feasible, 2 bad input, 130 interrupted.
+    """
+
+
+def _exiting(command: Callable[..., Status]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(**options: Any) -> None:
+        notice = "compiling for this machine: up to half a minute, on the first run only"
+        try:
+            with on_first_compile(lambda: tell(notice)):
+                status = command(**options)
+        except InputError as error:
+            tell(f"error: {error}")
+            status = Status.BAD_INPUT
+        except MemoryError:
+            tell("error: there is not enough memory for this input")
+            status = Status.BAD_INPUT
+        except KeyboardInterrupt:
+            tell("interrupted")
+            status = Status.INTERRUPTED
+        raise typer.Exit(int(status))
+
+    return run
+
+
+for _command in solve, evaluate, instances:
+    app.command()(_exiting(_command))
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command and exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="nnopt")
+    finally:
+        if arguments is None:
+            gc.freeze()  # spares the exit a walk over all of Numba's objects

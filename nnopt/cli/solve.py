@@ -1,0 +1,124 @@
+"""`nnopt solve`."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import nnopt
+from nnopt.cli import source as options
+from nnopt.cli.progress import live_progress
+from nnopt.cli.source import text_option
+from nnopt.cli.summary import result_fields, summary
+from nnopt.cli.terminal import Status, tell
+from nnopt.errors import InputError, positive_number
+from nnopt.formats.catalogue import DEFAULT_INSTANCE, entry_named
+from nnopt.formats.solutions import check_solution_path, read_solution, write_solution
+from nnopt.formats.strict_json import to_json
+from nnopt.pipeline.result import Interrupted, Progress, Result
+from nnopt.plotting import RingRecorder, check_plot_path, save_plot
+from nnopt.problems.base import Problem
+from nnopt.problems.tsp import TSP
+
+_OUTPUT_HELP = "Save the solution: .tour, .csv, .geojson or .json. May be repeated."
+_PLOT_HELP = "Draw the run: .png, .svg or .pdf, or .gif for the ring's growth. May be repeated."
+
+
+def solve(
+    source: options.Source = DEFAULT_INSTANCE,
+    method: Annotated[str, text_option("M", "auto (the default), ring, hopfield, ...")] = "auto",
+    polish: Annotated[
+        bool | None, Option(help="Improve the network's answer. By default only in auto.")
+    ] = None,
+    time_limit: Annotated[float | None, text_option("S", "Seconds to search for.")] = None,
+    effort: Annotated[float, text_option("X", "Scale the work done without a time limit.")] = 1.0,
+    target: Annotated[float | None, text_option("X", "Stop at an objective this good.")] = None,
+    seed: Annotated[int | None, text_option("N", "Repeat a run.")] = None,
+    threads: Annotated[int | None, text_option("N", "By default, every core.")] = None,
+    initial: Annotated[str | None, text_option("FILE", "A solution to start from.")] = None,
+    start: options.Start = None,
+    end: options.End = None,
+    open_path: options.Open = False,
+    matrix: options.Matrix = None,
+    metric: options.Metric = None,
+    decimal: options.Decimal = None,
+    maximize: options.Maximize = False,
+    format: options.Format = None,
+    bound: Annotated[bool, Option("--bound", help="Prove how far from optimal a tour is.")] = False,
+    json: options.Json = False,
+    output: Annotated[list[str] | None, text_option("FILE", _OUTPUT_HELP, "--output", "-o")] = None,
+    plot: Annotated[list[str] | None, text_option("FILE", _PLOT_HELP)] = None,
+) -> Status:
+    """Solve a problem, and check the answer."""
+    outputs, plots, began = output or [], plot or [], time.perf_counter()
+    time_limit = None if time_limit is None else positive_number("--time-limit", time_limit)
+    reading = {"matrix": matrix, "metric": metric, "decimal": decimal, "maximize": maximize}
+    problem = options.load(source, start, end, open_path, format=format, **reading)
+    if bound and not isinstance(problem, TSP):
+        raise InputError("--bound applies to tours only")
+    _check_destinations(problem, outputs, plots, inputs=[source, matrix])
+    warm_start = None if initial is None else read_solution(problem, initial)
+    if time_limit is not None and not entry_named(source):  # reading counts; a download does not
+        time_limit = max(time_limit - (time.perf_counter() - began), time_limit / 10)
+
+    recorder, lower_bound, interrupted = RingRecorder(), None, False
+    result: Result | None = None
+    try:
+        with live_progress(problem, time_limit) as show:
+            callback = _calling(show, recorder if plots else None)
+            result = nnopt.solve(
+                *(problem, method, polish, time_limit, effort, target, seed, threads, warm_start),
+                callback=callback,
+            )
+        if bound:
+            lower_bound = nnopt.lower_bound(problem, time_limit=None)
+    except KeyboardInterrupt as stop:
+        interrupted, result = True, stop.result if isinstance(stop, Interrupted) else result
+    if result is None:
+        tell("interrupted before there was a solution")
+        return Status.INTERRUPTED
+
+    try:
+        _save(problem, result, outputs)
+    finally:  # a full disk must not cost the answer
+        if json:
+            print(to_json(result_fields(problem, result, lower_bound)), flush=True)
+        else:
+            print("\n".join(summary(problem, result, lower_bound)), flush=True)
+    for path in plots:
+        save_plot(problem, result, path, recorder)
+    if interrupted:
+        return Status.INTERRUPTED
+    return Status.OK if result.feasible else Status.INFEASIBLE
+
+
+def _calling(*callbacks: Callable[[Progress], object] | None) -> Callable[[Progress], None] | None:
+    def call_each(progress: Progress) -> None:
+        for callback in filter(None, callbacks):
+            callback(progress)
+
+    return call_each if any(callbacks) else None
+
+
+def _check_destinations(
+    problem: Problem, outputs: Sequence[str], plots: Sequence[str], inputs: Sequence[str | None]
+) -> None:
+    for path in outputs:
+        check_solution_path(problem, path)
+    for path in plots:
+        check_plot_path(problem, path)
+    read = [Path(path) for path in inputs if path and os.path.isfile(path)]  # noqa: PTH113
+    for path in [*outputs, *plots]:
+        if Path(path).exists() and any(source.samefile(path) for source in read):
+            raise InputError("this is the input, which is never overwritten", path)
+
+
+def _save(problem: Problem, result: Result, outputs: Sequence[str]) -> None:
+    for path in outputs:
+        if result.feasible:
+            write_solution(problem, result.solution, path)
+        else:
+            tell(f"{path} is not written, since the solution is not feasible")

@@ -1,0 +1,86 @@
+"""What the commands print about a result."""
+
+import dataclasses
+import itertools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from nnopt.cli.terminal import number, percent, printable, table
+from nnopt.evaluators.evaluation import Evaluation
+from nnopt.formats.catalogue import entry_of
+from nnopt.pipeline.result import Result
+from nnopt.problems.base import Problem
+from nnopt.problems.tsp import TSP
+
+_SHOWN = 30  # entries of a solution; the rest is for --output and --json
+
+
+def heading(problem: Problem) -> str:
+    return printable(
+        f"{problem.name}: {problem.describe()}" if problem.name else problem.describe()
+    )
+
+
+def verdict(problem: Problem, checked: Evaluation | Result) -> Iterator[str]:
+    if not checked.feasible:
+        kind = "tour" if isinstance(problem, TSP) else "solution"
+        yield f"no feasible {kind} found" if isinstance(checked, Result) else "not feasible"
+        yield from (f"  {printable(violation)}" for violation in checked.violations)
+        return
+    line = f"feasible, {problem.objective_name} {number(checked.objective)}"
+    if entry := entry_of(problem):
+        reference = "optimum" if entry.proven else "best known"
+        line += f", gap {percent(checked.gap_percent)} to the {reference} {entry.best}"
+    yield line
+
+
+def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[str]:
+    yield heading(problem)
+    yield ""
+    rows = [("stage", problem.objective_name, "gap", "time", "")]
+    for stage in result.stages:
+        figures = number(stage.objective), percent(stage.gap_percent), f"{stage.seconds:.3f} s"
+        rows.append((stage.name, *figures, "not feasible" if stage.feasible is False else ""))
+    yield from (f"  {line}" for line in table(rows, "<>>><"))
+    yield ""
+    yield from verdict(problem, result)
+    if bound is not None:
+        excess = excess_percent(result, bound)
+        within = "" if excess is None else f": at most {percent(excess)} above optimal"
+        yield f"lower bound {number(bound)}{within}"
+    if result.feasible:
+        yield printable(_solution(problem, result.labeled))
+    yield (
+        f"method {result.method}, seed {result.seed}, {result.elapsed:.2f} s, "
+        f"stopped by: {result.stop_reason.replace('_', ' ')}"
+    )
+
+
+def _solution(problem: Problem, labeled: Any) -> str:
+    is_mapping = isinstance(labeled, Mapping)
+    entries = (f"{name}={value}" for name, value in labeled.items()) if is_mapping else labeled
+    shown = list(map(str, itertools.islice(entries, _SHOWN if len(labeled) <= _SHOWN else 8)))
+    if len(shown) < len(labeled):
+        shown.append("... (all of it with --output FILE)")
+    elif isinstance(problem, TSP) and problem.closed:
+        shown += shown[:1]
+    return (
+        f"route {' > '.join(shown)}" if isinstance(problem, TSP) else f"solution {' '.join(shown)}"
+    )
+
+
+def excess_percent(result: Result, bound: float) -> float | None:
+    """How far above the optimum a tour can be at most."""
+    if result.feasible and result.objective <= bound:
+        return 0.0
+    return 100 * (result.objective - bound) / bound if result.feasible and bound > 0 else None
+
+
+def result_fields(problem: Problem, result: Result, bound: float | None) -> dict[str, Any]:
+    """The object that --json prints."""
+    fields = {"name": problem.name, "size": problem.size}
+    fields |= {part.name: getattr(result, part.name) for part in dataclasses.fields(result)}
+    del fields["trace"]
+    if bound is not None:
+        return fields | {"lower_bound": bound, "bound_gap_percent": excess_percent(result, bound)}
+    return fields

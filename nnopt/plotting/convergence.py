@@ -1,0 +1,45 @@
+"""The objective over time, stage by stage."""
+
+import itertools
+from typing import Any
+
+from nnopt.formats.catalogue import entry_of
+from nnopt.pipeline.result import Result
+from nnopt.plotting.style import GRID, MUTED, STAGE_COLORS, new_figure
+from nnopt.problems.convert import as_problem
+
+
+def plot_convergence(problem: Any, result: Result, axes: Any = None) -> Any:
+    """Draw `result.trace`, on new axes unless some are given, and return the axes."""
+    problem = as_problem(problem)
+    axes = axes or new_figure(6, 4).add_subplot()
+    stages = [(name, list(run)) for name, run in itertools.groupby(result.trace, lambda p: p[0])]
+    colors = dict(zip(dict(stages), itertools.cycle(STAGE_COLORS)))
+    for index, (name, points) in enumerate(stages):
+        _, seconds, objectives = zip(*points, strict=True)
+        # A stage's last value stands until the next stage has one, or the run ends.
+        until = stages[index + 1][1][0][1] if index + 1 < len(stages) else result.elapsed
+        axes.step(
+            [*seconds, until],
+            [*objectives, objectives[-1]],
+            where="post",
+            color=colors[name],
+            label=None if name in dict(stages[:index]) else name,
+            marker="o",
+            markersize=4,
+            markevery=[0, len(points) - 1],
+        )
+    if entry := entry_of(problem):
+        label = "optimum" if entry.proven else "best known"
+        axes.axhline(entry.best, color=MUTED, linestyle="--", linewidth=1, label=label, zorder=1)
+    if not stages:
+        axes.text(0.5, 0.5, "no feasible solution", ha="center", transform=axes.transAxes)
+    else:
+        axes.legend(frameon=False, fontsize=9)
+    axes.set(xlabel="seconds", ylabel=problem.objective_name, xlim=(0, None))
+    axes.ticklabel_format(axis="y", useOffset=False)
+    axes.tick_params(colors=MUTED, labelsize=9)
+    axes.grid(axis="y", color=GRID)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[["left", "bottom"]].set_color(MUTED)
+    return axes

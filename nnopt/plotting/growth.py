@@ -1,0 +1,87 @@
+"""The elastic ring as it grows: stills and an animation."""
+
+import io
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.pipeline.result import Progress, Result
+from nnopt.plotting.style import BLUE, ORANGE, new_figure, set_title
+from nnopt.plotting.tour import CityMap, layout_of
+from nnopt.problems.convert import as_problem
+from nnopt.problems.tsp import TSP
+
+_MOST_FRAMES_OF_A_SIZE = 4
+_MOST_NEURONS = 50_000  # a picture shows no more
+_FRAME_MS, _LAST_FRAME_MS = 140, 2500
+
+
+class Frame(NamedTuple):
+    size: int
+    neurons: NDArray[np.float64]
+
+    @property
+    def title(self) -> str:
+        return f"ring of {self.size:,} neurons"
+
+
+class RingRecorder:
+    """A callback for `solve` that keeps the ring's shapes, in `frames`."""
+
+    def __init__(self) -> None:
+        self.frames: list[Frame] = []
+
+    def __call__(self, progress: Progress) -> None:
+        if progress.stage != "ring" or progress.state is None:
+            return
+        size, recent = len(progress.state), self.frames[-_MOST_FRAMES_OF_A_SIZE:]
+        if len(recent) == _MOST_FRAMES_OF_A_SIZE and size < 1.1 * recent[0].size:
+            self.frames.pop()
+        self.frames.append(Frame(size, progress.state[:: 1 + size // _MOST_NEURONS].copy()))
+
+    def stills(self, count: int) -> list[Frame]:
+        """The last shape at each of up to `count` sizes, spread evenly on a log scale."""
+        latest = {frame.size: frame for frame in self.frames}
+        if not latest:
+            return []
+        sizes = np.array(list(latest))
+        wanted = np.geomspace(sizes.max(), sizes.min(), count)[::-1]
+        nearest = abs(np.log(sizes / wanted[:, None])).argmin(axis=1)
+        return [latest[size] for size in sizes[np.unique(nearest)]]
+
+
+def plot_growth(problem: Any, recorder: RingRecorder, figure: Any = None, count: int = 4) -> Any:
+    """Draw the ring at `count` sizes, in a row, and return the figure."""
+    layout, stills = layout_of(as_problem(problem)), recorder.stills(count)
+    figure = figure or new_figure(3 * max(len(stills), 1), 3.2)
+    for index, frame in enumerate(stills, 1):
+        chart = CityMap(figure.add_subplot(1, len(stills), index), layout)
+        chart.line(frame.neurons, True, ORANGE)
+        set_title(chart.axes, frame.title)
+    return figure
+
+
+def growth_gif(problem: TSP, result: Result, recorder: RingRecorder, last_title: str) -> bytes:
+    """Every recorded shape, and then the tour."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL import Image
+
+    layout, figure = layout_of(problem), new_figure(4.8, 5)
+    canvas, chart = FigureCanvasAgg(figure), CityMap(figure.add_subplot(), layout)
+    scenes = [(frame.neurons, True, ORANGE, frame.title) for frame in recorder.frames]
+    scenes.append((layout.points[result.solution], problem.closed, BLUE, last_title))
+    images = []
+    for points, closed, color, title in scenes:
+        lines = chart.line(points, closed, color)
+        set_title(chart.axes, title)
+        canvas.draw()
+        figure.set_layout_engine("none")  # the map must not move with the title
+        image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+        images.append(image.quantize(32, Image.Quantize.MAXCOVERAGE))
+        for line in lines:
+            line.remove()
+    durations = [_FRAME_MS] * len(recorder.frames) + [_LAST_FRAME_MS]
+    file = io.BytesIO()
+    images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
+    return file.getvalue()

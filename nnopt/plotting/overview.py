@@ -1,0 +1,76 @@
+"""One picture of a whole run, and saving it."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import Any
+
+from nnopt.errors import InputError
+from nnopt.formats.atomic import check_writable, write_bytes
+from nnopt.formats.text import FilePath
+from nnopt.pipeline.result import Result
+from nnopt.plotting.convergence import plot_convergence
+from nnopt.plotting.growth import RingRecorder, growth_gif, plot_growth
+from nnopt.plotting.style import INK, literal, new_figure, set_title
+from nnopt.plotting.tour import plot_tour
+from nnopt.problems.base import Problem
+from nnopt.problems.convert import as_problem
+from nnopt.problems.tsp import TSP
+
+_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".gif")
+
+
+def plot_result(problem: Any, result: Result, recorder: RingRecorder | None = None) -> Any:
+    """A figure with the convergence curve, the tour if it can be drawn, and the recorded ring."""
+    problem = as_problem(problem)
+    if not isinstance(problem, TSP) or problem.layout is None:
+        figure = new_figure(7, 4.5)
+        set_title(
+            plot_convergence(problem, result, figure.add_subplot()), _outcome(problem, result)
+        )
+    else:
+        figure = panel = new_figure(11, 8.2 if recorder and recorder.frames else 5.2)
+        if recorder and recorder.frames:
+            stills, panel = figure.subfigures(2, height_ratios=(3, 5))
+            plot_growth(problem, recorder, stills)
+        left, right = panel.subplots(1, 2, width_ratios=(6, 5))
+        set_title(plot_tour(problem, result.solution, left), _outcome(problem, result))
+        plot_convergence(problem, result, right)
+    heading = f"{problem.name}: {problem.describe()}" if problem.name else problem.describe()
+    figure.suptitle(" ", color=INK).set(**literal(heading))
+    return figure
+
+
+def _outcome(problem: Problem, result: Result) -> str:
+    if not result.feasible:
+        return "not feasible"
+    gap = "" if result.gap_percent is None else f", gap {result.gap_percent:.2f}%"
+    return f"{problem.objective_name} {result.objective:,.10g}{gap}"
+
+
+def check_plot_path(problem: Problem, path: FilePath) -> None:
+    """Refuse, before any solving, a picture that `save_plot` could not write."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in _SUFFIXES:
+        raise InputError(f"a picture's name must end in one of {', '.join(_SUFFIXES)}", path)
+    if suffix == ".gif" and (not isinstance(problem, TSP) or problem.points is None):
+        raise InputError("a GIF shows the ring, which needs distances from coordinates", path)
+    check_writable(path)
+
+
+def save_plot(
+    problem: Any, result: Result, path: FilePath, recorder: RingRecorder | None = None
+) -> None:
+    """Save `plot_result`, or to a .gif the recorded ring's growth."""
+    problem = as_problem(problem)
+    check_plot_path(problem, path)
+    suffix, file = Path(path).suffix.lower(), io.BytesIO()
+    if suffix == ".gif":
+        file.write(
+            growth_gif(problem, result, recorder or RingRecorder(), _outcome(problem, result))
+        )
+    else:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the picture shows a box
+            plot_result(problem, result, recorder).savefig(file, format=suffix[1:], dpi=110)
+    write_bytes(path, file.getvalue())

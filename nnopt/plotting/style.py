@@ -1,0 +1,28 @@
+"""The look that all pictures share."""
+
+from typing import Any
+
+INK = "#1f2933"
+MUTED = "#7b8794"
+GRID = "#e4e7eb"
+ORANGE = "#e8590c"
+BLUE = "#1c64b8"
+STAGE_COLORS = (ORANGE, BLUE, "#2b8a3e", "#862e9c")
+
+
+def new_figure(width: float, height: float) -> Any:
+    """A figure that needs no window and leaves pyplot's state alone."""
+    from matplotlib.figure import Figure
+
+    return Figure((width, height), layout="constrained", facecolor="white")
+
+
+def literal(text: object, longest: int = 80) -> dict[str, Any]:
+    """Arguments for drawing a user's text as it is, not as a formula."""
+    shown = "".join(c if c.isprintable() else " " for c in str(text))
+    shown = shown if len(shown) <= longest else shown[: longest - 3] + "..."
+    return {"text": shown, "parse_math": False, "usetex": False}
+
+
+def set_title(axes: Any, text: str) -> None:
+    axes.set_title(" ", fontsize=10, color=INK).set(**literal(text))

@@ -1,0 +1,91 @@
+"""Cities, and a line through them."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+from nnopt.plotting.style import BLUE, INK, ORANGE, literal, new_figure
+from nnopt.problems.convert import as_problem
+from nnopt.problems.tsp import TSP, Layout
+
+_MOST_NAMES = 40
+_MOST_DOTS = 20_000
+_LINE_PIECE = 10_000  # Matplotlib cannot fill a much longer path in one go
+
+
+def layout_of(problem: Any) -> Layout:
+    if not isinstance(problem, TSP) or problem.layout is None:
+        raise InputError("only cities with coordinates can be drawn")
+    return problem.layout
+
+
+class CityMap:
+    """Axes that show the cities to scale. Of three or more coordinates, the first two."""
+
+    def __init__(self, axes: Any, layout: Layout) -> None:
+        self.axes, self._geographic = axes, layout.geographic
+        self._west = _widest_gap(layout.points[:, 1]) if layout.geographic else 0.0
+        self.cities = self._project(layout.points)
+        low, high = self.cities.min(axis=0), self.cities.max(axis=0)
+        span = (high - low).max() or max(abs(high).max() * 1e-6, 1.0)
+        margin = np.maximum(0.05 * span, (span / 4 - (high - low)) / 2)
+        axes.set(xlim=(low[0] - margin[0], high[0] + margin[0]))
+        axes.set(ylim=(low[1] - margin[1], high[1] + margin[1]))
+        stretch = 1 / max(math.cos(math.radians((low[1] + high[1]) / 2)), 0.2)
+        axes.set_aspect(stretch if layout.geographic else 1)
+        axes.set_axis_off()
+        self._scale = min(max(14 / math.sqrt(len(self.cities)), 0.12), 1.3)
+        if len(self.cities) <= _MOST_DOTS:
+            axes.plot(*self.cities.T, "o", color=INK, ms=3 * self._scale, mew=0, zorder=3)
+
+    def _project(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        if not self._geographic:
+            return points[:, :2]
+        return np.column_stack([(points[:, 1] - self._west) % 360, points[:, 0]])
+
+    def line(self, points: NDArray[np.float64], closed: bool, color: str) -> list[Any]:
+        """Join points in the problem's own coordinates, and return what was drawn."""
+        x, y = self._project(np.concatenate([points, points[: int(closed)]])).T
+        if self._geographic:
+            x, y = _across_seam(x, y)
+        style = {"color": color, "lw": 1.6 * self._scale, "solid_joinstyle": "round"}
+        pieces = (slice(at, at + _LINE_PIECE + 1) for at in range(0, len(x), _LINE_PIECE))
+        return [self.axes.plot(x[piece], y[piece], **style)[0] for piece in pieces]
+
+
+def _widest_gap(longitudes: NDArray[np.float64]) -> float:
+    """The meridian farthest from any city, where the map is cut; the date line for a world map."""
+    around = np.sort(longitudes % 360)
+    gaps = np.diff(around, append=around[0] + 360)
+    return float(around[gaps.argmax()] + gaps.max() / 2) if gaps.max() > 60 else -180.0
+
+
+def _across_seam(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Make a leg over the map's cut leave on one side and come back in on the other."""
+    legs = np.flatnonzero(abs(np.diff(x)) > 180)
+    turn, lift = 360 * np.sign(x[legs] - x[legs + 1]), np.full(len(legs), np.nan)
+    at = np.repeat(legs + 1, 3)
+    return (
+        np.insert(x, at, np.column_stack([x[legs + 1] + turn, lift, x[legs] - turn]).ravel()),
+        np.insert(y, at, np.column_stack([y[legs + 1], lift, y[legs]]).ravel()),
+    )
+
+
+def plot_tour(problem: Any, solution: Any, axes: Any = None) -> Any:
+    """Draw a tour, on new axes unless some are given, and return the axes."""
+    problem = as_problem(problem)
+    layout = layout_of(problem)
+    order = problem.known_cities(problem.as_solution(solution))
+    chart = CityMap(axes or new_figure(6, 6).add_subplot(), layout)
+    chart.line(layout.points[order], problem.closed, BLUE)
+    named = not isinstance(problem.labels.names, range)
+    if named or problem.start is not None or not problem.closed:
+        chart.axes.plot(*chart.cities[order[:1]].T, "o", color=ORANGE, ms=7, zorder=4)
+    if problem.size <= _MOST_NAMES:
+        for name, place in zip(problem.labels.names, chart.cities, strict=True):
+            label = chart.axes.annotate("", place, (4, 4), textcoords="offset points")
+            label.set(fontsize=8, color=INK, **literal(name, 24))
+    return chart.axes
