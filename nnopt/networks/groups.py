@@ -1,0 +1,76 @@
+"""Groups of neurons whose sum is held within limits: the k-of-n flop, generalised."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from nnopt.errors import InputError
+from nnopt.networks.weights import Floats
+
+
+class Groups:
+    """Each row of `members` weighs some neurons, and wants their sum from `lower` to `upper`.
+
+    A sum that misses by d costs `strength` d^2. For "exactly k" with strength 1 this is the
+    multi-flop: weight -2 between any two members and bias 2k - 1, without storing either.
+    A miss within `tolerance` counts as none.
+    """
+
+    def __init__(
+        self, members: Any, lower: Any, upper: Any, strength: Any = 1.0, tolerance: Any = 0.0
+    ) -> None:
+        self.members = sparse.csr_array(members, dtype=float, copy=True)
+        self.members.sum_duplicates()
+        self.members.eliminate_zeros()
+        self.lower = self._per_group("lower", lower)
+        self.upper = self._per_group("upper", upper)
+        self.strength = self._per_group("strength", strength)
+        self.tolerance = self._per_group("tolerance", tolerance)
+        if not (self.lower <= self.upper).all():
+            raise InputError("a group's lower limit must not be above its upper limit")
+        if not (np.isfinite(self.members.data).all() and (self.strength > 0).all()):
+            raise InputError("groups need finite members and a strength above 0")
+
+    @classmethod
+    def none(cls, size: int) -> "Groups":
+        return cls(sparse.csr_array((0, size)), 0, 0)
+
+    def __len__(self) -> int:
+        return self.members.shape[0]
+
+    def misses(self, state: Any) -> Floats:
+        """By how much each group's sum is above (positive) or below (negative) its limits."""
+        return self._miss(self.members @ state, slice(None))
+
+    def energy(self, state: Any) -> float:
+        """The penalties, counted from the all-off state as the textbook's energy is."""
+        at_rest = self._miss(np.zeros(len(self)), slice(None))
+        return float(self.strength @ (self.misses(state) ** 2 - at_rest**2))
+
+    def field(self, state: Any) -> Floats:
+        """For each neuron, the penalties with it off less those with it on."""
+        entries = self.members.tocoo()
+        group, neuron = entries.coords
+        without = (self.members @ state)[group] - entries.data * state[neuron]
+        saving = self._miss(without, group) ** 2 - self._miss(without + entries.data, group) ** 2
+        return np.bincount(neuron, self.strength[group] * saving, len(state)).astype(float)
+
+    def explicit(self) -> tuple[Floats, Floats]:
+        """The weights and the bias that the groups stand for."""
+        if (self.lower != self.upper).any():
+            raise InputError("a net with an inequality among its groups has no weight matrix")
+        weights = -2 * (self.members.T @ (self.members * self.strength[:, None])).toarray()
+        bias = 2 * (self.strength * self.lower) @ self.members + weights.diagonal() / 2
+        np.fill_diagonal(weights, 0)
+        return weights, bias
+
+    def _miss(self, sums: Floats, group: Any) -> Floats:
+        miss = sums - np.clip(sums, self.lower[group], self.upper[group])
+        return np.where(np.abs(miss) > self.tolerance[group], miss, 0.0)
+
+    def _per_group(self, name: str, values: Any) -> Floats:
+        try:
+            return np.broadcast_to(values, len(self)).astype(float)
+        except (TypeError, ValueError):
+            raise InputError(f"{name} must be a number, or one for each group") from None

@@ -1,0 +1,159 @@
+"""The Hopfield net."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError, whole_number
+from nnopt.networks.asynchronous import Descent
+from nnopt.networks.groups import Groups
+from nnopt.networks.weights import Floats, as_weights, finite_floats
+
+State = NDArray[np.int8]
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """A run of the textbook dynamics."""
+
+    state: State  # the stable state at its end
+    neurons: NDArray[np.int64]  # the neurons that changed, in order
+    energies: Floats  # at the start, and after each change
+
+
+class HopfieldNet:
+    """Neurons with states 0 and 1, and the energy E = -1/2 x'Wx - b'x plus the groups' penalties.
+
+    Args:
+        weights: symmetric with a zero diagonal: an array, a SciPy sparse matrix or `Weights`.
+        bias: each neuron's weight to an extra neuron that is always on.
+        groups: sums of neurons to hold within limits, such as "exactly k of these".
+        clamped: {neuron: 0 or 1} for the neurons that never change.
+
+    >>> net = HopfieldNet([[0, 1, -2], [1, 0, 3], [-2, 3, 0]])
+    >>> net.energy([0, 1, 1]), net.is_stable([0, 1, 1])
+    (-3.0, True)
+    """
+
+    def __init__(
+        self,
+        weights: Any,
+        bias: Any = None,
+        groups: Groups | None = None,
+        clamped: Mapping[int, int] | None = None,
+    ) -> None:
+        self.weights = as_weights(weights)
+        self.size = self.weights.size
+        self.bias = np.zeros(self.size) if bias is None else finite_floats("bias", bias)
+        if self.bias.shape != (self.size,):
+            raise InputError(f"bias must hold {self.size} numbers, not shape {self.bias.shape}")
+        self.groups = Groups.none(self.size) if groups is None else groups
+        if self.groups.members.shape[1] != self.size:
+            raise InputError(f"groups must have a column for each of the {self.size} neurons")
+        self.clamped = {self._neuron(neuron): on for neuron, on in dict(clamped or {}).items()}
+        if any(on not in (0, 1) for on in self.clamped.values()):
+            raise InputError("a neuron can only be clamped at 0 or 1")
+
+    def __repr__(self) -> str:
+        return f"<HopfieldNet: {self.size:,} neurons, {len(self.groups):,} groups>"
+
+    @property
+    def free(self) -> NDArray[np.int64]:
+        """The neurons that are not clamped."""
+        return np.delete(np.arange(self.size, dtype=np.int64), list(self.clamped))
+
+    @functools.cached_property
+    def reach(self) -> Floats:
+        """A bound on the size of each neuron's field, the groups aside."""
+        return self.weights.magnitudes() + np.abs(self.bias)
+
+    def clamp(self, values: Mapping[int, int]) -> "HopfieldNet":
+        """The same net with more neurons held fixed."""
+        return HopfieldNet(self.weights, self.bias, self.groups, {**self.clamped, **values})
+
+    def as_state(self, state: Any) -> State:
+        """A checked copy of a state, with the clamped neurons at their values."""
+        values = finite_floats("a state", state)
+        if values.shape != (self.size,) or not ((values == 0) | (values == 1)).all():
+            raise InputError(f"a state must hold {self.size} values, each 0 or 1")
+        values[list(self.clamped)] = list(self.clamped.values())
+        return values.astype(np.int8)
+
+    def resting_activity(self) -> Floats:
+        """How often each neuron is on, knowing only its groups: k/n in a k-of-n group, else 1/2."""
+        members = self.groups.members
+        totals = members.sum(axis=1)
+        wanted = np.clip(totals / 2, self.groups.lower, self.groups.upper)
+        shares = np.divide(wanted, totals, out=np.full(len(totals), 0.5), where=totals != 0)
+        belongs = members.astype(bool).T.astype(float)
+        counts = belongs.sum(axis=1)
+        activity = np.where(counts > 0, belongs @ shares.clip(0, 1) / counts.clip(1), 0.5)
+        activity[list(self.clamped)] = list(self.clamped.values())
+        return activity
+
+    def random_state(self, seed: int | np.random.Generator | None = None) -> State:
+        """Each neuron on with the probability of its resting activity."""
+        return (_generator(seed).random(self.size) < self.resting_activity()).astype(np.int8)
+
+    def cost(self, state: Any) -> float:
+        """The energy without the groups' penalties."""
+        values = self.as_state(state).astype(float)
+        return 0.0 - float((values * (self.weights.product(values) / 2 + self.bias)).sum())
+
+    def energy(self, state: Any) -> float:
+        return self.cost(state) + self.groups.energy(self.as_state(state))
+
+    def field(self, state: Any) -> Floats:
+        """Each neuron's input: the energy with it off, less the energy with it on."""
+        values = self.as_state(state).astype(float)
+        return self.weights.product(values) + self.bias + self.groups.field(values)
+
+    def step(self, state: Any, neuron: int) -> State:
+        """The state after one update: on at a positive field, off at a negative, else as it is."""
+        after = self.as_state(state)
+        field = self.field(after)[self._neuron(neuron)]
+        if field != 0 and neuron not in self.clamped:
+            after[neuron] = field > 0
+        return after
+
+    def is_stable(self, state: Any) -> bool:
+        descent = Descent(self, state, np.random.default_rng(0))
+        while not descent.stable:
+            if len(descent.advance()[0]):
+                return False
+        return True
+
+    def settle(
+        self, state: Any = None, seed: int | np.random.Generator | None = None
+    ) -> Trajectory:
+        """Update one neuron at a time, in random order, from `state` or a random one."""
+        generator = _generator(seed)
+        descent = Descent(self, self.random_state(generator) if state is None else state, generator)
+        start = self.energy(descent.state)
+        pieces = []
+        while not descent.stable:
+            pieces.append(descent.advance())
+        neurons, drops = map(np.concatenate, zip(*pieces, strict=True))
+        return Trajectory(descent.state, neurons, start - np.append(0, np.cumsum(drops)))
+
+    def matrix(self) -> Floats:
+        """The textbook's W, with E = -1/2 x'Wx. A bias adds a last neuron, which is always on."""
+        weights = self.weights.dense()
+        group_weights, group_bias = self.groups.explicit()
+        weights, bias = weights + group_weights, self.bias + group_bias
+        return np.block([[weights, bias[:, None]], [bias, 0]]) if bias.any() else weights
+
+    def _neuron(self, neuron: Any) -> int:
+        if whole_number("a neuron", neuron) >= self.size:
+            raise InputError(f"there is no neuron {neuron} among {self.size}")
+        return int(neuron)
+
+
+def _generator(seed: int | np.random.Generator | None) -> np.random.Generator:
+    if seed is None or isinstance(seed, np.random.Generator):
+        return np.random.default_rng(seed)
+    return np.random.default_rng(whole_number("seed", seed))

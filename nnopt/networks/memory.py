@@ -1,0 +1,50 @@
+"""Associative memory: patterns stored as the stable states of a Hopfield net."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+from nnopt.networks.hopfield import HopfieldNet
+from nnopt.networks.weights import DenseWeights, check_explicit, finite_floats
+
+
+class AssociativeMemory:
+    """Stores patterns of one shape by Hebb's rule, all in 0/1 or all in -1/+1.
+
+    Recall is reliable up to about 0.1 random patterns a neuron.
+
+    >>> memory = AssociativeMemory([[1, 1, 1, 0, 0, 0]])
+    >>> memory.recall([1, 0, 1, 0, 0, 0]).tolist()
+    [1, 1, 1, 0, 0, 0]
+    """
+
+    def __init__(self, patterns: Any) -> None:
+        stack = finite_floats("patterns", patterns)
+        if stack.ndim < 2 or not stack.size:
+            raise InputError("patterns must be a list of arrays of one shape")
+        self.shape = stack.shape[1:]
+        self._off = -1 if (stack < 0).any() else 0
+        check_explicit(stack[0].size)
+        self.network = HopfieldNet(DenseWeights(np.zeros((stack[0].size,) * 2)))
+        self.store(*stack)
+
+    def store(self, *patterns: Any) -> None:
+        """Add more patterns."""
+        spins = 2.0 * np.reshape([self._bits(one) for one in patterns], (-1, self.network.size)) - 1
+        weights = self.network.weights.dense() + spins.T @ spins
+        np.fill_diagonal(weights, 0)
+        # Hebb's rule is for states of +-1. This bias gives 0/1 neurons the same fields.
+        self.network = HopfieldNet(DenseWeights(weights), -weights.sum(axis=1) / 2)
+
+    def recall(self, cue: Any, seed: int | None = None) -> NDArray[np.int64]:
+        """The stable state that a noisy pattern settles into."""
+        bits = self.network.settle(self._bits(cue), seed).state
+        return np.where(bits, 1, self._off).reshape(self.shape)
+
+    def _bits(self, pattern: Any) -> NDArray[np.bool_]:
+        values = finite_floats("a pattern", pattern)
+        if values.shape != self.shape or not np.isin(values, (self._off, 1)).all():
+            raise InputError(f"a pattern must have shape {self.shape} and values {self._off} or 1")
+        return values.ravel() > 0

@@ -1,0 +1,118 @@
+"""A Hopfield net's weights: dense, sparse or structured, behind one interface."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from nnopt.errors import InputError
+
+Floats = NDArray[np.float64]
+
+MAX_EXPLICIT = 12_000  # neurons in an explicit matrix, which then takes 1.2 GB
+
+
+class Weights(ABC):
+    """A symmetric matrix with a zero diagonal.
+
+    Structured weights need only `size` and `product`. The other methods fall back on those, and
+    are worth overriding where the structure gives them cheaply.
+    """
+
+    size: int
+
+    @abstractmethod
+    def product(self, states: Any) -> Any:
+        """W x, for one state of shape (size,) or for one in each column."""
+
+    def column(self, neuron: int) -> Floats:
+        """The weights between one neuron and all others."""
+        return self.product((np.arange(self.size) == neuron).astype(float))
+
+    def magnitudes(self) -> Floats:
+        """For each neuron, the sum of the sizes of its weights, or a bound above it."""
+        return abs(self.sparse()).sum(axis=1)
+
+    def dense(self) -> Floats:
+        check_explicit(self.size)
+        return self.product(np.eye(self.size))
+
+    def sparse(self) -> sparse.csr_array:
+        return sparse.csr_array(self.dense())
+
+
+class DenseWeights(Weights):
+    def __init__(self, matrix: Floats) -> None:
+        self._matrix = np.ascontiguousarray(matrix, dtype=float)
+        self.size = len(matrix)
+
+    def product(self, states: Any) -> Any:
+        return self._matrix @ states
+
+    def column(self, neuron: int) -> Floats:
+        return self._matrix[neuron]
+
+    def magnitudes(self) -> Floats:
+        return np.abs(self._matrix).sum(axis=1)
+
+    def dense(self) -> Floats:
+        return self._matrix
+
+
+class SparseWeights(Weights):
+    def __init__(self, matrix: Any) -> None:
+        self._matrix = sparse.csr_array(matrix, dtype=float)
+        self.size = matrix.shape[0]
+
+    def product(self, states: Any) -> Any:
+        return self._matrix @ states
+
+    def dense(self) -> Floats:
+        check_explicit(self.size)
+        return self._matrix.toarray()
+
+    def sparse(self) -> sparse.csr_array:
+        return self._matrix
+
+
+def check_explicit(size: int) -> None:
+    if size > MAX_EXPLICIT:
+        raise InputError(f"an explicit matrix holds at most {MAX_EXPLICIT:,} neurons, not {size:,}")
+
+
+def stored_weights(matrix: Any) -> Weights:
+    """A matrix known to be symmetric with a zero diagonal, in the form that suits it."""
+    if sparse.issparse(matrix) or np.count_nonzero(matrix) < matrix.size // 4:
+        return SparseWeights(matrix)
+    return DenseWeights(matrix)
+
+
+def as_weights(weights: Any) -> Weights:
+    """A user's array, SciPy sparse matrix or `Weights`, checked."""
+    if isinstance(weights, Weights):
+        return weights
+    if sparse.issparse(weights):
+        matrix = sparse.csr_array(weights, copy=True)
+        matrix.data = finite_floats("weights", matrix.data)
+    else:
+        matrix = finite_floats("weights", weights)
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        raise InputError(f"weights must be a square matrix, not of shape {matrix.shape}")
+    if (matrix != matrix.T).sum():
+        raise InputError("weights must be symmetric; (W + W.T) / 2 has the same energy")
+    if matrix.diagonal().any():
+        raise InputError("weights must have a zero diagonal; give it as the bias, halved")
+    return stored_weights(matrix)
+
+
+def finite_floats(name: str, values: Any) -> Floats:
+    """A copy of `values` as floats, or a refusal by `name`."""
+    try:
+        array = np.array(values, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be an array of numbers") from None
+    if not np.isfinite(array).all():
+        raise InputError(f"{name} must be finite")
+    return array

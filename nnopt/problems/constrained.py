@@ -1,0 +1,185 @@
+"""The constraint model: a quadratic objective over bits, with named linear constraints."""
+
+import functools
+import math
+from collections.abc import Hashable, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from nnopt.errors import InputError, whole_number
+from nnopt.problems.base import Solution, Violation
+from nnopt.problems.binary import BinaryProblem, as_labels
+from nnopt.problems.coefficients import as_numbers, check_size, dict_values, index_of, positions
+from nnopt.problems.qubo import QUBO
+
+_RELATIVE_TOLERANCE = 1e-12  # of the sum of a row's sizes, where they are not whole numbers
+
+
+class Limits(NamedTuple):
+    """All of a model's constraints: lower <= rows @ x <= upper, give or take the tolerance."""
+
+    rows: sparse.csr_array
+    lower: NDArray[np.float64]
+    upper: NDArray[np.float64]
+    tolerance: NDArray[np.float64]
+
+
+class _Block(NamedTuple):
+    """The constraints of one call."""
+
+    name: str
+    lengths: NDArray[Any]
+    columns: NDArray[Any]
+    weights: NDArray[Any]
+    lower: float
+    upper: float
+
+
+class ConstraintModel(BinaryProblem):
+    """Bits with a quadratic objective and linear constraints. Penalties are chosen for you.
+
+    Args:
+        variables: their number, or their names.
+        minimize, maximize: the objective, if any: {u: value, (u, v): value, ...}, a list with a
+            value for each variable, or a matrix Q for x'Qx.
+
+    >>> model = ConstraintModel("abc", maximize={"a": 3, "b": 2, ("a", "c"): 2})
+    >>> model.exactly(2, of="abc", name="pair")
+    >>> model.limit({"a": 4, "c": 5}, upper=8, name="weight")
+    >>> print(*model.violations(np.array([1, 0, 1])))
+    weight: the sum is 9, above 8
+    """
+
+    def __init__(
+        self, variables: Any, *, minimize: Any = None, maximize: Any = None, offset: float = 0
+    ) -> None:
+        if isinstance(variables, Integral):
+            check_size(whole_number("variables", variables, 1))
+            variables = range(variables)
+        self.labels = as_labels(variables)
+        if minimize is not None and maximize is not None:
+            raise InputError("give minimize or maximize, not both")
+        self.maximize = maximize is not None
+        q = self._quadratic(maximize if self.maximize else minimize)
+        self.goal = QUBO(q, offset, self.maximize, labels=self.labels)
+        self._blocks: list[_Block] = []
+
+    def exactly(self, k: int, of: Any, name: str | None = None) -> None:
+        """Exactly k of some variables are on. A 2-D NumPy array gives a constraint a row."""
+        self._count(of, whole_number("k", k), k, name)
+
+    def at_most(self, k: int, of: Any, name: str | None = None) -> None:
+        self._count(of, -math.inf, whole_number("k", k), name)
+
+    def at_least(self, k: int, of: Any, name: str | None = None) -> None:
+        self._count(of, whole_number("k", k), math.inf, name)
+
+    def limit(
+        self,
+        weights: Any,
+        *,
+        lower: float = -math.inf,
+        upper: float = math.inf,
+        name: str | None = None,
+    ) -> None:
+        """The weighted sum of the variables lies within limits.
+
+        `weights` is {variable: weight}, a list with a weight for each variable, or a dense or
+        sparse matrix that gives a constraint a row.
+        """
+        what = "a limit's weights"
+        if isinstance(weights, Mapping) and not sparse.issparse(weights):
+            values = dict_values(what, weights)
+            self._add(name, [len(values)], self._positions(weights), values, lower, upper)
+            return
+        rows = weights if sparse.issparse(weights) else np.atleast_2d(as_numbers(what, weights))
+        if rows.shape[1:] != (self.size,):
+            raise InputError(f"{what} must be {self.size:,} a row, not of shape {rows.shape}")
+        rows = sparse.csr_array(rows)
+        values = as_numbers(what, rows.data)
+        self._add(name, np.diff(rows.indptr), rows.indices.copy(), values, lower, upper)
+
+    def limits(self) -> Limits:
+        blocks = self._blocks
+        counts = [len(block.lengths) for block in blocks]
+        starts = np.cumsum(np.concatenate([[0], *(block.lengths for block in blocks)]), dtype=int)
+        columns = np.concatenate([starts[:0], *(block.columns for block in blocks)])
+        weights = np.concatenate([[], *(block.weights for block in blocks)])
+        rows = sparse.csr_array((weights, columns, starts), shape=(sum(counts), self.size))
+        lower = np.repeat([float(block.lower) for block in blocks], counts)
+        upper = np.repeat([float(block.upper) for block in blocks], counts)
+        rounded = abs(rows - rows.rint()).sum(axis=1) > 0
+        return Limits(rows, lower, upper, rounded * _RELATIVE_TOLERANCE * abs(rows).sum(axis=1))
+
+    def objective(self, solution: Solution) -> float:
+        return self.goal.objective(solution)
+
+    def violations(self, solution: Solution) -> list[Violation]:
+        rows, lower, upper, tolerance = self.limits()
+        sums = rows @ solution
+        ends = np.cumsum([len(block.lengths) for block in self._blocks])
+        found = []
+        for row in np.flatnonzero((lower - sums > tolerance) | (sums - upper > tolerance)):
+            number = np.searchsorted(ends, row, side="right")
+            block = self._blocks[number]
+            count = len(block.lengths)
+            name = block.name if count == 1 else f"{block.name}[{row - ends[number] + count}]"
+            side, bound = ("below", lower) if sums[row] < lower[row] else ("above", upper)
+            found.append(Violation(name, f"the sum is {sums[row]:.15g}, {side} {bound[row]:.15g}"))
+        return found
+
+    def describe(self) -> str:
+        count = sum(len(block.lengths) for block in self._blocks)
+        return f"constraint model, {self.size:,} variables, {count:,} constraints"
+
+    @functools.cached_property
+    def _index(self) -> dict[Hashable, int]:
+        return index_of(self.labels)
+
+    def _positions(self, variables: Any) -> NDArray[np.int64]:
+        numbered = isinstance(variables, np.ndarray) and variables.dtype.kind in "iu"
+        if not (numbered and self.labels == range(self.size)):
+            return positions(variables, self._index)
+        for stranger in variables[(variables < 0) | (variables >= self.size)][:1]:
+            raise InputError(f"there is no variable {stranger}")
+        return variables.astype(np.int64)
+
+    def _quadratic(self, objective: Any) -> Any:
+        if objective is None:
+            return sparse.csr_array((self.size, self.size), dtype=np.int64)
+        if sparse.issparse(objective):
+            return objective
+        if not isinstance(objective, Mapping):
+            values = as_numbers("the objective's values", objective)
+            return sparse.diags_array(values, dtype=values.dtype) if values.ndim == 1 else values
+        q: dict[Any, Any] = {}
+        values = dict_values("the objective's values", objective)
+        for key, value in zip(objective, values.tolist(), strict=True):
+            pair = key if isinstance(key, tuple) and key not in self._index else (key, key)
+            q[pair] = q.get(pair, 0) + value
+        return q
+
+    def _count(self, variables: Any, lower: float, upper: float, name: str | None) -> None:
+        if isinstance(variables, np.ndarray) and variables.ndim == 2:
+            table = self._positions(variables.ravel()).reshape(variables.shape)
+        else:
+            table = self._positions(variables)[None]
+        if (np.diff(np.sort(table), axis=1) == 0).any():
+            raise InputError("a constraint names a variable twice")
+        lengths = np.full(len(table), table.shape[1])
+        self._add(name, lengths, table.ravel(), np.ones(table.size), lower, upper)
+
+    def _add(
+        self, name: str | None, lengths: Any, columns: Any, weights: Any, lower: Any, upper: Any
+    ) -> None:
+        name = f"constraint {len(self._blocks)}" if name is None else str(name)
+        numbers = isinstance(lower, Real) and isinstance(upper, Real)
+        if not (numbers and lower <= upper and (math.isfinite(lower) or math.isfinite(upper))):
+            raise InputError(f"{name} needs a finite lower or upper limit, with lower <= upper")
+        if weights.dtype.kind == "i" and np.abs(weights).sum() > 2**53:
+            raise InputError(f"the weights of {name} add up past 2^53; give them as floats")
+        self._blocks.append(_Block(name, lengths, columns, weights, lower, upper))

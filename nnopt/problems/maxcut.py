@@ -1,0 +1,38 @@
+"""Maximum cut."""
+
+import functools
+from typing import Any
+
+from nnopt.problems.base import Solution
+from nnopt.problems.binary import BinaryProblem
+from nnopt.problems.coefficients import matrix_fingerprint
+from nnopt.problems.graphs import as_graph
+
+
+class MaxCut(BinaryProblem):
+    """Put each vertex on side 0 or 1, so that the edges between the sides weigh the most.
+
+    Args:
+        graph: a networkx graph, or a symmetric array or SciPy sparse matrix.
+        weight: the edge attribute of a networkx graph. An edge without it weighs 1.
+        labels: names for the rows of a matrix.
+    """
+
+    maximize = True
+    objective_name = "cut"
+
+    def __init__(self, graph: Any, weight: str | None = "weight", *, labels: Any = None) -> None:
+        self.adjacency, self.labels = as_graph(graph, weight, labels)
+
+    def objective(self, solution: Solution) -> float:
+        return (solution * (self.adjacency @ (1 - solution))).sum().item()
+
+    def fingerprint(self) -> str:
+        return self._fingerprint
+
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        return matrix_fingerprint("MaxCut", self.adjacency)
+
+    def describe(self) -> str:
+        return f"max-cut, {self.size:,} vertices"

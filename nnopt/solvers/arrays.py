@@ -1,0 +1,47 @@
+"""Where continuous dynamics run: on NumPy, or on any library that follows the array API."""
+
+import contextlib
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+from nnopt.networks.weights import Weights
+
+
+class Arrays:
+    """A library, such as `cupy`, with its standard namespace `xp`. None stands for NumPy."""
+
+    def __init__(self, library: Any = None) -> None:
+        self.on_numpy = library is None or library is np
+        self.xp: Any = np
+        if not self.on_numpy:
+            from array_api_compat import array_namespace
+
+            try:
+                self.xp = array_namespace(library.asarray([0.0]))
+            except (AttributeError, TypeError):
+                raise InputError(f"arrays must be a module like cupy, not {library!r}") from None
+
+    def multiplier(self, matrix: Any) -> Callable[[Any], Any]:
+        """x -> matrix @ x, for `Weights` or a SciPy sparse matrix. Only NumPy keeps them sparse."""
+        if isinstance(matrix, Weights):
+            return matrix.product if self.on_numpy else self.xp.asarray(matrix.dense()).__matmul__
+        return (matrix if self.on_numpy else self.xp.asarray(matrix.toarray())).__matmul__
+
+    def to_numpy(self, array: Any) -> NDArray[Any]:
+        return array.get() if hasattr(array, "get") else np.from_dlpack(array)  # `get`: CuPy
+
+
+@functools.cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def blas_threads(count: int) -> contextlib.AbstractContextManager[Any]:
+    return _blas().limit(limits=count, user_api="blas")

@@ -1,0 +1,141 @@
+"""Continuous neurons: Hopfield and Tank's equation, and mean-field annealing.
+
+Each neuron has a potential u and an activation v = logistic(u / T), and du/dt = field(v) - u.
+At one temperature these are Hopfield and Tank's dynamics. Their fixed points solve the mean-field
+equations, so lowering the temperature on the way is mean-field annealing.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnopt.errors import InputError, positive_number, whole_number
+from nnopt.networks.groups import Groups
+from nnopt.networks.hopfield import HopfieldNet
+from nnopt.networks.weights import Floats, SparseWeights, finite_floats
+from nnopt.run import Run, StopReason
+from nnopt.solvers.arrays import Arrays
+from nnopt.solvers.pace import Span
+
+_ASYMMETRY = 1e-3  # of the fixed random bias that tells equal neurons apart
+_SATURATED = 1e-3  # every activation is this near to 0 or 1
+
+
+@dataclass(frozen=True)
+class HopfieldTank:
+    """Settings of the method `hopfield-tank`.
+
+    Args:
+        hot, cold: the first and the last temperature, as multiples of the one near which the
+            net starts to decide. Make them equal for Hopfield and Tank's constant gain.
+        steps: of Euler's method, before `effort`. By default up to 1,000, fewer on huge nets.
+        self_coupling: a neuron's weight to itself, on the same scale. A positive one pushes
+            activations to 0 and 1.
+        arrays: an array library, such as the module `cupy`. By default NumPy.
+    """
+
+    hot: float = 1.0
+    cold: float = 0.003
+    steps: int | None = None
+    self_coupling: float = 0.0
+    arrays: Any = None
+
+    def __post_init__(self) -> None:
+        if positive_number("hot", self.hot) < positive_number("cold", self.cold):
+            raise InputError(f"hot must be at least cold, but {self.hot} < {self.cold}")
+        if self.steps is not None:
+            whole_number("steps", self.steps, 1)
+        finite_floats("self_coupling", self.self_coupling)
+
+
+def relax(
+    net: HopfieldNet, run: Run, settings: HopfieldTank, start: Any = None
+) -> tuple[Floats, StopReason]:
+    """The activations, from 0 to 1, at the end. Reports them on the way."""
+    arrays, generator = Arrays(settings.arrays), run.generator()
+    xp, resting = arrays.xp, net.resting_activity()
+    scale = _deciding_temperature(net, resting, generator)
+    bias = xp.asarray(net.bias + _ASYMMETRY * scale * generator.standard_normal(net.size))
+    free, held = xp.asarray(np.isin(np.arange(net.size), net.free)), xp.asarray(resting)
+    product, pressure = arrays.multiplier(net.weights), _Pressure(net.groups, arrays)
+
+    def activate(potential: Any, temperature: float) -> Any:
+        return xp.where(free, 0.5 + 0.5 * xp.tanh(potential / (2 * temperature)), held)
+
+    activation = held if start is None else xp.asarray(net.as_state(start).astype(float))
+    potential = product(activation) + bias
+    time_step, last_drift = 0.5, xp.zeros_like(potential)
+    stored = net.weights.sparse().nnz if isinstance(net.weights, SparseWeights) else 0
+    seconds = 1e-9 * (30 * net.size + 50 * net.groups.members.nnz + 2 * stored) + 5e-5
+    steps = np.ceil((settings.steps or np.clip(2 / seconds, 30, 1000)) * run.effort)
+    span = Span(steps, run.elapsed + 0.9 * run.remaining)
+    for share, count in span.pieces(run, seconds):
+        temperature = scale * settings.hot * (settings.cold / settings.hot) ** share
+        for _ in range(count):
+            for _ in range(pressure.rounds):
+                pressure.adapt(activate(potential + pressure.field, temperature), temperature)
+            activation = activate(potential + pressure.field, temperature)
+            self_field = settings.self_coupling * scale * (activation - 0.5)
+            drift = product(activation) + bias + self_field - potential
+            # A drift that turns back has overshot: the equation is stiff there.
+            overshot = float(xp.sum((drift / scale) * last_drift)) < 0
+            time_step = time_step / 2 if overshot else min(1.1 * time_step, 0.5)
+            potential, last_drift = potential + time_step * drift, drift / scale
+        run.report(None, share, arrays.to_numpy(activation))
+        decided = xp.max(xp.minimum(activation, 1 - activation)) < _SATURATED
+        if decided and xp.max(xp.abs(last_drift)) < _SATURATED and not len(net.groups):
+            return arrays.to_numpy(activation), "stable"
+    cut_short = run.time_limit is not None and run.elapsed + 2 * seconds >= span.deadline
+    return arrays.to_numpy(activation), "time_limit" if cut_short else "budget"
+
+
+def _deciding_temperature(net: HopfieldNet, resting: Floats, generator: Any) -> float:
+    """Where the resting state turns unstable, by the semicircle law, or the biases take hold."""
+
+    def root_mean_square(values: Floats) -> float:
+        unit = np.abs(values).max() or 1.0
+        return unit * np.sqrt(np.mean((values / unit) ** 2))
+
+    response = resting * (1 - resting)
+    coupling = root_mean_square(net.weights.product(generator.standard_normal(net.size) * response))
+    return (
+        float(2 * coupling + root_mean_square(net.weights.product(resting) + net.bias) / 4) or 1.0
+    )
+
+
+class _Pressure:
+    """The groups' part of the field: a multiplier for each, moved until its sum is within limits.
+
+    This is the limit of infinite strength, without the stiffness that large weights would bring.
+    """
+
+    def __init__(self, groups: Groups, arrays: Arrays) -> None:
+        xp = self._xp = arrays.xp
+        members = groups.members
+        self.rounds = 2 if members.nnz else 0
+        self.field: Any = 0.0
+        if not self.rounds:
+            return
+        overlap = members.astype(bool).sum(axis=0)
+        self._sum, self._spread = arrays.multiplier(members), arrays.multiplier(members.T.tocsr())
+        self._response = arrays.multiplier((members.power(2) * overlap).tocsr())
+        self._limits = xp.asarray(groups.lower), xp.asarray(groups.upper)
+        largest = abs(members).max(axis=1).toarray().ravel()
+        self._stride = xp.asarray(2 / np.where(largest > 0, largest, 1))
+        self._multipliers = xp.zeros_like(self._stride)
+
+    def adapt(self, activation: Any, temperature: float) -> None:
+        """A damped Newton step. A lower limit only ever pushes up, and an upper one down."""
+        xp, sums = self._xp, self._sum(activation)
+        response = self._response(activation * (1 - activation) + 1e-12) + 1e-100
+        up, down = (
+            self._multipliers
+            + temperature * xp.clip((limit - sums) / response, -self._stride, self._stride)
+            for limit in self._limits
+        )
+        lower, upper = (xp.isfinite(limit) for limit in self._limits)
+        self._multipliers = xp.where(
+            lower & (up > 0), up, xp.where(upper & (down < 0), down, 0 * up)
+        )
+        self.field = self._spread(self._multipliers)
