@@ -13,6 +13,7 @@ from collections.abc import Iterable
 from nnopt.errors import InputError
 from nnopt.formats.atomic import write_text
 from nnopt.formats.catalogue import FOLDER, Entry, entries, local_files
+from nnopt.formats.reading import read
 
 
 def fingerprinted(entry: Entry) -> Entry:
@@ -20,9 +21,10 @@ def fingerprinted(entry: Entry) -> Entry:
     try:
         for path in local_files(entry):
             if not entry.url or hashlib.sha256(path.read_bytes()).hexdigest() == entry.sha256:
-                return dataclasses.replace(entry, fingerprint=entry.read(path).fingerprint() or "")
+                fingerprint = read(path, **entry.reading).fingerprint()
+                return dataclasses.replace(entry, fingerprint=fingerprint or "")
         raise InputError("no file with its checksum is under NNOPT_DATA")
-    except (InputError, ImportError) as error:
+    except InputError as error:
         print(f"{entry.name} is left as it was: {error}", file=sys.stderr)
         return entry
 

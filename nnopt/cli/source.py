@@ -1,6 +1,5 @@
 """The options that say which problem is meant, shared by the commands."""
 
-import re
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -9,7 +8,6 @@ from nnopt.errors import InputError
 from nnopt.formats.catalogue import file_or_instance
 from nnopt.formats.reading import FORMATS
 from nnopt.problems.base import Problem
-from nnopt.problems.multiflop import MultiFlop
 from nnopt.problems.tsp import TSP
 
 
@@ -18,7 +16,7 @@ def text_option(metavar: str, help: str, *names: str) -> Any:
 
 
 Source = Annotated[
-    str, Argument(metavar="FILE|NAME", help="A file, a catalogue name, or multiflop:N,K.")
+    str, Argument(metavar="FILE|NAME", help="A file, a catalogue name, or multiflop:N:K.")
 ]
 Format = Annotated[str | None, text_option("F", f"One of {', '.join(FORMATS)}.", "--format")]
 Start = Annotated[str | None, text_option("NAME", "The first city, by its name or number.")]
@@ -36,20 +34,10 @@ def load(
 ) -> Problem:
     """The problem that a command's options describe."""
     reading = {option: value for option, value in reading.items() if value not in (None, False)}
-    if source.lower().startswith("multiflop:"):
-        problem: Problem = _multiflop(source, reading)
-    else:
-        problem = file_or_instance(source, **reading)
+    problem = file_or_instance(source, **reading)
     if start is None and end is None and not open_path:
         return problem
     if not isinstance(problem, TSP):
         raise InputError("--start, --end and --open apply to tours only")
     first, last = (None if text is None else problem.labels.named(text) for text in (start, end))
     return problem.with_ends(not open_path and last in (None, first), first, last)
-
-
-def _multiflop(source: str, reading: dict[str, Any]) -> MultiFlop:
-    sizes = re.fullmatch(r"\w+:(\d{1,18}),(\d{1,18})", source)
-    if sizes is None or reading:
-        raise InputError("write multiflop:N,K for K of N neurons on, without options for files")
-    return MultiFlop(int(sizes[1]), int(sizes[2]))

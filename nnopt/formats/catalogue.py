@@ -4,6 +4,7 @@ import csv
 import difflib
 import functools
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 from nnopt.errors import InputError
 from nnopt.formats.reading import read
 from nnopt.problems.base import Problem
+from nnopt.problems.multiflop import MultiFlop
 
 DEFAULT_INSTANCE = "petals240"
 
@@ -44,8 +46,10 @@ class Entry:
     sha256: str  # of the bytes at `url`
     url: str  # empty for the instances that come with the package
 
-    def read(self, path: Path) -> Problem:
-        return read(path, **_KINDS.get(self.kind, {"format": "tsplib"}))
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The arguments with which to `read` its file."""
+        return _KINDS.get(self.kind, {"format": "tsplib"})
 
 
 @functools.cache
@@ -80,22 +84,28 @@ def instance(name: str) -> Problem:
         raise InputError(f"no instance is named {name!r}{_suggestion(str(name))}")
     paths = list(local_files(entry)) or [_download(entry)]
     for path in paths:
-        problem = entry.read(path)
+        problem = read(path, **entry.reading)
         if entry.fingerprint in ("", problem.fingerprint()):
             return problem
     raise InputError(f"this file's data differ from the catalogue's {entry.name}", paths[0])
 
 
 def file_or_instance(source: str | os.PathLike[str], **options: Any) -> Problem:
-    """The file of that name if there is one, or else the catalogue's instance."""
+    """The file of that name if there is one; else a catalogue instance, or `multiflop:N:K`."""
     name = os.fspath(source)
-    if entry_named(name) and not os.path.isfile(name):  # noqa: PTH113 (it never raises)
-        if options:
-            raise InputError(f"the option {min(options)!r} applies to files, not to {name}")
-        return instance(name)
-    if not os.path.lexists(name):
+    entry, is_multiflop = entry_named(name), name.lower().startswith("multiflop")
+    if os.path.isfile(name) or (os.path.lexists(name) and not entry):  # noqa: PTH113
+        return read(name, **options)
+    if not entry and not is_multiflop:
         raise InputError(f"no such file or instance{_suggestion(Path(name).stem)}", name)
-    return read(name, **options)
+    for option, value in options.items():
+        if not entry or entry.reading.get(option) != value:
+            raise InputError(f"the option {option!r} applies to files, not to {name}")
+    if entry:
+        return instance(name)
+    if sizes := re.fullmatch(r"\w+:(\d{1,18})[:,](\d{1,18})", name):
+        return MultiFlop(int(sizes[1]), int(sizes[2]))
+    raise InputError("write multiflop:N:K, for K of N neurons on")
 
 
 def local_files(entry: Entry) -> Iterator[Path]:

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.formats.spreadsheet import sheet_of
+from nnopt.formats.sheet import sheet_of
+from nnopt.formats.text import quoted
 from nnopt.problems.base import Solution
 from nnopt.problems.tables import Table, is_number
 from nnopt.problems.travel_times import name_key
@@ -38,7 +39,7 @@ def _own_table(problem: TSP) -> Table:
     names = list(problem.labels.names)
     table = problem.source
     if isinstance(table, Table):
-        if any(table.cells(column) == names for column in range(len(table.header))):
+        if _name_column(table, problem) is not None:
             return table
         header, columns = [_fresh("stop", table.header), *table.header], [names, *table.columns]
         return Table(header, columns, None, table.delimiter, table.decimal, table.byte_order_mark)
@@ -47,6 +48,11 @@ def _own_table(problem: TSP) -> Table:
         return Table(["stop"], [names])
     axes = ["latitude", "longitude"] if layout.geographic else "xyz"[: layout.points.shape[1]]
     return Table(["stop", *axes], [names, *layout.points.T])
+
+
+def _name_column(table: Table, problem: TSP) -> int | None:
+    names = list(problem.labels.names)
+    return next((c for c in range(len(table.header)) if table.cells(c) == names), None)
 
 
 def _fresh(heading: str, taken: Sequence[str]) -> str:
@@ -85,27 +91,28 @@ def route_csv(problem: TSP, order: Solution, tabs: bool = False) -> str:
 
 
 def parse_route(text: str, problem: TSP) -> Solution:
-    """The order of the stops in a CSV file, from the column that names the most of them."""
+    """The order of the stops in a CSV file, from the column that names them."""
     sheet = sheet_of(text)
     positions = {
         name_key(spelling): position
         for position, name in enumerate(problem.labels.names)
         for spelling in (inert(name), name)
     }
-    counts = {}
-    for column in range(max(map(len, sheet.rows), default=0)):
-        cells = [name_key(row[column]) if column < len(row) else "" for row in sheet.rows]
-        # These two, which `route_csv` adds, can pass for a tour whatever became of the stops.
-        if cells[0].rpartition("new_")[2] not in ("visit", "next_stop"):
-            counts[len(positions.keys() & cells), -column] = cells
-    if not counts or max(counts)[0] == 0:
-        raise InputError("no column holds the names of the problem's stops")
-    cells = counts[max(counts)]
-    first = next(row for row, cell in enumerate(cells) if cell in positions)
-    for cell, line in zip(cells[min(first, 1) :], sheet.lines[min(first, 1) :], strict=True):
-        if cell not in positions and line > sheet.lines[first]:
-            raise InputError(f"there is no city {cell[:40]!r}", line=line)
-    return np.array([positions[cell] for cell in cells[first:]], np.int64)
+    own = _own_table(problem)
+    heading = name_key(inert(own.header[_name_column(own, problem) or 0]))
+    header = sheet.find_header(lambda row: heading in map(name_key, row))
+    if header is not None and (heading not in positions or len(sheet.rows) > problem.size):
+        table = sheet.table(header)
+        column = list(map(name_key, table.header)).index(heading)
+        cells, lines = table.cells(column), sheet.lines[header + 1 :]
+    elif all(len(row) == 1 for row in sheet.rows):
+        cells, lines = [row[0] for row in sheet.rows], sheet.lines
+    else:
+        raise InputError(f"expected a column headed {heading!r}, or one name on each line")
+    for cell, line in zip(cells, lines, strict=True):
+        if name_key(cell) not in positions:
+            raise InputError(f"there is no city {quoted(cell)}", line=line)
+    return np.array([positions[name_key(cell)] for cell in cells], np.int64)
 
 
 def check_geographic(problem: TSP) -> None:
@@ -121,9 +128,9 @@ def route_geojson(problem: TSP, order: Solution) -> dict[str, Any]:
     longitudes = np.where(abs(longitudes) > 180, (longitudes + 180) % 360 - 180, longitudes)
     places = np.column_stack([longitudes, latitudes]).tolist()
     parts = list(cut_at_date_line(places + places[: problem.closed or len(places) == 1]))
-    line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
+    kind, line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
     _, header, columns = _route(problem, order)
-    features = [_feature(*line, {"length": problem.objective(order)})]
+    features = [_feature(kind, line, {"length": problem.objective(order)})]
     for place, row in zip(places, zip(*columns, strict=True), strict=True):
         features.append(_feature("Point", place, dict(zip(header, row, strict=True))))
     return {"type": "FeatureCollection", "features": features}

@@ -16,7 +16,7 @@ from nnopt.formats.routes import (
     route_csv,
     route_geojson,
 )
-from nnopt.formats.spreadsheet import sheet_of
+from nnopt.formats.sheet import sheet_of
 from nnopt.formats.strict_json import to_json
 from nnopt.formats.text import Block, FilePath, blaming, read_text, suffix_of
 from nnopt.formats.tsplib import parse_tour

@@ -41,7 +41,7 @@ class _Document:
 
     def choice(self, key: str, allowed: Sequence[str], default: str | None = None) -> str:
         value, line = self.fields.get(key, (default, None))
-        if value not in allowed:
+        if value is None or value not in allowed:
             fault = f"{key} is missing" if value is None else f"{key} {quoted(value)} is unknown"
             raise InputError(f"{fault}; expected {', '.join(allowed)}", self.path, line)
         return value

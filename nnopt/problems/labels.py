@@ -46,6 +46,7 @@ class Labels:
 
     def position(self, name: Any) -> int:
         """Where a name stands."""
+        name = name.item() if isinstance(name, np.number | np.str_) else name
         if isinstance(self.names, range):
             if _is_integer(name) and int(name) in self.names:
                 return self.names.index(int(name))

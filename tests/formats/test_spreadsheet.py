@@ -1,0 +1,170 @@
+import csv
+import json
+import math
+
+import numpy as np
+import pytest
+
+from nnopt import InputError, evaluate
+from nnopt.formats.reading import read
+from nnopt.formats.solutions import read_solution, write_solution
+
+CLEAN = "name,x,y\nDepot,0,0\nZoë,1500.5,0\nC,1500.5,-2.25\n"
+TIMES = ",Depot,Zoë,C\nDepot,0,1,\nZoë,8,0,2\nC,3.5,7,0\n"
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, times=None, **options):
+        (tmp_path / "stops.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+        if times is not None:
+            options["matrix"] = tmp_path / "times.csv"
+            options["matrix"].write_bytes(times.encode())
+        return read(tmp_path / "stops.csv", **options)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", ";").replace(".", ",").replace("1500", "1.500"),
+        CLEAN.replace(",", ";"),
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        CLEAN.replace(",", "\t").replace(".", ",").replace("-", "\u2212"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("1500.5", '"1,500.5"'),
+        "Stops, with x, y\n,,\n\n" + CLEAN.replace("\nC", "\n,,\n\nC") + ",,\n",
+        "".join(f",,{line},\n" for line in CLEAN.splitlines()),
+        'Y (m),Note,X Coord,Stop Name\n0,"a, b\nc",0,Depot\n0,,1500.5,Zoë\n-2.25,,1500.5,C',
+        ",id,name,x,y,note\n0,7,Depot,0,0\n1,8,Zoë,1500.5,0,late\n2,9,C,1500.5,-2.25",
+        CLEAN.replace("name", "Kunde"),
+    ],
+)
+def test_spreadsheet_habits_give_the_same_stops(load, text):
+    problem = load(text)
+    assert problem.labels.names == ["Depot", "Zoë", "C"]
+    assert problem.points.tolist() == [[0, 0], [1500.5, 0], [1500.5, -2.25]]
+
+
+def test_names_stay_text(load):
+    assert load("id,x,y\n007,0,0\nNA,1,1\n1e3,2,2\n").labels.names == ["007", "NA", "1e3"]
+
+
+def test_degrees_cannot_hold_thousands_but_other_numbers_can(load):
+    assert load("lon;lat\n8.682;50.110\n").points.tolist() == [[50.11, 8.682]]
+    with pytest.raises(InputError, match=r"line 2: '8.682' under 'x' may hold a decimal or a"):
+        load("x;y\n8.682;50.110\n")
+    assert load("x;y\n8.682;50\n", decimal=".").points.tolist() == [[8.682, 50]]
+    assert load("x;y\n8.682;50\n", decimal=",").points.tolist() == [[8682, 50]]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (CLEAN.replace("-2.25", ""), "line 4: the cell under 'y' is empty"),
+        (CLEAN.replace("-2.25", "n/a"), "line 4: 'n/a' under 'y' is not a number"),
+        (CLEAN.replace("-2.25", "1_0"), "line 4: '1_0'"),
+        (CLEAN.replace("-2.25", "-2,25"), "line 4: the row has 4 cells"),
+        (CLEAN.replace("-2.25", '"-2,25"'), "line 4: '-2,25' under 'y' lacks the decimal mark"),
+        (CLEAN.replace("C,", "Depot,"), "line 4: the name 'Depot' is a duplicate of line 2"),
+        (CLEAN.replace("C,", ","), "line 4: the stop has no name"),
+        (CLEAN.replace("Zoë", '"Zoë'), "line 3: a quote"),
+        (CLEAN.encode("cp1252"), "line 3: this is not UTF-8"),
+        (CLEAN + "Total\n", "line 5"),
+        ("Z,5,5\n" + CLEAN, "line 1: this row stands above the header"),
+        (CLEAN.partition("\n")[2], "expected columns headed x and y"),
+        ("name,x,y\n", "no rows"),
+        ("lat,lon\n151.2,-33.9\n", "line 2: 151.2 under 'lat' is out of range; are latitude and"),
+        ("from_lat,to_lat,lon\n1,2,3\n", "'from_lat' and 'to_lat' could each be latitude"),
+        (TIMES.replace("Zoë,8,0,2", "Zoë,8,0"), "line 3: the row has 3 cells"),
+        (TIMES.replace("8", "-1"), "line 3: the distance to 'Depot' is negative"),
+        (TIMES.replace("8", "0:08"), "line 3: '0:08' under 'Depot' is not a number"),
+        (TIMES.replace("\nC", "\nD"), "'D' in the rows but not the header"),
+        ("0,1,2\n1,0,5\n2,5,0\n", "may be names or distances"),
+        (",1,2\n1,0,5\n3,5,0\n", "'3' in the rows but not the header"),
+        (",a,b,c\na,0,1,2\nb,,0,3\nc,,,0\n", "only one triangle"),
+    ],
+)
+def test_no_row_is_dropped_or_misread_in_silence(load, text, cause):
+    with pytest.raises(InputError, match=cause):
+        load(text)
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        TIMES,
+        "Minutes, by car\n\nfrom/to;C;Depot;Zoë\nZoë;2;8;-\nC;-;3,5;7\nDepot;inf;-;1\n",
+        "Depot,Zoe\u0308,C\n0,1,\n8,0,2\n3.5,7,0\n",
+    ],
+)
+@pytest.mark.parametrize("stops", [CLEAN, "Tuesday\nid,name\n1,Depot\n2,Zoë\n3,C\n"])
+def test_travel_times_are_joined_by_name(load, stops, times):
+    problem = load(stops, times)
+    assert problem.labels.names == ["Depot", "Zoë", "C"]
+    assert problem.metric.data.tolist() == [[0, 1, math.inf], [8, 0, 2], [3.5, 7, 0]]
+
+
+def test_a_matrix_alone_is_a_problem(load):
+    assert evaluate(load(TIMES), ["Depot", "Zoë", "C"]).objective == 6.5
+    assert evaluate(load(",x,y,z\nx,0,1,9\ny,9,0,1\nz,1,9,0\n"), list("xyz")).objective == 3
+    assert evaluate(load("0,1,8\n9,0,1\n1,9,0\n"), [0, 1, 2]).objective == 3
+
+
+def test_stops_that_the_matrix_lacks_or_adds_are_refused(load):
+    with pytest.raises(InputError, match=r"'D' in the stops but not .*; 'C' in the matrix"):
+        load(CLEAN.replace("C,", "D,"), TIMES)
+    with pytest.raises(InputError, match=r"^\S*times.csv, line 3: 'far'"):
+        load(CLEAN, TIMES.replace("8", "far"))
+
+
+def test_a_route_gives_the_rows_back_with_every_leg(load, tmp_path):
+    problem = load("\ufeffName;X;Y;leg\n=1+1;0;0;@a\nB;-1,5;0;\n-C;-1,5;2;007\n")
+    write_solution(problem, [0, 2, 1], tmp_path / "route.csv")
+    assert (tmp_path / "route.csv").read_text("utf-8").splitlines() == [
+        "\ufeffName;X;Y;leg;visit;next_stop;new_leg",
+        "'=1+1;0;0;'@a;1;'-C;2,5",
+        "'-C;-1,5;2;007;2;B;2,0",
+        "B;-1,5;0;;3;'=1+1;1,5",
+    ]
+
+
+@pytest.mark.parametrize("name", ["r.csv", "r.tsv", "r.tour", "r.txt", "r.json", "r.csv.gz"])
+@pytest.mark.parametrize(
+    "stops",
+    [
+        'name,x,y\n"a, b",0,0\n=c,3,0\nd;e,3,4\n',
+        "x,y\n1,0\n2,0\n3,4\n",
+        "id,x,y\n3,1,0\n1,2,0\n2,3,4\n",
+        "rank,id,x,y\n1,3,1,0\n2,1,2,0\n3,2,3,4\n",
+        TIMES,
+    ],
+)
+def test_every_kind_of_solution_file_reads_back(load, tmp_path, stops, name):
+    problem = load(stops)
+    write_solution(problem, [1, 2, 0], tmp_path / name)
+    assert read_solution(problem, tmp_path / name).tolist() == [1, 2, 0]
+
+
+def test_an_open_route_has_no_return(load, tmp_path):
+    path = load("name,x,y\na,0,0\nb,3,4\n").with_ends(closed=False)
+    write_solution(path, [1, 0], tmp_path / "route.csv")
+    rows = list(csv.DictReader((tmp_path / "route.csv").read_text().splitlines()))
+    assert [(row["next_stop"], float(row["leg"])) for row in rows] == [("a", 5), ("", 0)]
+
+
+def test_geojson_is_longitude_first_and_cut_at_the_date_line(load, tmp_path):
+    problem = load("name,lat,lon\nSuva,-18,178\nApia,-14,188\n")
+    write_solution(problem, [0, 1], tmp_path / "route.geojson")
+    line, *stops = json.loads((tmp_path / "route.geojson").read_text())["features"]
+    assert [stop["geometry"]["coordinates"] for stop in stops] == [[178, -18], [-172, -14]]
+    assert [stop["properties"]["name"] for stop in stops] == ["Suva", "Apia"]
+    parts = line["geometry"]["coordinates"]
+    assert np.allclose(parts[0], [[178, -18], [180, -17.2]])
+    assert np.allclose(parts[1], [[-180, -17.2], [-172, -14], [-180, -17.2]])
+    with pytest.raises(InputError, match="latitude and longitude"):
+        write_solution(load(CLEAN), [0, 1, 2], tmp_path / "flat.geojson")
