@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -13,8 +14,8 @@ from nnopt.errors import InputError
 from nnopt.formats.sheet import sheet_of
 from nnopt.formats.text import quoted
 from nnopt.problems.base import Solution
+from nnopt.problems.labels import name_key
 from nnopt.problems.tables import Table, is_number
-from nnopt.problems.travel_times import name_key
 from nnopt.problems.tsp import TSP
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -27,11 +28,17 @@ def inert(cell: Any) -> str:
     return f"'{text}" if risky or text.startswith(("\t", "\r")) else text
 
 
-def csv_text(rows: Iterable[Iterable[Any]], delimiter: str) -> str:
+def csv_text(header: Sequence[str], columns: Iterable[Iterable[Any]], delimiter: str) -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
-    writer.writerows(map(inert, row) for row in rows)
+    writer.writerows([map(inert, header)] if header else [])
+    writer.writerows(zip(*map(_inert_column, columns), strict=True))
     return text.getvalue()
+
+
+def _inert_column(column: Iterable[Any]) -> Iterable[str]:
+    cells = list(map(str, column))
+    return map(inert, cells) if re.search(r"\n[\s=+@-]", "\n" + "\n".join(cells)) else cells
 
 
 def _own_table(problem: TSP) -> Table:
@@ -77,7 +84,7 @@ def _route(problem: TSP, order: Solution) -> tuple[Table, list[str], list[Sequen
     columns: list[Sequence[Any]] = []
     for index, column in enumerate(table.columns):
         cells = table.cells(index) if isinstance(column, np.ndarray) else column
-        columns.append([cells[city] for city in order.tolist()])
+        columns.append(np.fromiter(cells, object, len(cells))[order].tolist())
     header = [*table.header, *(_fresh(heading, table.header) for heading in added)]
     return table, header, [*columns, *added.values()]
 
@@ -86,7 +93,7 @@ def route_csv(problem: TSP, order: Solution, tabs: bool = False) -> str:
     """A row for each stop, with the leg that leaves it; in the separator of the user's file."""
     table, header, columns = _route(problem, order)
     columns[-1] = [str(leg).replace(".", table.decimal or ".") for leg in columns[-1]]
-    text = csv_text([header, *zip(*columns, strict=True)], "\t" if tabs else table.delimiter)
+    text = csv_text(header, columns, "\t" if tabs else table.delimiter)
     return "\ufeff" * table.byte_order_mark + text
 
 

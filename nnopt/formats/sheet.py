@@ -1,6 +1,7 @@
 """Cutting CSV text into cells, whatever its separator, title and margins."""
 
 import csv
+import io
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -22,7 +23,7 @@ TITLE_ROWS = 50  # how far down a header is looked for
 class Sheet:
     """The rows of a CSV file that hold anything, before it is known which is the header."""
 
-    rows: list[list[str]]
+    rows: list[tuple[str, ...]]  # tuples, which the garbage collector soon stops visiting
     lines: list[int]
     delimiter: str
     decimal: str | None
@@ -42,22 +43,22 @@ class Sheet:
                 raise InputError("this row stands above the header; move it below", line=line)
         width = len(trimmed(headings) if whole_rows else headings)
         _check_cells(width * len(rows))
-        for row, line in zip(rows, lines, strict=True):
+        for index in [index for index, row in enumerate(rows) if len(row) != width]:
+            row = rows[index]
             if (whole_rows and len(row) < width) or "".join(row[width:]).strip():
                 hint = f"; put quotes around a cell that holds {self.delimiter!r}"
                 cause = f"the row has {len(row)} cells, but the header has {width}"
-                raise InputError(cause + hint * (len(row) > width), line=line)
-        columns: list[Any] = list(
-            itertools.islice(itertools.zip_longest(*rows, fillvalue=""), width)
-        )
-        columns += [("",) * len(rows)] * (width - len(columns))
-        return Table(headings[:width], columns, lines, self.delimiter, self.decimal)
+                raise InputError(cause + hint * (len(row) > width), line=lines[index])
+            rows[index] = (*row[:width], *[""] * (width - len(row)))
+        cells = list(itertools.chain.from_iterable(rows))
+        columns: list[Any] = [cells[column::width] for column in range(width)]
+        return Table(list(headings[:width]), columns, lines, self.delimiter, self.decimal)
 
 
 def sheet_of(text: str, decimal: str | None = None) -> Sheet:
     if decimal not in (None, ".", ","):
         raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
-    if stray := re.search("[\udc80-\udcff]", text):
+    if stray := not text.isascii() and re.search("[\udc80-\udcff]", text):
         line = text.count("\n", 0, stray.start()) + 1
         raise InputError("this is not UTF-8 text; save it as CSV UTF-8", line=line)
     if declared := re.match(r'(?i)"?sep=(.)"?\n', text):  # Excel's own way to say it
@@ -71,8 +72,8 @@ def sheet_of(text: str, decimal: str | None = None) -> Sheet:
     for line, row in _rows(text, delimiter):
         rows.append(row)
         lines.append(line)
-    margin = min((_leading_blanks(row) for row in rows if row[0].strip() == ""), default=0)
-    if margin and not any(row[0].strip() for row in rows):  # the table begins in a later column
+    if rows and not any(row[0].strip() for row in rows):  # the table begins in a later column
+        margin = min(map(_leading_blanks, rows))
         rows = [row[margin:] for row in rows]
     return Sheet(rows, lines, delimiter, decimal)
 
@@ -90,14 +91,14 @@ def trimmed(row: Sequence[str]) -> Sequence[str]:
     return row[: len(row) - _leading_blanks(row[::-1])]
 
 
-def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
-    lines = (match[0] for match in re.finditer(r".*\n|.+", text))
+def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, tuple[str, ...]]]:
+    lines = io.StringIO(text)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     line = 1
     try:
         for row in reader:
             if "".join(row).strip():
-                yield line, row
+                yield line, tuple(row)
             line = reader.line_num + 1
     except csv.Error as error:
         if strict:

@@ -23,7 +23,7 @@ from nnopt.formats.tsplib import parse_tour
 from nnopt.formats.writing import tour_text
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.convert import as_problem
-from nnopt.problems.travel_times import join_by_name
+from nnopt.problems.labels import join_by_name
 from nnopt.problems.tsp import TSP
 
 _HEADER = ("variable", "value")
@@ -58,8 +58,11 @@ def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
     elif isinstance(problem, TSP):
         text = _tour_file(problem, solution, path)
     else:
-        rows = zip(problem.variable_names(), solution.tolist(), strict=True)
-        text = csv_text([_HEADER, *rows], "\t" if suffix == ".tsv" else ",")
+        text = csv_text(
+            _HEADER,
+            [problem.variable_names(), solution.tolist()],
+            "\t" if suffix == ".tsv" else ",",
+        )
     write_text(path, text)
 
 
@@ -72,7 +75,7 @@ def _tour_file(problem: TSP, order: Solution, path: FilePath) -> str:
     if suffix in (".csv", ".tsv"):
         return route_csv(problem, order, tabs=suffix == ".tsv")
     if suffix != ".tour" and _has_names(problem):
-        return csv_text(([name] for name in problem.labeled(order)), ",")
+        return csv_text([], [problem.labeled(order)], ",")
     return tour_text(problem, order, path)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.formats.sheet import TITLE_ROWS, Sheet, is_stops_header, sheet_of, trimmed
 from nnopt.formats.text import FilePath, blaming, read_text
-from nnopt.problems.labels import Labels
+from nnopt.problems.labels import Labels, join_by_name, name_key
 from nnopt.problems.stops import (
     NEEDED_COLUMNS,
     name_columns,
@@ -20,9 +20,11 @@ from nnopt.problems.stops import (
     stops_of,
 )
 from nnopt.problems.tables import Table, is_number
-from nnopt.problems.travel_times import join_by_name, matrix_of, name_key
+from nnopt.problems.travel_times import matrix_of
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import known_rule
+
+_NEEDED_NAMES = "a matrix with the same names in its first row and its first column"
 
 
 def parse_table(
@@ -40,7 +42,7 @@ def parse_table(
     if matrix is not None:
         problem = _stops_with_matrix(sheet, header, matrix)
     elif header is None or _heads_matrix(sheet, header) == 1:
-        problem = _matrix_problem(sheet, f"expected {NEEDED_COLUMNS}, or a labelled matrix")
+        problem = _matrix_problem(sheet, f"expected {NEEDED_COLUMNS}, or {_NEEDED_NAMES}")
     else:
         points, geographic, table = stops_of(sheet.table(header), rule)
         labels = names_of(table) or range(1, len(table) + 1)
@@ -68,15 +70,17 @@ def _stops_header(sheet: Sheet) -> int | None:
 
 def _heads_matrix(sheet: Sheet, header: int) -> float:
     """The share of names that a row has in common with the first column below it."""
-    across = {name_key(cell) for cell in trimmed(sheet.rows[header])[1:]}
+    across = {name_key(cell).casefold() for cell in trimmed(sheet.rows[header])[1:]}
     if len(sheet.rows) - header > 4 * (len(across) + 1):
         return 0.0
-    down = {name_key(row[0]) for row in sheet.rows[header + 1 :]}
+    down = {name_key(row[0]).casefold() for row in sheet.rows[header + 1 :]}
     return len(across & down) / max(len(across | down), 1)
 
 
 def _matrix_problem(sheet: Sheet, expectation: str) -> TSP:
-    shares = [_heads_matrix(sheet, index) for index in range(min(len(sheet.rows), TITLE_ROWS))]
+    first_numbers = sheet.find_header(lambda row: sum(map(is_number, row[:5])) > 1)
+    last_header = TITLE_ROWS if first_numbers is None else first_numbers
+    shares = [_heads_matrix(sheet, index) for index in range(min(len(sheet.rows), last_header + 1))]
     bare = _bare_matrix(sheet)
     origins: Sequence[Any]
     if bare is not None and max(shares) == 1:
@@ -113,7 +117,7 @@ def _bare_matrix(sheet: Sheet) -> tuple[Table, Sequence[Any]] | None:
         return None
     origins = [cell.strip() for cell in sheet.rows[0]] if top else range(1, size + 1)
     headed = replace(
-        sheet, rows=[list(map(str, origins)), *sheet.rows[top:]], lines=[0, *sheet.lines[top:]]
+        sheet, rows=[tuple(map(str, origins)), *sheet.rows[top:]], lines=[0, *sheet.lines[top:]]
     )
     return headed.table(0), origins
 
@@ -121,20 +125,23 @@ def _bare_matrix(sheet: Sheet) -> tuple[Table, Sequence[Any]] | None:
 def _stops_with_matrix(sheet: Sheet, header: int | None, path: FilePath) -> TSP:
     text = read_text(path)
     with blaming(path):
-        expectation = "expected a matrix with the same names across the top and down the side"
-        times = _matrix_problem(sheet_of(text, sheet.decimal), expectation)
-    offered = {name_key(name) for name in times.labels.names}
+        times = _matrix_problem(sheet_of(text, sheet.decimal), f"expected {_NEEDED_NAMES}")
+    offered = {name_key(name).casefold() for name in times.labels.names}
+
+    def matches(cells: Sequence[Any]) -> int:
+        return len(offered & {name_key(cell).casefold() for cell in cells})
+
     layout = None
     if header is not None:
         stops = stops_of(sheet.table(header))
         table, layout = stops.table, Layout(stops.points, stops.geographic)
     else:
-        header = sheet.find_header(lambda row: offered.intersection(map(name_key, row)))
+        header = sheet.find_header(matches)
         if not header:
             raise InputError("expected a header, and under it the names that the matrix uses")
         table = sheet.table(header - 1)
     columns = dict.fromkeys([*name_columns(table.header), *range(len(table.header))])
-    names = max(map(table.cells, columns), key=lambda c: len(offered & set(map(name_key, c))))
+    names = max(map(table.cells, columns), key=matches)
     if fault := name_fault(table, names):
         raise fault
     order = join_by_name(names, times.labels.names, "the stops", f"the matrix {path}")

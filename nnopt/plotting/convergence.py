@@ -9,10 +9,10 @@ from nnopt.plotting.style import GRID, MUTED, STAGE_COLORS, new_figure
 from nnopt.problems.convert import as_problem
 
 
-def plot_convergence(problem: Any, result: Result, axes: Any = None) -> Any:
+def plot_convergence(problem: Any, result: Result, ax: Any = None) -> Any:
     """Draw `result.trace`, on new axes unless some are given, and return the axes."""
     problem = as_problem(problem)
-    axes = axes or new_figure(6, 4).add_subplot()
+    axes = ax or new_figure(6, 4).add_subplot()
     stages = [(name, list(run)) for name, run in itertools.groupby(result.trace, lambda p: p[0])]
     colors = dict(zip(dict(stages), itertools.cycle(STAGE_COLORS)))
     for index, (name, points) in enumerate(stages):

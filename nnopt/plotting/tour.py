@@ -74,12 +74,12 @@ def _across_seam(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArra
     )
 
 
-def plot_tour(problem: Any, solution: Any, axes: Any = None) -> Any:
+def plot_tour(problem: Any, solution: Any, ax: Any = None) -> Any:
     """Draw a tour, on new axes unless some are given, and return the axes."""
     problem = as_problem(problem)
     layout = layout_of(problem)
     order = problem.known_cities(problem.as_solution(solution))
-    chart = CityMap(axes or new_figure(6, 6).add_subplot(), layout)
+    chart = CityMap(ax or new_figure(6, 6).add_subplot(), layout)
     chart.line(layout.points[order], problem.closed, BLUE)
     named = not isinstance(problem.labels.names, range)
     if named or problem.start is not None or not problem.closed:

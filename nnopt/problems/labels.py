@@ -1,6 +1,7 @@
 """The user's own names for cities or variables, and the way back to positions."""
 
 import difflib
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
@@ -70,9 +71,9 @@ class Labels:
             digits = text.strip()
             number = int(digits) if digits.isdecimal() and len(digits) < 19 else text
             return self.names[self.position(number)]
-        if text not in self._by_text:
+        if name_key(text) not in self._by_text:
             raise self._unknown(text)
-        return self._by_text[text]
+        return self._by_text[name_key(text)]
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
@@ -80,12 +81,43 @@ class Labels:
 
     @cached_property
     def _by_text(self) -> dict[str, Any]:
-        return {str(name): name for name in self.names}
+        return {name_key(name): name for name in self.names}
 
     def _unknown(self, name: Any) -> InputError:
         similar = difflib.get_close_matches(str(name), map(str, self.names[:10_000]), n=1)
         hint = f"; did you mean {similar[0]!r}?" if similar else ""
         return InputError(f"there is no city {name!r}{hint}")
+
+
+def name_key(name: Any) -> str:
+    """What two spellings of one name share, such as 7 and "7", or two encodings of an accent."""
+    return unicodedata.normalize("NFC", str(name).strip())
+
+
+def join_by_name(
+    wanted: Sequence[Any], offered: Sequence[Any], wanted_in: str, offered_in: str
+) -> list[int]:
+    """Where each wanted name stands among the offered. Both must be the same set.
+
+    Letter case counts only if it tells two names apart.
+    """
+    sides = [[name_key(name) for name in side] for side in (wanted, offered)]
+    folded = [[name.casefold() for name in side] for side in sides]
+    keys = folded if all(len(set(side)) == len(side) for side in folded) else sides
+    places, faults = (wanted_in, offered_in), []
+    for own, other in (0, 1), (1, 0):
+        for name, count in Counter(sides[own]).most_common(1):
+            if count > 1:
+                raise InputError(f"the name {name[:40]!r} occurs {count} times in {places[own]}")
+        known = set(keys[other])
+        if extra := [n for n, key in zip(sides[own], keys[own], strict=True) if key not in known]:
+            shown = ", ".join(repr(name[:40]) for name in extra[:3])
+            more = f" and {len(extra) - 3:,} more" if len(extra) > 3 else ""
+            faults.append(f"{shown}{more} in {places[own]} but not {places[other]}")
+    if faults:
+        raise InputError(f"the names do not match: {'; '.join(faults)}")
+    positions = {key: position for position, key in enumerate(keys[1])}
+    return [positions[key] for key in keys[0]]
 
 
 def _is_integer(value: Any) -> bool:

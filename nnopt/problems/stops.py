@@ -20,6 +20,7 @@ _AXES = {
 }
 _SURE_NAMES = ("name", "stop name", "stop", "label")
 _LIKELY_NAMES = ("location", "place", "site", "customer", "city", "town", "address", "node", "id")
+_TOTALS = {"total", "totals", "sum", "summe", "gesamt", "average", "mean"}
 NEEDED_COLUMNS = "columns headed x and y, or latitude and longitude"
 
 
@@ -80,6 +81,8 @@ def stops_of(table: Table, rule: str | None = None) -> Stops:
             raise InputError(f"the columns {headings} could each be {axis}; rename all but one")
         columns += found
     points, decimal = table.numbers(columns, under_thousand=geographic)
+    if _ends_with_totals(table, points):
+        raise table.error("this row holds totals, not a stop; remove it", len(table) - 1)
     limits = [90, 360] if geographic else np.finfo(float).max
     for row, axis in np.argwhere(~(np.abs(points) <= limits))[:1]:
         heading, value = table.header[columns[axis]], points[row, axis]
@@ -88,6 +91,15 @@ def stops_of(table: Table, rule: str | None = None) -> Stops:
         hint = "; are latitude and longitude swapped?" if geographic and axis == 0 else ""
         raise table.error(f"{value:g} under {heading!r} is out of range{hint}", row)
     return Stops(points, geographic, replace(table, decimal=decimal))
+
+
+def _ends_with_totals(table: Table, points: NDArray[np.float64]) -> bool:
+    """The word alone does not tell: a stop may well be named Total."""
+    words = {word for column in table.columns for word in _words(str(column[-1]))}
+    if len(points) < 3 or not words & _TOTALS:
+        return False
+    sums = points[:-1].sum(axis=0)
+    return any(np.allclose(points[-1], sums / n, rtol=1e-3) for n in (1, len(points) - 1))
 
 
 def name_columns(header: Sequence[str]) -> list[int]:
@@ -103,8 +115,8 @@ def names_of(table: Table) -> list[Any] | None:
     """The first column that tells every stop apart, or None if the table names none."""
     headed = name_columns(table.header)
     for column in headed:
-        if name_fault(table, table.cells(column)) is None:
-            return table.cells(column)
+        if name_fault(table, names := table.cells(column)) is None:
+            return names
     if headed and " ".join(_words(table.header[headed[0]])) in _SURE_NAMES:
         raise name_fault(table, table.cells(headed[0])) or AssertionError()
     axes = {column for axis in _AXES for column in _columns_for(axis, table.header)}
@@ -115,6 +127,9 @@ def names_of(table: Table) -> list[Any] | None:
 
 def name_fault(table: Table, names: Sequence[Any]) -> InputError | None:
     """The first empty or repeated name, if any."""
+    distinct = set(map(str, names))
+    if len(distinct) == len(names) and "" not in distinct:
+        return None
     rows: dict[str, int] = {}
     for row, name in enumerate(map(str, names)):
         if not name:

@@ -87,8 +87,7 @@ class Table:
                 values[:, index] = self.columns[column]
             else:
                 written.append(index)
-        cells = (str(cell) for index in written for cell in self.columns[columns[index]])
-        text = "\n".join(cell.strip().replace("\n", "\\n") for cell in cells)
+        text = "\n".join(_as_lines(self.columns[columns[index]]) for index in written)
 
         def refuse(match: re.Match[str], cause: str) -> InputError:
             index, row = divmod(text.count("\n", 0, match.start()), len(self))
@@ -106,7 +105,7 @@ class Table:
     ) -> tuple[NDArray[np.float64], str]:
         usual = self.decimal or ("," if self.delimiter == ";" else ".")
         other = "." if usual == "," else ","
-        if other not in text and not re.search(r"[^\d\n.,eE+-]", text):
+        if not text.encode(errors="replace").translate(None, f"0123456789eE+-\n{usual}".encode()):
             with contextlib.suppress(ValueError):  # the common case, without a look at each cell
                 return _floats(text, usual), usual
         against_usual = _NOT_A_NUMBER[usual].search(text)
@@ -129,8 +128,16 @@ class Table:
         return _floats(text, decimal), decimal
 
 
+def _as_lines(cells: Any) -> str:
+    text = "\n".join(map(str.strip, map(str, cells)))
+    if text.count("\n") >= len(cells):
+        return "\n".join(" / ".join(str(cell).strip().split("\n")) for cell in cells)
+    return text
+
+
 def _floats(text: str, decimal: str) -> NDArray[np.float64]:
     for mark in f"{'.' if decimal == ',' else ','}{_GROUP_MARKS}°":
         text = text.replace(mark, "")
-    cells = text.replace(decimal, ".").replace("\u2212", "-").split("\n")
-    return np.array([cell or "nan" for cell in cells], np.float64)
+    text = f"\n{text}\n".replace(decimal, ".").replace("\u2212", "-")
+    text = text.replace("\n\n", "\nnan\n").replace("\n\n", "\nnan\n")  # neighbours overlap
+    return np.loadtxt([text.replace("\n", " ")], ndmin=1)

@@ -1,6 +1,5 @@
 """Labelled matrices: a row is the origin, and rows, columns and stops are joined by name."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,39 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.problems.labels import join_by_name, name_key
 from nnopt.problems.stops import is_default_index, name_fault
 from nnopt.problems.tables import Table
 
 _NO_WAY = {"inf", "+inf", "infinity", "∞"}
-
-
-def name_key(name: Any) -> str:
-    """What two spellings of one name share, such as 7 and "7", or two encodings of an accent."""
-    return unicodedata.normalize("NFC", str(name).strip())
-
-
-def join_by_name(
-    wanted: Sequence[Any], offered: Sequence[Any], wanted_in: str, offered_in: str
-) -> list[int]:
-    """Where each wanted name stands among the offered. Both must be the same set."""
-    keys = [name_key(name) for name in wanted]
-    positions = {name_key(name): position for position, name in enumerate(offered)}
-    faults = []
-    for extra, place in (
-        ([key for key in keys if key not in positions], f"{wanted_in} but not {offered_in}"),
-        (sorted(positions.keys() - set(keys)), f"{offered_in} but not {wanted_in}"),
-    ):
-        if extra:
-            more = f" and {len(extra) - 3:,} more" if len(extra) > 3 else ""
-            faults.append(f"{', '.join(repr(key[:40]) for key in extra[:3])}{more} in {place}")
-    if faults:
-        raise InputError(f"the names do not match: {'; '.join(faults)}")
-    if len(positions) < max(len(offered), len(wanted)):
-        side, place = (offered, offered_in) if len(positions) < len(offered) else (keys, wanted_in)
-        ordered = sorted(map(name_key, side))
-        twice = next(a for a, b in zip(ordered, ordered[1:], strict=False) if a == b)  # noqa: RUF007
-        raise InputError(f"the name {twice!r} occurs twice in {place}")
-    return [positions[key] for key in keys]
 
 
 def matrix_of(table: Table, origins: Sequence[Any]) -> tuple[NDArray[Any], str]:
@@ -72,8 +43,11 @@ def matrix_of(table: Table, origins: Sequence[Any]) -> tuple[NDArray[Any], str]:
 def _without_marks(column: Any, diagonal: int) -> Any:
     if isinstance(column, np.ndarray):
         return column
-    cells = ["" if str(cell).strip().lower() in _NO_WAY else cell for cell in column]
+    cells = list(column)
     cells[diagonal] = "0"
+    text = "".join(map(str, cells)).lower()
+    if "inf" in text or "∞" in text:
+        return ["" if str(cell).strip().lower() in _NO_WAY else cell for cell in cells]
     return cells
 
 

@@ -52,6 +52,7 @@ def test_spreadsheet_habits_give_the_same_stops(load, text):
 
 def test_names_stay_text(load):
     assert load("id,x,y\n007,0,0\nNA,1,1\n1e3,2,2\n").labels.names == ["007", "NA", "1e3"]
+    assert load("name,x,y\nShell,0,0\nEsso,1,1\nTotal,2,7\n").size == 3
 
 
 def test_degrees_cannot_hold_thousands_but_other_numbers_can(load):
@@ -75,6 +76,7 @@ def test_degrees_cannot_hold_thousands_but_other_numbers_can(load):
         (CLEAN.replace("Zoë", '"Zoë'), "line 3: a quote"),
         (CLEAN.encode("cp1252"), "line 3: this is not UTF-8"),
         (CLEAN + "Total\n", "line 5"),
+        (CLEAN + "Total,3001,-2.25\n", "line 5: this row holds totals"),
         ("Z,5,5\n" + CLEAN, "line 1: this row stands above the header"),
         (CLEAN.partition("\n")[2], "expected columns headed x and y"),
         ("name,x,y\n", "no rows"),
@@ -98,6 +100,7 @@ def test_no_row_is_dropped_or_misread_in_silence(load, text, cause):
     "times",
     [
         TIMES,
+        TIMES.replace("Depot", "DEPOT", 1).replace("C", "c"),
         "Minutes, by car\n\nfrom/to;C;Depot;Zoë\nZoë;2;8;-\nC;-;3,5;7\nDepot;inf;-;1\n",
         "Depot,Zoe\u0308,C\n0,1,\n8,0,2\n3.5,7,0\n",
     ],
