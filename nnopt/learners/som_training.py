@@ -67,9 +67,9 @@ def train_online(
     """Show the points in random order, while the width and the rate fall geometrically."""
     centre, scale = _frame(weights, points)
     single = np.ascontiguousarray((points - centre) / scale, np.float32)
-    by_feature = np.zeros((points.shape[1], math.ceil(grid.size / _LANES) * _LANES), np.float32)
+    lines = _aligned_zeros(points.shape[1] + 1, math.ceil(grid.size / _LANES) * _LANES)
+    by_feature, scratch = lines[:-1], lines[-1]
     by_feature[:, : grid.size] = ((weights - centre) / scale).T
-    scratch = np.empty_like(by_feature[0])
     steps, done = epochs * len(points), 0
     stage = max(1, min(steps // _STAGES, _STAGE_WORK // by_feature.size))
     for _ in range(epochs):
@@ -83,6 +83,13 @@ def train_online(
             _show(by_feature, shown, grid.half_steps, grid.columns, across, along, scratch)
             done += len(shown)
     return by_feature[:, : grid.size].T.astype(np.float64, order="C") * scale + centre
+
+
+def _aligned_zeros(rows: int, columns: int) -> Singles:
+    """Zeros that start on a cache line, so that no vector load or store straddles two."""
+    padded = np.zeros(rows * columns + 16, np.float32)
+    start = -padded.ctypes.data % 64 // padded.itemsize
+    return padded[start : start + rows * columns].reshape(rows, columns)
 
 
 def _between(ends: tuple[float, float], progress: float) -> float:
@@ -143,7 +150,14 @@ def _show(
 def _winner(weights: Singles, point: Singles, units: int, squares: Singles) -> int:
     for i in range(len(squares)):
         squares[i] = 0
-    for feature in range(len(point)):
+    grouped = len(point) // 4 * 4
+    for first in range(0, grouped, 4):  # four features to one load and store of the sum
+        a, b, c, d = point[first], point[first + 1], point[first + 2], point[first + 3]
+        for i in range(len(squares)):
+            da, db = a - weights[first, i], b - weights[first + 1, i]
+            dc, dd = c - weights[first + 2, i], d - weights[first + 3, i]
+            squares[i] = squares[i] + da * da + db * db + dc * dc + dd * dd
+    for feature in range(grouped, len(point)):
         line, x = weights[feature], point[feature]
         for i in range(len(squares)):
             squares[i] += (x - line[i]) * (x - line[i])

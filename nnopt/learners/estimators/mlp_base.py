@@ -59,7 +59,7 @@ class BaseMLP(BaseEstimator):
             self._begin_at_random(inputs, targets)
             if self.standardize:
                 linear = isinstance(self.network_.activations[-1], Identity)
-                self._scaling = Scaling.of(inputs, targets if linear else None)
+                self._scaling: Scaling | None = Scaling.of(inputs, targets if linear else None)
                 self._scaling.fold(self.network_)
         history = self._train(inputs, targets, epochs)
         if not history.converged and len(history.losses) == epochs:
@@ -88,7 +88,7 @@ class BaseMLP(BaseEstimator):
         network = MLP(weights, biases, self.activation, self._output(units))
         self._expect_outputs(units)
         if network.sizes[0] != getattr(self, "n_features_in_", None):
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
         self.n_features_in_ = network.sizes[0]
         self._begin(network, generator(self.random_state))
         return self
@@ -149,7 +149,7 @@ class BaseMLP(BaseEstimator):
         self.network_ = network
         self.loss_curve_: list[float] = []
         self._generator = source
-        self._scaling: Scaling | None = None
+        self._scaling = None
         self._optimizer_settings: tuple[object, ...] = ()
 
     def _train(self, inputs: Floats, targets: Floats, epochs: int) -> History:

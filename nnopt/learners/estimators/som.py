@@ -39,7 +39,7 @@ class BaseMap(BaseEstimator):
     algorithm: str = "online"
     max_iter: int | None = None
     sigma: float | None = None
-    final_sigma: float = 0.6
+    final_sigma: float = 0.65
     learning_rate: float = 0.5
     final_learning_rate: float = 0.01
     init: str | ArrayLike = "pca"
