@@ -1,17 +1,19 @@
 """A Hopfield net's weights: dense, sparse or structured, behind one interface."""
 
+import functools
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy.sparse import csr_array, issparse
 
 from nnopt.errors import InputError
 
 Floats = NDArray[np.float64]
 
 MAX_EXPLICIT = 12_000  # neurons in an explicit matrix, which then takes 1.2 GB
+_SMALLEST_DENSE = 200  # below this, the sparse kernels are as fast
 
 
 class Weights(ABC):
@@ -35,12 +37,16 @@ class Weights(ABC):
         """For each neuron, the sum of the sizes of its weights, or a bound above it."""
         return abs(self.sparse()).sum(axis=1)
 
+    def norms(self) -> Floats:
+        """For each neuron, the Euclidean norm of its weights."""
+        return np.sqrt(self.sparse().power(2).sum(axis=1))
+
     def dense(self) -> Floats:
         check_explicit(self.size)
         return self.product(np.eye(self.size))
 
-    def sparse(self) -> sparse.csr_array:
-        return sparse.csr_array(self.dense())
+    def sparse(self) -> csr_array:
+        return csr_array(self.dense())
 
 
 class DenseWeights(Weights):
@@ -55,15 +61,28 @@ class DenseWeights(Weights):
         return self._matrix[neuron]
 
     def magnitudes(self) -> Floats:
-        return np.abs(self._matrix).sum(axis=1)
+        return np.array([np.abs(row).sum() for row in self._matrix])
+
+    def norms(self) -> Floats:
+        return np.sqrt(np.einsum("ij,ij->i", self._matrix, self._matrix))
 
     def dense(self) -> Floats:
         return self._matrix
 
+    def sparse(self) -> csr_array:
+        return self._sparse
+
+    @functools.cached_property
+    def _sparse(self) -> csr_array:
+        present = self._matrix != 0
+        columns = np.broadcast_to(np.arange(self.size, dtype=np.int32), present.shape)[present]
+        starts = np.append(0, np.cumsum(present.sum(axis=1))).astype(np.int32)
+        return csr_array((self._matrix[present], columns, starts), present.shape)
+
 
 class SparseWeights(Weights):
     def __init__(self, matrix: Any) -> None:
-        self._matrix = sparse.csr_array(matrix, dtype=float)
+        self._matrix = csr_array(matrix, dtype=float)
         self.size = matrix.shape[0]
 
     def product(self, states: Any) -> Any:
@@ -73,7 +92,7 @@ class SparseWeights(Weights):
         check_explicit(self.size)
         return self._matrix.toarray()
 
-    def sparse(self) -> sparse.csr_array:
+    def sparse(self) -> csr_array:
         return self._matrix
 
 
@@ -84,17 +103,18 @@ def check_explicit(size: int) -> None:
 
 def stored_weights(matrix: Any) -> Weights:
     """A matrix known to be symmetric with a zero diagonal, in the form that suits it."""
-    if sparse.issparse(matrix) or np.count_nonzero(matrix) < matrix.size // 4:
+    stored = matrix.nnz if issparse(matrix) else np.count_nonzero(matrix)
+    if matrix.shape[0] < _SMALLEST_DENSE or stored < matrix.shape[0] ** 2 // 4:
         return SparseWeights(matrix)
-    return DenseWeights(matrix)
+    return DenseWeights(matrix.toarray() if issparse(matrix) else matrix)
 
 
 def as_weights(weights: Any) -> Weights:
     """A user's array, SciPy sparse matrix or `Weights`, checked."""
     if isinstance(weights, Weights):
         return weights
-    if sparse.issparse(weights):
-        matrix = sparse.csr_array(weights, copy=True)
+    if issparse(weights):
+        matrix = csr_array(weights, copy=True)
         matrix.data = finite_floats("weights", matrix.data)
     else:
         matrix = finite_floats("weights", weights)

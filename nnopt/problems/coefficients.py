@@ -127,11 +127,24 @@ def without_diagonal(matrix: Matrix) -> Matrix:
     return matrix - np.diag(diagonal)
 
 
-def matrix_fingerprint(kind: str, matrix: Matrix) -> str:
-    """A hash of a matrix's values, whatever its storage."""
-    canonical = sparse.csr_array(matrix, dtype=float).sorted_indices()
-    canonical.eliminate_zeros()
-    digest = hashlib.sha256(kind.encode())
-    for part in canonical.indptr, canonical.indices, canonical.data:
-        digest.update(part.astype("<f8").tobytes())
-    return digest.hexdigest()
+def matrix_fingerprint(kind: str, matrix: Matrix) -> str | None:
+    """A hash of M + M', whatever its storage; None unless it is whole, as catalogued data are.
+
+    It hashes the product with a fixed random vector, modulo 2^64, which takes a single pass.
+    """
+    if matrix.dtype.kind == "f":
+        values = matrix.data if sparse.issparse(matrix) else matrix
+        doubled = 2 * values  # a symmetric Q holds halves
+        if (doubled != np.rint(doubled)).any() or np.abs(values).sum() > _MAX_INTEGER_TOTAL / 2:
+            return None
+        matrix, factor = (2 * matrix).astype(np.int64), 1
+    else:
+        factor = 2
+    probe = np.random.PCG64(0).random_raw(matrix.shape[0]).view(np.int64)
+    image = factor * (matrix @ probe + _transposed_product(matrix, probe))
+    return hashlib.sha256(kind.encode() + image.astype("<i8").tobytes()).hexdigest()
+
+
+def _transposed_product(matrix: Matrix, vector: NDArray[Any]) -> NDArray[Any]:
+    """NumPy's own product walks a dense integer matrix by columns, which is ten times slower."""
+    return vector @ matrix if sparse.issparse(matrix) else np.einsum("i,ij->j", vector, matrix)

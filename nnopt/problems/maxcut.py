@@ -27,11 +27,11 @@ class MaxCut(BinaryProblem):
     def objective(self, solution: Solution) -> float:
         return (solution * (self.adjacency @ (1 - solution))).sum().item()
 
-    def fingerprint(self) -> str:
+    def fingerprint(self) -> str | None:
         return self._fingerprint
 
     @functools.cached_property
-    def _fingerprint(self) -> str:
+    def _fingerprint(self) -> str | None:
         return matrix_fingerprint("MaxCut", self.adjacency)
 
     def describe(self) -> str:

@@ -47,10 +47,10 @@ class QUBO(BinaryProblem):
     def objective(self, solution: Solution) -> float:
         return (solution * (self.q @ solution)).sum().item() + self.offset
 
-    def fingerprint(self) -> str:
+    def fingerprint(self) -> str | None:
         return self._fingerprint
 
     @functools.cached_property
-    def _fingerprint(self) -> str:
+    def _fingerprint(self) -> str | None:
         kind = f"QUBO {'max' if self.maximize else 'min'} {float(self.offset) + 0.0}"
-        return matrix_fingerprint(kind, self.q + self.q.T)
+        return matrix_fingerprint(kind, self.q)

@@ -5,20 +5,21 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from nnopt.networks.asynchronous import Rows
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.weights import SparseWeights
+from nnopt.networks.weights import Floats, SparseWeights
 from nnopt.run import Run, StopReason
 from nnopt.solvers.best import Best
 from nnopt.solvers.cooling import HopfieldAnnealing, Search, SoftCooling, StiffCooling
-from nnopt.solvers.merge import merge
+from nnopt.solvers.merge import Merger
 from nnopt.solvers.pace import growing_spans
 from nnopt.solvers.replicas import Layout
+from nnopt.solvers.serial import SerialLayout
 
-_STIFF = 0.45  # a stable state's fields over the norms of the weights; about 0.7 without penalties
+_STIFF = 0.33  # a stable state's fields over the norms of the weights; 0.4 to 0.8 without penalties
+_BUDGET = 2.0  # estimated seconds of work, at most, for a run without a time limit
+_ENOUGH_SWEEPS = 700
 _SLICE = 0.02  # seconds between two reports
 
 
@@ -37,45 +38,56 @@ def anneal(
     best.report(0.0)
     if run.should_stop():
         return best.state, "time_limit"
-    weights = net.weights.sparse()
-    if not weights.nnz and best.feasible and not (len(net.groups) and net.bias.any()):
+    norms = net.weights.norms()
+    if not norms.any() and best.feasible and not (len(net.groups) and net.bias.any()):
         return best.state, "stable"  # nothing is left to trade off
 
-    searches = _searches(net, weights, probe, settings, run)
-    rows = Rows.of(weights)
+    merger = Merger(net)
+    searches = _searches(net, norms, merger, probe, settings, run)
     seconds, growth = searches[0].sweep_seconds, searches[0].growth
-    sweeps = np.clip(2 / seconds, 200, np.clip(20 * net.size, 2000, 20_000))
+    sweeps = np.clip(_BUDGET / seconds, 200, np.clip(20 * net.size, 2000, 20_000))
     for first, last, span in growing_spans(run, sweeps, seconds, growth, reserve):
         for share in _side_by_side([search.round(span, run) for search in searches], run):
             best.report(first + share * (last - first))
-        states, costs = map(
-            np.concatenate, zip(*run.map(lambda s: s.finish(), searches), strict=True)
-        )
-        ranked = [states[replica] for replica in np.argsort(costs, kind="stable")]
-        if len(net.groups):
-            best.offer(ranked[0])
-        else:
-            best.offer(merge(rows, net.bias, [ranked[0], best.state, *ranked[1:]]))
+        found = sorted(run.map(lambda search: search.finish(), searches), key=lambda pair: pair[1])
+        best.offer(merger.merge([*(state for state, _ in found), best.state])[0])
         best.report(last)
     return best.state, "budget" if run.time_limit is None else "time_limit"
 
 
 def _searches(
-    net: HopfieldNet, weights: sparse.csr_array, probe: State, settings: HopfieldAnnealing, run: Run
+    net: HopfieldNet,
+    norms: Floats,
+    merger: Merger,
+    probe: State,
+    settings: HopfieldAnnealing,
+    run: Run,
 ) -> Sequence[Search]:
     """A search for each thread, of the kind that the fields in a stable state call for."""
     generators = [run.generator() for _ in range(run.threads)]
     given = settings.knots()
-    gaps = np.abs(weights @ probe + net.bias)
-    unit = np.abs(weights.data).max(initial=0) or 1.0
-    norms = unit * np.sqrt((weights / unit).power(2).sum(axis=1))
-    if len(net.groups) or np.minimum(gaps, 2 * norms).sum() < _STIFF * norms.sum():
+    gaps = np.abs(net.weights.product(probe.astype(float)) + net.bias)
+    if len(net.groups) or _is_stiff(probe, gaps, norms):
         differences = np.append(gaps, norms / 4) if len(net.groups) else gaps
         knots = StiffCooling.schedule(differences) if given is None else given
-        return [StiffCooling(net, weights, knots, given is None, one) for one in generators]
-    layout = Layout(weights, net.bias)
+        return [StiffCooling(merger, net, knots, given is None, one) for one in generators]
+    layout = _layout(net, _BUDGET * run.effort if run.time_limit is None else run.remaining)
     knots = SoftCooling.schedule(norms) if given is None else given
-    return [SoftCooling(layout, knots, one) for one in generators]
+    return [SoftCooling(merger, layout, knots, one) for one in generators]
+
+
+def _is_stiff(probe: State, gaps: Floats, norms: Floats) -> bool:
+    """Under a penalty, the many large weights into a neuron all but cancel in a stable state."""
+    felt = np.minimum(gaps, 2 * norms)
+    return any(felt[side].sum() < _STIFF * norms[side].sum() for side in (probe == 0, probe == 1))
+
+
+def _layout(net: HopfieldNet, seconds: float) -> Layout | SerialLayout:
+    """A vector of replicas, unless it would leave too few sweeps where fewer replicas would not."""
+    vector, serial = Layout.vector_seconds(net), SerialLayout.replica_seconds(net)
+    if vector < 2 * serial or (vector < 32 * serial and seconds / vector > _ENOUGH_SWEEPS):
+        return Layout(net)
+    return SerialLayout(net, int(np.clip(np.sqrt(seconds / serial / _ENOUGH_SWEEPS) * 2, 1, 32)))
 
 
 def _side_by_side(rounds: list[Iterator[float]], run: Run) -> Iterator[float]:

@@ -5,16 +5,18 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.errors import InputError, positive_number
-from nnopt.networks.hopfield import HopfieldNet
+from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import Floats
 from nnopt.run import Run
 from nnopt.solvers.exchange import ExchangeReplicas
+from nnopt.solvers.merge import Merger
 from nnopt.solvers.pace import Span
-from nnopt.solvers.replicas import Layout, Replicas
+from nnopt.solvers.replicas import Layout
+from nnopt.solvers.serial import SerialLayout
+
+_LIKE = 10  # norms within this factor are of like size
 
 
 @dataclass(frozen=True)
@@ -48,39 +50,74 @@ class Search(Protocol):
     def round(self, span: Span, run: Run) -> Iterator[float]:
         """Yields the share of the span that is done, between pieces of work."""
 
-    def finish(self) -> tuple[NDArray[np.int8], Floats]:
-        """The round's states, a row each, and their costs."""
+    def finish(self) -> tuple[State, float]:
+        """The round's best state and its cost."""
 
 
 class SoftCooling:
-    """For nets in which a neuron's field is a sum of many comparable terms, such as max-cut."""
+    """For nets in which a neuron's field is a sum of many comparable terms, such as max-cut.
+
+    Where replicas differ in small islands, as on a lattice, merging them gains much and needs
+    them diverse. Elsewhere it pays to copy good replicas over bad ones on the way. Each round
+    tells the next which is the case.
+    """
 
     growth = 8.0
     _SELECTIONS = 12
+    _SWEEPS_BETWEEN_SELECTIONS = 40  # at least
 
-    def __init__(self, layout: Layout, knots: Floats, generator: np.random.Generator) -> None:
-        self._replicas, self._knots = Replicas(layout, generator), knots
+    def __init__(
+        self,
+        merger: Merger,
+        layout: Layout | SerialLayout,
+        knots: Floats,
+        generator: np.random.Generator,
+    ) -> None:
+        self._merger, self._knots = merger, knots
+        self._replicas = layout.replicas(generator)
+        self._selecting = False
         self.sweep_seconds = layout.sweep_seconds
 
     @staticmethod
     def schedule(norms: Floats) -> Floats:
-        """Log temperatures at equal steps of time. Each neuron freezes at a temperature that is
-        set by the norm of its weights, and time goes where most neurons are freezing."""
-        scales = np.quantile(norms[norms > 0], np.linspace(0, 1, 129)[1::2])
-        temperatures = np.outer(scales, np.linspace(0.025, 0.16, 32))
+        """Log temperatures at equal steps of time.
+
+        Neurons with weights of like size freeze together, at a temperature set by the root mean
+        square of their norms. Each such class gets a linear schedule, and time by its numbers.
+        """
+        ranked = np.sort(norms[norms > 0])
+        typical = np.quantile(ranked, np.linspace(0, 1, 65)[1::2], method="nearest")
+        classes = np.searchsorted(ranked, np.outer(typical, [1 / _LIKE, _LIKE]))
+        scales = [
+            norm * np.sqrt(np.mean((ranked[first:last] / norm) ** 2))
+            for norm, (first, last) in zip(typical, classes, strict=True)
+        ]
+        temperatures = np.outer(scales, np.linspace(0.025, 0.16, 64))
         return np.log(np.quantile(temperatures, np.linspace(1, 0, 65)))
 
     def round(self, span: Span, run: Run) -> Iterator[float]:
         replicas = self._replicas
         replicas.randomize()
         shares = np.linspace(0, 1, len(self._knots))
+        selected_at = sweeps = 0.0
         for share, count in span.pieces(run, self.sweep_seconds):
             replicas.sweep(np.exp(np.interp(share, shares, self._knots)), count)
+            sweeps += count
+            due = share > selected_at + 1 / self._SELECTIONS
+            if self._selecting and due and sweeps >= self._SWEEPS_BETWEEN_SELECTIONS:
+                ranking = np.argsort(replicas.energies(), kind="stable")
+                quarter = len(ranking) // 4
+                replicas.copy(ranking[:quarter], ranking[::-1][:quarter])
+                selected_at, sweeps = share, 0
             yield share
         replicas.sweep(0.0, 2)
 
-    def finish(self) -> tuple[NDArray[np.int8], Floats]:
-        return self._replicas.states, self._replicas.energies()
+    def finish(self) -> tuple[State, float]:
+        energies = self._replicas.energies()
+        ranking = np.argsort(energies, kind="stable")
+        state, gain = self._merger.merge(map(self._replicas.state, ranking))
+        self._selecting = self._selecting or gain <= 2 * energies.std()
+        return state, energies.min() - gain
 
 
 class StiffCooling:
@@ -95,16 +132,18 @@ class StiffCooling:
 
     def __init__(
         self,
+        merger: Merger,
         net: HopfieldNet,
-        weights: sparse.csr_array,
         knots: Floats,
         adaptive: bool,
         generator: np.random.Generator,
     ) -> None:
-        self._replicas = ExchangeReplicas(net, weights, generator)
+        self._merger = merger
+        self._replicas = ExchangeReplicas(net, generator)
         self._top, self._bottom = self._hot, self._cold = knots
         self._adaptive = adaptive
         self._groups = max(len(net.groups), 1)
+        weights = net.weights.sparse()
         self.sweep_seconds = 1e-9 * (25 * net.size + 15 * net.groups.members.nnz + weights.nnz / 4)
 
     @staticmethod
@@ -134,8 +173,11 @@ class StiffCooling:
         if self._adaptive and history:
             self._focus(np.array(history))
 
-    def finish(self) -> tuple[NDArray[np.int8], Floats]:
-        return self._replicas.states, self._replicas.best_costs
+    def finish(self) -> tuple[State, float]:
+        costs = self._replicas.best_costs
+        ranked = self._replicas.states[np.argsort(costs, kind="stable")]
+        state, gain = self._merger.merge(ranked)
+        return state, costs.min() - gain
 
     def _focus(self, history: Floats) -> None:
         """Find where the replicas came as near to their final costs as those are to each other."""

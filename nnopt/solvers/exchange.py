@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.jit import inline, kernel
 from nnopt.networks.asynchronous import Rows
@@ -51,14 +50,12 @@ class _Lanes(NamedTuple):
 class ExchangeReplicas:
     """One vector of replicas, for one thread."""
 
-    def __init__(
-        self, net: HopfieldNet, weights: sparse.csr_array, generator: np.random.Generator
-    ) -> None:
-        self._source, self._weights, self._generator = net, weights, generator
+    def __init__(self, net: HopfieldNet, generator: np.random.Generator) -> None:
+        self._source, self._generator = net, generator
         groups = net.groups
         groups_of = groups.members.T.tocsr()
         groups_of.resize(net.size + 1, len(groups))
-        rows = Rows.of(weights), Rows.of(groups.members), Rows.of(groups_of)
+        rows = Rows.of(net.weights.sparse()), Rows.of(groups.members), Rows.of(groups_of)
         self._net = _Net(*rows, groups.lower, groups.upper, groups.tolerance, groups.strength)
         heights = net.size, net.size, 1, len(groups), len(groups), len(groups), net.size, 1
         self._lanes = _Lanes(*(aligned_zeros(height, WIDTH, float) for height in heights))
@@ -84,7 +81,7 @@ class ExchangeReplicas:
         """Start anew, with penalties that are just felt at this temperature."""
         lanes, bias = self._lanes, self._source.bias[:, None]
         lanes.states[:] = self._generator.random(lanes.states.shape) < self._activity
-        lanes.fields[:] = self._weights @ lanes.states + bias
+        lanes.fields[:] = self._source.weights.product(lanes.states) + bias
         lanes.cost[:] = -(lanes.states * (lanes.fields + bias)).sum(axis=0) / 2
         lanes.sums[:] = self._source.groups.members @ lanes.states
         lanes.strength[:] = temperature / self._squared_step
@@ -138,6 +135,14 @@ def _change(net: _Net, lanes: _Lanes, neuron: int, change: Vector) -> None:
     store(lanes.cost, 0, load(lanes.cost, 0, change) - change * load(lanes.fields, neuron, change))
     _add_row(lanes.fields, net.weights, neuron, change)
     _add_row(lanes.sums, net.groups_of, neuron, change)
+
+
+@inline
+def _passing(net: _Net, lanes: _Lanes, like: Any) -> None:
+    """Without groups, every state on the way counts. Where a flip touches most fields anyway,
+    it costs little to keep a good one: a penalty may hold only for an instant."""
+    if not len(net.lower) and 4 * len(net.weights.values) > len(lanes.states) ** 2:
+        _remember(lanes, fill(like, 0))
 
 
 @inline
@@ -222,6 +227,7 @@ def _sweep(
             accepted = rise < load(noise, noise_offset(seed), like) * temperature
             if any_lane(accepted):
                 _change(net, lanes, neuron, where(accepted, change, 0.0))
+                _passing(net, lanes, like)
             if not any_lane(load(lanes.states, neuron, like) > 0.5):
                 continue
             for _ in range(_OFFERS):
@@ -235,5 +241,6 @@ def _sweep(
                 if any_lane(accepted):
                     _change(net, lanes, neuron, where(accepted, change, 0.0))
                     _change(net, lanes, rival, where(accepted, fill(like, 0) - change, 0.0))
+                    _passing(net, lanes, like)
         _remember(lanes, _adapt(net, lanes, rate, leniency, like))
     random[0] = seed

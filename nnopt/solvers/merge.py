@@ -7,24 +7,31 @@ from numpy.typing import NDArray
 
 from nnopt.jit import kernel
 from nnopt.networks.asynchronous import Rows
-from nnopt.networks.hopfield import State
-from nnopt.networks.weights import Floats
+from nnopt.networks.hopfield import HopfieldNet, State
+from nnopt.networks.weights import DenseWeights, Floats
 
-_PATIENCE = 4  # fruitless merges in a row: on dense nets, all differences form one cluster
+_PATIENCE = 4  # fruitless merges in a row
 
 
-def merge(weights: Rows, bias: Floats, states: Iterable[State]) -> State:
-    """The first state, improved by the better parts of the others and of their mirror images."""
-    others = iter(states)
-    state = next(others).copy()
-    cluster = np.empty(len(state), np.uint32)
-    fruitless = 0
-    for other in others:
-        drop = _merge(weights, bias, state, state ^ other, np.zeros(len(state), bool), cluster)
-        fruitless = 0 if drop > 0 else fruitless + 1
-        if fruitless == _PATIENCE:
-            break
-    return state
+class Merger:
+    def __init__(self, net: HopfieldNet) -> None:
+        # A cluster may cut through a group, and on a dense net all differences form one.
+        useless = len(net.groups) or isinstance(net.weights, DenseWeights)
+        self._weights, self._bias = None if useless else Rows.of(net.weights.sparse()), net.bias
+
+    def merge(self, states: Iterable[State]) -> tuple[State, float]:
+        """The first state with the better parts of the others, and the energy that this shed."""
+        others = iter(states)
+        state = next(others).copy()
+        cluster = np.empty(len(state), np.uint32)
+        gain, fruitless = 0.0, 0
+        for other in () if self._weights is None else others:
+            seen = np.zeros(len(state), bool)
+            drop = _merge(self._weights, self._bias, state, state ^ other, seen, cluster)
+            gain, fruitless = gain + drop, 0 if drop > 0 else fruitless + 1
+            if fruitless == _PATIENCE:
+                break
+        return state, gain
 
 
 @kernel

@@ -1,25 +1,45 @@
 """Thermal noise from a table, which costs one load for all lanes of a neuron."""
 
 import functools
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nnopt.jit import inline
+from nnopt.jit import inline, kernel
 from nnopt.networks.weights import Floats
 
 _BITS = 12
-_WIDEST = 64
+NOISE_SIZE = 2**_BITS + 64  # the widest vector can be read at the last offset
 
 
 @functools.cache
 def _quantiles() -> Floats:
-    size = 2**_BITS + _WIDEST
-    return -np.log((np.arange(size) + 0.5) / size)
+    return -np.log((np.arange(NOISE_SIZE) + 0.5) / NOISE_SIZE)
 
 
 def exponential_noise(generator: np.random.Generator) -> Floats:
     """Metropolis' rule: accept a rise in energy that is at most T times such a number."""
     return generator.permutation(_quantiles())
+
+
+class Thresholds:
+    """The noise at some temperature, in steps of a lane type."""
+
+    def __init__(self, dtype: np.dtype[Any], unit: float, generator: np.random.Generator) -> None:
+        self._noise, self._unit = exponential_noise(generator), unit
+        self._table = np.empty(NOISE_SIZE, dtype)
+        self._ceiling = float(np.iinfo(dtype).max) if dtype.kind == "i" else np.inf
+
+    def at(self, temperature: float) -> NDArray[Any]:
+        _scale(self._noise, temperature / self._unit, self._ceiling, self._table)
+        return self._table
+
+
+@kernel
+def _scale(noise: Floats, temperature: float, ceiling: float, table: NDArray[Any]) -> None:
+    for index in range(len(noise)):
+        table[index] = min(noise[index] * temperature, ceiling)
 
 
 @inline

@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
+from nnopt.jit import kernel
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.weights import Floats
 
-_SAMPLE = 4096
+_SAMPLE = 4099
 _STEPS_PER_SMALL_WEIGHT = 4  # the coarsest rounding that is accepted
+_INTEGERS = np.int8, np.int16, np.int32
 
 
 class LaneNet(NamedTuple):
@@ -19,21 +20,22 @@ class LaneNet(NamedTuple):
     unit: float  # the energy of one step of the lane type
 
 
-def quantize(weights: sparse.csr_array, bias: Floats, coarsest: float = np.inf) -> LaneNet:
+def quantize(
+    weights: Rows, bias: Floats, coarsest: float = np.inf, narrowest: type = np.int8
+) -> LaneNet:
     """Exact small integers if possible, else rounded to steps of at most `coarsest`, else floats.
 
     A weight may wrap around in its lane. The field cannot, since its extremes fit, and so the
     wrapped sum is the true one.
     """
-    extremes = np.abs(bias + weights.sum(axis=1) / 2) + abs(weights).sum(axis=1) / 2
-    largest = extremes.max() or 1.0
-    values = weights.data, bias
-    sample = np.abs(np.concatenate([part[:: len(part) // _SAMPLE + 1] for part in values]))
+    largest = _largest_field(weights, bias) or 1.0
+    parts = weights.values, bias
+    sample = np.abs(np.concatenate([_spread_sample(part) for part in parts]))
     sample = sample[sample > 0] if sample.any() else np.ones(1)
-    exact = _common_unit(sample, values, largest)
+    exact = _common_unit(sample, parts, largest)
     coarsest = min(coarsest, np.quantile(sample, 0.1) / _STEPS_PER_SMALL_WEIGHT)
-    rounding = np.diff(weights.indptr).max() // 2 + 1  # half a step for each term of a field
-    for dtype in np.int8, np.int16, np.int32:
+    rounding = int(np.diff(weights.starts).max()) // 2 + 1  # half a step for each term of a field
+    for dtype in _INTEGERS[_INTEGERS.index(narrowest) :]:
         room = np.iinfo(dtype).max
         if exact and round(largest / exact) <= room:
             unit = exact
@@ -41,18 +43,54 @@ def quantize(weights: sparse.csr_array, bias: Floats, coarsest: float = np.inf) 
             unit = largest / (room - rounding)
         else:
             continue
-        data, steps = (np.rint(part / unit).astype(np.int64).astype(dtype) for part in values)
-        return LaneNet(Rows.of(weights)._replace(values=data), steps, unit)
-    return LaneNet(Rows.of(weights), bias, 1.0)
+        values, steps = (_in_steps(part, unit, dtype) for part in parts)
+        return LaneNet(weights._replace(values=values), steps, unit)
+    return LaneNet(weights, bias, 1.0)
 
 
-def _common_unit(sample: Floats, values: tuple[Floats, ...], largest: float) -> float | None:
+def _spread_sample(values: Floats) -> Floats:
+    return values[np.linspace(0, len(values), min(len(values), _SAMPLE), False).astype(int)]
+
+
+def _common_unit(sample: Floats, parts: tuple[Floats, ...], largest: float) -> float | None:
     """A number of which all values are whole multiples, guessed from a sample and then checked."""
     guesses = [sample.min(), sample.min() / 2]
     if sample.max() < 2**53 and sample.min() >= 1:
         guesses += [float(np.gcd.reduce(sample.astype(np.int64))), 1.0]
     for unit in guesses:
-        steps = (part / unit for part in (sample, *values))
-        if largest < unit * 2**31 and all((abs(s - np.rint(s)) < 1e-9).all() for s in steps):
+        if largest < unit * 2**31 and all(_are_multiples(part, unit) for part in parts):
             return unit
     return None
+
+
+def _in_steps(values: Floats, unit: float, dtype: type) -> NDArray[Any]:
+    steps: NDArray[Any] = np.empty(len(values), dtype)
+    _round(values, unit, steps)
+    return steps
+
+
+@kernel
+def _largest_field(weights: Rows, bias: Floats) -> float:
+    largest = 0.0
+    for neuron in range(len(bias)):
+        highest = lowest = bias[neuron]
+        for entry in range(weights.starts[neuron], weights.starts[neuron + 1]):
+            highest += max(weights.values[entry], 0.0)
+            lowest += min(weights.values[entry], 0.0)
+        largest = max(largest, highest, -lowest)
+    return largest
+
+
+@kernel
+def _are_multiples(values: Floats, unit: float) -> bool:
+    for index in range(len(values)):
+        steps = values[index] / unit
+        if abs(steps - np.rint(steps)) > 1e-12 * abs(steps):
+            return False
+    return True
+
+
+@kernel
+def _round(values: Floats, unit: float, steps: NDArray[Any]) -> None:
+    for index in range(len(values)):
+        steps[index] = np.int64(np.rint(values[index] / unit))

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.jit import inline, kernel
-from nnopt.networks.weights import Floats
+from nnopt.networks.asynchronous import Rows
+from nnopt.networks.hopfield import HopfieldNet, State
+from nnopt.networks.weights import DenseWeights, Floats
 from nnopt.rng import RandomState, random_state
 from nnopt.solvers.lanes import (
     Vector,
@@ -24,33 +25,37 @@ from nnopt.solvers.lanes import (
     store,
     where,
 )
-from nnopt.solvers.noise import exponential_noise, next_seed, noise_offset
+from nnopt.solvers.noise import Thresholds, next_seed, noise_offset
 from nnopt.solvers.quantize import LaneNet, quantize
 
 _WIDTH = {1: 32, 2: 32, 4: 16, 8: 8}  # lanes, by the bytes of one
-_NARROW = 4
-_CACHE = 2**23  # bytes of states beyond which fewer replicas sweep several times as fast
+_CACHE = 2**18  # neurons beyond which every weight costs a miss
 
 
 class Layout:
     """A net prepared for the lanes. Neurons are sorted by degree, so that loops are predictable."""
 
-    def __init__(
-        self, weights: sparse.csr_array, bias: Floats, coarsest: float = np.inf, narrow: bool = True
-    ) -> None:
+    def __init__(self, net: HopfieldNet, coarsest: float = np.inf) -> None:
+        weights = net.weights.sparse()
         self.order = np.argsort(np.diff(weights.indptr), kind="stable")
-        self.place = np.empty(len(bias), dtype=np.int32)
-        self.place[self.order] = np.arange(len(bias))
-        rows = weights[self.order]
-        rows = sparse.csr_array((rows.data, self.place[rows.indices], rows.indptr), rows.shape)
-        self.net = quantize(rows, bias[self.order], coarsest)
+        self.place = np.empty(net.size, dtype=np.uint32)
+        self.place[self.order] = np.arange(net.size)
+        rows = Rows.of(weights[self.order])
+        rows = rows._replace(columns=self.place[rows.columns])
+        self.net = quantize(rows, net.bias[self.order], coarsest)
         dtype = self.net.bias.dtype
         self.width = _WIDTH[dtype.itemsize]
-        if narrow and len(bias) * self.width * dtype.itemsize > _CACHE:
-            self.width = _NARROW
         self.lanes = blank(dtype, self.width)
-        registers = max(1, self.width * dtype.itemsize / 32)
-        self.sweep_seconds = 0.5e-9 * (1 + registers) / 2 * (weights.nnz + 5 * len(bias)) + 1e-8
+        self.sweep_seconds = self.vector_seconds(net) * (1 if dtype == np.int8 else 1.5)
+
+    @staticmethod
+    def vector_seconds(net: HopfieldNet) -> float:
+        dense = isinstance(net.weights, DenseWeights)
+        entries = net.size**2 if dense else net.weights.sparse().nnz
+        return 1e-9 * (entries * (0.6 if net.size < _CACHE else 4) + 2.5 * net.size + 10)
+
+    def replicas(self, generator: np.random.Generator) -> "Replicas":
+        return Replicas(self, generator)
 
 
 class Replicas:
@@ -60,38 +65,33 @@ class Replicas:
         self._layout, self._generator = layout, generator
         dtype = layout.net.bias.dtype
         self._masks = aligned_zeros(len(layout.order), layout.width, dtype)
-        self._noise = exponential_noise(generator)
-        self._thresholds = np.empty(len(self._noise), dtype)
-        self._ceiling = float(np.iinfo(dtype).max) if dtype.kind == "i" else np.inf
+        self._thresholds = Thresholds(dtype, layout.net.unit, generator)
         self._random = random_state(generator)
 
-    @property
-    def states(self) -> NDArray[np.int8]:
-        """A row of 0 and 1 for each replica."""
-        return np.ascontiguousarray((self._masks[self._layout.place] != 0).T).view(np.int8)
+    def state(self, replica: int) -> State:
+        return (self._masks[:, replica] != 0)[self._layout.place].view(np.int8)
 
-    @states.setter
-    def states(self, states: NDArray[np.int8]) -> None:
-        self._masks[:] = -states.T[self._layout.order]
+    def start_from(self, states: NDArray[np.int8]) -> None:
+        """Give the first replicas these states, a row each."""
+        self._masks[:, : len(states)] = -states.T[self._layout.order]
 
     def randomize(self) -> None:
         bits = np.frombuffer(self._generator.bytes(self._masks.size // 8 + 1), np.uint8)
         self._masks.ravel()[:] = -np.unpackbits(bits, count=self._masks.size).view(np.int8)
 
     def sweep(self, temperature: float, count: int = 1) -> None:
-        net = self._layout.net
-        _scale(self._noise, temperature / net.unit, self._ceiling, self._thresholds)
-        _sweep(net, self._masks, self._thresholds, count, self._random, self._layout.lanes)
+        layout, thresholds = self._layout, self._thresholds.at(temperature)
+        _sweep(layout.net, self._masks, thresholds, count, self._random, layout.lanes)
 
     def energies(self) -> Floats:
         energies = np.empty(self._layout.width)
         _energies(self._layout.net, self._masks, energies, self._layout.lanes)
         return energies
 
-    def keep(self, lanes: NDArray[np.intp]) -> None:
-        """Give each lane the state of the one named for it."""
-        for lane in np.flatnonzero(lanes != np.arange(len(lanes))):
-            self._masks[:, lane] = self._masks[:, lanes[lane]]
+    def copy(self, sources: NDArray[np.intp], targets: NDArray[np.intp]) -> None:
+        """Overwrite some replicas with others."""
+        for source, target in zip(sources, targets, strict=True):
+            self._masks[:, target] = self._masks[:, source]
 
 
 @inline
@@ -132,9 +132,3 @@ def _energies(net: LaneNet, masks: NDArray[Any], energies: Floats, lanes: Any) -
         doubled = as_floats(_field(net, masks, neuron, lanes)) + net.bias[neuron]
         total += doubled * as_floats(load(masks, neuron, lanes))
     store(energies, 0, total * (net.unit / 2))
-
-
-@kernel
-def _scale(noise: Floats, temperature: float, ceiling: float, thresholds: NDArray[Any]) -> None:
-    for index in range(len(noise)):
-        thresholds[index] = min(noise[index] * temperature, ceiling)
