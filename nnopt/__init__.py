@@ -2,17 +2,61 @@
 
 from nnopt.errors import InputError
 from nnopt.evaluators.evaluation import Evaluation, evaluate
+from nnopt.formats.catalogue import instance
+from nnopt.formats.reading import read
+from nnopt.formats.solutions import read_solution, write_solution
+from nnopt.formats.writing import write
+from nnopt.networks.boolean import BooleanNet
+from nnopt.networks.groups import Groups
+from nnopt.networks.hopfield import HopfieldNet
+from nnopt.networks.memory import AssociativeMemory
+from nnopt.networks.ring import Ring
+from nnopt.networks.weights import Weights
 from nnopt.pipeline.result import Interrupted, Progress, Result, Stage
 from nnopt.pipeline.solve import encode, solve
+from nnopt.problems.base import Problem, Violation
+from nnopt.problems.constrained import ConstraintModel
+from nnopt.problems.ising import Ising
+from nnopt.problems.maxcut import MaxCut
+from nnopt.problems.multiflop import MultiFlop
+from nnopt.problems.qubo import QUBO
+from nnopt.problems.tsp import TSP
+from nnopt.solvers.cooling import HopfieldAnnealing
+from nnopt.solvers.discrete import HopfieldDiscrete
+from nnopt.solvers.ring import RingSettings
+from nnopt.solvers.tank import HopfieldTank
 
 __all__ = [
+    "QUBO",
+    "TSP",
+    "AssociativeMemory",
+    "BooleanNet",
+    "ConstraintModel",
     "Evaluation",
+    "Groups",
+    "HopfieldAnnealing",
+    "HopfieldDiscrete",
+    "HopfieldNet",
+    "HopfieldTank",
     "InputError",
     "Interrupted",
+    "Ising",
+    "MaxCut",
+    "MultiFlop",
+    "Problem",
     "Progress",
     "Result",
+    "Ring",
+    "RingSettings",
     "Stage",
+    "Violation",
+    "Weights",
     "encode",
     "evaluate",
+    "instance",
+    "read",
+    "read_solution",
     "solve",
+    "write",
+    "write_solution",
 ]

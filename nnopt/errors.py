@@ -11,6 +11,7 @@ class InputError(ValueError):
     def __init__(
         self, cause: str, path: str | PathLike[str] | None = None, line: int | None = None
     ) -> None:
+        self.cause, self.path, self.line = cause, path, line
         place = [str(path)] if path is not None else []
         place += [f"line {line}"] if line is not None else []
         super().__init__(f"{', '.join(place)}: {cause}" if place else cause)

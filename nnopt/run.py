@@ -50,6 +50,7 @@ class Run:
         self.threads = usable_cores() if threads is None else whole_number("threads", threads, 1)
         self.stop_reason: StopReason | None = None
         self.listener: Callable[[Report], None] | None = None
+        self.watched = False  # whether anyone looks at states, which may be costly to gather
         self._seeds = np.random.SeedSequence(self.seed)
 
     @property

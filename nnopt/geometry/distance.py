@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from nnopt.jit import helper, inline, kernel
 
-EUC, EUCLIDEAN, MATRIX, CEIL, ATT, MAN, MANHATTAN, MAX, GEO, HAVERSINE, SPLIT_MATRIX = range(11)
+# The rules with a Euclidean length inside come first, so that one comparison tells them.
+EUC, EUCLIDEAN, CEIL, ATT = range(4)
+MAN, MANHATTAN, MAX, CHEBYSHEV, GEO, HAVERSINE, MATRIX, SPLIT_MATRIX = range(4, 12)
 
 EARTH_RADIUS_KM = 6371.0088  # the mean radius
 _TSPLIB_RADIUS_KM = 6378.388
@@ -47,12 +49,12 @@ class Metric(NamedTuple):
 
     tag: int
     data: NDArray[np.float64]
-    hub: int = -1  # a city at no distance from any other, which closes an open path
+    hub: int = -1  # an extra, last node at no distance from any other, which closes an open path
     barrier: float = math.inf  # what a forbidden edge costs
 
     @property
     def size(self) -> int:
-        return len(self.data) * (2 if self.tag == SPLIT_MATRIX else 1)
+        return len(self.data) * (2 if self.tag == SPLIT_MATRIX else 1) + (self.hub >= 0)
 
     @property
     def has_points(self) -> bool:
@@ -143,7 +145,7 @@ def _rarer_distance(tag: int, data: NDArray[np.float64], barrier: float, i: int,
     total = 0.0
     for axis in range(data.shape[1]):
         step = abs(data[i, axis] - data[j, axis])
-        if tag == MAX:
+        if tag == MAX or tag == CHEBYSHEV:
             total = max(total, step)
         else:
             total += step if tag == MAN or tag == MANHATTAN else step * step

@@ -31,7 +31,7 @@ class Job:
         self._trace: list[tuple[str, float, float]] = []
         self._best: tuple[Solution, Evaluation] | None = None
         self._last_finish = 0.0
-        run.listener = self._hear
+        run.listener, run.watched = self._hear, callback is not None
         self.begin("initial")
         if initial is not None:
             self.finish(initial)
@@ -55,6 +55,16 @@ class Job:
         now = self.run.elapsed
         seconds, self._last_finish = now - self._last_finish, now
         self._stages.append(Stage(self._stage_name, objective, seconds, gap, feasible, details))
+
+    @property
+    def best(self) -> Solution | None:
+        """The best feasible solution of any stage so far."""
+        return self._best[0] if self._best is not None and self._best[1].feasible else None
+
+    def replace_best(self, solution: Solution) -> None:
+        """Restate the best solution so far in an equivalent form."""
+        assert self._best is not None
+        self._best = solution, self._best[1]
 
     def result(self, method: str, reason: StopReason) -> Result | None:
         """The best solution of any stage, or None if no stage has given one."""

@@ -1,0 +1,30 @@
+"""The TSP as an elastic ring."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.encoders.circuit import sites_of
+from nnopt.errors import InputError
+from nnopt.networks.ring import Ring
+from nnopt.problems.base import Solution
+from nnopt.problems.tsp import TSP
+
+
+class RingEncoding:
+    """A ring among the problem's cities. A state is the ring itself."""
+
+    def __init__(self, problem: TSP) -> None:
+        self._problem = problem
+        self.network = Ring(sites_of(problem))
+
+    def decode(self, state: Ring) -> Solution:
+        """The order of the winners, read in the ring's cheaper direction."""
+        order: NDArray[np.int64] = state.tour()
+        if len(order) < self._problem.size:
+            raise InputError(
+                f"only {len(order):,} of {self._problem.size:,} cities hold a neuron: "
+                "grow the ring to full size and train it first"
+            )
+        if self._problem.symmetric:
+            return order
+        return min(order, order[::-1], key=self._problem.objective)

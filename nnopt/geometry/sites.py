@@ -1,0 +1,100 @@
+"""Cities renumbered along a space-filling curve, with those at one point merged.
+
+Near cities then lie near each other in memory, and repeated points can neither fill each other's
+neighbour lists nor slow the k-d tree.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from nnopt.geometry.neighbours import nearest_points
+from nnopt.geometry.space import Space
+from nnopt.jit import kernel
+from nnopt.run import Run
+
+NEIGHBOURS = 10
+_KEY_BITS = 52  # what a float64 holds exactly
+_MOST_AXES = 8
+
+
+class Sites:
+    """The distinct points of a space, in Z-order. The cities in `apart` are never merged."""
+
+    def __init__(self, space: Space, apart: ArrayLike = ()) -> None:
+        keys = _curve_keys(space.points)
+        cities = np.argsort(keys)
+        keys = keys[cities]
+        opens_site = np.r_[True, keys[1:] != keys[:-1]]
+        if not opens_site.all():
+            alone = np.zeros(len(cities), bool)
+            alone[np.asarray(apart, np.int64)] = True
+            tied = np.flatnonzero(~opens_site | ~np.r_[opens_site[1:], True])
+            some = cities[tied]
+            some = cities[tied] = some[
+                np.lexsort((some, alone[some], *space.points[some].T, keys[tied]))
+            ]
+            moved = (np.diff(space.points[some], axis=0) != 0).any(axis=1)
+            opens_site[tied[1:]] |= moved | alone[some[1:]]
+            keys = keys[opens_site]
+        self._cities = cities
+        self._bounds = np.flatnonzero(np.r_[opens_site, True])
+        self._neighbours: NDArray[np.uint32] | None = None
+        self.first_city = cities[opens_site]
+        self.space = space._replace(points=np.take(space.points, self.first_city, axis=0))
+        # The highest bit in which a key differs from the one before: the size of the largest
+        # cell of the quadtree in which this site comes first.
+        self.scale = np.r_[_KEY_BITS + 1, np.frexp(keys[1:] ^ keys[:-1])[1]].astype(np.int8)
+
+    def __len__(self) -> int:
+        return len(self.first_city)
+
+    def cities_in(self, order: NDArray[np.integer]) -> NDArray[np.int64]:
+        """The cities of these sites, in turn."""
+        if len(self) == len(self._cities):
+            return self._cities[order]
+        counts = np.diff(self._bounds)[order]
+        shifts = np.repeat(self._bounds[order] - (np.cumsum(counts) - counts), counts)
+        return self._cities[shifts + np.arange(len(shifts))]
+
+    def sites_of(self, cities: NDArray[np.integer]) -> NDArray[np.int64]:
+        site_of = np.empty(len(self._cities), np.int64)
+        site_of[self._cities] = np.repeat(np.arange(len(self)), np.diff(self._bounds))
+        return site_of[cities]
+
+    def neighbours(self, run: Run) -> NDArray[np.uint32] | None:
+        """Each site's nearest sites, found once. None if the run stops first."""
+        if self._neighbours is None:
+            self._neighbours = nearest_points(self.space, NEIGHBOURS, run)
+        return self._neighbours
+
+
+def _curve_keys(points: NDArray[np.float64]) -> NDArray[np.int64]:
+    """Each point's place on the Z-order curve through the widest axes."""
+    lows = np.array([axis.min() for axis in points.T])
+    widths = np.array([axis.max() for axis in points.T]) - lows
+    axes = np.argsort(-widths, kind="stable")[:_MOST_AXES].copy()
+    bits = _KEY_BITS // len(axes)
+    spread_bytes = sum(((np.arange(256) >> bit) & 1) << (bit * len(axes)) for bit in range(8))
+    keys = np.empty(len(points), np.int64)
+    _interleave(points, axes, lows, float(widths.max()) or 1.0, bits, spread_bytes, keys)
+    return keys
+
+
+@kernel
+def _interleave(
+    points: NDArray[np.float64],
+    axes: NDArray[np.int64],
+    lows: NDArray[np.float64],
+    width: float,
+    bits: int,
+    spread_bytes: NDArray[np.int64],
+    keys: NDArray[np.int64],
+) -> None:
+    for point in range(len(points)):
+        key = 0
+        for axis in axes:
+            cell = int((points[point, axis] - lows[axis]) / width * ((1 << bits) - 1))
+            key <<= 1
+            for low_bit in range(0, bits, 8):
+                key |= spread_bytes[(cell >> low_bit) & 255] << (low_bit * len(axes))
+        keys[point] = key

@@ -1,0 +1,65 @@
+"""A space in which the cities of any metric are points, so that near ones can be found and a
+ring can move among them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.geometry import distance as rules
+from nnopt.geometry.distance import Metric
+
+_NORMS = {
+    rules.MAN: rules.MANHATTAN,
+    rules.MANHATTAN: rules.MANHATTAN,
+    rules.MAX: rules.CHEBYSHEV,
+}
+_MATRIX_AXES = 4
+
+
+class Space(NamedTuple):
+    points: NDArray[np.float64]
+    norm: int = rules.EUCLIDEAN  # the tag of an unrounded rule
+    on_sphere: bool = False  # the points are unit vectors, whose chords order as their arcs do
+
+    @property
+    def minkowski_power(self) -> float:
+        return {rules.EUCLIDEAN: 2.0, rules.MANHATTAN: 1.0, rules.CHEBYSHEV: np.inf}[self.norm]
+
+
+def space_of(metric: Metric) -> Space:
+    """The cities' own coordinates, or for a matrix, coordinates that imitate it."""
+    if not metric.has_points:
+        return Space(_fast_map(metric.data))
+    if metric.on_sphere:
+        latitude, longitude = metric.data.T
+        axes = np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude)
+        return Space(np.column_stack([*axes, np.sin(latitude)]), on_sphere=True)
+    return Space(metric.data, _NORMS.get(metric.tag, rules.EUCLIDEAN))
+
+
+def degrees_of(vectors: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Latitude and longitude of points on the sphere."""
+    x, y, z = vectors.T
+    return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+
+
+def _fast_map(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    """FastMap (Faloutsos and Lin, 1995): each axis joins two cities that the axes so far leave
+    far apart. It reads only a few rows, and is exact for distances in a plane."""
+    points = np.zeros((len(matrix), _MATRIX_AXES))
+
+    def unexplained(city: int) -> NDArray[np.float64]:
+        lengths = np.abs(matrix[city] / 2 + matrix[:, city] / 2)
+        allowed = np.isfinite(lengths)
+        lengths[~allowed] = lengths[allowed].max()
+        return np.maximum(lengths**2 - ((points - points[city]) ** 2).sum(axis=1), 0.0)
+
+    for axis in range(_MATRIX_AXES):
+        from_first = unexplained(int(unexplained(0).argmax()))
+        second = int(from_first.argmax())
+        if not 0 < from_first[second] < np.inf:
+            break
+        span = from_first[second]
+        points[:, axis] = (from_first + span - unexplained(second)) / (2 * np.sqrt(span))
+    return points

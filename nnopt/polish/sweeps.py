@@ -1,0 +1,115 @@
+"""Runs moves and kicks over a tour: in pieces of a few milliseconds, and on several threads."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.polish.kicks import Style, improve, new_search
+from nnopt.polish.tour import UNBREAKABLE, Graph, Tour
+from nnopt.rng import RandomState, random_state
+from nnopt.run import Run
+
+_PIECE_SECONDS = 0.003
+_NARROWEST = 1000  # in a shorter stretch, too many moves would have to cross its ends
+
+
+class Sweeper:
+    """Improves one tour in place.
+
+    A move costs up to the length of the stretch that it is made in, so a long tour is cut into
+    stretches, at new places each sweep. Threads take a stretch each.
+    """
+
+    def __init__(self, graph: Graph, tour: Tour, run: Run, report: Callable[[float], None]) -> None:
+        self.tour = tour
+        self.gain = 0.0
+        self._graph, self._run, self._report = graph, run, report
+        self._generator = run.generator()
+
+    def descend(self, depth: int, width: int) -> None:
+        """Try moves from every edge."""
+        self._sweep(None, depth, 1, width)
+
+    def kick(self, kicks: int, depth: int, reach: int, width: int) -> None:
+        self._sweep(kicks, depth, reach, width)
+
+    def _sweep(self, kicks: int | None, depth: int, reach: int, width: int) -> None:
+        tour, run = self.tour, self._run
+        size = len(tour.cities)
+        style = Style(depth, reach, tolerance_for(tour))
+        threads = max(min(run.threads, size // _NARROWEST), 1) if width < size else 1
+        count = threads * math.ceil(size / width / threads)
+        if count > 1:
+            self._turn(int(self._generator.integers(size)))
+        bounds = np.linspace(0, size, count + 1).astype(int).tolist()
+
+        def task(low: int, high: int) -> tuple[int, int, NDArray[np.uint32], RandomState]:
+            chosen = np.arange(low, high)
+            if kicks is not None:
+                chosen = self._generator.integers(low, high, math.ceil(kicks / count))
+                chosen.sort()  # one kick then finds the last one's cities in the cache
+            return low, high, tour.cities[chosen], random_state(self._generator)
+
+        def work(job: tuple[int, int, NDArray[np.uint32], RandomState]) -> float:
+            low, high, cities, random = job
+            if count == 1:
+                return self._in_pieces(tour, cities, random, style, kicks is not None, self._tell)
+            stretch = Tour(tour.cities[low:high], tour.legs[low:high], tour.positions, low)
+            first, last, onward = stretch.cities[0], stretch.cities[-1], stretch.legs[-1]
+            stretch.legs[-1] = UNBREAKABLE
+            gain = self._in_pieces(stretch, cities, random, style, kicks is not None, None)
+            _straighten(stretch, first, last)
+            stretch.legs[-1] = onward
+            return gain
+
+        for first in range(0, count, threads):
+            if run.should_stop():
+                break
+            batch = [task(*bounds[part : part + 2]) for part in range(first, first + threads)]
+            self.gain += sum(run.map(work, batch))
+            self._tell(0.0)
+
+    def _in_pieces(
+        self,
+        tour: Tour,
+        cities: NDArray[np.uint32],
+        random: RandomState,
+        style: Style,
+        kick: bool,
+        tell: Callable[[float], None] | None,
+    ) -> float:
+        search, run = new_search(tour, random), self._run
+        gain, done, piece = 0.0, 0, 4
+        while done < len(cities) and not run.should_stop():
+            began = run.elapsed
+            gain += improve(self._graph, tour, search, style, cities[done : done + piece], kick)
+            done += piece
+            piece = max(int(piece * min(_PIECE_SECONDS / max(run.elapsed - began, 1e-9), 3)), 1)
+            if tell is not None:
+                tell(gain)
+        return gain
+
+    def _tell(self, pending: float) -> None:
+        self._report(self.gain + pending)
+
+    def _turn(self, shift: int) -> None:
+        cities, legs, positions, _ = self.tour
+        cities[:], legs[:] = np.roll(cities, shift), np.roll(legs, shift)
+        positions[cities] = np.arange(len(cities), dtype=np.uint32)
+
+
+def tolerance_for(tour: Tour) -> float:
+    """More than the rounding error of any sum of the tour's edges that a move makes."""
+    return 1e-13 * float(np.abs(tour.legs).sum(where=tour.legs != UNBREAKABLE)) + 1e-300
+
+
+def _straighten(stretch: Tour, first: np.uint32, last: np.uint32) -> None:
+    """Moves may have turned a stretch. Make it run from `first` to `last` again."""
+    cities, legs, positions, offset = stretch
+    shift = offset - int(positions[first])
+    cities[:], legs[:] = np.roll(cities, shift), np.roll(legs, shift)
+    if cities[-1] != last:
+        cities[1:], legs[:] = cities[:0:-1].copy(), legs[::-1].copy()
+    positions[cities] = np.arange(offset, offset + len(cities), dtype=np.uint32)

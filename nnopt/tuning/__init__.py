@@ -1,0 +1,1 @@
+"""Features of instances, and trained models applied to them."""
