@@ -19,7 +19,6 @@ from nnopt.jit import on_first_compile
 
 app = typer.Typer(
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -44,9 +43,9 @@ def _options(
     """
 
 
-def _exiting(command: Callable[..., Status]) -> Callable[..., None]:
+def _with_status(command: Callable[..., Status]) -> Callable[..., Status]:
     @functools.wraps(command)
-    def run(**options: Any) -> None:
+    def run(**options: Any) -> Status:
         notice = "compiling for this machine: up to half a minute, on the first run only"
         try:
             with on_first_compile(lambda: tell(notice)):
@@ -60,21 +59,28 @@ def _exiting(command: Callable[..., Status]) -> Callable[..., None]:
         except KeyboardInterrupt:
             tell("interrupted")
             status = Status.INTERRUPTED
-        raise typer.Exit(int(status))
+        return status
 
     return run
 
 
 for _command in solve, evaluate, instances:
-    app.command()(_exiting(_command))
+    app.command()(_with_status(_command))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command and exit."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:] if arguments is None else arguments
     try:
-        app(arguments, prog_name="nnopt")
-    finally:
-        if arguments is None:
-            gc.freeze()  # spares the exit a walk over all of Numba's objects
+        status = app(words or ["--help"], prog_name="nnopt", standalone_mode=False)
+    except Exception as error:
+        # A usage error, whose class lives in Click or in Typer, depending on Typer's version.
+        if not hasattr(error, "format_message"):
+            raise
+        tell(f"error: {error.format_message().rstrip('.')}; see --help")
+        status = Status.BAD_INPUT
+    if arguments is None:
+        gc.freeze()  # spares the exit a walk over all of Numba's objects
+    sys.exit(int(status))

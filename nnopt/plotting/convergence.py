@@ -37,6 +37,9 @@ def plot_convergence(problem: Any, result: Result, ax: Any = None) -> Any:
     else:
         axes.legend(frameon=False, fontsize=9)
     axes.set(xlabel="seconds", ylabel=problem.objective_name, xlim=(0, None))
+    low, high = axes.get_ylim()
+    if high - low < 1e-6 * abs(high):  # a flat curve, whose rounding noise would fill the axis
+        axes.set_ylim(low - 0.01 * abs(low), high + 0.01 * abs(high))
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.tick_params(colors=MUTED, labelsize=9)
     axes.grid(axis="y", color=GRID)

@@ -14,7 +14,7 @@ from nnopt.problems.tsp import TSP
 
 _MOST_FRAMES_OF_A_SIZE = 4
 _MOST_NEURONS = 50_000  # a picture shows no more
-_FRAME_MS, _LAST_FRAME_MS = 140, 2500
+_GROWTH_MS, _TOUR_MS = 4000, 2500
 
 
 class Frame(NamedTuple):
@@ -55,8 +55,9 @@ def plot_growth(problem: Any, recorder: RingRecorder, figure: Any = None, count:
     """Draw the ring at `count` sizes, in a row, and return the figure."""
     layout, stills = layout_of(as_problem(problem)), recorder.stills(count)
     figure = figure or new_figure(3 * max(len(stills), 1), 3.2)
+    rings = [frame.neurons for frame in stills]
     for index, frame in enumerate(stills, 1):
-        chart = CityMap(figure.add_subplot(1, len(stills), index), layout)
+        chart = CityMap(figure.add_subplot(1, len(stills), index), layout, rings)
         chart.line(frame.neurons, True, ORANGE)
         set_title(chart.axes, frame.title)
     return figure
@@ -68,7 +69,8 @@ def growth_gif(problem: TSP, result: Result, recorder: RingRecorder, last_title:
     from PIL import Image
 
     layout, figure = layout_of(problem), new_figure(4.8, 5)
-    canvas, chart = FigureCanvasAgg(figure), CityMap(figure.add_subplot(), layout)
+    canvas = FigureCanvasAgg(figure)
+    chart = CityMap(figure.add_subplot(), layout, [frame.neurons for frame in recorder.frames])
     scenes = [(frame.neurons, True, ORANGE, frame.title) for frame in recorder.frames]
     scenes.append((layout.points[result.solution], problem.closed, BLUE, last_title))
     images = []
@@ -81,7 +83,7 @@ def growth_gif(problem: TSP, result: Result, recorder: RingRecorder, last_title:
         images.append(image.quantize(32, Image.Quantize.MAXCOVERAGE))
         for line in lines:
             line.remove()
-    durations = [_FRAME_MS] * len(recorder.frames) + [_LAST_FRAME_MS]
+    durations = [_GROWTH_MS // len(scenes)] * len(recorder.frames) + [_TOUR_MS]
     file = io.BytesIO()
     images[0].save(file, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0)
     return file.getvalue()

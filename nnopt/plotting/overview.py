@@ -29,8 +29,9 @@ def plot_result(problem: Any, result: Result, recorder: RingRecorder | None = No
             plot_convergence(problem, result, figure.add_subplot()), _outcome(problem, result)
         )
     else:
-        figure = panel = new_figure(11, 8.2 if recorder and recorder.frames else 5.2)
-        if recorder and recorder.frames:
+        grew = recorder is not None and len(recorder.stills(2)) > 1
+        figure = panel = new_figure(11, 8.2 if grew else 5.2)
+        if recorder and grew:
             stills, panel = figure.subfigures(2, height_ratios=(3, 5))
             plot_growth(problem, recorder, stills)
         left, right = panel.subplots(1, 2, width_ratios=(6, 5))

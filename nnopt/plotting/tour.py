@@ -1,6 +1,7 @@
 """Cities, and a line through them."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,16 @@ def layout_of(problem: Any) -> Layout:
 
 
 class CityMap:
-    """Axes that show the cities to scale. Of three or more coordinates, the first two."""
+    """Axes that show the cities to scale, by their first two coordinates, with room for `rings`."""
 
-    def __init__(self, axes: Any, layout: Layout) -> None:
+    def __init__(
+        self, axes: Any, layout: Layout, rings: Sequence[NDArray[np.float64]] = ()
+    ) -> None:
         self.axes, self._geographic = axes, layout.geographic
         self._west = _widest_gap(layout.points[:, 1]) if layout.geographic else 0.0
         self.cities = self._project(layout.points)
-        low, high = self.cities.min(axis=0), self.cities.max(axis=0)
+        shown = np.concatenate([self.cities, *map(self._project, rings)])
+        low, high = shown.min(axis=0), shown.max(axis=0)
         span = (high - low).max() or max(abs(high).max() * 1e-6, 1.0)
         margin = np.maximum(0.05 * span, (span / 4 - (high - low)) / 2)
         axes.set(xlim=(low[0] - margin[0], high[0] + margin[0]))
@@ -37,7 +41,8 @@ class CityMap:
         stretch = 1 / max(math.cos(math.radians((low[1] + high[1]) / 2)), 0.2)
         axes.set_aspect(stretch if layout.geographic else 1)
         axes.set_axis_off()
-        self._scale = min(max(14 / math.sqrt(len(self.cities)), 0.12), 1.3)
+        width = axes.bbox.width / axes.figure.dpi  # inches
+        self._scale = min(max(2.8 * math.sqrt(width * 5 / len(self.cities)), 0.12), 1.3)
         if len(self.cities) <= _MOST_DOTS:
             axes.plot(*self.cities.T, "o", color=INK, ms=3 * self._scale, mew=0, zorder=3)
 
