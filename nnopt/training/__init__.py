@@ -1,0 +1,1 @@
+"""Fitting the models in `nnopt.tuning`, by running solves."""

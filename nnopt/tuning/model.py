@@ -1,0 +1,131 @@
+"""Trained networks by name, and the file that holds them.
+
+A part's name stands for its inputs and outputs too. Saved models must go on working, so a part
+whose features change takes a new name.
+"""
+
+import functools
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nnopt.errors import InputError
+from nnopt.formats.atomic import write_text
+from nnopt.formats.text import FilePath, read_text
+from nnopt.learners.activations import ACTIVATIONS, Activation
+from nnopt.learners.mlp import MLP
+
+SHIPPED_FOLDER = Path(__file__).with_name("weights")
+_FORMAT, _VERSION = "nnopt model", 1
+
+
+class Model:
+    """What `tune` learns, and `solve(..., model=)` takes. `parts` holds its own networks."""
+
+    def __init__(self, parts: Mapping[str, MLP] | None = None) -> None:
+        self.parts = dict(parts or {})
+
+    def __repr__(self) -> str:
+        return f"<Model: {', '.join(self.parts) or 'the shipped parts'}>"
+
+    def __getitem__(self, name: str) -> MLP:
+        """The model's own part of this name, or else the shipped one."""
+        part = self.parts.get(name) or _shipped_part(name)
+        if part is None:
+            raise KeyError(name)
+        return part
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.parts or _shipped_part(name) is not None
+
+    @classmethod
+    def shipped(cls) -> "Model":
+        """The model that comes with the package. Each part is read when it is first used."""
+        return cls()
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Model":
+        """Read a saved model. Nothing in the file is ever executed."""
+        model = cls(_read_parts(path))
+        for name, part in model.parts.items():
+            usual = _shipped_part(name) or part
+            if (part.sizes[0], part.sizes[-1]) != (usual.sizes[0], usual.sizes[-1]):
+                raise InputError(
+                    f"the part {name!r} must have {usual.sizes[0]} inputs and "
+                    f"{usual.sizes[-1]} outputs, not {part.sizes[0]} and {part.sizes[-1]}",
+                    path,
+                )
+        return model
+
+    def save(self, path: FilePath) -> None:
+        """Write the model's own parts as JSON, with a format version and a checksum."""
+        parts = {name: _described(part) for name, part in self.parts.items()}
+        content = {"format": _FORMAT, "version": _VERSION, "sha256": _checksum(parts)}
+        write_text(path, json.dumps(content | {"parts": parts}, allow_nan=False) + "\n")
+
+    def ship(self, folder: FilePath = SHIPPED_FOLDER) -> None:
+        """Replace the shipped parts of these names, one file each, and leave the others."""
+        for name, part in self.parts.items():
+            Model({name: part}).save(Path(folder, f"{name}.json"))
+        _shipped_part.cache_clear()
+
+
+def as_model(model: Any) -> Model:
+    """A `Model`, the path of a saved one, or None for the shipped one."""
+    if isinstance(model, str | os.PathLike):
+        return Model.load(model)
+    if model is not None and not isinstance(model, Model):
+        raise InputError(f"model must be a Model or the path of one, not {type(model).__name__}")
+    return model or Model.shipped()
+
+
+@functools.cache
+def _shipped_part(name: str) -> MLP | None:
+    path = next((path for path in SHIPPED_FOLDER.glob("*.json") if path.stem == name), None)
+    return None if path is None else _read_parts(path)[name]
+
+
+def _read_parts(path: FilePath) -> dict[str, MLP]:
+    text = read_text(path)
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not a model, or it is damaged: {error}", path) from None
+    if not isinstance(content, dict) or content.get("format") != _FORMAT:
+        raise InputError("this is not a model; `nnopt tune` makes one", path)
+    if (version := content.get("version")) != _VERSION:
+        later = isinstance(version, int) and version > _VERSION
+        cause = f"has format version {version}; upgrade nnopt" if later else "has no valid version"
+        raise InputError(f"the model {cause}", path)
+    if content.get("sha256") != _checksum(content.get("parts")):
+        raise InputError("the model is damaged: its weights do not match their checksum", path)
+    try:
+        return {name: MLP(**part) for name, part in content["parts"].items()}
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"the model is damaged: {error}", path) from None
+
+
+def _described(net: MLP) -> dict[str, Any]:
+    return {
+        "activation": _activation_name(net.activations[0]),
+        "output": _activation_name(net.activations[-1]),
+        "weights": [np.asarray(layer, float).tolist() for layer in net.weights],
+        "biases": [np.asarray(layer, float).tolist() for layer in net.biases],
+    }
+
+
+def _activation_name(activation: Activation) -> str:
+    for name, known in ACTIVATIONS.items():
+        if type(activation) is type(known):
+            return name
+    raise InputError(f"a saved network's activations must be among {', '.join(ACTIVATIONS)}")
+
+
+def _checksum(parts: Any) -> str:
+    """Of the parsed content, so that another indentation or line end is no damage."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
