@@ -16,6 +16,7 @@ from nnopt.problems.tables import Table, is_number
 
 MAX_CELLS = 12_000_000
 _DELIMITERS = "\t;|,"  # the comma comes last, since it is also a decimal mark
+_LETTER = re.compile("[A-Za-z]")
 TITLE_ROWS = 50  # how far down a header is looked for
 
 
@@ -127,4 +128,4 @@ def _delimiter(text: str) -> str:
 
 
 def is_stops_header(row: Sequence[str]) -> bool:
-    return len(row) < 1000 and has_coordinates(row)
+    return len(row) < 1000 and has_coordinates([cell for cell in row if _LETTER.search(cell)])

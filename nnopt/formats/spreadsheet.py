@@ -24,6 +24,7 @@ from nnopt.problems.travel_times import matrix_of
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import known_rule
 
+_MOSTLY = 0.5  # the share of names in common that marks a matrix, though one with a mismatch
 _NEEDED_NAMES = "a matrix with the same names in its first row and its first column"
 
 
@@ -41,7 +42,7 @@ def parse_table(
     header = _stops_header(sheet)
     if matrix is not None:
         problem = _stops_with_matrix(sheet, header, matrix)
-    elif header is None or _heads_matrix(sheet, header) == 1:
+    elif header is None or _heads_matrix(sheet, header) >= _MOSTLY:
         problem = _matrix_problem(sheet, f"expected {NEEDED_COLUMNS}, or {_NEEDED_NAMES}")
     else:
         points, geographic, table = stops_of(sheet.table(header), rule)
@@ -78,9 +79,10 @@ def _heads_matrix(sheet: Sheet, header: int) -> float:
 
 
 def _matrix_problem(sheet: Sheet, expectation: str) -> TSP:
-    first_numbers = sheet.find_header(lambda row: sum(map(is_number, row[:5])) > 1)
-    last_header = TITLE_ROWS if first_numbers is None else first_numbers
-    shares = [_heads_matrix(sheet, index) for index in range(min(len(sheet.rows), last_header + 1))]
+    widths = [len(trimmed(row)) for row in sheet.rows[:TITLE_ROWS]]
+    # Titles are narrower than the matrix, so its header is at the latest the first full row.
+    candidates = widths.index(max(widths)) + 1 if widths else 0
+    shares = [_heads_matrix(sheet, index) for index in range(candidates)]
     bare = _bare_matrix(sheet)
     origins: Sequence[Any]
     if bare is not None and max(shares) == 1:
@@ -90,7 +92,7 @@ def _matrix_problem(sheet: Sheet, expectation: str) -> TSP:
         )
     if bare is not None:
         table, origins = bare
-    elif max(shares, default=0) >= 1 / 3:
+    elif max(shares, default=0) >= _MOSTLY:
         table = sheet.table(shares.index(max(shares)), whole_rows=True)
         origins = table.cells(0)
         table = replace(table, header=table.header[1:], columns=table.columns[1:])

@@ -67,10 +67,9 @@ def blaming(path: FilePath, line: int | None = None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if re.match(rf"{re.escape(str(path))}[:,] ", str(error)) or error.__cause__ is not None:
+        if error.path is not None:
             raise
-        own_line, cause = re.findall(r"(?s)^(?:line (\d+): )?(.*)", str(error))[0]
-        raise InputError(cause, path, int(own_line) if own_line else line) from error
+        raise InputError(error.cause, path, error.line or line) from None
 
 
 @dataclass(frozen=True)

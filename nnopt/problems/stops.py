@@ -143,12 +143,13 @@ def name_fault(table: Table, names: Sequence[Any]) -> InputError | None:
 def frame_stops(frame: Any, rule: str | None) -> tuple[Stops, list[Any] | None]:
     """The stops of a DataFrame, and their names: a text index, a column, or any other index."""
     table, index = Table.from_frame(frame), frame.index
-    all_numbers = all(isinstance(column, np.ndarray) for column in table.columns)
-    half_named = any(_columns_for(axis, table.header) for axis in ("latitude", "longitude"))
-    if has_coordinates(table.header) or half_named or name_columns(table.header) or not all_numbers:
-        stops = stops_of(table, rule)
-    else:
-        stops = Stops(frame.to_numpy(), False, table)
+    # Headings that say nothing are safe to ignore only if no column can be an extra one.
+    unheaded = frame.columns.dtype.kind in "iu" or (
+        len(table.header) == 2
+        and not name_columns(table.header)
+        and not any(_columns_for(axis, table.header) for axis in _AXES)
+    )
+    stops = Stops(frame.to_numpy(), False, table) if unheaded else stops_of(table, rule)
     own_index = index.tolist() if index.is_unique and not is_default_index(index) else None
     if own_index and index.dtype.kind not in "iu":
         return stops, own_index

@@ -121,8 +121,8 @@ class Table:
             if not under_thousand:
                 raise refuse(
                     doubtful,
-                    f"may hold a decimal or a thousands mark; state the decimal mark, "
-                    f"as in --decimal '{other}'",
+                    "may hold a decimal or a thousands mark; "
+                    "state the decimal mark with --decimal . or --decimal ,",
                 )
             decimal = other if usual not in text else usual
         return _floats(text, decimal), decimal

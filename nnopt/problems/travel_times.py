@@ -53,6 +53,8 @@ def _without_marks(column: Any, diagonal: int) -> Any:
 
 def frame_matrix(frame: Any) -> tuple[NDArray[Any], list[Any] | None]:
     """The distances in a DataFrame, and their names: from the index, or from a first column."""
+    if is_default_index(frame.columns) and frame.shape[0] != frame.shape[1]:
+        raise InputError(f"the matrix must be square, not {frame.shape[0]} by {frame.shape[1]}")
     if frame.shape[1] == len(frame) + 1 and is_default_index(frame.index):
         frame = frame.set_index(frame.columns[0])
     if frame.shape[0] == frame.shape[1]:

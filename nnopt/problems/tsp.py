@@ -1,7 +1,7 @@
 """The travelling salesman problem: closed tours and open paths."""
 
 import hashlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -64,7 +64,7 @@ class TSP(Problem):
         labels: Iterable[Hashable] | None = None,
         fixed_edges: Any = None,
     ) -> "TSP":
-        """Cities at coordinates: an (n, d) array, or a DataFrame of named stops.
+        """Cities at coordinates: an (n, d) array, a dict by name, or a DataFrame of stops.
 
         `metric` is "euclidean" (unrounded, the default), "manhattan", "haversine" (latitude and
         longitude in degrees, giving km), or a TSPLIB rule such as "EUC_2D". A DataFrame with
@@ -76,6 +76,8 @@ class TSP(Problem):
             checks.check_size(len(points), matrix=False)
             (points, geographic, table), own_names = frame_stops(points, rule)
             labels = own_names if labels is None else labels
+        elif isinstance(points, Mapping):
+            points, labels = list(points.values()), points if labels is None else labels
         rule = rule or ("haversine" if geographic else "euclidean")
         names = _labels_for(checks.count_rows(points, "the points"), labels, matrix=False)
         points = checks.checked_points(points, rule, names.show)

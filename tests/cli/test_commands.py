@@ -166,7 +166,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_best_tour(tmp_path):
 
 def test_two_processes_repeat_a_seed_without_loading_heavy_libraries():
     line = [sys.executable, "-X", "importtime", *COMMAND[1:], "solve", FOLDER / "petals240.tsp"]
-    line += ["--seed", "7", "--method", "ring", "--json"]
+    line += ["--seed", "7", "--json"]
     first, second = (subprocess.run(line, capture_output=True, text=True) for _ in range(2))
     assert strict(first.stdout)["solution"] == strict(second.stdout)["solution"]
     loaded = {line.split()[-1] for line in first.stderr.splitlines()}

@@ -87,7 +87,9 @@ def test_degrees_cannot_hold_thousands_but_other_numbers_can(load):
         (TIMES.replace("8", "0:08"), "line 3: '0:08' under 'Depot' is not a number"),
         (TIMES.replace("\nC", "\nD"), "'D' in the rows but not the header"),
         ("0,1,2\n1,0,5\n2,5,0\n", "may be names or distances"),
-        (",1,2\n1,0,5\n3,5,0\n", "'3' in the rows but not the header"),
+        (",1,2,3\n1,0,5,5\n2,5,0,5\n4,5,5,0\n", "'4' in the rows but not the header"),
+        (",Long Beach,Lat Yao,C\nLong Beach,0,1,2\nLat Yao,1,0,1\nD,1,1,0\n", "do not match"),
+        ("from,to,km\nA,B,1\nB,C,2\nC,A,3\n", "the first row has 'from', 'to', 'km'"),
         (",a,b,c\na,0,1,2\nb,,0,3\nc,,,0\n", "only one triangle"),
     ],
 )

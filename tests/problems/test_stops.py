@@ -18,6 +18,8 @@ STOPS = pd.DataFrame({"Note": "", "Y": [0, 0, 4], "Name": ["a", "b", "c"], "X": 
         (STOPS.astype(str), ["a", "b", "c"]),
         (STOPS.assign(Name="twin", id=[10, 20, 30]), [10, 20, 30]),
         (STOPS[["X", "Y"]].set_axis([7, 3, 5]), [7, 3, 5]),
+        ({"a": (0, 0), "b": (3, 0), "c": (3, 4)}, ["a", "b", "c"]),
+        (pd.DataFrame({"u": [0, 3, 3], "v": [0, 0, 4]}), [0, 1, 2]),
         (pd.DataFrame([(0, 0), (3, 0), (3, 4)]), [0, 1, 2]),
     ],
 )
@@ -42,6 +44,7 @@ def test_latitude_and_longitude_mean_kilometres_in_either_order():
         (STOPS.drop(columns="X"), "expected columns headed x and y"),
         (pd.DataFrame({"lat": [1.0], "lnog": [2.0]}), "expected columns"),
         (pd.DataFrame({"id": [1], "a": [1.0], "b": [2.0]}), "expected columns"),
+        (pd.DataFrame({"load": [1], "a": [1.0], "b": [2.0]}), "expected columns"),
         (STOPS[:0], "no cities"),
     ],
 )

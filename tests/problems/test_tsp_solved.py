@@ -64,6 +64,13 @@ def test_one_way_streets_are_driven_the_right_way(size):
     assert result.labeled == [*range(2, size), 0, 1]
 
 
+def test_a_limit_that_ends_during_set_up_still_gives_a_tour():
+    problem = TSP.from_points(np.random.default_rng(0).random((50_000, 2)))
+    for time_limit in 0.001, 0.5:
+        result = solve(problem, time_limit=time_limit, seed=0)
+        assert (result.feasible, result.stop_reason) == (True, "time_limit")
+
+
 def random_matrix(kind, size, random):
     matrix = {
         "integers": random.integers(20, size=(size, size)),
