@@ -48,8 +48,7 @@ def _strengths(limits: Limits, gains: Floats) -> Floats:
     sizes.eliminate_zeros()
     filled = np.diff(sizes.indptr) > 0
     starts = sizes.indptr[:-1][filled]
-    bounds = np.nan_to_num([limits.lower, limits.upper], posinf=0, neginf=0)
-    whole = (limits.tolerance == 0) & (bounds == np.rint(bounds)).all(axis=0)
+    whole = limits.tolerance == 0
     miss = np.where(
         whole[filled], 1, _SMALLEST_FLOAT_MISS * np.minimum.reduceat(sizes.data, starts)
     )

@@ -24,6 +24,7 @@ class Weights(ABC):
     """
 
     size: int
+    stored: int = 0  # the numbers kept in memory, from which solvers estimate their work
 
     @abstractmethod
     def product(self, states: Any) -> Any:
@@ -52,7 +53,7 @@ class Weights(ABC):
 class DenseWeights(Weights):
     def __init__(self, matrix: Floats) -> None:
         self._matrix = np.ascontiguousarray(matrix, dtype=float)
-        self.size = len(matrix)
+        self.size, self.stored = len(matrix), matrix.size
 
     def product(self, states: Any) -> Any:
         return self._matrix @ states
@@ -83,7 +84,8 @@ class DenseWeights(Weights):
 class SparseWeights(Weights):
     def __init__(self, matrix: Any) -> None:
         self._matrix = csr_array(matrix, dtype=float)
-        self.size = matrix.shape[0]
+        self._matrix.sum_duplicates()  # which also sorts the rows
+        self.size, self.stored = matrix.shape[0], self._matrix.nnz
 
     def product(self, states: Any) -> Any:
         return self._matrix @ states

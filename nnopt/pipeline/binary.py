@@ -23,6 +23,7 @@ from nnopt.problems.qubo import QUBO
 from nnopt.run import Run, StopReason
 from nnopt.solvers.anneal import anneal
 from nnopt.solvers.arrays import blas_threads
+from nnopt.solvers.bifurcation import Bifurcation, bifurcate
 from nnopt.solvers.cooling import HopfieldAnnealing
 from nnopt.solvers.discrete import HopfieldDiscrete, descend, settle
 from nnopt.solvers.tank import HopfieldTank, relax
@@ -62,7 +63,7 @@ def run_network(
     """The stage of the dynamics; then `descent` if it left activations; then `repair` if needed."""
     net, run = encoding.network, job.run
     start = None if job.initial is None else net.as_state(encoding.write_in(job.initial))
-    without_blas = isinstance(net.weights, SparseWeights) and dynamics is not relax
+    without_blas = isinstance(net.weights, SparseWeights) and dynamics in (anneal, settle)
     with contextlib.nullcontext() if without_blas else blas_threads(run.threads):
         job.begin(stage, encoding.objective_of)
         outcome, reason = dynamics(net, run, settings, start)
@@ -78,8 +79,13 @@ def run_network(
     return reason
 
 
-register_hopfield(QUBO, encode_qubo)
-register_hopfield(Ising, encode_ising)
-register_hopfield(MaxCut, encode_maxcut)
+_UNCONSTRAINED: dict[type[Problem], Encoder] = {
+    QUBO: encode_qubo,
+    Ising: encode_ising,
+    MaxCut: encode_maxcut,
+}
+for _kind, _encoder in _UNCONSTRAINED.items():
+    register_hopfield(_kind, _encoder)
+    register(_kind, hopfield_method("hopfield-bifurcation", _encoder, bifurcate, Bifurcation))
 register_hopfield(MultiFlop, encode_multiflop)
 register_hopfield(ConstraintModel, encode_model)

@@ -113,6 +113,7 @@ class ConstraintModel(BinaryProblem):
         lower = np.repeat([float(block.lower) for block in blocks], counts)
         upper = np.repeat([float(block.upper) for block in blocks], counts)
         rounded = abs(rows - rows.rint()).sum(axis=1) > 0
+        rounded |= (lower != np.rint(lower)) | (upper != np.rint(upper))
         return Limits(rows, lower, upper, rounded * _RELATIVE_TOLERANCE * abs(rows).sum(axis=1))
 
     def objective(self, solution: Solution) -> float:

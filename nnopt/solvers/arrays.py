@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.networks.weights import Weights
+from nnopt.networks.weights import DenseWeights, SparseWeights, Weights
 
 
 class Arrays:
@@ -26,11 +26,23 @@ class Arrays:
             except (AttributeError, TypeError):
                 raise InputError(f"arrays must be a module like cupy, not {library!r}") from None
 
-    def multiplier(self, matrix: Any) -> Callable[[Any], Any]:
-        """x -> matrix @ x, for `Weights` or a SciPy sparse matrix. Only NumPy keeps them sparse."""
-        if isinstance(matrix, Weights):
-            return matrix.product if self.on_numpy else self.xp.asarray(matrix.dense()).__matmul__
-        return (matrix if self.on_numpy else self.xp.asarray(matrix.toarray())).__matmul__
+    def multiplier(
+        self, matrix: Any, factor: float = 1.0, dtype: type = np.float64
+    ) -> Callable[[Any], Any]:
+        """x -> factor * matrix @ x, for `Weights` or a SciPy sparse matrix.
+
+        NumPy keeps sparse and structured weights so; other libraries get the explicit matrix.
+        """
+        if not isinstance(matrix, Weights):
+            explicit = matrix if self.on_numpy else matrix.toarray()
+        elif not self.on_numpy or isinstance(matrix, DenseWeights):
+            explicit = matrix.dense()
+        elif isinstance(matrix, SparseWeights):
+            explicit = matrix.sparse()
+        else:
+            return lambda states: (factor * matrix.product(states)).astype(dtype, copy=False)
+        explicit = (explicit if factor == 1 else factor * explicit).astype(dtype, copy=False)
+        return (explicit if self.on_numpy else self.xp.asarray(explicit)).__matmul__
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
         return array.get() if hasattr(array, "get") else np.from_dlpack(array)  # `get`: CuPy

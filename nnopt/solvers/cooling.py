@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -14,9 +14,13 @@ from nnopt.solvers.exchange import ExchangeReplicas
 from nnopt.solvers.merge import Merger
 from nnopt.solvers.pace import Span
 from nnopt.solvers.replicas import Layout
+from nnopt.solvers.schedule import stiff_schedule
 from nnopt.solvers.serial import SerialLayout
 
-_LIKE = 10  # norms within this factor are of like size
+_ABOVE, _BELOW = 1.2, 0.7  # in log temperature, around the one at which a stiff net freezes
+_RATE = 50  # e-foldings that a penalty can rise by in a round
+_RATE_MIN = 0.15  # in a sweep
+_LENIENCY = 0.5  # how often a group may be broken at first, for each time that it holds
 
 
 @dataclass(frozen=True)
@@ -78,23 +82,6 @@ class SoftCooling:
         self._selecting = False
         self.sweep_seconds = layout.sweep_seconds
 
-    @staticmethod
-    def schedule(norms: Floats) -> Floats:
-        """Log temperatures at equal steps of time.
-
-        Neurons with weights of like size freeze together, at a temperature set by the root mean
-        square of their norms. Each such class gets a linear schedule, and time by its numbers.
-        """
-        ranked = np.sort(norms[norms > 0])
-        typical = np.quantile(ranked, np.linspace(0, 1, 65)[1::2], method="nearest")
-        classes = np.searchsorted(ranked, np.outer(typical, [1 / _LIKE, _LIKE]))
-        scales = [
-            norm * np.sqrt(np.mean((ranked[first:last] / norm) ** 2))
-            for norm, (first, last) in zip(typical, classes, strict=True)
-        ]
-        temperatures = np.outer(scales, np.linspace(0.025, 0.16, 64))
-        return np.log(np.quantile(temperatures, np.linspace(1, 0, 65)))
-
     def round(self, span: Span, run: Run) -> Iterator[float]:
         replicas = self._replicas
         replicas.randomize()
@@ -134,26 +121,19 @@ class StiffCooling:
         self,
         merger: Merger,
         net: HopfieldNet,
-        knots: Floats,
-        adaptive: bool,
+        probe: State,
+        knots: Floats | None,
         generator: np.random.Generator,
     ) -> None:
         self._merger = merger
         self._replicas = ExchangeReplicas(net, generator)
+        self._adaptive = knots is None
+        knots = stiff_schedule(net, probe, generator) if knots is None else knots
         self._top, self._bottom = self._hot, self._cold = knots
-        self._adaptive = adaptive
         self._groups = max(len(net.groups), 1)
-        weights = net.weights.sparse()
-        self.sweep_seconds = 1e-9 * (25 * net.size + 15 * net.groups.members.nnz + weights.nnz / 4)
-
-    @staticmethod
-    def schedule(differences: Floats) -> Floats:
-        """The log temperatures between which such differences of energy freeze."""
-        differences = differences[differences > 1e-14 * differences.max()]
-        if not len(differences):
-            return np.zeros(2)
-        smallest, largest = np.quantile(differences, [0.01, 0.9])
-        return np.log([largest / 2, min(smallest / 10, largest / 100)])
+        self.sweep_seconds = 1e-9 * (
+            25 * net.size + 15 * net.groups.members.nnz + net.weights.stored / 4
+        )
 
     def round(self, span: Span, run: Run) -> Iterator[float]:
         replicas = self._replicas
@@ -189,4 +169,25 @@ class StiffCooling:
             self._cold = max(freezing - _BELOW, self._bottom)
 
 
-_RATE, _RATE_MIN, _LENIENCY, _ABOVE, _BELOW = 50, 0.02, 0.5, 1.2, 0.7
+class Race:
+    """Two searches for one net's low states. Most rounds go to the one that has found the lower."""
+
+    _OPENING: ClassVar = {0: 0, 1: 1, 2: 0, 4: 0}  # by round; the first needs longer ones to show
+
+    def __init__(self, net: HopfieldNet, first: Search, second: Search) -> None:
+        self._net, self._searches = net, (first, second)
+        self._lowest = [np.inf, np.inf]
+        self._rounds = self._turn = 0
+        self.sweep_seconds, self.growth = second.sweep_seconds, second.growth
+
+    def round(self, span: Span, run: Run) -> Iterator[float]:
+        leader = int(self._lowest[1] < self._lowest[0])
+        self._turn = self._OPENING.get(self._rounds, leader)
+        self._rounds += 1
+        return self._searches[self._turn].round(span, run)
+
+    def finish(self) -> tuple[State, float]:
+        state = self._searches[self._turn].finish()[0]
+        cost = self._net.cost(state)
+        self._lowest[self._turn] = min(self._lowest[self._turn], cost)
+        return state, cost

@@ -9,7 +9,7 @@ from nnopt.networks.asynchronous import Descent
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.run import Run, StopReason
 
-_GRACE = 0.02  # seconds in which a stopped run may still finish a descent
+GRACE = 0.02  # seconds in which a stopped run may still finish a descent
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ def descend(net: HopfieldNet, state: Any, run: Run, generator: np.random.Generat
     """Update neurons one at a time until the net is stable, or the run ends."""
     descent = Descent(net, state, generator)
     started = run.elapsed
-    while not descent.stable and not (run.elapsed > started + _GRACE and run.should_stop()):
+    while not descent.stable and not (run.elapsed > started + GRACE and run.should_stop()):
         descent.advance()
     return descent.state
 

@@ -1,13 +1,15 @@
 """Fitting a schedule to its budget, be that a number of sweeps or the time that is left."""
 
 import math
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nnopt.run import Run
+from nnopt.run import Run, StopReason
 
 _STAGES = 64  # temperatures in a schedule, at least
 _PIECE = 0.005  # seconds
+_SLICE = 0.02  # seconds between two reports
 _SHORTEST_ROUND = 64  # sweeps
 
 
@@ -41,6 +43,11 @@ class Span:
                 before, now = now, run.elapsed
                 sweep_seconds = (sweep_seconds + (now - before) / count) / 2
 
+    def stop_reason(self, run: Run, sweep_seconds: float) -> StopReason:
+        """Which of the two ended the span, asked just after it did."""
+        by_clock = self.sweeps == math.inf or run.elapsed + 2 * sweep_seconds >= self.deadline
+        return "time_limit" if by_clock else "budget"
+
 
 def growing_spans(
     run: Run, sweeps: float, sweep_seconds: float, growth: float, reserve: float
@@ -65,3 +72,14 @@ def growing_spans(
         elif (deadline := started + end * (seconds - wind_up)) > run.elapsed:
             yield start, end, Span(deadline=deadline)
             wind_up = max(run.elapsed - deadline, 0)
+
+
+def side_by_side(tasks: list[Iterator[float]], run: Run) -> Iterator[float]:
+    """Advance tasks on the run's threads, and now and then yield the least share that is done."""
+
+    def advance(task: Iterator[float]) -> float:
+        until = time.perf_counter() + _SLICE
+        return next((share for share in task if time.perf_counter() > until), 1.0)
+
+    while (share := min(run.map(advance, tasks))) < 1:
+        yield share

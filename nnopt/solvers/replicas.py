@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nnopt.jit import inline, kernel
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.weights import DenseWeights, Floats
+from nnopt.networks.weights import Floats
 from nnopt.rng import RandomState, random_state
 from nnopt.solvers.lanes import (
     Vector,
@@ -50,8 +50,7 @@ class Layout:
 
     @staticmethod
     def vector_seconds(net: HopfieldNet) -> float:
-        dense = isinstance(net.weights, DenseWeights)
-        entries = net.size**2 if dense else net.weights.sparse().nnz
+        entries = net.weights.stored or net.weights.sparse().nnz
         return 1e-9 * (entries * (0.6 if net.size < _CACHE else 4) + 2.5 * net.size + 10)
 
     def replicas(self, generator: np.random.Generator) -> "Replicas":

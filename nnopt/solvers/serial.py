@@ -14,7 +14,7 @@ from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import DenseWeights, Floats
 from nnopt.rng import RandomState, random_state
-from nnopt.solvers.noise import NOISE_SIZE, Thresholds, next_seed, noise_offset
+from nnopt.solvers.noise import Thresholds, next_seed, noise_offset
 from nnopt.solvers.quantize import quantize
 
 _RUN = 64  # neurons that read their noise from one place in the table
@@ -24,15 +24,19 @@ _FLIPPING = 0.15  # the share of neurons that flip in a sweep, over a schedule
 class SerialLayout:
     """A net in its narrowest type. Dense rows have no `columns`."""
 
-    def __init__(self, net: HopfieldNet, replicas: int) -> None:
+    def __init__(self, net: HopfieldNet, replicas: int, coarsest: float = np.inf) -> None:
         if isinstance(net.weights, DenseWeights):
             starts = np.arange(net.size + 1, dtype=np.uint32) * np.uint32(net.size)
             rows = Rows(starts, starts[:0], net.weights.dense().ravel())
         else:
             rows = Rows.of(net.weights.sparse())
-        self.net = quantize(rows, net.bias, narrowest=np.int16)
+        self.net = quantize(rows, net.bias, coarsest, narrowest=np.int16)
         values = self.net.weights.values
-        if values.dtype.kind == "i" and -128 <= values.min() <= values.max() < 128:
+        if (
+            values.dtype.kind == "i"
+            and values.min(initial=0) >= -128
+            and values.max(initial=0) < 128
+        ):
             self.net = self.net._replace(weights=rows._replace(values=values.astype(np.int8)))
         self.width = replicas
         self.sweep_seconds = replicas * self.replica_seconds(net)
@@ -60,12 +64,13 @@ class SerialReplicas:
     def state(self, replica: int) -> State:
         return self._states[replica].copy()
 
+    def start_from(self, states: NDArray[np.int8]) -> None:
+        """Give the first replicas these states, a row each."""
+        for replica, state in enumerate(states):
+            _move_to(self._net.weights, self._states[replica], self._fields[replica], state)
+
     def randomize(self) -> None:
-        # With thresholds at both extremes, a sweep flips every neuron or not by a coin's toss.
-        dtype = self._fields.dtype
-        limits = np.iinfo(dtype) if dtype.kind == "i" else np.finfo(dtype)
-        coins = self._generator.choice(np.array([limits.min, limits.max], dtype), NOISE_SIZE)
-        _sweep(self._net.weights, self._states, self._fields, coins, 1, self._random)
+        self.start_from(self._generator.integers(2, size=self._states.shape, dtype=np.int8))
 
     def sweep(self, temperature: float, count: int = 1) -> None:
         thresholds = self._thresholds.at(temperature)
@@ -94,6 +99,14 @@ def _add_row(fields: NDArray[Any], weights: Rows, neuron: int, on: bool) -> None
     else:
         for column in range(len(row)):
             fields[column] -= row[column]
+
+
+@kernel
+def _move_to(weights: Rows, state: State, fields: NDArray[Any], target: State) -> None:
+    for neuron in range(len(state)):
+        if state[neuron] != target[neuron]:
+            state[neuron] = target[neuron]
+            _add_row(fields, weights, neuron, state[neuron] == 1)
 
 
 @kernel

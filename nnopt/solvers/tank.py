@@ -13,7 +13,7 @@ import numpy as np
 from nnopt.errors import InputError, positive_number, whole_number
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats, SparseWeights, finite_floats
+from nnopt.networks.weights import Floats, finite_floats
 from nnopt.run import Run, StopReason
 from nnopt.solvers.arrays import Arrays
 from nnopt.solvers.pace import Span
@@ -66,28 +66,26 @@ def relax(
     activation = held if start is None else xp.asarray(net.as_state(start).astype(float))
     potential = product(activation) + bias
     time_step, last_drift = 0.5, xp.zeros_like(potential)
-    stored = net.weights.sparse().nnz if isinstance(net.weights, SparseWeights) else 0
-    seconds = 1e-9 * (30 * net.size + 50 * net.groups.members.nnz + 2 * stored) + 5e-5
+    seconds = 1e-9 * (30 * net.size + 50 * net.groups.members.nnz + net.weights.stored) + 5e-5
     steps = np.ceil((settings.steps or np.clip(2 / seconds, 30, 1000)) * run.effort)
     span = Span(steps, run.elapsed + 0.9 * run.remaining)
     for share, count in span.pieces(run, seconds):
-        temperature = scale * settings.hot * (settings.cold / settings.hot) ** share
+        temperature = float(scale * settings.hot * (settings.cold / settings.hot) ** share)
         for _ in range(count):
             for _ in range(pressure.rounds):
                 pressure.adapt(activate(potential + pressure.field, temperature), temperature)
             activation = activate(potential + pressure.field, temperature)
-            self_field = settings.self_coupling * scale * (activation - 0.5)
+            self_field = float(settings.self_coupling * scale) * (activation - 0.5)
             drift = product(activation) + bias + self_field - potential
             # A drift that turns back has overshot: the equation is stiff there.
             overshot = float(xp.sum((drift / scale) * last_drift)) < 0
             time_step = time_step / 2 if overshot else min(1.1 * time_step, 0.5)
             potential, last_drift = potential + time_step * drift, drift / scale
-        run.report(None, share, arrays.to_numpy(activation))
+        run.report(None, share, arrays.to_numpy(activation) if run.watched else None)
         decided = xp.max(xp.minimum(activation, 1 - activation)) < _SATURATED
         if decided and xp.max(xp.abs(last_drift)) < _SATURATED and not len(net.groups):
             return arrays.to_numpy(activation), "stable"
-    cut_short = run.time_limit is not None and run.elapsed + 2 * seconds >= span.deadline
-    return arrays.to_numpy(activation), "time_limit" if cut_short else "budget"
+    return arrays.to_numpy(activation), span.stop_reason(run, seconds)
 
 
 def _deciding_temperature(net: HopfieldNet, resting: Floats, generator: Any) -> float:
