@@ -41,10 +41,14 @@ class CityMap:
         stretch = 1 / max(math.cos(math.radians((low[1] + high[1]) / 2)), 0.2)
         axes.set_aspect(stretch if layout.geographic else 1)
         axes.set_axis_off()
-        width = axes.bbox.width / axes.figure.dpi  # inches
-        self._scale = min(max(2.8 * math.sqrt(width * 5 / len(self.cities)), 0.12), 1.3)
         if len(self.cities) <= _MOST_DOTS:
-            axes.plot(*self.cities.T, "o", color=INK, ms=3 * self._scale, mew=0, zorder=3)
+            size = 3 * self._scale(len(self.cities))
+            axes.plot(*self.cities.T, "o", color=INK, ms=size, mew=0, zorder=3)
+
+    def _scale(self, points: int) -> float:
+        """Finer strokes where more points share less room."""
+        inches = self.axes.bbox.width / self.axes.figure.dpi
+        return min(max(7 * math.sqrt(inches / points), 0.12), 1.2)
 
     def _project(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         if not self._geographic:
@@ -56,7 +60,11 @@ class CityMap:
         x, y = self._project(np.concatenate([points, points[: int(closed)]])).T
         if self._geographic:
             x, y = _across_seam(x, y)
-        style = {"color": color, "lw": 1.6 * self._scale, "solid_joinstyle": "round"}
+        style = {
+            "color": color,
+            "lw": 1.5 * self._scale(max(len(x), 1)),
+            "solid_joinstyle": "round",
+        }
         pieces = (slice(at, at + _LINE_PIECE + 1) for at in range(0, len(x), _LINE_PIECE))
         return [self.axes.plot(x[piece], y[piece], **style)[0] for piece in pieces]
 

@@ -104,6 +104,22 @@ def test_tiny_instances_match_brute_force(kind):
             assert not problem.closed or result.solution[0] == (start or 0), seed
 
 
+@pytest.mark.parametrize("closed", [True, False])
+def test_fixed_edges_match_brute_force(closed):
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        size = int(random.integers(4, 8))
+        matrix, order = random_matrix("integers", size, random), random.permutation(size)
+        fixed = np.column_stack([order[:-1], order[1:]])[random.random(size - 1) < 0.5]
+        problem = TSP.from_matrix(matrix, closed, start=int(order[0]), fixed_edges=fixed)
+        rewarded = matrix.copy()
+        rewarded[tuple(fixed.T)] -= 1000
+        rewarded = np.minimum(rewarded, rewarded.T) if problem.symmetric else rewarded
+        optimum = brute_force(rewarded, closed, order[0]) + 1000 * len(fixed)
+        result = solve(problem, seed=seed)
+        assert (result.feasible, result.objective) == (True, optimum), seed
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_relabelling_scaling_and_shifting_change_no_optimum(seed):
     random = np.random.default_rng(seed)
