@@ -75,7 +75,7 @@ def quadratic_assignment(size, seed=0):
 
 
 PENALTY = {
-    f"{make.__name__} {size}": (make, size)
+    f"{make.__name__.replace('_', ' ')} {size}": (make, size)
     for make, sizes in [
         (knapsack, (20, 50, 200)),
         (assignment, (10, 20, 40)),

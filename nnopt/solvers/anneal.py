@@ -21,6 +21,7 @@ from nnopt.solvers.unfold import unfold_penalties
 
 _BUDGET = 2.0  # estimated seconds of work, at most, for a run without a time limit
 _ENOUGH_SWEEPS = 700
+_UNFOLDING = 2e-7  # seconds a weight
 
 
 def anneal(
@@ -32,7 +33,7 @@ def anneal(
         best.offer(start)
     started = run.elapsed
     state = best.offer(net.random_state(best.generator)).copy()
-    reserve = (run.elapsed - started) / 4
+    reserve = (run.elapsed - started) / 4 + 0.001  # seconds for the caller, to check the result
     best.report(0.0)
     free = net.free
     if run.should_stop() or not len(free):
@@ -44,10 +45,11 @@ def anneal(
     if run.remaining < 4 * reserve:
         return best.state, "time_limit"  # preparing replicas takes about as long as a descent
 
-    merger = Merger(part)
+    merger = Merger(part, run, reserve)
     searches = _searches(part, norms, merger, state[free], settings, run)
     seconds, growth = searches[0].sweep_seconds, searches[0].growth
-    sweeps = np.clip(_BUDGET / seconds, 200, np.clip(20 * part.size, 2000, 20_000))
+    most = np.clip(20 * part.size, 2000, 20_000) if best.feasible else 20_000
+    sweeps = np.clip(_BUDGET / seconds, 200, most)
     for first, last, span in growing_spans(run, sweeps, seconds, growth, reserve):
         for share in side_by_side([search.round(span, run) for search in searches], run):
             best.report(first + share * (last - first))
@@ -73,11 +75,16 @@ def _searches(
     given = settings.knots()
     if len(net.groups) or is_stiff(net, probe, norms):
         plain = [StiffCooling(merger, net, probe, given, one) for one in generators]
-        unfolded = None if len(net.groups) or given is not None else unfold_penalties(net, norms)
+        worth_it = given is None and run.remaining > _UNFOLDING * net.weights.stored
+        unfolded = unfold_penalties(net, norms) if worth_it and not len(net.groups) else None
         if unfolded is None:
             return plain
         return [
-            Race(net, StiffCooling(Merger(unfolded), unfolded, probe, None, run.generator()), one)
+            Race(
+                net,
+                StiffCooling(Merger(unfolded, run), unfolded, probe, None, run.generator()),
+                one,
+            )
             for one in plain
         ]
     layout = _layout(net, _BUDGET * run.effort if run.time_limit is None else run.remaining)
@@ -88,9 +95,11 @@ def _searches(
 def _layout(net: HopfieldNet, seconds: float) -> Layout | SerialLayout:
     """A vector of replicas, unless it would leave too few sweeps where fewer replicas would not."""
     vector, serial = Layout.vector_seconds(net), SerialLayout.replica_seconds(net)
-    if vector < 2 * serial or (vector < 32 * serial and seconds / vector > _ENOUGH_SWEEPS):
+    # The larger a net, the less its replicas differ in energy, and the more slow cooling is worth.
+    enough = max(_ENOUGH_SWEEPS, net.size / 10)
+    if vector < 2 * serial or (vector < 32 * serial and seconds / vector > enough):
         return Layout(net)
-    return SerialLayout(net, int(np.clip(np.sqrt(seconds / serial / _ENOUGH_SWEEPS) * 2, 1, 32)))
+    return SerialLayout(net, int(np.clip(2 * np.sqrt(seconds / serial / enough), 1, 32)))
 
 
 def _free_part(net: HopfieldNet) -> HopfieldNet:

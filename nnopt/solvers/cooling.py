@@ -132,7 +132,7 @@ class StiffCooling:
         self._top, self._bottom = self._hot, self._cold = knots
         self._groups = max(len(net.groups), 1)
         self.sweep_seconds = 1e-9 * (
-            25 * net.size + 15 * net.groups.members.nnz + net.weights.stored / 4
+            50 * net.size + 15 * net.groups.members.nnz + net.weights.stored / 4
         )
 
     def round(self, span: Span, run: Run) -> Iterator[float]:

@@ -5,12 +5,12 @@ flips, a neuron hands its activity to one that it competes with, which passes un
 Each replica remembers its best feasible state, and adapts its own penalties for the groups.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.jit import inline, kernel
+from nnopt.jit import helper, inline, kernel
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
@@ -21,7 +21,8 @@ from nnopt.solvers.noise import exponential_noise, next_seed, noise_offset
 WIDTH = 8
 _LANES = blank(np.float64, WIDTH)
 _OFFERS = 4  # exchanges that an active neuron tries in each sweep
-_STRENGTH_RANGE = 1e12  # that adaptation may cover, either way
+_STUCK = 30  # times the safe strength: a group still broken there needs to melt, not to harden
+_WEAKEST = 1e-9  # of the strength that is just felt
 
 
 class _Net(NamedTuple):
@@ -31,7 +32,9 @@ class _Net(NamedTuple):
     lower: Floats
     upper: Floats
     tolerance: Floats
-    safe: Floats
+    safe: Floats  # the strength at which no flip gains by breaking a group
+    felt: Floats  # the strength at which a typical flip costs 1
+    eager: bool  # whether to look for a best state after each move, and not just each sweep
 
 
 class _Lanes(NamedTuple):
@@ -56,14 +59,17 @@ class ExchangeReplicas:
         groups_of = groups.members.T.tocsr()
         groups_of.resize(net.size + 1, len(groups))
         rows = Rows.of(net.weights.sparse()), Rows.of(groups.members), Rows.of(groups_of)
-        self._net = _Net(*rows, groups.lower, groups.upper, groups.tolerance, groups.strength)
+        squares = groups.members.power(2).sum(axis=1) / np.diff(groups.members.indptr).clip(1)
+        felt = 1 / np.where(squares > 0, squares, 1)
+        # An equality may hold only for an instant. Looking is cheap beside a flip in these nets.
+        eager = len(groups) <= 8 and (net.size <= 256 or 4 * net.weights.stored > net.size**2)
+        limits = groups.lower, groups.upper, groups.tolerance
+        self._net = _Net(*rows, *limits, groups.strength, felt, eager)
         heights = net.size, net.size, 1, len(groups), len(groups), len(groups), net.size, 1
         self._lanes = _Lanes(*(aligned_zeros(height, WIDTH, float) for height in heights))
         self._noise = exponential_noise(generator)
         self._random = random_state(generator)
         self._activity = net.resting_activity()[:, None]
-        squares = groups.members.power(2).sum(axis=1) / np.diff(groups.members.indptr).clip(1)
-        self._squared_step = np.where(squares > 0, squares, 1)[:, None]
 
     @property
     def best_costs(self) -> Floats:
@@ -84,14 +90,14 @@ class ExchangeReplicas:
         lanes.fields[:] = self._source.weights.product(lanes.states) + bias
         lanes.cost[:] = -(lanes.states * (lanes.fields + bias)).sum(axis=0) / 2
         lanes.sums[:] = self._source.groups.members @ lanes.states
-        lanes.strength[:] = temperature / self._squared_step
+        lanes.strength[:] = temperature * self._net.felt[:, None]
         lanes.shift[:] = 0
         lanes.best_cost[:] = np.inf
 
     def sweep(self, temperature: float, count: int, rate: float, leniency: float) -> None:
         """Penalties change by `rate` a sweep, aiming to be broken `leniency` of the time."""
         steps = float(temperature), count, float(rate), float(leniency)
-        _sweep(self._net, self._lanes, self._noise, self._random, *steps, _LANES)
+        _sweep(self._net, self._lanes, self._noise, self._random, *steps)
 
 
 @inline
@@ -138,14 +144,6 @@ def _change(net: _Net, lanes: _Lanes, neuron: int, change: Vector) -> None:
 
 
 @inline
-def _passing(net: _Net, lanes: _Lanes, like: Any) -> None:
-    """Without groups, every state on the way counts. Where a flip touches most fields anyway,
-    it costs little to keep a good one: a penalty may hold only for an instant."""
-    if not len(net.lower) and 4 * len(net.weights.values) > len(lanes.states) ** 2:
-        _remember(lanes, fill(like, 0))
-
-
-@inline
 def _pick(rows: Rows, row: int, bits: np.uint64) -> int:
     """A random entry of a row that has some, by the low 20 of `bits`."""
     length = np.int64(rows.starts[row + 1] - rows.starts[row])
@@ -173,30 +171,32 @@ def _rival(net: _Net, neuron: int, seed: np.uint64) -> tuple[int, float]:
 
 
 @inline
-def _adapt(net: _Net, lanes: _Lanes, rate: float, leniency: float, like: Any) -> Vector:
-    """A step of the method of multipliers. Returns the number of broken groups in each lane."""
-    broken = fill(like, 0)
+def _is_broken(net: _Net, group: int, sums: Vector) -> Vector:
+    miss = _miss(net, group, sums)
+    return miss * miss > net.tolerance[group] ** 2
+
+
+@helper
+def _adapt(net: _Net, lanes: _Lanes, temperature: float, rate: float, leniency: float) -> None:
+    """A step of the method of multipliers, with a strength that rises while a group is broken."""
     for group in range(len(net.lower)):
-        sums, shift = load(lanes.sums, group, like), load(lanes.shift, group, like)
-        miss = _miss(net, group, sums)
-        is_broken = miss * miss > net.tolerance[group] ** 2
-        broken += where(is_broken, fill(like, 1), 0.0)
+        sums, shift = load(lanes.sums, group, _LANES), load(lanes.shift, group, _LANES)
         shift += (_miss(net, group, sums + shift) - shift) * rate
-        before = load(lanes.strength, group, like)
-        after = before * where(is_broken, fill(like, 1 + rate), 1 - rate * leniency)
-        sane = (after < net.safe[group] * _STRENGTH_RANGE) & (
-            after > net.safe[group] / _STRENGTH_RANGE**2
-        )
-        after = where(sane, after, before)
-        store(lanes.strength, group, after)
-        store(lanes.shift, group, shift * before / after)
-    return broken
+        before, felt = load(lanes.strength, group, _LANES), temperature * net.felt[group]
+        factor = where(_is_broken(net, group, sums), fill(sums, 1 + rate), 1 - rate * leniency)
+        after = where(before < _WEAKEST * felt, before * (1 + rate), before * factor)
+        stuck = after > _STUCK * max(net.safe[group], temperature, felt)
+        store(lanes.strength, group, where(stuck, felt, after))
+        store(lanes.shift, group, where(stuck, 0.0, shift * before / after))
 
 
-@inline
-def _remember(lanes: _Lanes, broken: Vector) -> None:
-    cost, best = load(lanes.cost, 0, broken), load(lanes.best_cost, 0, broken)
-    better = (cost < best) & (broken < 0.5)
+@helper
+def _remember(net: _Net, lanes: _Lanes) -> None:
+    """Keep each state that is feasible and the cheapest of its replica so far."""
+    cost, best = load(lanes.cost, 0, _LANES), load(lanes.best_cost, 0, _LANES)
+    for group in range(len(net.lower)):
+        cost = where(_is_broken(net, group, load(lanes.sums, group, _LANES)), np.inf, cost)
+    better = cost < best
     if any_lane(better):
         store(lanes.best_cost, 0, where(better, cost, best))
         for neuron in range(len(lanes.states)):
@@ -214,33 +214,35 @@ def _sweep(
     count: int,
     rate: float,
     leniency: float,
-    like: Any,
 ) -> None:
     """Offer each neuron a flip and, where it is on, some exchanges, all by Metropolis' rule."""
     seed, size = random[0], len(lanes.states)
     for _ in range(count):
         for neuron in range(size):
-            change = fill(like, 1) - load(lanes.states, neuron, like) * 2.0
+            change = fill(_LANES, 1) - load(lanes.states, neuron, _LANES) * 2.0
             rise = _penalty_rise(net, lanes, neuron, size, change)
-            rise -= change * load(lanes.fields, neuron, like)
+            rise -= change * load(lanes.fields, neuron, _LANES)
             seed = next_seed(seed)
-            accepted = rise < load(noise, noise_offset(seed), like) * temperature
+            accepted = rise < load(noise, noise_offset(seed), _LANES) * temperature
             if any_lane(accepted):
                 _change(net, lanes, neuron, where(accepted, change, 0.0))
-                _passing(net, lanes, like)
-            if not any_lane(load(lanes.states, neuron, like) > 0.5):
+                if net.eager:
+                    _remember(net, lanes)
+            if not any_lane(load(lanes.states, neuron, _LANES) > 0.5):
                 continue
             for _ in range(_OFFERS):
                 seed = next_seed(seed)
                 rival, weight = _rival(net, neuron, seed)
-                change = load(lanes.states, rival, like) - load(lanes.states, neuron, like)
-                pull = load(lanes.fields, rival, like) - load(lanes.fields, neuron, like)
+                change = load(lanes.states, rival, _LANES) - load(lanes.states, neuron, _LANES)
+                pull = load(lanes.fields, rival, _LANES) - load(lanes.fields, neuron, _LANES)
                 rise = _penalty_rise(net, lanes, neuron, rival, change) + change * pull + weight
-                threshold = load(noise, noise_offset(seed), like) * temperature
+                threshold = load(noise, noise_offset(seed), _LANES) * temperature
                 accepted = (rise < threshold) & (change * change > 0.5)
                 if any_lane(accepted):
                     _change(net, lanes, neuron, where(accepted, change, 0.0))
-                    _change(net, lanes, rival, where(accepted, fill(like, 0) - change, 0.0))
-                    _passing(net, lanes, like)
-        _remember(lanes, _adapt(net, lanes, rate, leniency, like))
+                    _change(net, lanes, rival, where(accepted, fill(_LANES, 0) - change, 0.0))
+                    if net.eager:
+                        _remember(net, lanes)
+        _remember(net, lanes)
+        _adapt(net, lanes, temperature, rate, leniency)
     random[0] = seed

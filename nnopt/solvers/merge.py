@@ -9,12 +9,15 @@ from nnopt.jit import kernel
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import DenseWeights, Floats
+from nnopt.run import Run
 
 _PATIENCE = 4  # fruitless merges in a row
 
 
 class Merger:
-    def __init__(self, net: HopfieldNet) -> None:
+    def __init__(self, net: HopfieldNet, run: Run, reserve: float = 0.0) -> None:
+        """Merging stops once the run has only `reserve` seconds left."""
+        self._run, self._reserve = run, reserve
         # A cluster may cut through a group, and on a dense net all differences form one.
         useless = len(net.groups) or isinstance(net.weights, DenseWeights)
         self._weights, self._bias = None if useless else Rows.of(net.weights.sparse()), net.bias
@@ -26,11 +29,11 @@ class Merger:
         cluster = np.empty(len(state), np.uint32)
         gain, fruitless = 0.0, 0
         for other in () if self._weights is None else others:
+            if fruitless == _PATIENCE or self._run.remaining <= self._reserve:
+                break
             seen = np.zeros(len(state), bool)
             drop = _merge(self._weights, self._bias, state, state ^ other, seen, cluster)
             gain, fruitless = gain + drop, 0 if drop > 0 else fruitless + 1
-            if fruitless == _PATIENCE:
-                break
         return state, gain
 
 

@@ -29,7 +29,7 @@ from nnopt.solvers.noise import Thresholds, next_seed, noise_offset
 from nnopt.solvers.quantize import LaneNet, quantize
 
 _WIDTH = {1: 32, 2: 32, 4: 16, 8: 8}  # lanes, by the bytes of one
-_CACHE = 2**18  # neurons beyond which every weight costs a miss
+_CACHE = 2**17  # neurons beyond which every weight costs a miss
 
 
 class Layout:
@@ -51,7 +51,7 @@ class Layout:
     @staticmethod
     def vector_seconds(net: HopfieldNet) -> float:
         entries = net.weights.stored or net.weights.sparse().nnz
-        return 1e-9 * (entries * (0.6 if net.size < _CACHE else 4) + 2.5 * net.size + 10)
+        return 1e-9 * (entries * (0.6 if net.size < _CACHE else 3) + 2.5 * net.size + 10)
 
     def replicas(self, generator: np.random.Generator) -> "Replicas":
         return Replicas(self, generator)

@@ -31,11 +31,13 @@ def stiff_schedule(net: HopfieldNet, stable: State, generator: np.random.Generat
     """From where the largest energy differences in a stable state freeze to where the least do."""
     fields = net.weights.product(stable.astype(float)) + net.bias
     differences = np.abs(fields)
+    norms = net.weights.norms()
+    stiffest = np.minimum(differences, norms).max()
     if len(net.groups):
         exchanges = np.abs(fields - generator.permutation(fields))
-        differences = np.concatenate([differences, exchanges, net.weights.norms() / 4])
+        differences = np.concatenate([differences, exchanges, norms / 4])
     differences = differences[differences > 1e-14 * differences.max()]
     if not len(differences):
         differences = np.array([net.reach.max() or 1.0])
     smallest, largest = np.quantile(differences, [0.01, 0.9])
-    return np.log([largest / 2, min(smallest / 10, largest / 100)])
+    return np.log([max(largest, stiffest) / 2, min(smallest / 10, largest / 100)])

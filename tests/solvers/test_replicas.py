@@ -11,6 +11,7 @@ from scipy import sparse
 
 from nnopt import HopfieldNet
 from nnopt.networks.weights import DenseWeights, SparseWeights
+from nnopt.run import Run
 from nnopt.solvers.merge import Merger
 from nnopt.solvers.replicas import Layout
 from nnopt.solvers.serial import SerialLayout
@@ -88,7 +89,7 @@ def test_merging_takes_the_better_part_of_each_state():
     pair = np.array([[0, 3], [3, 0]])
     net = HopfieldNet(sparse.block_diag([pair, pair, pair]), [-1, -1, -1, -1, -2, -2])
     first, second = np.array([[1, 1, 0, 0, 0, 0], [0, 0, 1, 1, 1, 1]], dtype=np.int8)
-    state, gain = Merger(net).merge([first, second])
+    state, gain = Merger(net, Run()).merge([first, second])
     assert state.tolist() == [1, 1, 1, 1, 0, 0]
     assert gain == net.energy(first) - net.energy(state) == 1
 
