@@ -32,7 +32,11 @@ def encode_model(model: ConstraintModel, weights: Weights | None = None) -> Hopf
         return replace(goal, network=net)
     gains = _MARGIN * np.where(net.reach > 0, net.reach, _smallest(net.reach))
     if weights is None and _only_conflicts(limits):
-        return replace(goal, network=_with_conflicts(net, rows.indices.reshape(-1, 2), gains))
+        net = _with_conflicts(net, rows.indices.reshape(-1, 2), gains)
+        # Stable states are feasible, so only a descent that was cut short needs the repair.
+        return replace(
+            goal, network=net, repair=lambda on: goal.decode(net.settle(on > 0.5, 0).state)
+        )
     strength = _strengths(limits, gains if net.reach.any() else np.ones(net.size))
     groups = Groups(rows, lower, upper, strength, tolerance)
     return replace(goal, network=HopfieldNet(net.weights, net.bias, groups))

@@ -67,9 +67,14 @@ class HopfieldNet:
         return np.delete(np.arange(self.size, dtype=np.int64), list(self.clamped))
 
     @functools.cached_property
+    def magnitudes(self) -> Floats:
+        """A bound on the sum of the sizes of each neuron's weights."""
+        return self.weights.magnitudes()
+
+    @property
     def reach(self) -> Floats:
         """A bound on the size of each neuron's field, the groups aside."""
-        return self.weights.magnitudes() + np.abs(self.bias)
+        return self.magnitudes + np.abs(self.bias)
 
     def clamp(self, values: Mapping[int, int]) -> "HopfieldNet":
         """The same net with more neurons held fixed."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.weights import Floats, SparseWeights
+from nnopt.networks.weights import DenseWeights, SparseWeights
 from nnopt.run import Run, StopReason
 from nnopt.solvers.best import Best
 from nnopt.solvers.cooling import HopfieldAnnealing, Race, Search, SoftCooling, StiffCooling
@@ -21,6 +21,7 @@ from nnopt.solvers.unfold import unfold_penalties
 
 _BUDGET = 2.0  # estimated seconds of work, at most, for a run without a time limit
 _ENOUGH_SWEEPS = 700
+_WORTH_A_THREAD = 0.04  # seconds: in shorter runs, threads would queue for the interpreter
 _UNFOLDING = 2e-7  # seconds a weight
 
 
@@ -36,58 +37,55 @@ def anneal(
     reserve = (run.elapsed - started) / 4 + 0.001  # seconds for the caller, to check the result
     best.report(0.0)
     free = net.free
-    if run.should_stop() or not len(free):
+    if run.should_stop() or best.unbeatable or not len(free):
         return best.state, "stable"
-    part = _free_part(net)
-    norms = part.weights.norms()
-    if not norms.any() and best.feasible and not (len(part.groups) and part.bias.any()):
-        return best.state, "stable"  # nothing is left to trade off
     if run.remaining < 4 * reserve:
         return best.state, "time_limit"  # preparing replicas takes about as long as a descent
 
+    part = _free_part(net)
     merger = Merger(part, run, reserve)
-    searches = _searches(part, norms, merger, state[free], settings, run)
+    most = np.clip(20 * part.size, 2000, 20_000) if best.feasible else 20_000  # sweeps
+    budget = min(_BUDGET, most * Layout.vector_seconds(part)) * run.effort
+    budget = budget if run.time_limit is None else run.remaining
+    searches = _searches(part, merger, state[free], settings, run, budget)
     seconds, growth = searches[0].sweep_seconds, searches[0].growth
-    most = np.clip(20 * part.size, 2000, 20_000) if best.feasible else 20_000
     sweeps = np.clip(_BUDGET / seconds, 200, most)
     for first, last, span in growing_spans(run, sweeps, seconds, growth, reserve):
         for share in side_by_side([search.round(span, run) for search in searches], run):
             best.report(first + share * (last - first))
-        if run.should_stop() and reserve > GRACE:
-            break
+        if run.stop_reason not in (None, "time_limit") and reserve > GRACE:
+            break  # winding up would keep the user waiting
         found = sorted(run.map(lambda search: search.finish(), searches), key=lambda pair: pair[1])
         state[free] = merger.merge([*(one for one, _ in found), best.state[free]])[0]
         best.offer(state)
         best.report(last)
+        if best.unbeatable:
+            return best.state, "stable"
     return best.state, "budget" if run.time_limit is None else "time_limit"
 
 
 def _searches(
     net: HopfieldNet,
-    norms: Floats,
     merger: Merger,
     probe: State,
     settings: HopfieldAnnealing,
     run: Run,
+    seconds: float,
 ) -> Sequence[Search]:
     """A search for each thread, of the kind that the fields in a stable state call for."""
-    generators = [run.generator() for _ in range(run.threads)]
-    given = settings.knots()
-    if len(net.groups) or is_stiff(net, probe, norms):
+    threads = min(run.threads, 1 + int(seconds / _WORTH_A_THREAD))
+    generators = [run.generator() for _ in range(threads)]
+    given, norms = settings.knots(), net.weights.norms()
+    if len(net.groups) or not norms.any() or is_stiff(net, probe, norms):
         plain = [StiffCooling(merger, net, probe, given, one) for one in generators]
         worth_it = given is None and run.remaining > _UNFOLDING * net.weights.stored
         unfolded = unfold_penalties(net, norms) if worth_it and not len(net.groups) else None
         if unfolded is None:
             return plain
-        return [
-            Race(
-                net,
-                StiffCooling(Merger(unfolded, run), unfolded, probe, None, run.generator()),
-                one,
-            )
-            for one in plain
-        ]
-    layout = _layout(net, _BUDGET * run.effort if run.time_limit is None else run.remaining)
+        unmerged = Merger(unfolded, run)
+        grouped = [StiffCooling(unmerged, unfolded, probe, None, run.generator()) for _ in plain]
+        return [Race(net, *pair) for pair in zip(grouped, plain, strict=True)]
+    layout = _layout(net, seconds)
     knots = soft_schedule(norms) if given is None else given
     return [SoftCooling(merger, layout, knots, one) for one in generators]
 
@@ -103,8 +101,8 @@ def _layout(net: HopfieldNet, seconds: float) -> Layout | SerialLayout:
 
 
 def _free_part(net: HopfieldNet) -> HopfieldNet:
-    """The net without its clamped neurons, which go into the others' bias and limits."""
-    if not net.clamped:
+    """The net with stored weights, and with its clamped neurons in the others' bias and limits."""
+    if not net.clamped and isinstance(net.weights, DenseWeights | SparseWeights):
         return net
     free, groups, state = net.free, net.groups, net.as_state(np.zeros(net.size))
     weights, held = net.weights.sparse(), groups.members @ state

@@ -18,10 +18,17 @@ class Best:
         self.net, self.run = net, run
         self.generator = run.generator()
         self._rank = np.inf, np.inf
+        # No state costs less than one with every positive weight and bias in use, and no other.
+        in_use = net.weights.product(np.ones(net.size)) + net.magnitudes
+        self._floor = -(in_use / 4 + net.bias.clip(0)).sum()
 
     @property
     def feasible(self) -> bool:
         return self._rank[0] == 0
+
+    @property
+    def unbeatable(self) -> bool:
+        return self.feasible and self._rank[1] <= self._floor
 
     def offer(self, state: Any) -> State:
         """Let a state settle, keep it if it is the best, and return it."""

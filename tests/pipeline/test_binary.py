@@ -44,8 +44,9 @@ def test_a_million_neurons_need_no_matrix():
 @pytest.mark.parametrize("method", UNCONSTRAINED)
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_seed_repeats_a_stable_result(method, threads):
+    effort = 4 if method == "hopfield" else 0.05  # a short run keeps to one thread
     first, again, other = (
-        solve(GRAPH, method, seed=seed, threads=threads, effort=0.05) for seed in (1, 1, 2)
+        solve(GRAPH, method, seed=seed, threads=threads, effort=effort) for seed in (1, 1, 2)
     )
     assert first.solution.tolist() == again.solution.tolist() != other.solution.tolist()
     assert encode(GRAPH, method).network.is_stable(first.solution)
@@ -63,6 +64,15 @@ def test_a_target_a_callback_and_a_time_limit_each_stop_the_run():
     assert solve(GRAPH, time_limit=60, callback=lambda _: True).stop_reason == "callback"
     assert solve(GRAPH, time_limit=1e-6).stop_reason == "time_limit"
     assert solve(GRAPH, time_limit=0.05).stop_reason == "time_limit"
+
+
+def test_a_run_ends_once_nothing_can_be_lower():
+    colours = np.arange(90).reshape(30, 3)
+    clashes = np.kron(nx.to_numpy_array(nx.triangular_lattice_graph(4, 10))[:30, :30], np.eye(3))
+    model = ConstraintModel(90, minimize=clashes)
+    model.exactly(1, of=colours)
+    result = solve(model, time_limit=60, seed=0)
+    assert (result.objective, result.feasible, result.stop_reason) == (0, True, "stable")
 
 
 def test_progress_shows_only_feasible_objectives():
