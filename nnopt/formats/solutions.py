@@ -8,6 +8,7 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.atomic import check_writable, write_text
+from nnopt.formats.qaplib import assignment_text, parse_assignment
 from nnopt.formats.routes import (
     check_geographic,
     csv_text,
@@ -24,6 +25,7 @@ from nnopt.formats.writing import tour_text
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.convert import as_problem
 from nnopt.problems.labels import join_by_name
+from nnopt.problems.qap import QAP
 from nnopt.problems.tsp import TSP
 
 _HEADER = ("variable", "value")
@@ -47,7 +49,8 @@ def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
     """Save a solution in the format that the suffix names.
 
     A tour goes to .csv or .tsv (the stops in order, with each leg), .geojson, .json, or else a
-    TSPLIB tour. Any other solution goes to .json, or else to rows of `variable,value`.
+    TSPLIB tour. An assignment goes to .csv, .tsv, .json, or else QAPLIB's .sln. Any other
+    solution goes to .json, or else to rows of `variable,value`.
     """
     problem = as_problem(problem)
     solution, suffix = problem.as_solution(solution), suffix_of(path)
@@ -57,6 +60,8 @@ def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
         text = to_json(answer | {"labeled": problem.labeled(solution)}) + "\n"
     elif isinstance(problem, TSP):
         text = _tour_file(problem, solution, path)
+    elif isinstance(problem, QAP):
+        text = assignment_text(problem, solution, path)
     else:
         text = csv_text(
             _HEADER,
@@ -89,6 +94,8 @@ def read_solution(problem: Any, path: FilePath) -> Solution:
     with blaming(path):
         if suffix_of(path) in (".json", ".geojson") or re.match(r'\s*(\{\s*"|\[\s*-?\d)', text):
             return problem.as_solution(_json_solution(text))
+        if isinstance(problem, QAP):
+            return parse_assignment(text, path, problem)
         if not isinstance(problem, TSP):
             return problem.as_solution(_values(text, path, problem))
         if re.search(r"(?im)^[ \t]*TOUR_SECTION", text) or suffix_of(path) == ".tour":
