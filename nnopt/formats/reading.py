@@ -28,6 +28,17 @@ FORMATS = {
     "gset": Format(
         "gset:parse_gset", (".gset",), r"\A\s*\d+[ \t]+\d+\s*\n\s*\d+([ \t]+\S+){2}\s*$"
     ),
+    "dimacs": Format(
+        "dimacs:parse_dimacs", (".clq", ".col", ".mis"), r"^[ \t]*p[ \t]+(edges?|col|clq)[ \t]+\d"
+    ),
+    "clique": Format("dimacs:parse_clique", ()),
+    "independent-set": Format("dimacs:parse_independent_set", ()),
+    "coloring": Format("dimacs:parse_coloring", ()),
+    "qaplib": Format(  # its usual suffix, .dat, may hold anything
+        "qaplib:parse_qaplib",
+        (".qap",),
+        r"\A\s*(#.*\n\s*)*\d+([ \t]*[,;]*[ \t]*\n\s*-?\d+[ \t,;]|( +\d+)*\s+\d+( +\d+){3})",
+    ),
     "csv": Format("spreadsheet:parse_table", (".csv", ".tsv"), r"[,;\t]"),
 }
 _HEAD = 1 << 16
