@@ -14,6 +14,7 @@ from nnopt.cli.evaluate import evaluate
 from nnopt.cli.instances import instances
 from nnopt.cli.solve import solve
 from nnopt.cli.terminal import Status, tell
+from nnopt.cli.tune import tune
 from nnopt.errors import InputError
 from nnopt.jit import on_first_compile
 
@@ -64,7 +65,7 @@ def _with_status(command: Callable[..., Status]) -> Callable[..., Status]:
     return run
 
 
-for _command in solve, evaluate, instances:
+for _command in solve, evaluate, instances, tune:
     app.command()(_with_status(_command))
 
 

@@ -19,7 +19,7 @@ from nnopt.formats.catalogue import DEFAULT_INSTANCE, entry_named
 from nnopt.formats.solutions import check_solution_path, read_solution, write_solution
 from nnopt.formats.strict_json import to_json
 from nnopt.pipeline.result import Interrupted, Progress, Result
-from nnopt.plotting import RingRecorder, check_plot_path, save_plot
+from nnopt.plotting import ActivationRecorder, RingRecorder, check_plot_path, save_plot
 from nnopt.problems.base import Problem
 from nnopt.problems.tsp import TSP
 
@@ -64,7 +64,8 @@ def solve(
     if time_limit is not None and not entry_named(source):  # reading counts; a download does not
         time_limit = max(time_limit - (time.perf_counter() - began), time_limit / 10)
 
-    recorder, lower_bound, interrupted = RingRecorder(), None, False
+    recorder = ActivationRecorder() if method == "hopfield-tank" else RingRecorder()
+    lower_bound, interrupted = None, False
     result: Result | None = None
     try:
         with live_progress(problem, time_limit) as show:

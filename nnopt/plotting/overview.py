@@ -11,29 +11,33 @@ from nnopt.formats.text import FilePath
 from nnopt.pipeline.result import Result
 from nnopt.plotting.convergence import plot_convergence
 from nnopt.plotting.growth import RingRecorder, growth_gif, plot_growth
+from nnopt.plotting.position import ActivationRecorder, plot_activations
 from nnopt.plotting.style import INK, literal, new_figure, set_title
 from nnopt.plotting.tour import plot_tour
 from nnopt.problems.base import Problem
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 
+Recorder = RingRecorder | ActivationRecorder
+
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".gif")
 
 
-def plot_result(problem: Any, result: Result, recorder: RingRecorder | None = None) -> Any:
-    """A figure with the convergence curve, the tour if it can be drawn, and the recorded ring."""
+def plot_result(problem: Any, result: Result, recorder: Recorder | None = None) -> Any:
+    """A figure with the convergence curve, the tour if it can be drawn, and what was recorded."""
     problem = as_problem(problem)
-    if not isinstance(problem, TSP) or problem.layout is None:
-        figure = new_figure(7, 4.5)
-        set_title(
-            plot_convergence(problem, result, figure.add_subplot()), _outcome(problem, result)
-        )
-    else:
-        grew = recorder is not None and len(recorder.stills(2)) > 1
-        figure = panel = new_figure(11, 8.2 if grew else 5.2)
-        if recorder and grew:
-            stills, panel = figure.subfigures(2, height_ratios=(3, 5))
+    has_map = isinstance(problem, TSP) and problem.layout is not None
+    figure = panel = new_figure(11, 5.2) if has_map else new_figure(7, 4.5)
+    if recorder and recorder.frames:
+        figure.set_size_inches(11, 8.2)
+        stills, panel = figure.subfigures(2, height_ratios=(3, 5))
+        if isinstance(recorder, RingRecorder):
             plot_growth(problem, recorder, stills)
+        else:
+            plot_activations(problem, recorder, stills)
+    if not has_map:
+        set_title(plot_convergence(problem, result, panel.add_subplot()), _outcome(problem, result))
+    else:
         left, right = panel.subplots(1, 2, width_ratios=(6, 5))
         set_title(plot_tour(problem, result.solution, left), _outcome(problem, result))
         plot_convergence(problem, result, right)
@@ -60,16 +64,15 @@ def check_plot_path(problem: Problem, path: FilePath) -> None:
 
 
 def save_plot(
-    problem: Any, result: Result, path: FilePath, recorder: RingRecorder | None = None
+    problem: Any, result: Result, path: FilePath, recorder: Recorder | None = None
 ) -> None:
     """Save `plot_result`, or to a .gif the recorded ring's growth."""
     problem = as_problem(problem)
     check_plot_path(problem, path)
     suffix, file = Path(path).suffix.lower(), io.BytesIO()
     if suffix == ".gif":
-        file.write(
-            growth_gif(problem, result, recorder or RingRecorder(), _outcome(problem, result))
-        )
+        ring = recorder if isinstance(recorder, RingRecorder) else RingRecorder()
+        file.write(growth_gif(problem, result, ring, _outcome(problem, result)))
     else:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the picture shows a box

@@ -114,4 +114,6 @@ def _named_matrix(what: str, values: Any, names: Any) -> tuple[NDArray[Any], Seq
         names = rows if names is None else names
     matrix = as_matrix(what, values)
     check_facilities(matrix.shape[0])
-    return matrix.toarray() if sparse.issparse(matrix) else matrix, as_labels(names, matrix.shape[0])
+    return matrix.toarray() if sparse.issparse(matrix) else matrix, as_labels(
+        names, matrix.shape[0]
+    )

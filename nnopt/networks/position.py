@@ -1,0 +1,55 @@
+"""Weights between n^2 neurons, each for "item i is at place p", that come from two n x n matrices.
+
+Neuron `i * n + p` stands for item i at place p, so a state reshapes to (item, place).
+"""
+
+from typing import Any
+
+import numpy as np
+
+from nnopt.networks.weights import Floats, Weights
+
+
+class PositionWeights(Weights):
+    """Item i at place p and item j at place q cost `items[i, j] * places[p, q]` together.
+
+    Both matrices have a zero diagonal. The n^4 weights are never stored.
+    """
+
+    def __init__(self, items: Floats, places: Floats) -> None:
+        self.items, self.places = items, places
+        self.side = len(items)
+        self.size = self.side**2
+
+    def terms(self) -> list[tuple[Floats, Floats]]:
+        """Pairs (A, B) such that the field of a state X is minus the sum of A' X B."""
+        items, places = self.items, self.places
+        if np.array_equal(items, items.T):
+            return [(items, places + places.T)]
+        if np.array_equal(places, places.T):
+            return [(items + items.T, places)]
+        return [(items, places), (items.T, places.T)]
+
+    def product(self, states: Any) -> Any:
+        grids = states.T.reshape(-1, self.side, self.side)
+        costs = self.items @ grids @ self.places.T + self.items.T @ grids @ self.places
+        return -costs.reshape(states.T.shape).T
+
+    def column(self, neuron: int) -> Floats:
+        item, place = divmod(neuron, self.side)
+        by_item = np.column_stack([self.items[item], self.items[:, item]])
+        return (by_item @ -np.vstack([self.places[place], self.places[:, place]])).ravel()
+
+    def magnitudes(self) -> Floats:
+        items, places = abs(self.items), abs(self.places)
+        return sum(np.outer(items.sum(axis), places.sum(axis)) for axis in (0, 1)).ravel()  # type: ignore[union-attr]
+
+
+class TourWeights(PositionWeights):
+    """The places are the steps of a cycle: cities at neighbouring steps inhibit each other by
+    their distance."""
+
+    def __init__(self, distances: Floats) -> None:
+        next_step = np.roll(np.eye(len(distances)), 1, axis=1)
+        np.fill_diagonal(next_step, 0)
+        super().__init__(distances, next_step)

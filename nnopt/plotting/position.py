@@ -1,0 +1,73 @@
+"""The activations of a position net as they settle."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+from nnopt.pipeline.result import Progress
+from nnopt.plotting.style import new_figure, set_title
+from nnopt.problems.convert import as_problem
+from nnopt.problems.tsp import TSP
+
+_SHARPER = 1.15  # than the frame before, for a frame to be kept
+
+
+class ActivationRecorder:
+    """A callback for `solve` that keeps the first anneal of `hopfield-tank`, in `frames`.
+
+    A frame has a row for each city or facility, and a column for each step or location.
+    """
+
+    def __init__(self) -> None:
+        self.frames: list[NDArray[np.float32]] = []
+        self._sharpness: list[float] = []
+        self._ended = False
+
+    def __call__(self, progress: Progress) -> None:
+        state, known = progress.state, self._sharpness
+        if self._ended or progress.stage != "hopfield-tank" or state is None or state.ndim != 2:
+            return
+        sharpness = _sharpness(state)
+        self._ended = bool(known) and sharpness < 0.6 * known[-1]  # the next anneal has begun
+        if self._ended:
+            return
+        if len(known) > 1 and known[-1] < _SHARPER * known[-2]:
+            del self.frames[-1], known[-1]
+        self.frames.append(state.copy())
+        known.append(sharpness)
+
+    def stills(self, count: int) -> list[NDArray[np.float32]]:
+        """Up to `count` frames, from nearly even activations to the last."""
+        levels = np.log(self._sharpness)
+        wanted = np.linspace(levels[-1], levels[0], count + 1)[1:-1]
+        nearest = abs(levels - wanted[:, None]).argmin(axis=1)
+        return [self.frames[index] for index in np.union1d(nearest, [len(levels) - 1])]
+
+
+def _sharpness(activations: NDArray[np.float32]) -> float:
+    return float(activations.max(axis=1).mean())
+
+
+def plot_activations(
+    problem: Any, recorder: ActivationRecorder, figure: Any = None, count: int = 4
+) -> Any:
+    """Draw the activations at `count` moments, in a row, and return the figure.
+
+    Rows are sorted by where they end up, so a net that settles ends as the diagonal.
+    """
+    if not recorder.frames:
+        raise InputError('nothing was recorded: pass the recorder to a solve with "hopfield-tank"')
+    item, place = (
+        ("city", "step") if isinstance(as_problem(problem), TSP) else ("facility", "location")
+    )
+    stills = recorder.stills(count)
+    figure = figure or new_figure(3 * len(stills), 3.2)
+    order = np.argsort(stills[-1].argmax(axis=1), kind="stable")
+    for index, frame in enumerate(stills, 1):
+        axes = figure.add_subplot(1, len(stills), index)
+        axes.imshow(frame[order], cmap="Oranges", vmin=0, vmax=np.median(frame.max(axis=1)))
+        axes.set(xlabel=place, ylabel=item if index == 1 else "", xticks=[], yticks=[])
+        set_title(axes, f"peaks of {_sharpness(frame):.2f}")
+    return figure

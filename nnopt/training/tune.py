@@ -1,0 +1,158 @@
+"""`tune`: train a model, and judge it on instances that were kept out of training."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnopt.bench.trial import Trial
+from nnopt.errors import InputError, positive_number, whole_number
+from nnopt.formats.catalogue import file_or_instance
+from nnopt.problems.convert import as_problem
+from nnopt.problems.tsp import TSP
+from nnopt.training.courses import COURSES, Course
+from nnopt.training.trials import Tick, run_trials
+from nnopt.tuning.model import Model, as_model
+
+_HELD_OUT = 0.25
+_MOST_HELD_OUT = 12  # instances, before `effort`
+_JUDGING_RUNS = 12  # for each model, or one for each instance if that is more
+_TRAINING_SHARE = 0.75  # of a course's progress
+_MAX_EFFORT = 1000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Mean lengths on the held-out instances, with the same seeds before and after."""
+
+    part: str
+    trained_on: int
+    held_out: int
+    before: float
+    after: float
+    change_percent: float  # the mean over runs, so that each instance counts alike
+    kept: bool  # False: it was no better, so the model keeps what it had
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What `tune` gives back. `skipped` says why each part that was not trained was not."""
+
+    model: Model
+    comparisons: tuple[Comparison, ...]
+    skipped: dict[str, str]
+
+
+def tune(
+    instances: Iterable[Any] | None = None,
+    *,
+    parts: Iterable[str] | None = None,
+    model: Any = None,
+    effort: float = 1.0,
+    seed: int = 0,
+    progress: Callable[[str, float], object] | None = None,
+) -> Tuning:
+    """Train a model further on some tour problems. A quarter of them are kept out, to judge it.
+
+    Args:
+        instances: problems, paths or catalogue names. By default, generated ones.
+        parts: which to train. By default all that the instances suit.
+        model: the `Model` or file to start from. By default the shipped one.
+        effort: scales the work, which is about half a minute for each part.
+        progress: called with a part's name and the share of its work that is done.
+    """
+    names, base = course_names(parts), as_model(model)
+    seed = whole_number("seed", seed)
+    if positive_number("effort", effort) > _MAX_EFFORT:
+        raise InputError(f"effort must be at most {_MAX_EFFORT:,}, not {effort}")
+    own = None if instances is None else _distinct_tours(instances)
+    generator = np.random.default_rng(seed)
+    lessons, skipped = {}, {}
+    for name in names:
+        course = COURSES[name]
+        # Not `seed` itself, from which the shipped parts' own instances may have come.
+        pool = (
+            course.generated(effort, int(generator.integers(2**32, 2**33))) if own is None else own
+        )
+        suited = [pool[i] for i in generator.permutation(len(pool)) if course.suits(pool[i])]
+        if len(suited) >= 2:
+            lessons[name] = suited
+        else:
+            skipped[name] = f"needs 2 or more different instances with {course.needs}"
+    if not lessons or (skipped and parts is not None):
+        raise InputError("; ".join(f"the part {name} {why}" for name, why in skipped.items()))
+
+    comparisons = []
+    for name, problems in lessons.items():
+
+        def tick(done: float, name: str = name) -> None:
+            if progress is not None:
+                progress(name, done)
+
+        base, comparison = _take_course(name, problems, base, effort, seed, tick)
+        comparisons.append(comparison)
+    return Tuning(base, tuple(comparisons), skipped)
+
+
+def course_names(parts: Iterable[str] | None) -> list[str]:
+    names = list(COURSES if parts is None else [parts] if isinstance(parts, str) else parts)
+    if not names or not set(names) <= set(COURSES):
+        raise InputError(f"parts must be among {', '.join(COURSES)}, not {names!r}")
+    return list(dict.fromkeys(names))
+
+
+def _distinct_tours(instances: Any) -> list[TSP]:
+    """A copy of an instance must not be both trained on and held out."""
+    if isinstance(instances, str | os.PathLike) or not isinstance(instances, Iterable):
+        instances = [instances]
+    tours = {}
+    for source in instances:
+        named = isinstance(source, str | os.PathLike)
+        problem = file_or_instance(source) if named else as_problem(source)
+        if not isinstance(problem, TSP):
+            cause = f"only tour problems can be tuned for, not {type(problem).__name__}"
+            raise InputError(cause, source if named else None)
+        tours[problem.with_ends().fingerprint()] = problem
+    return list(tours.values())
+
+
+def _take_course(
+    name: str, problems: Sequence[TSP], base: Model, effort: float, seed: int, tick: Tick
+) -> tuple[Model, Comparison]:
+    course = COURSES[name]
+    count = math.ceil(min(_HELD_OUT * len(problems), _MOST_HELD_OUT * effort))
+    held_out, training = problems[:count], problems[count:]
+    parts = course.train(training, seed, effort, lambda done: tick(_TRAINING_SHARE * done), base)
+    trained = Model(base.parts | parts)
+    before, after = _judge(
+        course,
+        held_out,
+        (base, trained),
+        effort,
+        lambda done: tick(1 - (1 - _TRAINING_SHARE) * (1 - done)),
+    )
+    both = np.isfinite(before) & np.isfinite(after)
+    fails_more = np.isinf(after).sum() > np.isinf(before).sum()
+    before, after = (runs[both] if both.any() else np.full(1, np.nan) for runs in (before, after))
+    change = 100 * float(np.mean((after - before) / np.where(before == 0, 1, abs(before))))
+    kept = bool(change < 0 and not fails_more)
+    means = float(before.mean()), float(after.mean())
+    return trained if kept else base, Comparison(name, len(training), count, *means, change, kept)
+
+
+def _judge(
+    course: Course, problems: Sequence[TSP], models: Sequence[Model], effort: float, tick: Tick
+) -> Any:
+    """A row of lengths for each model; inf where a run ended infeasible."""
+    seeds = range(math.ceil(_JUDGING_RUNS * effort / len(problems)))
+    trials = [
+        Trial(problem, {**course.judged_by, "model": model}, seed, None)
+        for model in models
+        for problem in problems
+        for seed in seeds
+    ]
+    lengths = [row["objective"] if row["feasible"] else np.inf for row in run_trials(trials, tick)]
+    return np.reshape(lengths, (len(models), -1))

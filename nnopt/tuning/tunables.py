@@ -1,0 +1,41 @@
+"""The methods whose settings the weight tuner chooses."""
+
+from functools import partial
+
+from nnopt.solvers.ring import RingSettings
+from nnopt.solvers.softassign import PositionTank
+from nnopt.tuning.features import tour_features
+from nnopt.tuning.tuner import Tunable
+
+POSITION = Tunable(
+    "position",
+    {
+        "hot": (0.15, 1.1),
+        "cold": (0.04, 0.6),
+        "self_coupling": (0.01, 2.0),
+        "penalty": (0.05, 4.0),
+        "reach": (0.01, 0.4),
+    },
+    PositionTank,
+    partial(tour_features, patch_size=250),
+)
+
+
+def _ring_settings(rate: float, pull: float, growth: float) -> RingSettings:
+    """With as many epochs as make the work that of the untuned schedule."""
+
+    def showings(factor: float) -> float:  # of each city in an epoch: at every size, and to cool
+        return factor / (factor - 1) + 1
+
+    usual = RingSettings()
+    return RingSettings(
+        usual.epochs * showings(usual.growth) / showings(growth), growth, rate, pull
+    )
+
+
+RING = Tunable(
+    "ring",
+    {"rate": (1.2, 2.0), "pull": (0.5, 1.0), "growth": (1.08, 2.5)},
+    _ring_settings,
+    partial(tour_features, patch_size=64, patches=4),
+)
