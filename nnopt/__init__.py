@@ -12,6 +12,7 @@ from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.memory import AssociativeMemory
 from nnopt.networks.ring import Ring
 from nnopt.networks.weights import Weights
+from nnopt.pipeline.position import PositionDiscrete
 from nnopt.pipeline.result import Interrupted, Progress, Result, Stage
 from nnopt.pipeline.solve import encode, solve
 from nnopt.problems.base import Problem, Violation
@@ -19,17 +20,23 @@ from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.ising import Ising
 from nnopt.problems.maxcut import MaxCut
 from nnopt.problems.multiflop import MultiFlop
+from nnopt.problems.qap import QAP
 from nnopt.problems.qubo import QUBO
 from nnopt.problems.tsp import TSP
+from nnopt.solvers.bifurcation import Bifurcation
 from nnopt.solvers.cooling import HopfieldAnnealing
 from nnopt.solvers.discrete import HopfieldDiscrete
 from nnopt.solvers.ring import RingSettings
+from nnopt.solvers.softassign import PositionTank
 from nnopt.solvers.tank import HopfieldTank
+from nnopt.tuning.model import Model
 
 __all__ = [
+    "QAP",
     "QUBO",
     "TSP",
     "AssociativeMemory",
+    "Bifurcation",
     "BooleanNet",
     "ConstraintModel",
     "Evaluation",
@@ -42,7 +49,10 @@ __all__ = [
     "Interrupted",
     "Ising",
     "MaxCut",
+    "Model",
     "MultiFlop",
+    "PositionDiscrete",
+    "PositionTank",
     "Problem",
     "Progress",
     "Result",

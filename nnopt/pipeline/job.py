@@ -7,6 +7,7 @@ from nnopt.evaluators.evaluation import Evaluation, evaluate
 from nnopt.pipeline.result import Progress, Result, Stage
 from nnopt.problems.base import Problem, Solution
 from nnopt.run import Report, Run, StopReason
+from nnopt.tuning.model import Model, as_model
 
 
 class Job:
@@ -20,11 +21,13 @@ class Job:
         initial: Solution | None = None,
         target: float | None = None,
         callback: Callable[[Progress], object] | None = None,
+        model: Model | None = None,
     ) -> None:
         self.problem = problem
         self.run = run
         self.polish = polish
         self.initial = initial
+        self.model = as_model(model)
         self._target = target
         self._callback = callback
         self._stages: list[Stage] = []

@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 from nnopt.encoders.base import Encoding
@@ -16,6 +17,7 @@ from nnopt.pipeline.methods import find_method
 from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.problems.convert import as_problem
 from nnopt.run import Run, StopReason
+from nnopt.tuning.model import Model, as_model
 
 
 def solve(
@@ -28,6 +30,7 @@ def solve(
     seed: int | None = None,
     threads: int | None = None,
     initial: Any = None,
+    model: Model | str | PathLike[str] | None = None,
     callback: Callable[[Progress], object] | None = None,
 ) -> Result:
     """Encode a problem as a network, run it, and check what it found.
@@ -41,6 +44,7 @@ def solve(
         seed: with the same seed and threads, a run without a time limit repeats exactly.
         threads: by default, every core that the process may use.
         initial: a solution to start from. The result is never worse.
+        model: what `tune` made, or its file. By default, the shipped weights.
         callback: called with a `Progress` now and then; returning True stops the run.
 
     Raises:
@@ -55,7 +59,7 @@ def solve(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}")
     start = None if initial is None else problem.as_solution(initial)
-    job = Job(problem, run, polish, start, target, callback)
+    job = Job(problem, run, polish, start, target, callback, as_model(model))
     reason: StopReason = "interrupted"
     try:
         with _stop_on_ctrl_c(run):
