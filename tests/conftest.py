@@ -3,6 +3,33 @@ from pathlib import Path
 
 import pytest
 
+os.environ["MPLBACKEND"] = "agg"
+
+TESTS = Path(__file__).parent
+KERNEL_TESTS = (
+    "encoders/*",
+    "evaluators/*",
+    "geometry/*",
+    "networks/*",
+    "polish/*",
+    "solvers/*",
+    "learners/test_perceptron.py",
+    "learners/test_som.py",
+    "pipeline/test_degenerate.py",
+    "pipeline/test_edges.py",
+    "pipeline/test_graphs.py",
+    "pipeline/test_position.py",
+    "pipeline/test_tours.py",
+    "problems/test_tsp_solved.py",
+)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if any(item.path.match(f"{TESTS.name}/{pattern}") for pattern in KERNEL_TESTS):
+            item.add_marker("kernels")
+
 
 @pytest.fixture(scope="session")
 def data():

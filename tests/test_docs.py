@@ -1,0 +1,73 @@
+"""All the code that the project shows is run: pages, docstrings and examples."""
+
+import doctest
+import importlib
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+LINK = re.compile(r"\]\(([^):#]+)(?:#[^)]*)?\)")
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def text(path):
+    return path.read_text(encoding="utf-8")
+
+
+def each(name, paths):
+    return pytest.mark.parametrize(name, paths, ids=lambda path: path.relative_to(ROOT).as_posix())
+
+
+@pytest.fixture(autouse=True)
+def newcomer(tmp_path, monkeypatch):
+    """An empty folder, no benchmark files and no downloads."""
+
+    def refuse(entry):
+        pytest.fail(f"{entry.name} does not come with the package")
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("NNOPT_DATA", str(tmp_path))
+    monkeypatch.setattr("nnopt.formats.catalogue._download", refuse)
+    yield
+    plt.close("all")
+
+
+def run_script(path, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [str(path)])
+    runpy.run_path(str(path), run_name="__main__")
+
+
+@each("page", [page for page in PAGES if BLOCK.search(text(page))])
+def test_a_pages_blocks_run_in_turn(page, tmp_path_factory, monkeypatch):
+    content, script = text(page), ""
+    for block in BLOCK.finditer(content):  # each at its own line, for the sake of tracebacks
+        script += "\n" * (content.count("\n", 0, block.start(1)) - script.count("\n")) + block[1]
+    path = tmp_path_factory.mktemp("page") / f"{page.stem}_page.py"
+    path.write_text(script, encoding="utf-8")
+    run_script(path, monkeypatch)
+
+
+@each("page", [*PAGES, *sorted(ROOT.glob("reports/*.md"))])
+def test_a_pages_links_lead_to_files(page):
+    links = LINK.findall(BLOCK.sub("", text(page)))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@each("source", [path for path in sorted(ROOT.glob("nnopt/**/*.py")) if ">>> " in text(path)])
+def test_docstring_examples_hold(source):
+    name = ".".join(source.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    failed, attempted = doctest.testmod(importlib.import_module(name))
+    assert attempted > 0
+    assert failed == 0
+
+
+@each("example", sorted(ROOT.glob("examples/*.py")))
+def test_an_example_runs_and_shows_something(example, capsys, tmp_path, monkeypatch):
+    run_script(example, monkeypatch)
+    assert capsys.readouterr().out or any(tmp_path.iterdir())
