@@ -39,11 +39,15 @@ def encode_permutation(
     `penalty` of 1 or more the stable states are exactly the permutations.
     """
     side = len(items)
-    linear = np.outer(items.diagonal(), np.zeros(side) if places is None else places.diagonal())
-    weights = TourWeights(_lifted(items)) if places is None else None
-    weights = weights or PositionWeights(_lifted(items), _lifted(places))
-    given = weights.places if places is None else places
-    offset = (items * given).sum() - linear.trace() - (weights.items * weights.places).sum()
+    weights: PositionWeights
+    if places is None:
+        weights = TourWeights(_lifted(items))
+        places = weights.places
+    else:
+        weights = PositionWeights(_lifted(items), _lifted(places))
+    linear = np.outer(items.diagonal(), places.diagonal())
+    # The identity tells what lifting has added to every permutation.
+    offset = (items * places).sum() - linear.trace() - (weights.items * weights.places).sum()
     offset += side * linear.min()
     linear -= linear.min()
 

@@ -29,9 +29,8 @@ def parse_qaplib(text: str, path: FilePath) -> QAP:
         raise InputError(
             f"expected two {size} x {size} matrices, {wanted:,} numbers, but found {len(entries):,}"
         )
-    if (entries == np.floor(entries)).all():
-        entries = block.whole(entries, "an entry below 2^53")
-    flow, distance = entries.reshape(2, size, size)
+    whole = (entries == np.floor(entries)).all() and abs(entries).max() < 2**53
+    flow, distance = entries.astype(np.int64 if whole else float).reshape(2, size, size)
     return QAP(flow, distance, facilities=range(1, size + 1), locations=range(1, size + 1))
 
 

@@ -162,7 +162,9 @@ def _anneal_qap(job: Job, settings: QapAnnealing) -> StopReason:
     else:
         share = min(problem.size / 500, 0.8)
         encoding = _run_qap_net(job, PositionTank(anneals=1), share)[0]
-    job.begin("hopfield", encoding.objective_of)
+    # Rounded, so that a whole target is met when the cost equals it.
+    exact = round if isinstance(problem, QAP) and problem.integral else float
+    job.begin("hopfield", lambda cost: exact(encoding.offset + cost))
     with blas_threads(1):
         job.finish(anneal_swaps(encoding.network, run, job.best))
     return "budget" if run.time_limit is None else "time_limit"

@@ -43,8 +43,8 @@ class QAP(Problem):
                 f"there are {len(self.flow):,} facilities but {len(self.distance):,} locations; "
                 "for spare locations, add facilities without flow"
             )
-        whole = self.flow.dtype.kind == self.distance.dtype.kind == "i"
-        if whole and abs(self.flow).sum(dtype=float) * abs(self.distance).max() > 2.0**62:
+        self.integral = self.flow.dtype.kind == self.distance.dtype.kind == "i"
+        if self.integral and abs(self.flow).sum(dtype=float) * abs(self.distance).max() > 2.0**62:
             raise InputError("a cost could pass 2^62; give the flows as floats")
 
     @property

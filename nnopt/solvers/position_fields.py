@@ -52,18 +52,18 @@ class TourLandscape:
 
     def __init__(self, distances: Floats) -> None:
         size = len(distances)
-        self.symmetric = np.array_equal(distances, distances.T)
-        self.reduced = _reduced(distances, self.symmetric)
+        self._symmetric = np.array_equal(distances, distances.T)
+        reduced = _reduced(distances, self._symmetric)
         count = min(_NEAREST, size - 1)
-        others = self.reduced + np.diag(np.full(size, np.inf))
-        self.nearest = sum(np.sort(way)[:, :count].mean(axis=1) for way in (others, others.T)) / 2
-        critical = 2 * _leading_mode(self.reduced) / size
-        unit = max(self.nearest.mean(), _FINEST * critical) or 1.0
-        self.reduced, self.nearest = self.reduced / unit, self.nearest / unit
-        self.critical, self.spacing = critical / unit, (self.nearest + 1) / 2
+        others = reduced + np.diag(np.full(size, np.inf))
+        nearest = np.mean([np.sort(way)[:, :count] for way in (others, others.T)], axis=(0, 2))
+        critical = 2 * _leading_mode(reduced) / size
+        unit = max(nearest.mean(), _FINEST * critical) or 1.0
+        self.critical: float = critical / unit
+        self.spacing: Floats = (nearest / unit + 1) / 2
         self.step_seconds = 3e-5 + 4e-9 * size**2 + 1e-11 * size**3
         self._onward, self._back = (
-            np.ascontiguousarray(way, np.float32) for way in (self.reduced, self.reduced.T)
+            np.ascontiguousarray(way / unit, np.float32) for way in (reduced, reduced.T)
         )
         self._from, self._to, self._costs = np.empty((3, size, size), np.float32)
         self._carry = np.empty(size, np.float32)
@@ -72,7 +72,7 @@ class TourLandscape:
         """`penalty` is the cost of one city at two neighbouring steps, in its own spacing."""
         spread = len(activations) / float(np.vdot(activations, activations))
         staying = penalty * self.spacing
-        ways = [(self._onward, self._from), (self._back, self._to)][: 2 - self.symmetric]
+        ways = [(self._onward, self._from), (self._back, self._to)][: 2 - self._symmetric]
         for matrix, mean_distances in ways:
             np.fill_diagonal(matrix, staying)
             if spread > len(matrix) / 12:

@@ -15,10 +15,11 @@ from nnopt.jit import inline, kernel
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.position import PositionWeights
 from nnopt.networks.weights import Floats
-from nnopt.problems.base import Solution
 from nnopt.rng import RandomState, random_below, random_state
 from nnopt.run import Run
 from nnopt.solvers.pace import Span, side_by_side
+
+Places = NDArray[np.int64]  # each item's
 
 _PROPOSAL_SECONDS = 4e-9  # the unit of work
 _SWEEP = 1000  # units of work in one of a span's sweeps
@@ -52,14 +53,15 @@ class _Annealer:
     """One thread's chain: anneals from random states, and reheats of its best."""
 
     def __init__(
-        self, net: _Net, linear: Floats, start: Solution | None, generator: np.random.Generator
+        self, net: _Net, linear: Floats, start: Places | None, generator: np.random.Generator
     ) -> None:
         self._net, self._linear, self._generator = net, linear, generator
         side, dtype = len(linear), net.items.dtype
         self._chain = _Chain(
             np.empty(side, np.int64),
             np.empty((side, side), dtype),
-            *np.empty((2, side), dtype),
+            np.empty(side, dtype),
+            np.empty(side, dtype),
             np.empty(side, np.int64),
             np.full(2, np.inf),
             np.zeros(2, np.int64),
@@ -107,7 +109,7 @@ class _Annealer:
             if last:
                 return
 
-    def _move_to(self, place_of: Solution) -> None:
+    def _move_to(self, place_of: Places) -> None:
         """Compute the field afresh, which also sheds the rounding of its updates."""
         chain, net, items = self._chain, self._net, np.arange(len(place_of))
         costs = (net.items.transpose(0, 2, 1) @ net.places[:, place_of]).sum(axis=0) + self._linear
@@ -139,13 +141,14 @@ class _Annealer:
         return hot, cold
 
 
-def anneal_swaps(net: HopfieldNet, run: Run, start: Solution | None = None) -> Solution:
+def anneal_swaps(net: HopfieldNet, run: Run, start: Places | None = None) -> Places:
     """The best permutation found, as each item's place. Reports its cost on the way."""
     weights = net.weights
     assert isinstance(weights, PositionWeights)
     side = weights.side
     linear = -net.bias.reshape(side, side)
-    shared, lowest = _tables(weights, net.reach.max()), linear.min()
+    lowest = linear.min()
+    shared = _tables(weights, linear - lowest)
     annealers = [
         _Annealer(shared, linear - lowest, start, run.generator()) for _ in range(run.threads)
     ]
@@ -157,13 +160,14 @@ def anneal_swaps(net: HopfieldNet, run: Run, start: Solution | None = None) -> S
     return min(annealers, key=lambda annealer: annealer.best_cost).best
 
 
-def _tables(weights: PositionWeights, largest_field: float) -> _Net:
+def _tables(weights: PositionWeights, linear: Floats) -> _Net:
     """In float32, which is twice as fast, where that holds every field exactly."""
     items, places = (np.stack(side) for side in zip(*weights.terms(), strict=True))
     pairs = weights.items + weights.items.T, weights.places + weights.places.T
     tables = items, places, *pairs
     exact = all((table == np.rint(table)).all() for table in tables)
-    bound = np.abs(items).sum(axis=(0, 1)).max() * np.abs(places).max()
+    exact = exact and np.allclose(linear, np.rint(linear), rtol=1e-12, atol=0)
+    bound = np.abs(items).sum(axis=(0, 1)).max() * np.abs(places).max() + linear.max()
     dtype = np.float32 if exact and bound < 2**21 else np.float64
     return _Net(*(np.ascontiguousarray(table, dtype) for table in tables))
 

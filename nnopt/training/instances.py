@@ -55,8 +55,8 @@ def _drilling(size: int, random: Random) -> Points:
     longest, upright = random.integers(4, max(side // 2, 5)), random.choice([0, 0.2, 0.5])
     cells: dict[int, None] = {}
     while len(cells) < size:
-        length = 1 if random.random() < 0.3 else random.integers(2, longest + 1)
-        rows = [0, random.integers(1, 5)][: random.integers(1, 3)]
+        length = 1 if random.random() < 0.3 else int(random.integers(2, longest + 1))
+        rows = np.array([0, random.integers(1, 5)])[: random.integers(1, 3)]
         shape = np.reshape(np.meshgrid(np.arange(length), rows), (2, -1)).T
         holes = random.integers(side, size=2) + shape[:, :: -1 if random.random() < upright else 1]
         cells |= dict.fromkeys((holes[(holes < side).all(axis=1)] @ [side, 1]).tolist())
