@@ -42,7 +42,7 @@ class Job:
     def begin(self, name: str, objective_of: Callable[[float], float | None] = float) -> None:
         """Start a stage. `objective_of` turns the values that its solver reports into objectives,
         or into None for a value that no feasible solution stands behind."""
-        self._stage_name = name
+        self.stage = name
         self._objective_of = objective_of
 
     def finish(self, solution: Solution | None = None, **details: Any) -> None:
@@ -57,7 +57,7 @@ class Job:
                 self._note(objective)
         now = self.run.elapsed
         seconds, self._last_finish = now - self._last_finish, now
-        self._stages.append(Stage(self._stage_name, objective, seconds, gap, feasible, details))
+        self._stages.append(Stage(self.stage, objective, seconds, gap, feasible, details))
 
     @property
     def best(self) -> Solution | None:
@@ -97,8 +97,8 @@ class Job:
         return not checked.feasible, self._cost(checked.objective) if checked.feasible else 0.0
 
     def _note(self, objective: float) -> None:
-        if not self._trace or self._trace[-1][::2] != (self._stage_name, objective):
-            self._trace.append((self._stage_name, self.run.elapsed, objective))
+        if not self._trace or self._trace[-1][::2] != (self.stage, objective):
+            self._trace.append((self.stage, self.run.elapsed, objective))
         if self._target is not None and self._cost(objective) <= self._cost(self._target):
             self.run.stop("target")
 
@@ -107,6 +107,6 @@ class Job:
         if objective is not None:
             self._note(objective)
         if self._callback is not None and self._callback(
-            Progress(self._stage_name, self.run.elapsed, objective, report.done, report.state)
+            Progress(self.stage, self.run.elapsed, objective, report.done, report.state)
         ):
             self.run.stop("callback")

@@ -9,6 +9,7 @@ from typing import Any
 from nnopt.learners.mlp import MLP
 from nnopt.problems.tsp import TSP
 from nnopt.solvers.softassign import PositionTank
+from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.training.settings import fit_tuner, try_settings
 from nnopt.training.trials import Tick
@@ -58,6 +59,14 @@ def _generated(
 
 
 COURSES = {
+    "edges": Course(
+        "20 to 20,000 cities",
+        lambda problem: 20 <= problem.size <= 20_000,
+        partial(_generated, 32, (200, 1500), POINT_KINDS * 2 + MATRIX_KINDS),
+        train_edge_scorer,
+        {"effort": 0.1},  # with more, nearly every run ends at the optimum
+        shipped_effort=3,
+    ),
     "position": Course(
         "8 to 300 cities",
         lambda problem: 8 <= problem.size <= 300,
