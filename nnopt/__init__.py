@@ -12,9 +12,11 @@ from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.memory import AssociativeMemory
 from nnopt.networks.ring import Ring
 from nnopt.networks.weights import Weights
+from nnopt.pipeline.candidates import candidates
 from nnopt.pipeline.position import PositionDiscrete
 from nnopt.pipeline.result import Interrupted, Progress, Result, Stage
 from nnopt.pipeline.solve import encode, solve
+from nnopt.pipeline.tours import AutoTour
 from nnopt.problems.base import Problem, Violation
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.ising import Ising
@@ -36,6 +38,7 @@ __all__ = [
     "QUBO",
     "TSP",
     "AssociativeMemory",
+    "AutoTour",
     "Bifurcation",
     "BooleanNet",
     "ConstraintModel",
@@ -61,6 +64,7 @@ __all__ = [
     "Stage",
     "Violation",
     "Weights",
+    "candidates",
     "encode",
     "evaluate",
     "instance",

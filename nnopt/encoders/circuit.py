@@ -10,6 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.encoders.repair import needs_repair, repaired
 from nnopt.geometry.distance import GEO, SPLIT_MATRIX, Metric, distances
 from nnopt.geometry.sites import Sites
 from nnopt.geometry.space import space_of
@@ -56,6 +57,14 @@ class Circuit:
         if self._split:
             nodes = (2 * nodes[:, None] + [0, 1]).ravel()
         return np.r_[nodes, [] if self._problem.closed else [self.metric.hub]].astype(np.uint32)
+
+    def plain_tour(self) -> NDArray[np.uint32]:
+        """The cities as they are numbered, which for sites is along a space-filling curve."""
+        if self.sites is not None and not needs_repair(self._problem):
+            return np.arange(len(self.sites), dtype=np.uint32)
+        order = np.arange(self._problem.size if self.sites is None else len(self.sites))
+        cities = order if self.sites is None else self.sites.cities_in(order)
+        return self.nodes_of(repaired(self._problem, cities))
 
     def solution_of(self, circuit: NDArray[np.uint32]) -> Solution:
         """The solution that a circuit stands for."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.ascent import Ascent
-from nnopt.geometry.distance import Metric, distances
+from nnopt.geometry.distance import SPLIT_MATRIX, Metric, distances
 from nnopt.geometry.neighbours import cheapest_edges
 from nnopt.geometry.pool import Pairs, bridging_pairs, edges_of, neighbour_pairs, tour_pairs
 from nnopt.geometry.sites import NEIGHBOURS, Sites
@@ -15,6 +15,7 @@ from nnopt.run import Run
 
 _FIRST_SHARE, _LAST_SHARE = 0.3, 0.02
 _NEAREST_IN_POOL = 8
+_MOST_SCANS = 6
 _SCANS_PER_STEP = 40  # trying all pairs costs as much as one step per this many nodes
 
 
@@ -24,6 +25,7 @@ class Survey:
     spacing: NDArray[np.float64]  # by node: the scale of length around it
     ascent: Ascent
     usage: NDArray[np.float64]  # by edge: the share of the later 1-trees that held it
+    steps: int
 
 
 def survey(
@@ -37,7 +39,7 @@ def survey(
 ) -> Survey | None:
     """Ascend on near edges and those of `tour`, of four nodes or more. None if the run stops.
 
-    Where all pairs can be afforded, the edges that the penalties make cheap join halfway.
+    Where all pairs can be afforded, the edges that the penalties make cheap join on the way.
     """
     size = metric.size
     penalties = np.zeros(size)
@@ -56,6 +58,8 @@ def survey(
     spacing = _spacing(metric, nearest)
     shares = np.geomspace(_FIRST_SHARE, last_share, steps)
     scans = int(sites is None or size < _SCANS_PER_STEP * steps / 2)
+    if metric.tag == SPLIT_MATRIX:  # the cheapest arrivals crowd on a few cities until they move
+        scans = min(max(_SCANS_PER_STEP * 2 * steps // size, 1), _MOST_SCANS)
     for part, some in enumerate(np.array_split(shares, 1 + scans)):
         if (
             part
@@ -77,7 +81,7 @@ def survey(
             if step >= len(some) - counted:
                 usage[tree] += 1 / counted
         penalties = ascent.penalties
-    return Survey(edges, spacing, ascent, usage)
+    return Survey(edges, spacing, ascent, usage, steps)
 
 
 def _spacing(metric: Metric, nearest: NDArray[np.uint32]) -> NDArray[np.float64]:

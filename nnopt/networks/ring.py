@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnopt.errors import InputError
+from nnopt.errors import InputError, whole_number
 from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.neighbours import nearest_points
 from nnopt.geometry.sites import NEIGHBOURS, Sites
@@ -19,6 +19,8 @@ _OFF_RING = -1
 _SHUFFLED_TOGETHER = 512  # cities near each other on the curve, so that memory stays in cache
 _STIFFNESS = 0.3  # the share of its distance from the winner that a pulled neighbour keeps
 _ALONG_CURVE = np.array([-2, -1, 1, 2])
+
+_Level = tuple[NDArray[np.int32], NDArray[np.uint32]]  # the cities that pull, and those near each
 
 
 class _Chain(NamedTuple):
@@ -46,18 +48,28 @@ class Ring:
 
     def __init__(self, points: ArrayLike | Sites, seed: int | np.random.Generator | None = None):
         self.sites = points if isinstance(points, Sites) else Sites(Space(_checked(points)))
+        self._priority: NDArray[np.float32] | None = None
+        self._levels: dict[int, _Level] | None = None
+        self.reseed(np.random.default_rng(seed))
+        self._shrink()
+
+    def restart(self) -> None:
+        """Shrink to one neuron. From now on the neighbour lists of each size are kept, so that
+        growing again is cheap."""
+        self._levels = self._levels or {}
+        self._shrink()
+
+    def _shrink(self) -> None:
         links = np.full((2, len(self.sites)), _OFF_RING, np.int32)
         links[:, 0] = 0
         self._chain = _Chain(self.sites.space.points.copy(), *links)
         self._shown = np.zeros(1, np.int32)
         self._near = np.zeros((1, 0), np.uint32)
-        self.reseed(np.random.default_rng(seed))
 
     def reseed(self, generator: np.random.Generator) -> None:
         """Draw from this generator from now on."""
         self._generator = generator
         self._random = random_state(generator)
-        self._priority: NDArray[np.float32] | None = None
 
     @property
     def size(self) -> int:
@@ -85,24 +97,29 @@ class Ring:
         A city looks for its winner only at the neurons of its nearest cities, which keeps the
         work linear. Once `run` has stopped, its neighbours on the Z-order curve stand in.
         """
-        run = run or Run(threads=1)
+        size = min(whole_number("size", size, 1), len(self.sites))
+        if size > self.size:
+            levels = {} if self._levels is None else self._levels
+            if size not in levels:
+                levels[size] = self._level(size, run or Run(threads=1))
+            self._shown, self._near = levels[size]
+
+    def _level(self, size: int, run: Run) -> _Level:
         sites = self.sites
-        if size <= self.size:
-            return
-        if size >= len(sites):
-            self._shown = np.arange(len(sites), dtype=np.int32)
+        if size == len(sites):
+            shown = np.arange(size, dtype=np.int32)
             near = sites.neighbours(run)
         else:
             if self._priority is None:
                 self._priority = -sites.scale - self._generator.random(len(sites), np.float32) / 2
-            self._priority[self._shown] = -np.inf
-            self._shown = np.sort(np.argpartition(self._priority, size)[:size]).astype(np.int32)
-            some = sites.space._replace(points=sites.space.points[self._shown])
+            # With ties let in, each size holds all the cities of the sizes before it.
+            last = np.partition(self._priority, size - 1)[size - 1]
+            shown = np.flatnonzero(self._priority <= last).astype(np.int32)
+            some = sites.space._replace(points=np.take(sites.space.points, shown, axis=0))
             near = nearest_points(some, NEIGHBOURS, run)
         if near is None:
-            near = np.clip(np.arange(self.size)[:, None] + _ALONG_CURVE, 0, self.size - 1)
-        whole = self.size == len(sites)
-        self._near = (near if whole else self._shown[near]).astype(np.uint32, copy=False)
+            near = np.clip(np.arange(len(shown))[:, None] + _ALONG_CURVE, 0, len(shown) - 1)
+        return shown, (near if size == len(sites) else shown[near]).astype(np.uint32, copy=False)
 
     def train(self, rate: float = 1.0, pull: float = 0.0, part: slice = slice(None)) -> int:
         """Show each city once, or a `part` of them. Returns how many won another segment.

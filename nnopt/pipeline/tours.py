@@ -1,28 +1,51 @@
 """The methods for tours: a network first, then repair and polish as stages of their own."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
-from nnopt.encoders.circuit import Circuit
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.encoders.circuit import Circuit, sites_of
 from nnopt.encoders.repair import from_start, needs_repair, repaired
 from nnopt.encoders.ring import RingEncoding
-from nnopt.errors import InputError
+from nnopt.errors import InputError, whole_number
 from nnopt.geometry.sites import Sites
+from nnopt.networks.ring import Ring
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.methods import Method, register
 from nnopt.polish.schedule import polish_tour
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
 from nnopt.run import StopReason
-from nnopt.solvers.ring import RingSettings, grow_ring
-from nnopt.tuning.candidates import candidate_graph
+from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
+from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
 _RING_SHARE_BEFORE_POLISH = 0.15
+_MOST_CANDIDATES = 20
 
 
 @dataclass(frozen=True)
 class AutoTour:
-    """The method "auto" for tours, which chooses its own settings."""
+    """The settings of the method "auto" for tours.
+
+    Attributes:
+        ranking: what chooses the candidate edges: "mlp", "perceptron", "alpha" or "distance".
+        candidates: how many each city gets.
+    """
+
+    ranking: Ranking = "mlp"
+    candidates: int = 5
+
+    def __post_init__(self) -> None:
+        checked_ranking(self.ranking)
+        if whole_number("candidates", self.candidates, 1) > _MOST_CANDIDATES:
+            raise InputError(f"candidates must be at most {_MOST_CANDIDATES}")
+
+
+_USUAL_POLISH = AutoTour()
 
 
 def begin_tour(job: Job, stage: str) -> TSP:
@@ -40,7 +63,11 @@ def begin_tour(job: Job, stage: str) -> TSP:
 
 
 def finish_tour(
-    job: Job, order: Solution, sites: Sites | None = None, **details: object
+    job: Job,
+    order: Solution,
+    sites: Sites | None = None,
+    polish: AutoTour = _USUAL_POLISH,
+    **details: object,
 ) -> StopReason | None:
     """End a network's stage with its cyclic `order`, then repair and polish as the job asks.
 
@@ -49,17 +76,21 @@ def finish_tour(
     problem = job.problem
     assert isinstance(problem, TSP)
     if needs_repair(problem):
-        job.finish(order if not problem.closed else from_start(problem, order), **details)
-        job.begin("repair")
-        order, details = repaired(problem, order), {}
+        if job.stage != "repair":
+            job.finish(from_start(problem, order), **details)
+            job.begin("repair")
+            details = {}
+        order = repaired(problem, order)
     job.finish(from_start(problem, order), **details)
     if not job.polish:
         return None
-    _polish(job, problem, order if job.best is None else job.best, sites)
+    _polish(job, problem, order if job.best is None else job.best, sites, polish)
     return "budget"
 
 
-def _polish(job: Job, problem: TSP, solution: Solution, sites: Sites | None) -> None:
+def _polish(
+    job: Job, problem: TSP, solution: Solution, sites: Sites | None, settings: AutoTour
+) -> None:
     run = job.run
     if run.should_stop():
         return
@@ -68,14 +99,28 @@ def _polish(job: Job, problem: TSP, solution: Solution, sites: Sites | None) -> 
     if len(tour) < 4:
         return
     job.begin("candidates")
-    graph = candidate_graph(circuit, tour, 5, run)
+    graph = candidate_graph(circuit, tour, settings.candidates, run, job.model, settings.ranking)
     job.finish()
     if graph is None:
         return
     job.begin("polish", circuit.objective_of)
-    job.finish(
-        from_start(problem, circuit.solution_of(polish_tour(graph, circuit.fixed, tour, run)))
+    tour = polish_tour(
+        graph, circuit.fixed, tour, partial(_ring_starts, problem, circuit, sites), run
     )
+    job.finish(from_start(problem, circuit.solution_of(tour)))
+
+
+def _ring_starts(
+    problem: TSP, circuit: Circuit, sites: Sites | None, generator: np.random.Generator
+) -> Iterator[NDArray[np.uint32]]:
+    """Varied tours for the polish to breed, each from a ring of its own."""
+    ring = Ring(sites or circuit.sites or sites_of(problem), generator)
+    while True:
+        regrow_ring(ring)
+        if ring.sites is circuit.sites and not needs_repair(problem):
+            yield ring.winners().view(np.uint32)
+        else:
+            yield circuit.nodes_of(repaired(problem, ring.tour()))
 
 
 def _encode_ring(problem: TSP, _: object) -> RingEncoding:
@@ -84,11 +129,13 @@ def _encode_ring(problem: TSP, _: object) -> RingEncoding:
     return RingEncoding(problem)
 
 
-def _run_ring(job: Job, encoding: RingEncoding, settings: RingSettings) -> StopReason:
+def _run_ring(
+    job: Job, encoding: RingEncoding, settings: RingSettings, polish: AutoTour = _USUAL_POLISH
+) -> StopReason:
     ring = encoding.network
     share = _RING_SHARE_BEFORE_POLISH if job.polish else 1.0
     stable = grow_ring(ring, job.run, settings, share)
-    return finish_tour(job, encoding.decode(ring), ring.sites) or (
+    return finish_tour(job, encoding.decode(ring), ring.sites, polish) or (
         "stable" if stable else "time_limit"
     )
 
@@ -97,10 +144,10 @@ def _solve_ring(job: Job, settings: RingSettings) -> StopReason:
     return _run_ring(job, _encode_ring(begin_tour(job, "ring"), settings), settings)
 
 
-def _solve_auto(job: Job, _: AutoTour) -> StopReason:
+def _solve_auto(job: Job, polish: AutoTour) -> StopReason:
     job.polish = job.polish is None or job.polish
     settings = _QUICK_RING if job.polish else RingSettings()
-    return _run_ring(job, RingEncoding(begin_tour(job, "ring")), settings)
+    return _run_ring(job, RingEncoding(begin_tour(job, "ring")), settings, polish)
 
 
 register(

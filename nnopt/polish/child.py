@@ -27,7 +27,7 @@ class Child(NamedTuple):
     segment_of: NDArray[np.uint32]  # by city, for the ends of segments
     subtour: NDArray[np.uint32]  # by segment: a union-find forest
     sizes: NDArray[np.int64]  # by its roots
-    inside: NDArray[np.uint8]  # by position: in the subtour that is being joined
+    inside: NDArray[np.uint8]  # by position: equal to `stamp` in the subtour that is being joined
     stamp: NDArray[np.uint8]
 
 
@@ -51,7 +51,7 @@ def empty_child(size: int) -> Child:
         segment_of,
         subtour,
         sizes,
-        np.zeros(2 * size, np.uint8),
+        np.zeros(size, np.uint8),
         np.zeros(1, np.uint8),
     )
 
@@ -63,10 +63,12 @@ def make_child(
     parent: Parent,
     cycle: NDArray[np.int32],
     child: Child,
-    scan: int,
     hope: float,
 ) -> tuple[float, int]:
-    """Change the parent's links into the child's. Returns the gain and the number of changes."""
+    """Change the parent's links into the child's. Returns the gain and the number of changes.
+
+    A child that is ever more than `hope` longer than its parent is left unfinished, with no gain.
+    """
     size, count = len(parent.cities), len(cycle) // 2
     gain, changes = 0.0, 0
     for index in range(count):
@@ -81,7 +83,7 @@ def make_child(
         first, second = np.int64(parent.positions[a]), np.int64(parent.positions[b])
         child.cuts[index] = first if wrapped(first + 1, size) == second else second
     if gain < -hope:
-        return gain, changes
+        return 0.0, changes
     for left in range(_find_subtours(parent, cycle, child) - 2, -1, -1):
         smallest = -1
         for segment in range(count):
@@ -90,7 +92,7 @@ def make_child(
             ):
                 smallest = segment
         cost, a, b, c, d = _cheapest_way_out(
-            graph, fixed, parent, child, count, smallest, scan, gain + hope if left else gain
+            graph, fixed, parent, child, count, smallest, gain + hope if left else gain
         )
         if a < 0:
             return 0.0, changes
@@ -149,6 +151,32 @@ def _unite(child: Child, first: np.uint32, second: np.uint32) -> bool:
 
 
 @inline
+def _mark(child: Child, size: int, segments: int, subtour: int) -> int:
+    """Stamp a subtour's positions. Returns the last one of a segment that another follows."""
+    child.stamp[0] += 1
+    if child.stamp[0] == 0:
+        for position in range(size):
+            child.inside[position] = 0
+        child.stamp[0] = 1
+    stamp, way_out = child.stamp[0], 0
+    for segment in range(segments):
+        if _belongs(child, segment, subtour):
+            low, high = child.cuts[segment] + 1, child.cuts[segment + 1] + 1
+            for position in range(np.uint64(low), np.uint64(min(high, size))):
+                child.inside[position] = stamp
+            for position in range(np.uint64(max(high - size, 0))):
+                child.inside[position] = stamp
+            if not _belongs(child, wrapped(segment + 1, segments), subtour):
+                way_out = wrapped(high - 1, size)
+    return way_out
+
+
+@inline
+def _belongs(child: Child, segment: int, subtour: int) -> bool:
+    return bool(root_of(child.subtour, np.uint32(segment)) == subtour)
+
+
+@inline
 def _cheapest_way_out(
     graph: Graph,
     fixed: Links,
@@ -156,49 +184,27 @@ def _cheapest_way_out(
     child: Child,
     segments: int,
     subtour: int,
-    scan: int,
-    bound: float,
+    most: float,
 ) -> _Exchange:
-    size, stamp = len(parent.cities), child.stamp[0] + np.uint8(1)
-    stamp = np.uint8(stamp)
-    if stamp == 0:
-        for position in range(2 * size):
-            child.inside[position] = 0
-        stamp = np.uint8(1)
-    child.stamp[0] = stamp
-    outside = last_inside = np.int64(0)
-    for segment in range(segments):
-        if root_of(child.subtour, np.uint32(segment)) != subtour:
-            continue
-        low, high = child.cuts[segment] + 1, child.cuts[segment + 1] + 1
-        for position in range(np.uint64(low), np.uint64(min(high, size))):
-            child.inside[position] = stamp
-        for position in range(np.uint64(max(high - size, 0))):
-            child.inside[position] = stamp
-        if root_of(child.subtour, np.uint32(wrapped(segment + 1, segments))) != subtour:
-            last_inside = np.int64(parent.cities[wrapped(high - 1, size)])
-            outside = np.int64(parent.cities[high % size])
+    """The best exchange between a subtour and the rest, or `a = -1` if none costs under `most`."""
+    links, cities, positions = parent
+    size = len(cities)
+    best = _Exchange(most, -1, 0, 0, 0)
     # A removed edge always leads out, even from a cluster whose candidates do not.
-    best = _Exchange(bound, -1, 0, 0, 0)
-    length = distance(graph.metric, last_inside, outside)
-    best = _better_exchange(graph, fixed, parent.links, last_inside, outside, length, best)
+    position = _mark(child, size, segments, subtour)
+    a, c = np.int64(cities[position]), np.int64(cities[wrapped(position + 1, size)])
+    best = _better_exchange(graph, fixed, links, a, c, distance(graph.metric, a, c), best)
+    stamp = child.stamp[0]
     for segment in range(segments):
-        if root_of(child.subtour, np.uint32(segment)) != subtour:
-            continue
-        position, high = child.cuts[segment] + 1, child.cuts[segment + 1] + 1
-        middle = position + scan
-        while position < high:
-            a = np.int64(parent.cities[np.uint64(position - (size if position >= size else 0))])
-            for slot in range(graph.candidates.shape[1]):
-                c = graph.candidates[a, slot]
-                if child.inside[parent.positions[c]] != stamp:
-                    length = graph.lengths[a, slot]
-                    best = _better_exchange(
-                        graph, fixed, parent.links, a, np.int64(c), length, best
-                    )
-            position += 1
-            if position == middle:
-                position = max(position, high - scan)
+        if _belongs(child, segment, subtour):
+            for position in range(child.cuts[segment] + 1, child.cuts[segment + 1] + 1):
+                a = np.int64(cities[np.uint64(position - (size if position >= size else 0))])
+                for slot in range(graph.candidates.shape[1]):
+                    c = np.int64(graph.candidates[a, slot])
+                    if child.inside[positions[c]] != stamp:
+                        best = _better_exchange(
+                            graph, fixed, links, a, c, graph.lengths[a, slot], best
+                        )
     return best
 
 

@@ -11,6 +11,8 @@ from nnopt.polish.child import Child, Parent, empty_child, make_child
 from nnopt.polish.tour import Graph
 from nnopt.rng import RandomState
 
+SLOTS = 64  # for each city, in the table of edges
+
 
 class Members(NamedTuple):
     """A row for each tour."""
@@ -44,12 +46,12 @@ def new_nursery(size: int, children: int, random: RandomState) -> Nursery:
 
 
 @kernel
-def enrol(members: Members, member: int, counts: NDArray[np.int16], change: int) -> None:
+def count_edges(links: Links, counts: NDArray[np.int16], change: int) -> None:
     """Count a tour's edges in (1) or out (-1)."""
-    for city in range(members.links.shape[1]):
-        for other in members.links[member, city]:
+    for city in range(len(links)):
+        for other in links[city]:
             if city < other:
-                counts[_hash(counts, np.uint32(city), other)] += change
+                counts[_hash(np.uint32(city), other)] += change
 
 
 @kernel
@@ -61,7 +63,6 @@ def breed(
     nursery: Nursery,
     pairs: NDArray[np.int64],
     tolerance: float,
-    scan: int,
     hope: float,
 ) -> int:
     """For each pair (A, B), replace A by the child that gains most length for the variety that
@@ -74,7 +75,7 @@ def breed(
         best_worth, best_gain, best_count = 0.0, 0.0, 0
         for index in range(find_cycles(parent.links, members.links[b], cycles, random)):
             cycle = cycles.cities[cycles.starts[index] : cycles.starts[index + 1]]
-            gain, count = make_child(graph, fixed, parent, cycle, child, scan, hope)
+            gain, count = make_child(graph, fixed, parent, cycle, child, hope)
             is_b = abs(members.lengths[a] - gain - members.lengths[b]) <= tolerance
             if gain > tolerance and not is_b:
                 worth = gain / max(_entropy_lost(variety, child.changes, count), 1e-9)
@@ -93,10 +94,10 @@ def breed(
 
 
 @inline
-def _hash(counts: NDArray[np.int16], low: np.uint32, high: np.uint32) -> np.uint64:
-    """Keeps a city's edges together in memory. The table has 64 slots a city."""
-    return np.uint64(low) * np.uint64(64) + (
-        np.uint64(high) * np.uint64(2654435761) >> np.uint64(13) & np.uint64(63)
+def _hash(low: np.uint32, high: np.uint32) -> np.uint64:
+    """Keeps a city's edges together in memory."""
+    return np.uint64(low) * np.uint64(SLOTS) + (
+        np.uint64(high) * np.uint64(2654435761) >> np.uint64(13) & np.uint64(SLOTS - 1)
     )
 
 
@@ -108,7 +109,7 @@ def _entropy_lost(variety: Variety, changes: NDArray[np.uint32], count: int) -> 
         city = changes[row, 0]
         for other, step in ((changes[row, 2], -1), (changes[row, 3], 1)):
             if city < other:
-                holders = min(max(counts[_hash(counts, city, other)], -step, 0), len(entropy) - 2)
+                holders = min(max(counts[_hash(city, other)], -step, 0), len(entropy) - 2)
                 lost += entropy[holders] - entropy[holders + step]
     return lost
 
@@ -121,7 +122,7 @@ def _adopt(parent: Parent, variety: Variety, changes: NDArray[np.uint32], count:
         links[city, changes[row, 1]] = changes[row, 3]
         for other, step in ((changes[row, 2], -1), (changes[row, 3], 1)):
             if city < other:
-                variety.updates[_hash(variety.counts, city, other)] += step
+                variety.updates[_hash(city, other)] += step
     city, last = np.uint32(0), links[0, 0]
     for position in range(len(cities)):
         cities[position], positions[city] = city, position

@@ -22,15 +22,22 @@ class Sweeper:
     stretches, at new places each sweep. Threads take a stretch each.
     """
 
-    def __init__(self, graph: Graph, tour: Tour, run: Run, report: Callable[[float], None]) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        tour: Tour,
+        run: Run,
+        generator: np.random.Generator,
+        report: Callable[[float], None] = lambda gain: None,
+    ) -> None:
         self.tour = tour
         self.gain = 0.0
         self._graph, self._run, self._report = graph, run, report
-        self._generator = run.generator()
+        self._generator = generator
 
-    def descend(self, depth: int, width: int) -> None:
+    def descend(self, depth: int, width: int | None = None) -> None:
         """Try moves from every edge."""
-        self._sweep(None, depth, 1, width)
+        self._sweep(None, depth, 1, width or len(self.tour.cities))
 
     def kick(self, kicks: int, depth: int, reach: int, width: int) -> None:
         self._sweep(kicks, depth, reach, width)
@@ -81,7 +88,7 @@ class Sweeper:
         tell: Callable[[float], None] | None,
     ) -> float:
         search, run = new_search(tour, random), self._run
-        gain, done, piece = 0.0, 0, 4
+        gain, done, piece = 0.0, 0, 4 if kick else 1024
         while done < len(cities) and not run.should_stop():
             began = run.elapsed
             gain += improve(self._graph, tour, search, style, cities[done : done + piece], kick)

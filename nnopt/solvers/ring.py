@@ -8,6 +8,7 @@ from nnopt.errors import InputError, positive_number
 from nnopt.networks.ring import Ring
 from nnopt.run import Run
 
+_REGROWTH = 4
 _FIRST_SIZE = 10
 _CITIES_AT_ONCE = 16_384
 _SETTLING_EPOCHS = 3  # about what stability takes, for planning
@@ -81,6 +82,15 @@ def grow_ring(ring: Ring, run: Run, settings: RingSettings, share: float = 1.0) 
         stable = pace.train(1.0, 0.0, 0) == 0 and not run.should_stop()
     run.report(done=1.0, state=ring.neurons if run.watched else None)
     return stable
+
+
+def regrow_ring(ring: Ring) -> None:
+    """A quick, rough ring, and another at each call."""
+    ring.restart()
+    for size in _sizes(len(ring.sites), _REGROWTH):
+        ring.grow(size)
+        ring.train(RingSettings.rate, RingSettings.pull)
+    ring.train()
 
 
 def _affordable_growth(seconds_a_city: float) -> float:
