@@ -25,9 +25,12 @@ from nnopt.problems.multiflop import MultiFlop
 from nnopt.problems.qap import QAP
 from nnopt.problems.qubo import QUBO
 from nnopt.problems.tsp import TSP
+from nnopt.problems.vertices import Clique, Coloring, IndependentSet
 from nnopt.solvers.bifurcation import Bifurcation
+from nnopt.solvers.cliques import HopfieldExchange
 from nnopt.solvers.cooling import HopfieldAnnealing
 from nnopt.solvers.discrete import HopfieldDiscrete
+from nnopt.solvers.edges import HopfieldEdges
 from nnopt.solvers.ring import RingSettings
 from nnopt.solvers.softassign import PositionTank
 from nnopt.solvers.tank import HopfieldTank
@@ -41,13 +44,18 @@ __all__ = [
     "AutoTour",
     "Bifurcation",
     "BooleanNet",
+    "Clique",
+    "Coloring",
     "ConstraintModel",
     "Evaluation",
     "Groups",
     "HopfieldAnnealing",
     "HopfieldDiscrete",
+    "HopfieldEdges",
+    "HopfieldExchange",
     "HopfieldNet",
     "HopfieldTank",
+    "IndependentSet",
     "InputError",
     "Interrupted",
     "Ising",

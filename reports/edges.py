@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 import nnopt
-import nnopt.pipeline.edges
+from nnopt import HopfieldEdges
 from nnopt.evaluators.evaluation import gap_percent
 from nnopt.formats.catalogue import entries
-from nnopt.solvers.edges import HopfieldEdges
 
 
 def measure(problem, seed=0, time_limit=None):
     shuffled = problem.reordered(np.random.default_rng(seed).permutation(problem.size))
     options = {"seed": seed, "threads": 1, "time_limit": time_limit}
     net, control = (nnopt.solve(shuffled, HopfieldEdges(sweeps=n), **options) for n in (None, 0))
-    assert net.feasible and control.feasible
+    assert net.feasible
+    assert control.feasible
     details = {key: value for stage in net.stages for key, value in stage.details.items()}
 
     def gap(result):

@@ -10,9 +10,8 @@ import networkx as nx
 import pandas as pd
 
 import nnopt
-import nnopt.pipeline.graphs
+from nnopt import Coloring
 from nnopt.formats.catalogue import entries
-from nnopt.problems.vertices import Coloring
 
 
 def measure(problem, time_limit):

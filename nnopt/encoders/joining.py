@@ -60,7 +60,7 @@ def _link(ports: _Ports, port: int, other: int) -> None:
 
 
 @inline
-def _piece(ports: _Ports, node: int) -> np.uint32:
+def _piece(ports: _Ports, node: int | np.int64) -> np.uint32:
     return root_of(ports.parent, np.uint32(node))
 
 

@@ -1,7 +1,6 @@
 """The method `hopfield` for tours: a neuron for each candidate edge."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.edges import EdgeEncoding
@@ -16,22 +15,18 @@ from nnopt.problems.tsp import TSP
 from nnopt.run import Run, StopReason
 from nnopt.solvers.edges import HopfieldEdges, settle_edges
 from nnopt.tuning.candidates import candidate_graph
+from nnopt.tuning.model import Model
 
 _FEW = 5  # nearest neighbours
 _SHARE_BEFORE_POLISH = 0.3
 _WIND_UP = 4.0  # the time kept back for repair and evaluation, over that which encoding took
-_SURVEY_SECONDS = 1e-5  # a node: with less time, the nearest neighbours must do
+_SURVEY_SECONDS = 2.5e-5  # a node: with less time, the nearest neighbours must do
 _LEAST_SECONDS = 3e-7  # a pair of nodes, to encode and repair
 
 
-def _plain_tour(problem: TSP, circuit: Circuit) -> NDArray[np.uint32]:
-    """The nodes as they are numbered, which for sites is along a space-filling curve."""
-    if circuit.sites is None:
-        return circuit.nodes_of(np.arange(problem.size))
-    return np.arange(circuit.metric.size, dtype=np.uint32)
-
-
-def _candidate_pairs(problem: TSP, circuit: Circuit, count: int, run: Run) -> Pairs | None:
+def _candidate_pairs(
+    problem: TSP, circuit: Circuit, count: int, run: Run, model: Model | None = None
+) -> Pairs | None:
     """The edges that get a neuron. None if the run stops first."""
     size = circuit.metric.size
     if size <= count + 1:
@@ -39,7 +34,7 @@ def _candidate_pairs(problem: TSP, circuit: Circuit, count: int, run: Run) -> Pa
     if circuit.sites is not None and run.remaining < _SURVEY_SECONDS * size:
         nearest = circuit.sites.neighbours(run)
         return None if nearest is None else neighbour_pairs(nearest[:, : min(count, _FEW)])
-    graph = candidate_graph(circuit, _plain_tour(problem, circuit), count, run)
+    graph = candidate_graph(circuit, circuit.plain_tour(), count, run, model)
     if graph is None:
         return None
     return np.concatenate([neighbour_pairs(graph.candidates), *_spare_pairs(problem, circuit, run)])
@@ -72,13 +67,13 @@ def _encode(problem: TSP, settings: HopfieldEdges) -> EdgeEncoding:
 def _solve(job: Job, settings: HopfieldEdges) -> StopReason:
     problem, run = begin_tour(job, "candidates"), job.run
     circuit = Circuit(problem)
-    pairs = _candidate_pairs(problem, circuit, settings.neighbours, run)
+    pairs = _candidate_pairs(problem, circuit, settings.neighbours, run, job.model)
     job.finish()
     job.begin("hopfield")
     if pairs is None or run.remaining < _LEAST_SECONDS * len(pairs):
         job.finish(settled=False)
         job.begin("repair")
-        order = circuit.solution_of(_plain_tour(problem, circuit))
+        order = circuit.solution_of(circuit.plain_tour())
         finish_tour(job, order, circuit.sites, edges_changed=problem.size - (not problem.closed))
         return "time_limit"
 

@@ -5,8 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 import nnopt
-import nnopt.pipeline.edges
-from nnopt.solvers.edges import HopfieldEdges
+from nnopt import HopfieldEdges
 
 
 def solved(problem, method="hopfield", **options):

@@ -6,9 +6,8 @@ import pytest
 from scipy import sparse
 
 import nnopt
-import nnopt.pipeline.graphs
+from nnopt import Clique, Coloring, IndependentSet
 from nnopt.networks.inhibition import ColourWeights, StrangerWeights, first_fit
-from nnopt.problems.vertices import Clique, Coloring, IndependentSet
 
 KINDS = [IndependentSet, Clique, Coloring]
 METHODS = ["auto", "hopfield", "hopfield-tank", "hopfield-discrete"]
