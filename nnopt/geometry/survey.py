@@ -21,6 +21,8 @@ _SCANS_PER_STEP = 40  # trying all pairs costs as much as one step per this many
 
 @dataclass(frozen=True)
 class Survey:
+    metric: Metric
+    nearest: NDArray[np.uint32]
     edges: Edges
     spacing: NDArray[np.float64]  # by node: the scale of length around it
     ascent: Ascent
@@ -81,7 +83,7 @@ def survey(
             if step >= len(some) - counted:
                 usage[tree] += 1 / counted
         penalties = ascent.penalties
-    return Survey(edges, spacing, ascent, usage, steps)
+    return Survey(metric, nearest, edges, spacing, ascent, usage, steps)
 
 
 def _spacing(metric: Metric, nearest: NDArray[np.uint32]) -> NDArray[np.float64]:

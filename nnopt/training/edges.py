@@ -56,7 +56,7 @@ def train_edge_scorer(
             in_tour[:, None],
             loss="cross_entropy",
             optimizer=Adam(rate),
-            epochs=4,
+            epochs=6,
             batch_size=512,
             seed=generator,
         )
