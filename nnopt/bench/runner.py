@@ -1,99 +1,129 @@
 """Instances x solvers x time limits x seeds, into a table."""
 
-import itertools
-import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from nnopt.bench.trial import Trial, failure
+from nnopt.bench.child import Lost
+from nnopt.bench.journal import Journal
+from nnopt.bench.plan import Planned, has_function, plan_sweep
+from nnopt.bench.report import check_folder, write_report
+from nnopt.bench.rows import against, status_of, table_of
+from nnopt.bench.suites import Sizes, load_cases
+from nnopt.bench.trial import failure
+from nnopt.bench.workers import Workers
 from nnopt.errors import InputError
-from nnopt.formats.catalogue import file_or_instance
-from nnopt.problems.base import Problem
-from nnopt.problems.convert import as_problem
+from nnopt.formats.text import FilePath
+from nnopt.plotting.progress import ProgressBar
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_COLUMNS = [
-    *("instance", "size", "solver", "time_limit", "seed"),
-    *("objective", "feasible", "gap_percent", "seconds", "stop_reason", "error"),
-]
-_WARM_UP_SECONDS = 0.05
-
 
 def run_benchmark(
-    instances: Iterable[Any] | Mapping[str, Any],
-    solvers: Iterable[Any] | Mapping[str, Any] = ("auto",),
+    instances: Any = "bundled",
+    solvers: Any = ("auto",),
     seeds: Iterable[int] = (0,),
     time_limits: Iterable[float | None] = (None,),
     threads: int = 1,
     shuffle: bool = True,
     on_row: Callable[[dict[str, Any]], object] | None = None,
+    *,
+    sizes: Sizes | None = None,
+    references: Any = None,
+    output: FilePath | None = None,
+    report: bool = True,
+    retry: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    timeout: float | None = None,
+    solutions: bool = False,
+    progress: bool | None = None,
 ) -> "pd.DataFrame":
-    """Run every combination, one after another, and return a row for each.
+    """Run every combination, and return a row for each.
 
     Args:
-        instances: catalogue names, paths or problems; or a dict of them, by label.
-        solvers: method names, settings objects, dicts of arguments for `solve`, or functions
-            `(problem, time_limit, seed) -> solution`; or a dict of them, by label.
+        instances: suites, catalogue names, paths or problems; a dict of instances by label; or an
+            array of shape (instances, cities, 2).
+        solvers: method names, settings objects, dicts of arguments for `solve`, functions
+            `(problem, time_limit, seed) -> solution`, `Finished` or `Polished`; or a dict of them.
         shuffle: whether the solvers get a tour's cities in an order drawn from the seed.
-        on_row: called with each row as it is finished.
+        on_row: called with each new row as it is finished.
+        sizes: the smallest and the largest size to run; either may be None.
+        references: objectives to measure the gaps from, by label or in the instances' order.
+        output: a folder in which rows are saved as they finish, and the `report` at the end. Runs
+            that it holds with the same settings are not repeated, unless they failed and `retry`.
+        workers: local processes; 0 is this one. By default one for every `threads` cores, or 0 if
+            a solver is a function.
+        scheduler: the address of a Dask scheduler, to use instead of local processes.
+        timeout: seconds after which a run in another process is ended as hung. By default ten
+            times its time limit plus five minutes.
+        solutions: whether the table has the column `solution`.
+        progress: whether to show it. By default only on a terminal or in a notebook.
 
-    `seconds` is wall time without compilation. A run that fails or is infeasible keeps its row,
-    with the cause under `error`. Each stage of a method adds columns, such as `ring_gap_percent`.
+    `seconds` is wall time without compilation. A run that fails, is infeasible or overruns keeps
+    its row, and `status` says so. Each stage adds columns, such as `ring_gap_percent`.
     """
-    import pandas as pd
+    cases = load_cases(instances, sizes, references)
+    sweep = plan_sweep(cases, solvers, seeds, time_limits, threads, shuffle, timeout)
+    if workers is None and scheduler is None and has_function(sweep):
+        workers = 0
+    runs = list(sweep.runs(keyed=output is not None))
+    journal = None if output is None else Journal(output)
+    saved = {} if journal is None else journal.rows()
+    rows: dict[int, dict[str, Any]] = {}
 
-    labelled_solvers = _labelled(solvers, _solver_label)
-    runs = list(itertools.product(time_limits, seeds, labelled_solvers))
-    cold = {label for label, solver in labelled_solvers.items() if not callable(solver)}
-    rows = []
-    for name, source in _labelled(instances, _instance_label).items():
-        problem = _load(source)
-        for time_limit, seed, label in runs:
-            row = {"instance": name, "solver": label, "time_limit": time_limit, "seed": seed}
-            if isinstance(problem, InputError):
-                row |= failure(problem)
-            else:
-                solver = labelled_solvers[label]
-                if label in cold:  # the modules that a method imports on first use
-                    Trial(problem, solver, seed, _WARM_UP_SECONDS, threads, shuffle).run()
-                    cold.remove(label)
-                row["size"] = problem.size
-                row |= Trial(problem, solver, seed, time_limit, threads, shuffle).run()
-            rows.append(row)
-            if on_row is not None:
-                on_row(row)
-    columns = list(dict.fromkeys(itertools.chain(_COLUMNS, *rows)))
-    numeric = [name for name in columns if name.endswith(("gap_percent", "seconds"))]
-    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(numeric, float))
+    def finish(number: int, measured: dict[str, Any], save: bool) -> None:
+        row = runs[number].heading | measured
+        row["status"] = status_of(row)
+        if journal is not None and save:
+            journal.add(row)
+        rows[number] = against(cases[row["instance"]].reference, row)
+        if on_row is not None:
+            on_row(rows[number])
+        if not solutions and journal is None:
+            rows[number].pop("solution", None)
 
-
-def _load(source: Any) -> Problem | InputError:
-    try:
-        is_name = isinstance(source, str | os.PathLike)
-        return file_or_instance(source) if is_name else as_problem(source)
-    except InputError as error:
-        return error
-
-
-def _labelled(items: Any, label_of: Callable[[Any], str]) -> dict[str, Any]:
-    if isinstance(items, Mapping):
-        return dict(items)
-    labelled: dict[str, Any] = {}
-    for item in [items] if isinstance(items, str) or not isinstance(items, Iterable) else items:
-        label = label_of(item)
-        labelled[f"{label} #{len(labelled) + 1}" if label in labelled else label] = item
-    return labelled
+    for number, run in enumerate(runs):
+        row = saved.get(run.heading.get("key", ""))
+        if isinstance(run.trial, InputError):  # not saved: its file may be there next time
+            finish(number, failure(run.trial), save=False)
+        elif row is not None and not (retry and row["status"] == "failed"):
+            rows[number] = against(cases[row["instance"]].reference, row)
+    left = [number for number in range(len(runs)) if number not in rows]
+    with Workers(workers, scheduler, threads) as pool, ProgressBar(progress) as bar:
+        if output is not None and journal is not None:
+            check_folder(output)
+            journal.add()
+        tally = _Tally(bar, len(runs), [runs[number] for number in left])
+        for place, measured in pool.run(runs[number] for number in left):
+            lost = isinstance(measured, Lost)
+            finish(left[place], failure(measured.cause) if lost else measured, save=True)
+            tally.count(runs[left[place]], rows[left[place]]["status"])
+    in_order = [rows[number] for number in range(len(runs))]
+    if output is not None and report:
+        problems = {name: case.problem for name, case in cases.items()}
+        write_report(table_of(in_order, True), output, problems)
+    return table_of(in_order, solutions)
 
 
-def _instance_label(source: Any) -> str:
-    if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
-    return getattr(source, "name", None) or type(source).__name__
+class _Tally:
+    """Moves the bar by each run's expected time."""
 
+    def __init__(self, bar: ProgressBar, total: int, left: list[Planned]) -> None:
+        self._bar, self._total = bar, total
+        self._done = self._resumed = total - len(left)
+        self._faults = 0
+        self._spent, self._weight = 0.0, sum(run.weight for run in left)
+        self._show()
 
-def _solver_label(solver: Any) -> str:
-    if isinstance(solver, Mapping):
-        return ", ".join(f"{key}={value}" for key, value in solver.items())
-    return getattr(solver, "__name__", None) or str(solver)
+    def count(self, run: Planned, status: str) -> None:
+        self._done += 1
+        self._faults += status != "ok"
+        self._spent += run.weight
+        self._show()
+
+    def _show(self) -> None:
+        text = f"{self._done:,} of {self._total:,} runs"
+        text += f" ({self._resumed:,} from before)" if self._resumed else ""
+        text += f", {self._faults:,} not ok" if self._faults else ""
+        self._bar.show(1.0 if self._done == self._total else self._spent / self._weight, text)

@@ -1,19 +1,31 @@
 """One solver on one instance, timed from outside and judged by the evaluator."""
 
+import functools
+import math
+import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
+from nnopt.bench.entrants import Polished, Timed, arguments_of, is_method
+from nnopt.errors import InputError
 from nnopt.evaluators.evaluation import evaluate, gap_percent
 from nnopt.jit import compile_clock
-from nnopt.pipeline.result import Result
+from nnopt.pipeline.job import Job
+from nnopt.pipeline.result import Result, Stage
 from nnopt.pipeline.solve import solve
-from nnopt.problems.base import Problem
+from nnopt.pipeline.tours import begin_tour, finish_tour
+from nnopt.problems.base import Problem, Solution
 from nnopt.problems.tsp import TSP
+from nnopt.run import Run
+
+_WARM_UP_SECONDS = 0.05
+_LONGEST_REPEAT = 10  # seconds; in a longer run an import is lost in the noise
+_warm: set[tuple[Any, ...]] = set()
 
 
 @dataclass(frozen=True)
@@ -29,8 +41,23 @@ class Trial:
         """The measured columns. A solver's exception goes in the column `error`."""
         try:
             return self._measure()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             return failure(error)
+
+    def run_warm(self) -> dict[str, Any]:
+        """As `run`, without the time of the imports that nnopt's methods make on first use."""
+        own = is_method(self.solver)
+        if own or isinstance(self.solver, Polished):
+            method = arguments_of(self.solver)["method"] if own else "auto"
+            kind = type(self.problem), method if isinstance(method, str) else type(method)
+            if kind not in _warm:
+                _warm.add(kind)
+                replace(self, solver=method, time_limit=_WARM_UP_SECONDS).run()
+        modules = len(sys.modules)
+        row = self.run()
+        if own and len(sys.modules) > modules and row.get("seconds", math.inf) < _LONGEST_REPEAT:
+            return self.run()
+        return row
 
     def _measure(self) -> dict[str, Any]:
         posed, order = self.problem, None
@@ -38,34 +65,73 @@ class Trial:
             # Some files list their cities in an optimal order.
             order = np.random.default_rng(self.seed).permutation(posed.size)
             posed = replace(posed.reordered(order), name=None)
-        with threadpool_limits(self.threads):
-            started = time.perf_counter() - compile_clock.seconds
-            answer = self._solve(posed)
-            seconds = time.perf_counter() - compile_clock.seconds - started
-        solution = posed.as_solution(answer.solution if isinstance(answer, Result) else answer)
-        if order is not None:
-            known = (solution >= 0) & (solution < len(order))
-            solution = np.where(known, order.take(solution, mode="clip"), solution)
+        with _thread_pools(len(sys.modules)).limit(limits=self.threads):
+            answer, seconds, columns = self._timed(self.solver, posed, order, self.time_limit)
+        solution = _mapped(posed.as_solution(answer), order)
         checked = evaluate(self.problem, solution)
-        row = {
+        return columns | {
             "objective": checked.objective,
             "feasible": checked.feasible,
             "gap_percent": checked.gap_percent,
             "seconds": seconds,
             "error": "; ".join(map(str, checked.violations)) or None,
+            "solution": solution,
         }
-        return row | self._stage_columns(answer) if isinstance(answer, Result) else row
 
-    def _solve(self, problem: Problem) -> Any:
-        if callable(self.solver):
-            return self.solver(problem, self.time_limit, self.seed)
-        options = self.solver if isinstance(self.solver, Mapping) else {"method": self.solver}
-        common = {"time_limit": self.time_limit, "seed": self.seed, "threads": self.threads}
-        return solve(problem, **{**common, **options})
+    def _timed(
+        self, solver: Any, posed: Problem, order: Solution | None, limit: float | None
+    ) -> tuple[Any, float, dict[str, Any]]:
+        """The answer, its seconds, and further columns."""
+        if isinstance(solver, Polished):
+            return self._polished(solver, posed, order)
+        if isinstance(solver, Timed):
+            return self._as_posed(solver.solution, order), solver.seconds, {}
+        if not callable(solver):
+            options = arguments_of(solver)
+            options = {"time_limit": limit, "seed": self.seed, "threads": self.threads, **options}
+            if options.get("initial") is not None:
+                options["initial"] = self._as_posed(options["initial"], order)
+        started = time.perf_counter() - compile_clock.seconds
+        answer = solver(posed, limit, self.seed) if callable(solver) else solve(posed, **options)
+        seconds = time.perf_counter() - compile_clock.seconds - started
+        columns: dict[str, Any] = {}
+        if isinstance(answer, Timed):
+            columns["untimed"] = max(seconds - answer.seconds, 0.0)
+            answer, seconds = answer.solution, duration(answer.seconds)
+        if isinstance(answer, Result):
+            columns |= {"stop_reason": answer.stop_reason, **self._stage_columns(answer.stages)}
+            answer = answer.solution
+        return answer, seconds, columns
 
-    def _stage_columns(self, result: Result) -> dict[str, Any]:
-        row: dict[str, Any] = {"stop_reason": result.stop_reason}
-        for stage in result.stages:
+    def _polished(
+        self, entrant: Polished, posed: Problem, order: Solution | None
+    ) -> tuple[Any, float, dict[str, Any]]:
+        if not isinstance(posed, TSP):
+            raise InputError("only tours can be polished")
+        limit = self.time_limit
+        answer, seconds, _ = self._timed(
+            entrant.solver, posed, order, limit and limit * entrant.share
+        )
+        given = evaluate(posed, answer)
+        stages = [Stage("given", given.objective, seconds, None, given.feasible)]
+        if given.feasible and (limit is None or seconds < limit):
+            run = Run(limit and limit - seconds, seed=self.seed, threads=self.threads)
+            job = Job(posed, run, polish=True)
+            begin_tour(job, "given")
+            finish_tour(job, posed.as_solution(answer))
+            result = job.result("polish", "budget")
+            assert result is not None
+            answer, seconds = result.solution, seconds + result.elapsed
+            stages += result.stages
+        return answer, seconds, self._stage_columns(stages)
+
+    def _as_posed(self, solution: Any, order: Solution | None) -> Solution:
+        solution = self.problem.as_solution(solution)
+        return _mapped(solution, None if order is None else np.argsort(order))
+
+    def _stage_columns(self, stages: Sequence[Stage]) -> dict[str, Any]:
+        row: dict[str, Any] = {"stages": " ".join(dict.fromkeys(stage.name for stage in stages))}
+        for stage in stages:
             row[f"{stage.name}_seconds"] = row.get(f"{stage.name}_seconds", 0.0) + stage.seconds
             if stage.feasible and stage.objective is not None:
                 row[f"{stage.name}_objective"] = stage.objective
@@ -73,5 +139,29 @@ class Trial:
         return row
 
 
-def failure(error: Exception) -> dict[str, Any]:
-    return {"feasible": False, "error": f"{type(error).__name__}: {error}"}
+def failure(error: BaseException | str) -> dict[str, Any]:
+    cause = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
+    return {"feasible": False, "error": cause}
+
+
+def duration(seconds: Any) -> float:
+    try:
+        if 0 <= float(seconds) < math.inf:
+            return float(seconds)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"seconds must be a finite number of at least 0, not {seconds!r}")
+
+
+def _mapped(solution: Solution, order: Solution | None) -> Solution:
+    """Renumber the cities. A position out of range stays so, for the evaluator to name."""
+    if order is None:
+        return solution
+    known = (solution >= 0) & (solution < len(order))
+    return np.where(known, order.take(solution, mode="clip"), solution)
+
+
+@functools.lru_cache(1)
+def _thread_pools(_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import can add one."""
+    return ThreadpoolController()

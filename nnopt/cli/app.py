@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from nnopt.cli.bench import bench
 from nnopt.cli.evaluate import evaluate
 from nnopt.cli.instances import instances
 from nnopt.cli.solve import solve
@@ -65,7 +66,7 @@ def _with_status(command: Callable[..., Status]) -> Callable[..., Status]:
     return run
 
 
-for _command in solve, evaluate, instances, tune:
+for _command in solve, evaluate, instances, bench, tune:
     app.command()(_with_status(_command))
 
 

@@ -26,6 +26,8 @@ Matrix = Annotated[str | None, text_option("FILE", "Travel times between the sto
 Metric = Annotated[str | None, text_option("RULE", "The distance rule for a CSV file.")]
 Decimal = Annotated[str | None, text_option("MARK", "A CSV file's decimal mark, if in doubt.")]
 Maximize = Annotated[bool, Option("--maximize", help="Maximise a QUBO file.")]
+Workers = Annotated[int | None, text_option("N", "Local processes; by default, one for each core.")]
+Scheduler = Annotated[str | None, text_option("ADDRESS", "Run on this Dask scheduler's workers.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -1,5 +1,6 @@
 """The look that all pictures share."""
 
+import sys
 from typing import Any
 
 INK = "#1f2933"
@@ -15,6 +16,24 @@ def new_figure(width: float, height: float) -> Any:
     from matplotlib.figure import Figure
 
     return Figure((width, height), layout="constrained", facecolor="white")
+
+
+def in_notebook() -> bool:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return hasattr(shell, "kernel")
+
+
+def shown_figure(width: float, height: float) -> Any:
+    """A figure for the user: in a notebook, one that appears below its cell."""
+    if not in_notebook():
+        return new_figure(width, height)
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), layout="constrained", facecolor="white")
+
+
+def new_axes(width: float, height: float) -> Any:
+    return shown_figure(width, height).add_subplot()
 
 
 def literal(text: object, longest: int = 80) -> dict[str, Any]:

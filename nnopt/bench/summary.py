@@ -1,0 +1,118 @@
+"""The figures of a report. A mean never hides a run without a result: it is counted beside it."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SIZE_CLASSES = {
+    "up to 100": 100,
+    "101 to 1,000": 1000,
+    "1,001 to 10,000": 10_000,
+    "10,001 to 100,000": 100_000,
+    "over 100,000": np.inf,
+}
+_LEAST_SPAN = 2  # of the sizes, for an exponent to mean anything
+
+
+class StageFigures(NamedTuple):
+    entrant: str
+    stage: str
+    runs: int  # that had this stage
+    feasible: int  # of them, those in which it ended with a feasible solution
+    gap: float
+    seconds: float
+    share: float  # of the entrant's time
+
+
+def prepared(table: "pd.DataFrame") -> "pd.DataFrame":
+    """The rows with `entrant` (a solver at a time limit), `size_class`, and `gap`.
+
+    Where nothing is known of an instance, `gap` is from the best run, and `relative` is true.
+    """
+    import pandas as pd
+
+    rows = table.reset_index(drop=True)
+    rows["feasible"] = rows.feasible.astype(bool)
+    rows["size"] = rows["size"].astype(float)
+    limits = [f", {limit:g} s" if limit > 0 else "" for limit in rows.time_limit.astype(float)]
+    rows["entrant"] = rows.solver.astype(str) + limits
+    rows["size_class"] = pd.cut(
+        rows["size"], [-1, *_SIZE_CLASSES.values()], labels=[*_SIZE_CLASSES]
+    )
+    rows["feasible_objective"] = rows.objective.astype(float).where(rows.feasible)
+    sign = np.where(rows.maximize.eq(True), -1, 1) if "maximize" in rows else 1
+    cost = sign * rows.feasible_objective
+    best = cost.groupby(rows.instance).transform("min")
+    rows["relative"] = rows.gap_percent.isna().groupby(rows.instance).transform("all")
+    rows["relative"] &= best.notna()
+
+    def gap(objective: Any, known: Any) -> Any:
+        excess = sign * objective.astype(float) - best
+        from_best = (100 * excess / best.abs()).mask(excess == 0, 0.0)
+        return known.astype(float).mask(rows.relative, from_best)
+
+    rows["gap"] = gap(rows.objective, rows.gap_percent).where(rows.feasible)
+    for stage in stages_of(rows):
+        if f"{stage}_objective" in rows:
+            rows[f"{stage}_gap"] = gap(rows[f"{stage}_objective"], rows[f"{stage}_gap_percent"])
+    return rows
+
+
+def stages_of(rows: "pd.DataFrame") -> list[str]:
+    return [name.removesuffix("_seconds") for name in rows.columns if name.endswith("_seconds")]
+
+
+def figures_by(rows: "pd.DataFrame", *keys: str) -> "pd.DataFrame":
+    """For each group of prepared rows: counts of runs, and gaps and seconds over those with any."""
+    spread = rows.groupby(["instance", "entrant"], sort=False).gap.transform("std")
+    flags = {status: rows.status == status for status in ("failed", "infeasible", "overrun")}
+    groups = rows.assign(**flags, spread=spread).groupby(list(keys), sort=False, observed=True)
+    return groups.agg(
+        runs=("feasible", "size"),
+        **{name: (name, "sum") for name in ("feasible", *flags)},
+        size=("size", "max"),
+        objective=("feasible_objective", "mean"),
+        mean_gap=("gap", "mean"),
+        median_gap=("gap", "median"),
+        best_gap=("gap", "min"),
+        worst_gap=("gap", "max"),
+        spread=("spread", "mean"),
+        seconds=("seconds", "mean"),
+        longest=("seconds", "max"),
+    ).reset_index()
+
+
+def stage_figures(rows: "pd.DataFrame") -> list[StageFigures]:
+    found = []
+    for entrant, own in rows.groupby("entrant", sort=False):
+        total = own.seconds.sum()
+        stages = [stage for stage in stages_of(own) if own[f"{stage}_seconds"].notna().any()]
+        for stage in _in_running_order(own, stages):
+            seconds = own[f"{stage}_seconds"]
+            gaps = own.get(f"{stage}_gap", seconds * np.nan)
+            share = seconds.sum() / total if total else np.nan
+            counts = seconds.count(), gaps.count()
+            found.append(StageFigures(entrant, stage, *counts, gaps.mean(), seconds.mean(), share))
+    return found
+
+
+def _in_running_order(rows: "pd.DataFrame", stages: list[str]) -> list[str]:
+    runs = [text.split() for text in rows.stages.dropna().unique()] if "stages" in rows else []
+
+    def place(stage: str) -> float:
+        places = [run.index(stage) / len(run) for run in runs if stage in run]
+        return float(np.mean(places)) if places else 1.0
+
+    return sorted(stages, key=place)
+
+
+def time_fit(rows: "pd.DataFrame") -> tuple[float, float] | None:
+    """(a, b) in seconds = a size^b, by least squares on the logarithms of each size's median."""
+    timed = rows[(rows.seconds > 0) & (rows["size"] > 0)].groupby("size").seconds.median()
+    if len(timed) < 3 or timed.index.max() < _LEAST_SPAN * timed.index.min():
+        return None
+    exponent, intercept = np.polyfit(np.log(timed.index), np.log(timed), 1)
+    return float(np.exp(intercept)), float(exponent)

@@ -1,0 +1,115 @@
+"""`nnopt bench`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from nnopt.cli.source import Scheduler, Workers, text_option
+from nnopt.cli.terminal import Status, printable, table, tell
+from nnopt.errors import InputError, whole_number
+
+_SOURCES_HELP = (
+    "Files, catalogue names, .npy batches, or the suites bundled (the default), tsplib, "
+    "tsplib-euclidean, atsp, gset, qubo, clique, coloring and qaplib."
+)
+_Texts = list[str] | None
+
+
+def bench(
+    sources: Annotated[
+        _Texts, Argument(metavar="[SUITE|FILE|NAME]...", help=_SOURCES_HELP, show_default=False)
+    ] = None,
+    method: Annotated[_Texts, text_option("M", "By default auto. May be repeated.")] = None,
+    solver: Annotated[_Texts, text_option("FILE.py:F", "Your function. May be repeated.")] = None,
+    tours: Annotated[_Texts, text_option("FILE", "A table: instance, tour, seconds.")] = None,
+    polish: Annotated[bool, Option("--polish", help="Run each with polish as well.")] = False,
+    seeds: Annotated[int, text_option("N", "Run seeds 0 to N-1; by default 3.")] = 3,
+    time_limit: Annotated[_Texts, text_option("S", "Seconds, or none. May be repeated.")] = None,
+    effort: Annotated[float, text_option("X", "Scale the work done without a time limit.")] = 1.0,
+    model: Annotated[str | None, text_option("FILE", "What `nnopt tune` made.")] = None,
+    sizes: Annotated[str | None, text_option("A-B", "Only these sizes, such as 100-2392.")] = None,
+    references: Annotated[str | None, text_option("FILE", "A table: instance, reference.")] = None,
+    threads: Annotated[int, text_option("N", "For each run; by default 1.")] = 1,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    timeout: Annotated[float | None, text_option("S", "End a run that takes longer.")] = None,
+    retry: Annotated[bool, Option("--retry", help="Repeat saved runs that failed.")] = False,
+    output: Annotated[
+        str, text_option("FOLDER", "For rows and report; by default nnopt-bench.", "--output", "-o")
+    ] = "nnopt-bench",
+) -> Status:
+    """Compare solvers over instances, and write a report. The same command resumes."""
+    from nnopt.bench import Polished, run_benchmark
+    from nnopt.bench.report import FILES, summary_table
+    from nnopt.bench.suites import labelled
+    from nnopt.bench.workers import fitting_workers
+    from nnopt.cli import entrants
+
+    limits = [_time_limit(text) for text in time_limit or ["none"]]
+    problems = _problems(sources or ["bundled"], _sizes(sizes))
+    labels = list(problems)
+    given: list[tuple[str, Any]] = [
+        *((text.rpartition(":")[2], entrants.function_named(text)) for text in solver or []),
+        *((Path(path).stem, entrants.read_finished(path, labels)) for path in tours or []),
+    ]
+    own = [
+        (name, {"method": name, "effort": effort, "model": model}) for name in method or ["auto"]
+    ]
+    entered = own + given
+    if polish:
+        entered += [(f"{name} + polish", Polished(one)) for name, one in entered if name != "auto"]
+    try:
+        rows = run_benchmark(
+            problems,
+            {label: one for label, (_, one) in labelled(entered, lambda pair: pair[0]).items()},
+            range(whole_number("--seeds", seeds, 1)),
+            limits,
+            threads,
+            references=None if references is None else entrants.read_references(references, labels),
+            output=output,
+            retry=retry,
+            workers=fitting_workers(threads) if workers is None and scheduler is None else workers,
+            scheduler=scheduler,
+            timeout=timeout,
+            progress=True,
+        )
+    except KeyboardInterrupt:
+        tell(f"interrupted; the finished runs are in {output}, and the same command resumes")
+        return Status.INTERRUPTED
+    summary = summary_table(rows)
+    lines = [[printable(cell) for cell in line] for line in (summary.header, *summary.rows)]
+    print("\n".join(table(lines, "<" + ">" * (len(summary.header) - 1))))
+    print(printable(f"report: {Path(output, FILES[-1])}"))
+    if rows.feasible.all():
+        return Status.OK
+    first = rows[~rows.feasible].iloc[0]
+    tell(f"some runs have no solution, such as {first.solver} on {first.instance}: {first.error}")
+    return Status.INFEASIBLE
+
+
+def _problems(sources: list[str], sizes: Any) -> dict[str, Any]:
+    from nnopt.bench.suites import load_cases
+
+    problems = {}
+    for label, case in load_cases(sources, sizes, None).items():
+        if isinstance(case.problem, InputError):
+            raise case.problem
+        problems[label] = case.problem
+    return problems
+
+
+def _time_limit(text: str) -> float | None:
+    try:
+        return None if text.lower() == "none" else float(text)
+    except ValueError:
+        raise InputError(f"--time-limit takes seconds or none, not {text!r}") from None
+
+
+def _sizes(text: str | None) -> tuple[int | None, int | None] | None:
+    if text is None:
+        return None
+    if not (ends := re.fullmatch(r"(\d{0,12})-(\d{0,12})", text)):
+        raise InputError(f"write --sizes as 100-2392, 100- or -2392, not {text!r}")
+    return int(ends[1] or 0), int(ends[2]) if ends[2] else None
