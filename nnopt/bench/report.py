@@ -232,7 +232,7 @@ def _gap(percent: float, line: Any = None) -> str:
         return "-"
     digits = 0 if percent == 0 else 3 if abs(percent) < 1 else 2
     shown = "<0.001%" if 0 < percent < 0.0005 else f"{percent:.{digits}f}%"
-    return shown + "†" * (line is not None and line.feasible < line.runs)
+    return f"{shown}†" if line is not None and line.feasible < line.runs else shown
 
 
 def _seconds(seconds: float) -> str:
