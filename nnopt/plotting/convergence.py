@@ -5,14 +5,14 @@ from typing import Any
 
 from nnopt.formats.catalogue import entry_of
 from nnopt.pipeline.result import Result
-from nnopt.plotting.style import GRID, MUTED, STAGE_COLORS, new_figure
+from nnopt.plotting.style import GRID, MUTED, STAGE_COLORS, new_axes
 from nnopt.problems.convert import as_problem
 
 
 def plot_convergence(problem: Any, result: Result, ax: Any = None) -> Any:
     """Draw `result.trace`, on new axes unless some are given, and return the axes."""
     problem = as_problem(problem)
-    axes = ax or new_figure(6, 4).add_subplot()
+    axes = ax or new_axes(6, 4)
     stages = [(name, list(run)) for name, run in itertools.groupby(result.trace, lambda p: p[0])]
     colors = dict(zip(dict(stages), itertools.cycle(STAGE_COLORS)))
     for index, (name, points) in enumerate(stages):

@@ -1,16 +1,17 @@
 """The elastic ring as it grows: stills and an animation."""
 
+import base64
 import io
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.pipeline.result import Progress, Result
-from nnopt.plotting.style import BLUE, ORANGE, new_figure, set_title
+from nnopt.plotting.style import BLUE, ORANGE, new_figure, new_panels, panels, set_title
 from nnopt.plotting.tour import CityMap, layout_of
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tsp import TSP
 
 _MOST_FRAMES_OF_A_SIZE = 4
 _MOST_NEURONS = 50_000  # a picture shows no more
@@ -51,23 +52,41 @@ class RingRecorder:
         return [latest[size] for size in sizes[np.unique(nearest)]]
 
 
-def plot_growth(problem: Any, recorder: RingRecorder, figure: Any = None, count: int = 4) -> Any:
-    """Draw the ring at `count` sizes, in a row, and return the figure."""
-    layout, stills = layout_of(as_problem(problem)), recorder.stills(count)
-    figure = figure or new_figure(3 * max(len(stills), 1), 3.2)
+def plot_growth(problem: Any, recorder: RingRecorder, ax: Any = None, count: int = 4) -> Any:
+    """Draw the ring at `count` sizes, or at one for each of the axes given. Returns the figure."""
+    layout, stills = layout_of(as_problem(problem)), recorder.stills(len(panels(ax)) or count)
+    row = panels(ax) or new_panels(max(len(stills), 1))
     rings = [frame.neurons for frame in stills]
-    for index, frame in enumerate(stills, 1):
-        chart = CityMap(figure.add_subplot(1, len(stills), index), layout, rings)
-        chart.line(frame.neurons, True, ORANGE)
-        set_title(chart.axes, frame.title)
-    return figure
+    for axes in row:
+        axes.set_axis_off()
+    for axes, frame in zip(row, stills, strict=False):
+        CityMap(axes, layout, rings).line(frame.neurons, True, ORANGE)
+        set_title(axes, frame.title)
+    return row[0].figure
 
 
-def growth_gif(problem: TSP, result: Result, recorder: RingRecorder, last_title: str) -> bytes:
+@dataclass(frozen=True)
+class Animation:
+    """Plays in a notebook. `gif` is the content of its file."""
+
+    gif: bytes = field(repr=False)
+
+    def _repr_html_(self) -> str:
+        return f'<img src="data:image/gif;base64,{base64.b64encode(self.gif).decode()}">'
+
+
+def animate_growth(problem: Any, result: Result, recorder: RingRecorder) -> Animation:
+    """The recorded ring as it grows, and then the tour."""
+    title = f"length {result.objective:,.10g}"
+    return Animation(growth_gif(problem, result, recorder, title))
+
+
+def growth_gif(problem: Any, result: Result, recorder: RingRecorder, last_title: str) -> bytes:
     """Every recorded shape, and then the tour."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
 
+    problem = as_problem(problem)
     layout, figure = layout_of(problem), new_figure(4.8, 5)
     canvas = FigureCanvasAgg(figure)
     chart = CityMap(figure.add_subplot(), layout, [frame.neurons for frame in recorder.frames])

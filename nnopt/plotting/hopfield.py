@@ -7,7 +7,7 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.networks.hopfield import HopfieldNet, Trajectory
 from nnopt.networks.weights import finite_floats
-from nnopt.plotting.style import BLUE, new_figure
+from nnopt.plotting.style import BLUE, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def plot_energy(trajectory: Trajectory, ax: "Axes | None" = None) -> "Axes":
     """The energy after each change of a run of `HopfieldNet.settle`."""
-    ax = ax or new_figure(6, 4).add_subplot()
+    ax = ax or new_axes(6, 4)
     ax.plot(trajectory.energies, drawstyle="steps-post", color=BLUE)
     ax.set(xlabel="neurons changed", ylabel="energy")
     ax.locator_params(axis="x", integer=True)
@@ -26,7 +26,7 @@ def plot_weights(net: HopfieldNet, ax: "Axes | None" = None) -> "Axes":
     """The textbook's matrix: excitation in red, inhibition in blue, any bias in the last row."""
     matrix = net.matrix()
     largest = np.abs(matrix).max() or 1.0
-    ax = ax or new_figure(6, 4).add_subplot()
+    ax = ax or new_axes(6, 4)
     image = ax.imshow(matrix, cmap="RdBu_r", vmin=-largest, vmax=largest)
     ax.figure.colorbar(image, ax=ax, label="weight")
     ax.set(xlabel="neuron", ylabel="neuron")
@@ -40,7 +40,7 @@ def plot_recall(cue: Any, recalled: Any, ax: "Axes | None" = None) -> "Axes":
     if left.shape != right.shape or left.ndim != 2:
         raise InputError("the cue and the pattern must be rows or images of one shape")
     height, width = left.shape
-    ax = ax or new_figure(6, 4).add_subplot()
+    ax = ax or new_axes(6, 4)
     picture = np.hstack([left, np.full((height, 1), 0.3), right])
     ax.imshow(picture, cmap="gray_r", vmin=0, vmax=1, interpolation="nearest")
     ax.set_xticks([(width - 1) / 2, (3 * width + 1) / 2], ["cue", "recalled"])

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from nnopt.errors import InputError
 from nnopt.learners.checks import Floats, finite_table
-from nnopt.plotting.style import BLUE, literal, new_figure
+from nnopt.plotting.style import BLUE, literal, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -113,7 +113,7 @@ def plot_u_matrix(som: Any, ax: "Axes | None" = None) -> "Axes":
 
 
 def _axes(ax: "Axes | None") -> "Axes":
-    return new_figure(6, 5).add_subplot() if ax is None else ax
+    return new_axes(6, 5) if ax is None else ax
 
 
 def _scatter(ax: "Axes", points: Floats, **style: Any) -> Any:

@@ -12,7 +12,7 @@ from nnopt.pipeline.result import Result
 from nnopt.plotting.convergence import plot_convergence
 from nnopt.plotting.growth import RingRecorder, growth_gif, plot_growth
 from nnopt.plotting.position import ActivationRecorder, plot_activations
-from nnopt.plotting.style import INK, literal, new_figure, set_title
+from nnopt.plotting.style import INK, literal, new_figure, set_title, shown_figure
 from nnopt.plotting.tour import plot_tour
 from nnopt.problems.base import Problem
 from nnopt.problems.convert import as_problem
@@ -25,16 +25,22 @@ _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".gif")
 
 def plot_result(problem: Any, result: Result, recorder: Recorder | None = None) -> Any:
     """A figure with the convergence curve, the tour if it can be drawn, and what was recorded."""
-    problem = as_problem(problem)
+    return _overview(shown_figure(7, 4.5), as_problem(problem), result, recorder)
+
+
+def _overview(figure: Any, problem: Problem, result: Result, recorder: Recorder | None) -> Any:
     has_map = isinstance(problem, TSP) and problem.layout is not None
-    figure = panel = new_figure(11, 5.2) if has_map else new_figure(7, 4.5)
+    panel = figure
+    if has_map:
+        figure.set_size_inches(11, 5.2)
     if recorder and recorder.frames:
         figure.set_size_inches(11, 8.2)
         stills, panel = figure.subfigures(2, height_ratios=(3, 5))
+        row = stills.subplots(1, len(recorder.stills(4)))
         if isinstance(recorder, RingRecorder):
-            plot_growth(problem, recorder, stills)
+            plot_growth(problem, recorder, row)
         else:
-            plot_activations(problem, recorder, stills)
+            plot_activations(problem, recorder, row)
     if not has_map:
         set_title(plot_convergence(problem, result, panel.add_subplot()), _outcome(problem, result))
     else:
@@ -76,5 +82,6 @@ def save_plot(
     else:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the picture shows a box
-            plot_result(problem, result, recorder).savefig(file, format=suffix[1:], dpi=110)
+            figure = _overview(new_figure(7, 4.5), problem, result, recorder)
+            figure.savefig(file, format=suffix[1:], dpi=110)
     write_bytes(path, file.getvalue())

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.pipeline.result import Progress
-from nnopt.plotting.style import new_figure, set_title
+from nnopt.plotting.style import new_panels, panels, set_title
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 
@@ -51,9 +51,9 @@ def _sharpness(activations: NDArray[np.float32]) -> float:
 
 
 def plot_activations(
-    problem: Any, recorder: ActivationRecorder, figure: Any = None, count: int = 4
+    problem: Any, recorder: ActivationRecorder, ax: Any = None, count: int = 4
 ) -> Any:
-    """Draw the activations at `count` moments, in a row, and return the figure.
+    """Draw the activations at `count` moments, or one for each of the axes. Returns the figure.
 
     Rows are sorted by where they end up, so a net that settles ends as the diagonal.
     """
@@ -62,12 +62,13 @@ def plot_activations(
     item, place = (
         ("city", "step") if isinstance(as_problem(problem), TSP) else ("facility", "location")
     )
-    stills = recorder.stills(count)
-    figure = figure or new_figure(3 * len(stills), 3.2)
+    stills = recorder.stills(len(panels(ax)) or count)
+    row = panels(ax) or new_panels(len(stills))
     order = np.argsort(stills[-1].argmax(axis=1), kind="stable")
-    for index, frame in enumerate(stills, 1):
-        axes = figure.add_subplot(1, len(stills), index)
+    for index, (axes, frame) in enumerate(zip(row, stills, strict=False), 1):
         axes.imshow(frame[order], cmap="Oranges", vmin=0, vmax=np.median(frame.max(axis=1)))
         axes.set(xlabel=place, ylabel=item if index == 1 else "", xticks=[], yticks=[])
         set_title(axes, f"peaks of {_sharpness(frame):.2f}")
-    return figure
+    for axes in row[len(stills) :]:
+        axes.set_axis_off()
+    return row[0].figure

@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+import numpy as np
+
 INK = "#1f2933"
 MUTED = "#7b8794"
 GRID = "#e4e7eb"
@@ -34,6 +36,15 @@ def shown_figure(width: float, height: float) -> Any:
 
 def new_axes(width: float, height: float) -> Any:
     return shown_figure(width, height).add_subplot()
+
+
+def panels(ax: Any) -> list[Any]:
+    """The user's axes for a row of pictures: none, one or several."""
+    return [] if ax is None else np.ravel(ax).tolist()
+
+
+def new_panels(count: int) -> list[Any]:
+    return panels(shown_figure(3 * count, 3.2).subplots(1, count))
 
 
 def literal(text: object, longest: int = 80) -> dict[str, Any]:

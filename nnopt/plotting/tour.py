@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.plotting.style import BLUE, INK, ORANGE, literal, new_figure
+from nnopt.plotting.style import BLUE, INK, ORANGE, literal, new_axes
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP, Layout
 
@@ -92,7 +92,7 @@ def plot_tour(problem: Any, solution: Any, ax: Any = None) -> Any:
     problem = as_problem(problem)
     layout = layout_of(problem)
     order = problem.known_cities(problem.as_solution(solution))
-    chart = CityMap(ax or new_figure(6, 6).add_subplot(), layout)
+    chart = CityMap(ax or new_axes(6, 6), layout)
     chart.line(layout.points[order], problem.closed, BLUE)
     named = not isinstance(problem.labels.names, range)
     if named or problem.start is not None or not problem.closed:

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
-from nnopt import evaluate
-from nnopt.bench import run_benchmark
+from nnopt import InputError, evaluate, solve, write_solution
+from nnopt.bench import Finished, Polished, Timed, run_benchmark
 from nnopt.formats.catalogue import instance
 from nnopt.problems.multiflop import MultiFlop
 
@@ -13,7 +13,9 @@ def in_given_order(problem, time_limit, seed):
 
 
 def test_every_combination_is_a_row_with_its_stages():
-    table = run_benchmark(["uniform50", "globe80"], ["ring", "auto"], [0, 1], [None, 0.05])
+    table = run_benchmark(
+        ["uniform50", "globe80"], ["ring", "auto"], [0, 1], [None, 0.05], workers=0
+    )
     assert len(table.groupby(["instance", "solver", "seed", "time_limit"], dropna=False)) == 16
     assert table.feasible.all()
     assert table.gap_percent.between(0, table.ring_gap_percent).all()
@@ -45,5 +47,67 @@ def test_failures_are_visible_rows(tmp_path):
 
 
 def test_any_kind_of_problem_is_taken():
-    table = run_benchmark([MultiFlop(9, 4)], ["auto", {"method": "hopfield-discrete"}])
+    table = run_benchmark([MultiFlop(9, 4)], ["auto", {"method": "hopfield-discrete"}], workers=0)
     assert table.feasible.tolist() == [True, True]
+
+
+def test_a_batch_is_measured_against_its_references():
+    square = np.array([[0, 0], [0, 1], [1, 1], [1, 0]])
+    batch = np.stack([square, 2 * square, square[[0, 2, 1, 3]]])
+    table = run_benchmark(batch, [in_given_order], shuffle=False, references=[4, 6.4, 4])
+    assert table.gap_percent.tolist() == pytest.approx([0, 25, 50 * (2**0.5 - 1)])
+
+
+def test_suites_and_sizes_choose_instances_without_fetching_the_others():
+    table = run_benchmark(["bundled", "globe80", "pla85900"], [in_given_order], sizes=(50, 100))
+    assert table.instance.tolist() == ["uniform50", "globe80"]
+
+
+def test_a_late_answer_counts_and_is_marked():
+    solvers = {f"{s}": lambda p, *_, s=s: Timed(np.arange(p.size), s) for s in (1.14, 1.16)}
+    table = run_benchmark(["uniform50"], solvers, time_limits=[1])
+    assert table.status.tolist() == ["ok", "overrun"]
+    assert table.seconds.tolist() == [1.14, 1.16]
+    assert table.gap_percent.notna().all()
+
+
+def test_finished_tours_keep_their_times_and_polish_is_counted_apart(tmp_path):
+    problem, tour = instance("uniform50"), np.arange(50)
+    write_solution(problem, tour, tmp_path / "a.tour")
+    finished = Finished({"uniform50": tmp_path / "a.tour"}, {"uniform50": 7}, "mine")
+    solvers = [finished, Polished(finished), Polished(in_given_order)]
+    table = run_benchmark(["uniform50", "globe80"], solvers, seeds=[0, 1])
+    alone, polished, function = (
+        table[(table.solver == name) & (table.instance == "uniform50")]
+        for name in ("mine", "mine + polish", "in_given_order + polish")
+    )
+    assert alone[["objective", "seconds"]].to_numpy().tolist() == [[problem.objective(tour), 7]]
+    assert polished.given_objective.tolist() == [problem.objective(tour)] * 2
+    assert (polished.seconds > 7).all()
+    assert max(*polished.gap_percent, *function.gap_percent) < 3
+    assert "no solution" in table[table.solver == "mine"].error.iloc[1]
+
+
+def test_a_warm_start_is_shuffled_with_the_cities():
+    best = solve(instance("uniform50"), seed=0)
+    table = run_benchmark(["uniform50"], [{"method": "ring", "initial": best.solution}], workers=0)
+    assert table.initial_objective[0] == best.objective
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"solvers": ["rign"]}, "no method 'rign'"),
+        ({"solvers": [{"efort": 2}]}, "no argument 'efort'"),
+        ({"seeds": []}, "from 1 to"),
+        ({"seeds": range(10**12)}, "from 1 to"),
+        ({"time_limits": [-1]}, "time limit"),
+        ({"sizes": (1, 2)}, "no instance"),
+        ({"references": [1]}, "1 references for 5"),
+        ({"instances": np.zeros((5, 2))}, "shape"),
+        ({"workers": 2, "scheduler": "tcp://127.0.0.1:1"}, "not both"),
+    ],
+)
+def test_what_would_fail_in_every_run_is_refused(arguments, cause):
+    with pytest.raises(InputError, match=cause):
+        run_benchmark(**arguments)

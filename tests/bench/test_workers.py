@@ -1,0 +1,28 @@
+import os
+import time
+
+import numpy as np
+
+from nnopt.bench import run_benchmark
+from nnopt.bench.child import Lost
+from nnopt.bench.workers import Workers
+
+
+def test_a_crash_costs_only_its_own_run_and_printing_disturbs_nothing():
+    def fine(problem, *_):
+        print("noise")
+        return np.arange(problem.size)
+
+    table = run_benchmark(["uniform50"], {"crash": lambda *_: os._exit(7), "fine": fine}, workers=1)
+    assert table.status.tolist() == ["failed", "ok"]
+    assert "died with status 7" in table.error[0]
+
+
+def test_results_keep_their_order_and_a_hung_job_is_ended():
+    def hang():
+        time.sleep(1000)
+
+    hang.timeout = 0.2
+    with Workers(2) as workers:
+        assert workers.map([lambda n=n: n * n for n in range(9)]) == [n * n for n in range(9)]
+        assert list(workers.run([hang])) == [(0, Lost("no answer after 0.2 s, so it was ended"))]
