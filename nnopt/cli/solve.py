@@ -39,6 +39,7 @@ def solve(
     seed: Annotated[int | None, text_option("N", "Repeat a run.")] = None,
     threads: Annotated[int | None, text_option("N", "By default, every core.")] = None,
     initial: Annotated[str | None, text_option("FILE", "A solution to start from.")] = None,
+    model: Annotated[str | None, text_option("FILE", "A model that `nnopt tune` saved.")] = None,
     start: options.Start = None,
     end: options.End = None,
     open_path: options.Open = False,
@@ -59,7 +60,7 @@ def solve(
     problem = options.load(source, start, end, open_path, format=format, **reading)
     if bound and not isinstance(problem, TSP):
         raise InputError("--bound applies to tours only")
-    _check_destinations(problem, outputs, plots, inputs=[source, matrix])
+    _check_destinations(problem, outputs, plots, inputs=[source, matrix, model])
     warm_start = None if initial is None else read_solution(problem, initial)
     if time_limit is not None and not entry_named(source):  # reading counts; a download does not
         time_limit = max(time_limit - (time.perf_counter() - began), time_limit / 10)
@@ -72,6 +73,7 @@ def solve(
             callback = _calling(show, recorder if plots else None)
             result = nnopt.solve(
                 *(problem, method, polish, time_limit, effort, target, seed, threads, warm_start),
+                model=model,
                 callback=callback,
             )
         if bound:

@@ -1,8 +1,6 @@
 """`nnopt tune`."""
 
-import contextlib
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +8,7 @@ from typer import Argument
 
 from nnopt.cli import source as options
 from nnopt.cli.source import text_option
-from nnopt.cli.terminal import Status, number, printable, table, tell
+from nnopt.cli.terminal import Status, number, printable, table
 from nnopt.errors import InputError
 from nnopt.formats.atomic import check_writable
 from nnopt.formats.strict_json import to_json
@@ -32,21 +30,24 @@ def tune(
     model: Annotated[str | None, text_option("FILE", "A model to train further.")] = None,
     effort: Annotated[float, text_option("X", "Scale the work.")] = 1.0,
     seed: Annotated[int, text_option("N", "By default 0.")] = 0,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     json: options.Json = False,
 ) -> Status:
     """Train a model for `solve --model`, and judge it on instances kept out of training."""
     from nnopt.training.tune import tune as train
 
     _check_output(output)
-    with _progress() as show:
-        tuning = train(
-            sources or None,
-            parts=part or None,
-            model=model,
-            effort=effort,
-            seed=seed,
-            progress=show,
-        )
+    tuning = train(
+        sources or None,
+        parts=part or None,
+        model=model,
+        effort=effort,
+        seed=seed,
+        workers=workers,
+        scheduler=scheduler,
+        progress=True,
+    )
     tuning.model.save(output)
     if json:
         print(to_json({"model": output, "parts": tuning.comparisons, "skipped": tuning.skipped}))
@@ -62,29 +63,6 @@ def _check_output(path: str) -> None:
             Model.load(path)
         except InputError:
             raise InputError("this file holds no model, so it is not overwritten", path) from None
-
-
-@contextlib.contextmanager
-def _progress() -> Iterator[Callable[[str, float], None]]:
-    """A bar for each part on a terminal, and elsewhere a line for each quarter of it."""
-    from rich.console import Console
-    from rich.progress import Progress, TaskID
-
-    on_terminal = sys.stderr.isatty()
-    display = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    tasks: dict[str, TaskID] = {}
-    told = set()
-
-    def show(part: str, done: float) -> None:
-        if part not in tasks:
-            tasks[part] = display.add_task(part, total=1)
-        display.update(tasks[part], completed=done)
-        if not on_terminal and (quarter := (part, int(4 * done))) not in told:
-            told.add(quarter)
-            tell(f"training {part}: {25 * quarter[1]}%")
-
-    with display if on_terminal else contextlib.nullcontext():
-        yield show
 
 
 def _summary(tuning: "Tuning", output: str) -> Iterator[str]:

@@ -20,7 +20,7 @@ from nnopt.solvers.position_fields import Grid, Landscape
 
 _SINKHORN_ROUNDS, _SINKHORN_TOLERANCE = 20, 0.01
 _FINALE = 0.1  # the share of an anneal, at its end, in which self-coupling rises
-_FINAL_RISE = 20.0
+_FINAL_RISE = 20.0  # by this factor, and by more after an anneal that did not settle
 _WARM_START = 0.6  # the share of an anneal that a warm start skips
 
 
@@ -84,16 +84,18 @@ def anneals(
     `anneals` times `effort`. Only the first is from the state `start`.
     """
     generator, began = run.generator(), run.elapsed
-    deadline = began + share * run.remaining
+    deadline, rise = began + share * run.remaining, _FINAL_RISE
     for number, settings in enumerate(proposals):
         work = settings.anneals * run.effort
         count = math.ceil(work) if run.time_limit is None else math.inf
         span = Span(math.ceil(settings.steps * (work / count or 1)), deadline)
         neurons = _resting(landscape, generator, start)
         skipped, start = 0.0 if start is None else _WARM_START, None
-        for done in _cool(landscape, neurons, settings, span, run, skipped):
+        for done in _cool(landscape, neurons, settings, span, run, skipped, rise):
             run.report(None, (number + done) / count or None, neurons.activations.T)
         yield neurons.activations.T, settings
+        if neurons.activations.max(axis=0).min() <= 0.5:  # many items alike, as a rule
+            rise = min(rise * _FINAL_RISE, _FINAL_RISE**3)
         half_an_anneal = (run.elapsed - began) / (number + 1) / 2
         if number + 1 >= count or run.should_stop() or run.elapsed + half_an_anneal > deadline:
             return
@@ -114,7 +116,13 @@ def _resting(landscape: Landscape, generator: np.random.Generator, start: Any) -
 
 
 def _cool(
-    landscape: Landscape, neurons: _Neurons, settings: Any, span: Span, run: Run, skipped: float
+    landscape: Landscape,
+    neurons: _Neurons,
+    settings: Any,
+    span: Span,
+    run: Run,
+    skipped: float,
+    rise: float,
 ) -> Iterator[float]:
     hot, before = max(settings.hot * landscape.critical, settings.cold), 0.0
     for share, count in span.pieces(run, landscape.step_seconds):
@@ -124,7 +132,7 @@ def _cool(
             if before == step == 0:
                 neurons.multipliers[:] = costs.min(axis=0)
             temperature = hot * (settings.cold / hot) ** (skipped + (1 - skipped) * done)
-            self_coupling = settings.self_coupling * _FINAL_RISE ** max(1 - (1 - done) / _FINALE, 0)
+            self_coupling = settings.self_coupling * rise ** max(1 - (1 - done) / _FINALE, 0)
             noise = settings.noise * min((1 - done) / _FINALE, 1)
             _step(neurons, costs, temperature, self_coupling, noise, landscape.time_step)
         before = share

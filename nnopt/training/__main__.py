@@ -4,7 +4,9 @@ import argparse
 import time
 from pathlib import Path
 
+from nnopt.bench.workers import Workers
 from nnopt.training.courses import COURSES
+from nnopt.training.trials import Lesson
 from nnopt.tuning.model import SHIPPED_FOLDER, Model
 
 
@@ -14,15 +16,16 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--effort", type=float, default=1.0, help="scales the work")
     parser.add_argument("--folder", type=Path, default=SHIPPED_FOLDER, help="where to write")
+    parser.add_argument("--workers", type=int, help="processes; by default one for each core")
     options = parser.parse_args(arguments)
-    for name in options.part or COURSES:
-        course, began = COURSES[name], time.process_time()
-        effort = options.effort * course.shipped_effort
-        problems = course.generated(effort, options.seed)
-        Model(course.train(problems, options.seed, effort, lambda _: None, None)).ship(
-            options.folder
-        )
-        print(f"{name}: {len(problems)} instances, {time.process_time() - began:.0f} s", flush=True)
+    with Workers(options.workers) as workers:
+        for name in options.part or COURSES:
+            course, began = COURSES[name], time.perf_counter()
+            lesson = Lesson(workers, options.seed, options.effort * course.shipped_effort)
+            problems = course.generated(lesson.effort, lesson.seed)
+            Model(course.train(problems, lesson)).ship(options.folder)
+            seconds = time.perf_counter() - began
+            print(f"{name}: {len(problems)} instances, {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

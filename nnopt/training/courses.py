@@ -12,15 +12,13 @@ from nnopt.solvers.softassign import PositionTank
 from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.training.settings import fit_tuner, try_settings
-from nnopt.training.trials import Tick
-from nnopt.tuning.model import Model
+from nnopt.training.trials import Lesson
 from nnopt.tuning.tunables import POSITION, RING
 from nnopt.tuning.tuner import Tunable
 
 _FEWEST_RUNS, _MOST_RUNS = 8, 150  # of one instance, before `effort`
 
-# (problems, seed, effort, tick, the model to train further or None) -> parts
-Trainer = Callable[[Sequence[TSP], int, float, Tick, Model | None], dict[str, MLP]]
+Trainer = Callable[[Sequence[TSP], Lesson], dict[str, MLP]]
 
 
 @dataclass(frozen=True)
@@ -40,16 +38,18 @@ def _tuner_trainer(
 ) -> Trainer:
     """Trains on about 20 seconds of runs times `effort`, by an estimate from each size."""
 
-    def train(
-        problems: Sequence[TSP], seed: int, effort: float, tick: Tick, base: Model | None
-    ) -> dict[str, MLP]:
-        rounds = 20 * effort / sum(seconds(problem.size) for problem in problems)
+    def train(problems: Sequence[TSP], lesson: Lesson) -> dict[str, MLP]:
+        rounds = 20 * lesson.effort / sum(seconds(problem.size) for problem in problems)
         kept = problems[: math.ceil(len(problems) * rounds / _FEWEST_RUNS)]
-        count = max(round(min(rounds, _MOST_RUNS * effort)), _FEWEST_RUNS)
-        runs = try_settings(tunable, solver, stage, kept, count, seed, tick)
-        return fit_tuner(tunable, runs, seed, base)
+        count = max(round(min(rounds, _MOST_RUNS * lesson.effort)), _FEWEST_RUNS)
+        runs = try_settings(tunable, solver, stage, kept, count, lesson)
+        return fit_tuner(tunable, runs, lesson.seed, lesson.base)
 
     return train
+
+
+def _train_edges(problems: Sequence[TSP], lesson: Lesson) -> dict[str, MLP]:
+    return train_edge_scorer(problems, lesson.seed, lesson.effort, lesson.tick, lesson.base)
 
 
 def _generated(
@@ -63,7 +63,7 @@ COURSES = {
         "20 to 20,000 cities",
         lambda problem: 20 <= problem.size <= 20_000,
         partial(_generated, 32, (200, 1500), POINT_KINDS * 2 + MATRIX_KINDS),
-        train_edge_scorer,
+        _train_edges,
         {"effort": 0.1},  # with more, nearly every run ends at the optimum
         shipped_effort=3,
     ),

@@ -14,7 +14,7 @@ from nnopt.learners.descent import train
 from nnopt.learners.mlp import MLP
 from nnopt.learners.optimizers import Adam
 from nnopt.learners.perceptron import train_perceptron
-from nnopt.training.trials import Tick, run_trials
+from nnopt.training.trials import Lesson
 from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable, inputs_of
 
@@ -42,14 +42,13 @@ def try_settings(
     stage: str,
     problems: Sequence[Any],
     count: int,
-    seed: int,
-    tick: Tick,
+    lesson: Lesson,
 ) -> Runs:
     """Solve each problem with `solver(**values)` for `count` random values of the knobs.
 
     `stage` names the network's own stage among those of the method.
     """
-    generator = np.random.default_rng(seed)
+    generator = np.random.default_rng(lesson.seed)
     inputs, trials = [], []
     for problem in problems:
         points = tunable.draw(count, generator)
@@ -57,7 +56,7 @@ def try_settings(
         for point in points:
             settings = solver(**tunable.values_at(point))
             trials.append(Trial(problem, settings, int(generator.integers(2**31)), None))
-    rows = run_trials(trials, tick)
+    rows = lesson.run(trials)
     return Runs(
         np.concatenate(inputs),
         np.repeat(np.arange(len(problems)), count),

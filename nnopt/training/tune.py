@@ -4,17 +4,20 @@ import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from nnopt.bench.trial import Trial
+from nnopt.bench.workers import Workers
 from nnopt.errors import InputError, positive_number, whole_number
 from nnopt.formats.catalogue import file_or_instance
+from nnopt.plotting.progress import ProgressBar
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 from nnopt.training.courses import COURSES, Course
-from nnopt.training.trials import Tick, run_trials
+from nnopt.training.trials import Lesson
 from nnopt.tuning.model import Model, as_model
 
 _HELD_OUT = 0.25
@@ -53,7 +56,9 @@ def tune(
     model: Any = None,
     effort: float = 1.0,
     seed: int = 0,
-    progress: Callable[[str, float], object] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[str, float], object] | bool | None = None,
 ) -> Tuning:
     """Train a model further on some tour problems. A quarter of them are kept out, to judge it.
 
@@ -62,7 +67,10 @@ def tune(
         parts: which to train. By default all that the instances suit.
         model: the `Model` or file to start from. By default the shipped one.
         effort: scales the work, which is about half a minute for each part.
-        progress: called with a part's name and the share of its work that is done.
+        workers: local processes; 0 is this one. By default one for each core.
+        scheduler: the address of a Dask scheduler, to use instead of local processes.
+        progress: called with a part's name and the share of its work that is done; or
+            whether to show a bar, by default only on a terminal or in a notebook.
     """
     names, base = course_names(parts), as_model(model)
     seed = whole_number("seed", seed)
@@ -70,7 +78,7 @@ def tune(
         raise InputError(f"effort must be at most {_MAX_EFFORT:,}, not {effort}")
     own = None if instances is None else _distinct_tours(instances)
     generator = np.random.default_rng(seed)
-    lessons, skipped = {}, {}
+    suited_to, skipped = {}, {}
     for name in names:
         course = COURSES[name]
         # Not `seed` itself, from which the shipped parts' own instances may have come.
@@ -79,21 +87,27 @@ def tune(
         )
         suited = [pool[i] for i in generator.permutation(len(pool)) if course.suits(pool[i])]
         if len(suited) >= 2:
-            lessons[name] = suited
+            suited_to[name] = suited
         else:
             skipped[name] = f"needs 2 or more different instances with {course.needs}"
-    if not lessons or (skipped and parts is not None):
+    if not suited_to or (skipped and parts is not None):
         raise InputError("; ".join(f"the part {name} {why}" for name, why in skipped.items()))
 
     comparisons = []
-    for name, problems in lessons.items():
+    bar = ProgressBar(False if callable(progress) else progress)
 
-        def tick(done: float, name: str = name) -> None:
-            if progress is not None:
-                progress(name, done)
+    def hear(number: int, name: str, done: float) -> None:
+        bar.show((number + done) / len(suited_to), f"training {name}, {done:.0%}")
+        if callable(progress):
+            progress(name, done)
 
-        base, comparison = _take_course(name, problems, base, effort, seed, tick)
-        comparisons.append(comparison)
+    with Workers(workers, scheduler) as runner, bar:
+        for number, (name, problems) in enumerate(suited_to.items()):
+            tick = partial(hear, number, name)
+            base, comparison = _take_course(
+                name, problems, Lesson(runner, seed, effort, base, tick)
+            )
+            comparisons.append(comparison)
     return Tuning(base, tuple(comparisons), skipped)
 
 
@@ -119,21 +133,12 @@ def _distinct_tours(instances: Any) -> list[TSP]:
     return list(tours.values())
 
 
-def _take_course(
-    name: str, problems: Sequence[TSP], base: Model, effort: float, seed: int, tick: Tick
-) -> tuple[Model, Comparison]:
-    course = COURSES[name]
-    count = math.ceil(min(_HELD_OUT * len(problems), _MOST_HELD_OUT * effort))
+def _take_course(name: str, problems: Sequence[TSP], lesson: Lesson) -> tuple[Model, Comparison]:
+    course, base = COURSES[name], as_model(lesson.base)
+    count = math.ceil(min(_HELD_OUT * len(problems), _MOST_HELD_OUT * lesson.effort))
     held_out, training = problems[:count], problems[count:]
-    parts = course.train(training, seed, effort, lambda done: tick(_TRAINING_SHARE * done), base)
-    trained = Model(base.parts | parts)
-    before, after = _judge(
-        course,
-        held_out,
-        (base, trained),
-        effort,
-        lambda done: tick(1 - (1 - _TRAINING_SHARE) * (1 - done)),
-    )
+    trained = Model(base.parts | course.train(training, lesson.between(0, _TRAINING_SHARE)))
+    before, after = _judge(course, held_out, (base, trained), lesson.between(_TRAINING_SHARE, 1))
     both = np.isfinite(before) & np.isfinite(after)
     fails_more = np.isinf(after).sum() > np.isinf(before).sum()
     before, after = (runs[both] if both.any() else np.full(1, np.nan) for runs in (before, after))
@@ -143,16 +148,14 @@ def _take_course(
     return trained if kept else base, Comparison(name, len(training), count, *means, change, kept)
 
 
-def _judge(
-    course: Course, problems: Sequence[TSP], models: Sequence[Model], effort: float, tick: Tick
-) -> Any:
+def _judge(course: Course, problems: Sequence[TSP], models: Sequence[Model], lesson: Lesson) -> Any:
     """A row of lengths for each model; inf where a run ended infeasible."""
-    seeds = range(math.ceil(_JUDGING_RUNS * effort / len(problems)))
+    seeds = range(math.ceil(_JUDGING_RUNS * lesson.effort / len(problems)))
     trials = [
         Trial(problem, {**course.judged_by, "model": model}, seed, None)
         for model in models
         for problem in problems
         for seed in seeds
     ]
-    lengths = [row["objective"] if row["feasible"] else np.inf for row in run_trials(trials, tick)]
+    lengths = [row["objective"] if row["feasible"] else np.inf for row in lesson.run(trials)]
     return np.reshape(lengths, (len(models), -1))
