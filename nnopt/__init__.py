@@ -1,5 +1,7 @@
 """Combinatorial optimisation with Hopfield nets and self-organising maps."""
 
+from typing import Any
+
 from nnopt.errors import InputError
 from nnopt.evaluators.evaluation import Evaluation, evaluate
 from nnopt.formats.catalogue import instance
@@ -79,6 +81,16 @@ __all__ = [
     "read",
     "read_solution",
     "solve",
+    "tune",
     "write",
     "write_solution",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """`tune` loads on first use, since it brings the job runner with it."""
+    if name != "tune":
+        raise AttributeError(f"module 'nnopt' has no attribute {name!r}")
+    from nnopt.training.tune import tune
+
+    return tune
