@@ -1,11 +1,11 @@
 """A tour in the user's own terms: their rows in visiting order, or a map."""
 
 import csv
-import io
+import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import pairwise
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -29,11 +29,19 @@ def inert(cell: Any) -> str:
 
 
 def csv_text(header: Sequence[str], columns: Iterable[Iterable[Any]], delimiter: str) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    return "".join(_csv_lines(header, columns, delimiter))
+
+
+def _csv_lines(
+    header: Sequence[str], columns: Iterable[Iterable[Any]], delimiter: str
+) -> list[str]:
+    lines: list[str] = []
+    writer = csv.writer(
+        SimpleNamespace(write=lines.append), delimiter=delimiter, lineterminator="\n"
+    )
     writer.writerows([map(inert, header)] if header else [])
     writer.writerows(zip(*map(_inert_column, columns), strict=True))
-    return text.getvalue()
+    return lines
 
 
 def _inert_column(column: Iterable[Any]) -> Iterable[str]:
@@ -69,42 +77,48 @@ def _fresh(heading: str, taken: Sequence[str]) -> str:
     return heading
 
 
-def _route(problem: TSP, order: Solution) -> tuple[Table, list[str], list[Sequence[Any]]]:
-    """The user's table; and the route's header and columns, the last of which is the legs."""
+def _route(
+    problem: TSP, order: Solution, visits: Solution
+) -> tuple[Table, list[str], list[Sequence[Any]]]:
+    """The user's table; and the header and columns of these visits, with the legs last."""
     table = _own_table(problem)
-    legs = problem.legs(order).tolist() + [0.0] * (not problem.closed)
-    following = problem.labeled(problem.edges(order)[1]) + [""] * (not problem.closed)
+    legs = np.append(problem.legs(order), 0.0)[visits].tolist()
+    if problem.integral:
+        legs = [int(leg) if math.isfinite(leg) else leg for leg in legs]
+    following = problem.labeled(np.roll(order, -1)[visits])
+    if not problem.closed:
+        following[visits.argmax()] = ""
     added = {
-        "visit": range(1, len(order) + 1),
+        "visit": (visits + 1).tolist(),
         "next_stop": following,
-        "leg_km" if problem.metric.on_sphere else "leg": [
-            int(leg) if problem.integral and math.isfinite(leg) else leg for leg in legs
-        ],
+        "leg_km" if problem.metric.on_sphere else "leg": legs,
     }
     columns: list[Sequence[Any]] = []
     for index, column in enumerate(table.columns):
         cells = table.cells(index) if isinstance(column, np.ndarray) else column
-        columns.append(np.fromiter(cells, object, len(cells))[order].tolist())
+        columns.append(np.fromiter(cells, object, len(cells))[order[visits]].tolist())
     header = [*table.header, *(_fresh(heading, table.header) for heading in added)]
     return table, header, [*columns, *added.values()]
 
 
 def route_csv(problem: TSP, order: Solution, tabs: bool = False) -> str:
     """A row for each stop, with the leg that leaves it; in the separator of the user's file."""
-    table, header, columns = _route(problem, order)
-    columns[-1] = [str(leg).replace(".", table.decimal or ".") for leg in columns[-1]]
-    text = csv_text(header, columns, "\t" if tabs else table.delimiter)
-    return "\ufeff" * table.byte_order_mark + text
+    visits = np.argsort(order)  # in the table's order, as its cells lie in memory
+    table, header, columns = _route(problem, order, visits)
+    if table.decimal == ",":
+        columns[-1] = [str(leg).replace(".", ",") for leg in columns[-1]]
+    head, *lines = _csv_lines(header, columns, "\t" if tabs else table.delimiter)
+    visited = np.fromiter(lines, object, len(lines))[np.argsort(visits)].tolist()
+    return "\ufeff" * table.byte_order_mark + head + "".join(visited)
 
 
 def parse_route(text: str, problem: TSP) -> Solution:
     """The order of the stops in a CSV file, from the column that names them."""
     sheet = sheet_of(text)
-    positions = {
-        name_key(spelling): position
-        for position, name in enumerate(problem.labels.names)
-        for spelling in (inert(name), name)
-    }
+    names = list(map(str, problem.labels.names))
+    positions = dict(zip(map(name_key, names), itertools.count()))
+    if (as_saved := _inert_column(names)) != names:
+        positions = dict(zip(map(name_key, as_saved), itertools.count())) | positions
     own = _own_table(problem)
     heading = name_key(inert(own.header[_name_column(own, problem) or 0]))
     header = sheet.find_header(lambda row: heading in map(name_key, row))
@@ -116,10 +130,10 @@ def parse_route(text: str, problem: TSP) -> Solution:
         cells, lines = [row[0] for row in sheet.rows], sheet.lines
     else:
         raise InputError(f"expected a column headed {heading!r}, or one name on each line")
-    for cell, line in zip(cells, lines, strict=True):
-        if name_key(cell) not in positions:
-            raise InputError(f"there is no city {quoted(cell)}", line=line)
-    return np.array([positions[name_key(cell)] for cell in cells], np.int64)
+    order = np.fromiter(map(positions.get, map(name_key, cells), itertools.repeat(-1)), np.int64)
+    for row in np.flatnonzero(order < 0)[:1]:
+        raise InputError(f"there is no city {quoted(cells[row])}", line=lines[row])
+    return order
 
 
 def check_geographic(problem: TSP) -> None:
@@ -136,7 +150,7 @@ def route_geojson(problem: TSP, order: Solution) -> dict[str, Any]:
     places = np.column_stack([longitudes, latitudes]).tolist()
     parts = list(cut_at_date_line(places + places[: problem.closed or len(places) == 1]))
     kind, line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
-    _, header, columns = _route(problem, order)
+    _, header, columns = _route(problem, order, np.arange(len(order)))
     features = [_feature(kind, line, {"length": problem.objective(order)})]
     for place, row in zip(places, zip(*columns, strict=True), strict=True):
         features.append(_feature("Point", place, dict(zip(header, row, strict=True))))
@@ -151,7 +165,7 @@ def _feature(kind: str, coordinates: Any, properties: dict[str, Any]) -> dict[st
 def cut_at_date_line(places: list[list[float]]) -> Iterator[list[list[float]]]:
     """A line of (longitude, latitude) in parts, none of which goes the long way round."""
     part = places[:1]
-    for (from_east, from_north), (east, north) in pairwise(places):
+    for (from_east, from_north), (east, north) in itertools.pairwise(places):
         if abs(east - from_east) > 180:
             edge = math.copysign(180.0, from_east)
             span = east + 2 * edge - from_east

@@ -1,11 +1,13 @@
 """Cutting CSV text into cells, whatever its separator, title and margins."""
 
+import contextlib
 import csv
 import io
 import itertools
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from nnopt.errors import InputError
@@ -35,6 +37,23 @@ class Sheet:
 
     def table(self, header: int, whole_rows: bool = False) -> Table:
         """The rows under a header. What stands above it must be a title, not data."""
+        head, rows = self._head_and_rows(header, whole_rows)
+        cells, width = list(itertools.chain.from_iterable(rows)), len(head.header)
+        return replace(head, columns=[cells[column::width] for column in range(width)])
+
+    def matrix(self, header: int, named: bool) -> Table:
+        """A `table` of numbers, after a column of names if `named`. Plain ones are parsed row by
+        row, as their cells lie in memory, which is several times faster than by column."""
+        head, rows = self._head_and_rows(header, whole_rows=True)
+        shape = len(rows), len(head.header) - named
+        values = head.plain_numbers("\n".join("\n".join(row[named:]) for row in rows))
+        if values is None or values.size != math.prod(shape):
+            return self.table(header, whole_rows=True)
+        names = [[row[0] for row in rows]] if named else []
+        return replace(head, columns=[*names, *values.reshape(shape).T], decimal=head.usual_decimal)
+
+    def _head_and_rows(self, header: int, whole_rows: bool) -> tuple[Table, list[tuple[str, ...]]]:
+        """The table without its columns, and the rows, each cut or padded to its width."""
         headings = self.rows[header]
         rows, lines = self.rows[header + 1 :], self.lines[header + 1 :]
         if not rows:
@@ -51,9 +70,7 @@ class Sheet:
                 cause = f"the row has {len(row)} cells, but the header has {width}"
                 raise InputError(cause + hint * (len(row) > width), line=lines[index])
             rows[index] = (*row[:width], *[""] * (width - len(row)))
-        cells = list(itertools.chain.from_iterable(rows))
-        columns: list[Any] = [cells[column::width] for column in range(width)]
-        return Table(list(headings[:width]), columns, lines, self.delimiter, self.decimal)
+        return Table(list(headings[:width]), [], lines, self.delimiter, self.decimal), rows
 
 
 def sheet_of(text: str, decimal: str | None = None) -> Sheet:
@@ -69,10 +86,7 @@ def sheet_of(text: str, decimal: str | None = None) -> Sheet:
     if delimiter not in _DELIMITERS:
         raise InputError(f"cells cannot be separated by {delimiter!r}", line=1)
     _check_cells(text.count(delimiter) + text.count("\n"))
-    rows, lines = [], []
-    for line, row in _rows(text, delimiter):
-        rows.append(row)
-        lines.append(line)
+    rows, lines = _filled_rows(text, delimiter)
     if rows and not any(row[0].strip() for row in rows):  # the table begins in a later column
         margin = min(map(_leading_blanks, rows))
         rows = [row[margin:] for row in rows]
@@ -92,10 +106,25 @@ def trimmed(row: Sequence[str]) -> Sequence[str]:
     return row[: len(row) - _leading_blanks(row[::-1])]
 
 
+def _reader(text: str, delimiter: str, strict: bool) -> Any:
+    return csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _filled_rows(text: str, delimiter: str) -> tuple[list[tuple[str, ...]], list[int]]:
+    """The rows that hold anything, and their lines: without a Python loop, if each has one line."""
+    reader = _reader(text, delimiter, True)
+    with contextlib.suppress(csv.Error):
+        rows = list(map(tuple, reader))
+        if reader.line_num == len(rows):
+            filled = list(map(bool, map(str.strip, map("".join, rows))))
+            lines = itertools.compress(itertools.count(1), filled)
+            return list(itertools.compress(rows, filled)), list(lines)
+    numbered = dict(_rows(text, delimiter))
+    return list(numbered.values()), list(numbered)
+
+
 def _rows(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, tuple[str, ...]]]:
-    lines = io.StringIO(text)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    line = 1
+    reader, line = _reader(text, delimiter, strict), 1
     try:
         for row in reader:
             if "".join(row).strip():

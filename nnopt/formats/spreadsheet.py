@@ -93,7 +93,7 @@ def _matrix_problem(sheet: Sheet, expectation: str) -> TSP:
     if bare is not None:
         table, origins = bare
     elif max(shares, default=0) >= _MOSTLY:
-        table = sheet.table(shares.index(max(shares)), whole_rows=True)
+        table = sheet.matrix(shares.index(max(shares)), named=True)
         origins = table.cells(0)
         table = replace(table, header=table.header[1:], columns=table.columns[1:])
     else:
@@ -121,7 +121,7 @@ def _bare_matrix(sheet: Sheet) -> tuple[Table, Sequence[Any]] | None:
     headed = replace(
         sheet, rows=[tuple(map(str, origins)), *sheet.rows[top:]], lines=[0, *sheet.lines[top:]]
     )
-    return headed.table(0), origins
+    return headed.matrix(0, named=False), origins
 
 
 def _stops_with_matrix(sheet: Sheet, header: int | None, path: FilePath) -> TSP:

@@ -74,6 +74,8 @@ class Table:
         values = self.columns[column]
         if isinstance(values, np.ndarray):
             return ["" if value != value else value for value in values.tolist()]
+        with contextlib.suppress(TypeError):
+            return list(map(str.strip, values))
         return [value.strip() if isinstance(value, str) else value for value in values]
 
     def numbers(
@@ -95,19 +97,30 @@ class Table:
             return self.error(f"{match[0][:40]!r} under {heading!r} {cause}", row)
 
         if not written or not len(self):
-            return values, "."
+            return values, self.decimal or "."
         parsed, decimal = self._parse(text, under_thousand, refuse)
         values[:, written] = parsed.reshape(len(written), len(self)).T
         return values, decimal
 
+    @property
+    def usual_decimal(self) -> str:
+        return self.decimal or ("," if self.delimiter == ";" else ".")
+
+    def plain_numbers(self, text: str) -> NDArray[np.float64] | None:
+        """The common case, without a look at each cell: a bare number or nothing on each line."""
+        allowed = f"0123456789eE+-\n{self.usual_decimal}".encode()
+        if not text.encode(errors="replace").translate(None, allowed):
+            with contextlib.suppress(ValueError):
+                return _floats(text, self.usual_decimal)
+        return None
+
     def _parse(
         self, text: str, under_thousand: bool, refuse: Callable[[re.Match[str], str], InputError]
     ) -> tuple[NDArray[np.float64], str]:
-        usual = self.decimal or ("," if self.delimiter == ";" else ".")
+        usual = self.usual_decimal
         other = "." if usual == "," else ","
-        if not text.encode(errors="replace").translate(None, f"0123456789eE+-\n{usual}".encode()):
-            with contextlib.suppress(ValueError):  # the common case, without a look at each cell
-                return _floats(text, usual), usual
+        if (plain := self.plain_numbers(text)) is not None:
+            return plain, usual
         against_usual = _NOT_A_NUMBER[usual].search(text)
         against_other = _NOT_A_NUMBER[other].search(text)
         if against_usual and (against_other or self.decimal):
@@ -129,7 +142,10 @@ class Table:
 
 
 def _as_lines(cells: Any) -> str:
-    text = "\n".join(map(str.strip, map(str, cells)))
+    try:
+        text = "\n".join(map(str.strip, cells))
+    except TypeError:  # a DataFrame's column of objects
+        text = "\n".join(map(str.strip, map(str, cells)))
     if text.count("\n") >= len(cells):
         return "\n".join(" / ".join(str(cell).strip().split("\n")) for cell in cells)
     return text
