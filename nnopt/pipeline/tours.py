@@ -37,7 +37,7 @@ class AutoTour:
     """
 
     ranking: Ranking = "mlp"
-    candidates: int = 5
+    candidates: int = 7
 
     def __post_init__(self) -> None:
         checked_ranking(self.ranking)

@@ -134,6 +134,9 @@ def _double_bridge(graph: Graph, tour: Tour, search: Search, city: int, reach: i
     in one go. Returns the gain, as a rule negative."""
     size, cuts = len(tour.cities), search.cuts
     found, removed = 0, 0.0
+    # Every scale is as likely as another: small kicks are quick to mend, and only large ones
+    # change which way the tour takes between clusters.
+    radius = 5 + int(math.exp(math.log(reach) * random_unit(search.random)))
     for _ in range(32):
         position = wrapped(position_of(tour, city) - random_below(search.random, 2), size)
         fresh = tour.legs[position] != UNBREAKABLE
@@ -147,7 +150,7 @@ def _double_bridge(graph: Graph, tour: Tour, search: Search, city: int, reach: i
             cuts[slot], removed, found = position, removed + tour.legs[position], found + 1
             if found == 4:
                 break
-        city = _wander(graph, tour, search.random, city, reach)
+        city = _wander(graph, tour, search.random, city, radius)
     if found < 4:
         return 0.0
     path, start = search.path, np.int64(0)
@@ -160,10 +163,8 @@ def _double_bridge(graph: Graph, tour: Tour, search: Search, city: int, reach: i
 
 
 @inline
-def _wander(graph: Graph, tour: Tour, random: RandomState, city: int, reach: int) -> int:
-    """A city up to `reach` away, every scale as likely as another: small kicks are quick to
-    mend, and only large ones change which way the tour takes between clusters."""
-    radius = 5 + int(math.exp(math.log(reach) * random_unit(random)))
+def _wander(graph: Graph, tour: Tour, random: RandomState, city: int, radius: int) -> int:
+    """A city up to about `radius` cities away."""
     jump = random_below(random, 2 * radius + 1) - radius
     if graph.metric.tag < MATRIX:  # cities are numbered along a space-filling curve
         other = (city + jump) % len(tour.positions)

@@ -19,10 +19,11 @@ from nnopt.polish.tour import Graph, new_tour
 from nnopt.run import Run
 
 _V = 0
-_FIRST_DEPTH = 5
-_STRETCH = 20_000  # cities
+_FIRST_DEPTH = 40
+_STRETCH = 100_000  # cities
 _KICK_DEPTH = 25
-_KICK_REACH = 1000
+_FIRST_REACH, _KICK_REACH = 10, 2000
+_REACH_GROWTH = 1.2
 _LEAST_DIFFERING = 0.2  # the share of the cities, on the easiest instances
 _FEWEST_TOURS = 12
 _MOST_TOURS = 300
@@ -80,16 +81,21 @@ class _Polish:
 
     def descend(self) -> None:
         sweeper = self._sweeper()
-        sweeper.descend(_FIRST_DEPTH, 5 * _STRETCH)
+        # Where time is short, a shallow pass first makes sure that every city is reached.
+        for depth in (4, _FIRST_DEPTH)[self.seconds_left > 2e-5 * self._cities :]:
+            sweeper.descend(depth, _STRETCH)
+        sweeper.descend(_FIRST_DEPTH, _STRETCH)
         self._take(sweeper.tour.cities)
 
     def kick(self) -> None:
         if self.seconds_left <= 0:
             return
         sweeper = self._sweeper()
-        count = max(self._cities // 30, 50)
+        count = max(self._cities // 20, 200)
+        reach = _FIRST_REACH
         while self.seconds_left > 0:
-            sweeper.kick(count, _KICK_DEPTH, _KICK_REACH, _STRETCH)
+            sweeper.kick(count, _KICK_DEPTH, int(reach), _STRETCH)
+            reach = min(reach * _REACH_GROWTH, _KICK_REACH)
             self._charged += count * _KICK_SECONDS * min(self._cities / 500, 1)
         self._take(sweeper.tour.cities)
 
@@ -114,12 +120,8 @@ class _Polish:
                 int((self.seconds_left - for_kicks) / each) + len(population) // 2, capacity
             )
         ) >= _FEWEST_TOURS:
-            if (
-                (first
-                and size * each < 0.7 * self.seconds_left - for_kicks)
-                or (first
-                and size * each > 3
-                and size > 150)
+            if (first and size * each < 0.7 * self.seconds_left - for_kicks) or (
+                first and size * each > 3 and size > 150
             ):
                 size = 20  # so that a run that is stopped early has a good tour
             left = self.seconds_left

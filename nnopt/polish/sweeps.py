@@ -53,11 +53,12 @@ class Sweeper:
         bounds = np.linspace(0, size, count + 1).astype(int).tolist()
 
         def task(low: int, high: int) -> tuple[int, int, NDArray[np.uint32], RandomState]:
-            chosen = np.arange(low, high)
+            cities = tour.cities[low:high].copy()
             if kicks is not None:
-                chosen = self._generator.integers(low, high, math.ceil(kicks / count))
-                chosen.sort()  # one kick then finds the last one's cities in the cache
-            return low, high, tour.cities[chosen], random_state(self._generator)
+                cities = cities[
+                    self._kick_positions(cities, tour.legs[low:high], math.ceil(kicks / count))
+                ]
+            return low, high, cities, random_state(self._generator)
 
         def work(job: tuple[int, int, NDArray[np.uint32], RandomState]) -> float:
             low, high, cities, random = job
@@ -77,6 +78,16 @@ class Sweeper:
             batch = [task(*bounds[part : part + 2]) for part in range(first, first + threads)]
             self.gain += sum(run.map(work, batch))
             self._tell(0.0)
+
+    def _kick_positions(
+        self, cities: NDArray[np.uint32], legs: NDArray[np.float64], count: int
+    ) -> NDArray[np.int64]:
+        """Edges longer than their city's second candidate are the likeliest to be wrong, and get
+        more kicks. In the tour's order, one kick finds the last one's cities in the cache."""
+        lengths = self._graph.lengths
+        urges = np.sqrt(np.maximum(legs - lengths[:, min(1, lengths.shape[1] - 1)][cities], 0))
+        weights = np.cumsum(urges + (0.3 * urges.mean() or 1))
+        return np.searchsorted(weights, np.sort(self._generator.random(count)) * weights[-1])
 
     def _in_pieces(
         self,

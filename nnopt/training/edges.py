@@ -19,9 +19,12 @@ from nnopt.run import Run
 from nnopt.training.trials import Tick
 from nnopt.tuning.edge_features import FEATURES, edge_features
 from nnopt.tuning.model import Model
+from nnopt.tuning.quick_features import quick_features
+
+Examples = tuple[NDArray[np.float32], NDArray[np.bool_]]  # features, and whether in the tour
 
 _HIDDEN = 24
-_STEPS = (0, 6, 25, 100, 100)  # of the ascent, as time limits allow them
+_STEPS = (0, 8, 40, 300, 300)  # of the ascent, as time limits allow them
 _MOST_EXAMPLES = 2_000_000
 _SOLVING_SHARE = 0.85
 # Wide lists by alpha, so that the tours do not just repeat what a scorer already believes.
@@ -35,14 +38,13 @@ def train_edge_scorer(
     generator = np.random.default_rng(seed)
     cities = np.cumsum([problem.size for problem in problems])
     problems = problems[: 1 + int(np.searchsorted(cities, 20_000 * effort))]
-    examples = []
+    examples, quick_examples = [], []
     for done, problem in enumerate(problems, 1):
         solution = solve(problem, _TEACHER, seed=seed, threads=1).solution
         examples += [_examples(problem, solution, steps) for steps in _STEPS]
+        quick_examples += _quick_examples(problem, solution)
         tick(_SOLVING_SHARE * done / len(problems))
-    rows, in_tour = (np.concatenate(column) for column in zip(*examples, strict=True))
-    kept = generator.permutation(len(rows))[:_MOST_EXAMPLES]
-    rows, in_tour = rows[kept], in_tour[kept]
+    rows, in_tour = _shuffled(examples, generator)
 
     start = base["edge-mlp"] if base else MLP.random((FEATURES, _HIDDEN, 1), seed=generator)
     layers = (
@@ -60,18 +62,51 @@ def train_edge_scorer(
             batch_size=512,
             seed=generator,
         )
-    perceptron = train_perceptron(rows, in_tour, epochs=3, seed=generator)
-    tick(1.0)
     # Without the logistic output, which would round the order among unlikely edges away.
-    return {
-        "edge-mlp": MLP(net.weights, net.biases, activation=net.activations[0]),
-        "edge-perceptron": MLP([perceptron.weights], [perceptron.biases]),
-    }
+    parts = {"edge-mlp": MLP(net.weights, net.biases, activation=net.activations[0])}
+    parts["edge-perceptron"] = _perceptron(rows, in_tour, generator)
+    if quick_examples:
+        parts["edge-quick"] = _perceptron(*_shuffled(quick_examples, generator), generator)
+    tick(1.0)
+    return parts
 
 
-def _examples(
-    problem: TSP, solution: NDArray[np.int64], steps: int
-) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+def _shuffled(examples: list[Examples], generator: np.random.Generator) -> Examples:
+    rows, in_tour = (np.concatenate(column) for column in zip(*examples, strict=True))
+    kept = generator.permutation(len(rows))[:_MOST_EXAMPLES]
+    return rows[kept], in_tour[kept]
+
+
+def _perceptron(
+    rows: NDArray[np.float32], in_tour: NDArray[np.bool_], generator: np.random.Generator
+) -> MLP:
+    fit = train_perceptron(rows, in_tour, epochs=3, seed=generator)
+    return MLP([fit.weights], [fit.biases])
+
+
+def _in_tour(
+    circuit: Circuit,
+    solution: NDArray[np.int64],
+    tails: NDArray[np.integer],
+    heads: NDArray[np.integer],
+) -> NDArray[np.bool_]:
+    place = np.argsort(circuit.nodes_of(solution))
+    return np.isin(np.abs(place[tails] - place[heads]), (1, len(place) - 1))
+
+
+def _quick_examples(problem: TSP, solution: NDArray[np.int64]) -> list[Examples]:
+    circuit = Circuit(problem)
+    if circuit.sites is None or len(circuit.sites) < 4:
+        return []
+    nearest = circuit.sites.neighbours(Run(threads=1))
+    assert nearest is not None
+    in_tour = _in_tour(circuit, solution, np.arange(len(nearest))[:, None], nearest)
+    return [
+        (rows, in_tour[some].ravel()) for some, _, rows in quick_features(circuit.metric, nearest)
+    ]
+
+
+def _examples(problem: TSP, solution: NDArray[np.int64], steps: int) -> Examples:
     circuit = Circuit(problem)
     if circuit.metric.size < 4:
         return np.empty((0, FEATURES), np.float32), np.empty(0, bool)
@@ -80,6 +115,5 @@ def _examples(
     )
     assert found is not None
     tails, heads, lengths = found.edges
-    place = np.argsort(circuit.nodes_of(solution))
-    in_tour = np.isin(np.abs(place[tails] - place[heads]), (1, len(place) - 1))
+    in_tour = _in_tour(circuit, solution, tails, heads)
     return np.concatenate(list(edge_features(found)))[lengths != FORCED], in_tour[lengths != FORCED]

@@ -30,17 +30,21 @@ def edge_features(found: Survey) -> Iterator[NDArray[np.float32]]:
     for column, (measure, rank) in enumerate(zip(measures, (2, 2, 3), strict=True)):
         rivals[:, column] = measure[best_edges(edges, measure, size, rank)[:, -1]]
     rivals[rivals < FORCED / 2] = 0.0
-    near_lengths = distances(found.metric, np.arange(len(found.nearest))[:, None], found.nearest[:, :_BYSTANDERS])
+    near_lengths = distances(
+        found.metric, np.arange(len(found.nearest))[:, None], found.nearest[:, :_BYSTANDERS]
+    )
     doubt = 1 / math.sqrt(1 + found.steps)
     for first in range(0, len(alphas), _EDGES_AT_ONCE):
         rows = np.empty((min(_EDGES_AT_ONCE, len(alphas) - first), FEATURES), np.float32)
         _describe(edges, measures, found.usage, rivals, found.spacing, doubt, first, rows)
-        _describe_detours(found.metric, edges, found.nearest, near_lengths, found.spacing, first, rows)
+        _describe_detours(
+            found.metric, edges, found.nearest, near_lengths, found.spacing, first, rows
+        )
         yield rows
 
 
 @inline
-def _squashed(value: float, scale: float) -> float:
+def squashed(value: float, scale: float) -> float:
     return value / (abs(value) + scale)
 
 
@@ -60,14 +64,14 @@ def _describe(
         a, b = edges.tails[edge], edges.heads[edge]
         scale, alpha = (spacing[a] + spacing[b]) / 2, measures[2, edge]
         for column in range(3):
-            at_a = _squashed(measures[column, edge] - rivals[a, column], spacing[a] / 2)
-            at_b = _squashed(measures[column, edge] - rivals[b, column], spacing[b] / 2)
+            at_a = squashed(measures[column, edge] - rivals[a, column], spacing[a] / 2)
+            at_b = squashed(measures[column, edge] - rivals[b, column], spacing[b] / 2)
             row[2 * column], row[2 * column + 1] = min(at_a, at_b), max(at_a, at_b)
         excess = max(measures[0, edge] - min(rivals[a, 0], rivals[b, 0]), 0.0)
-        row[6], row[7] = _squashed(alpha, scale / 8), _squashed(alpha, 2 * scale)
-        row[8] = _squashed(alpha, (scale + excess) / 2)
-        row[9] = _squashed(excess, 5 * scale)
-        row[10], row[11] = usage[edge], _squashed(usage[edge], 0.05)
+        row[6], row[7] = squashed(alpha, scale / 8), squashed(alpha, 2 * scale)
+        row[8] = squashed(alpha, (scale + excess) / 2)
+        row[9] = squashed(excess, 5 * scale)
+        row[10], row[11] = usage[edge], squashed(usage[edge], 0.05)
         row[12] = min(spacing[a], spacing[b]) / scale
         row[13] = doubt
 
@@ -97,5 +101,5 @@ def _describe_detours(
                     least_detour = min(least_detour, detour)
                     least_longer_leg = min(least_longer_leg, max(there, onward) - length)
                     passed += detour < scale / 4
-        row[14], row[15] = _squashed(least_detour, scale / 16), _squashed(least_detour, scale)
-        row[16], row[17] = _squashed(least_longer_leg, scale / 2), passed / 4
+        row[14], row[15] = squashed(least_detour, scale / 16), squashed(least_detour, scale)
+        row[16], row[17] = squashed(least_longer_leg, scale / 2), passed / 4

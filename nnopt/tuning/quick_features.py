@@ -1,0 +1,54 @@
+"""Features of each city's edges to its nearest neighbours, for when trees would take too long."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.geometry.distance import Metric, distance, distances
+from nnopt.jit import kernel
+from nnopt.tuning.edge_features import squashed
+
+QUICK_FEATURES = 5
+_BYSTANDERS = 3
+_CITIES_AT_ONCE = 4096
+
+
+def quick_features(
+    metric: Metric, nearest: NDArray[np.uint32]
+) -> Iterator[tuple[slice, NDArray[np.float64], NDArray[np.float32]]]:
+    """In batches of cities: their range, their edges' lengths, and a row for each edge."""
+    cities, count = np.arange(len(nearest)), nearest.shape[1]
+    second, last = (distances(metric, cities, nearest[:, slot]) for slot in (min(1, count - 1), -1))
+    for first in range(0, len(nearest), _CITIES_AT_ONCE):
+        some = slice(first, min(first + _CITIES_AT_ONCE, len(nearest)))
+        lengths = np.empty(nearest[some].shape)
+        rows = np.empty((*lengths.shape, QUICK_FEATURES), np.float32)
+        _describe(metric, nearest, second, last, first, lengths, rows)
+        yield some, lengths, rows.reshape(-1, QUICK_FEATURES)
+
+
+@kernel
+def _describe(
+    metric: Metric,
+    nearest: NDArray[np.uint32],
+    second: NDArray[np.float64],
+    last: NDArray[np.float64],
+    first: int,
+    lengths: NDArray[np.float64],
+    rows: NDArray[np.float32],
+) -> None:
+    for index in range(len(rows)):
+        city = first + index
+        scale = last[city] / 2 + 1e-300
+        for slot in range(nearest.shape[1]):
+            other, row = np.int64(nearest[city, slot]), rows[index, slot]
+            length = lengths[index, slot] = distance(metric, city, other)
+            detour = scale
+            for nearer in range(min(slot, _BYSTANDERS)):
+                onward = distance(metric, np.int64(nearest[city, nearer]), other)
+                detour = min(detour, lengths[index, nearer] + onward - length)
+            row[0], row[1] = slot / nearest.shape[1], squashed(detour, scale / 4)
+            row[2] = squashed(length - second[city], scale)
+            row[3] = squashed(length - second[other], scale)
+            row[4] = squashed(length - last[other], scale)
