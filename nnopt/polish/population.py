@@ -6,19 +6,17 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.geometry.distance import distances
 from nnopt.polish.crossover import SLOTS, Members, Variety, breed, count_edges, new_nursery
 from nnopt.polish.sweeps import Sweeper
-from nnopt.polish.tour import Graph, new_tour
+from nnopt.polish.tour import Graph, Order, length_of, new_tour
 from nnopt.rng import random_state
 from nnopt.run import Run
 
-Order = NDArray[np.uint32]
 # Given a generator, an endless supply of varied tours. Each thread asks for a supply of its own.
 Starts = Callable[[np.random.Generator], Iterator[Order]]
 
 _CHILDREN = 30  # of each pair
-_START_DEPTH = 6
+_START_DEPTH = 6  # 3-opt steps in a move of the first descent
 _HOPE = 0.3  # mean edges: a child that is ever this much longer than its parent is given up
 _FEWEST_CITIES_A_THREAD = 400  # with fewer, threads would mostly wait for the interpreter
 _MOST_THREADS = 16
@@ -143,7 +141,7 @@ class Population:
         cities[member] = order
         positions[member, order] = np.arange(len(order))
         links[member, order, 0], links[member, following, 1] = following, order
-        lengths[member] = distances(self._graph.metric, order, following).sum()
+        lengths[member] = length_of(self._graph.metric, order)
 
 
 def _links_of(edges: NDArray[np.int64], cities: int) -> NDArray[np.uint32]:

@@ -12,7 +12,6 @@ from nnopt.rng import RandomState, random_state
 from nnopt.run import Run
 
 _PIECE_SECONDS = 0.003
-_NARROWEST = 1000  # in a shorter stretch, too many moves would have to cross its ends
 
 
 class Sweeper:
@@ -31,23 +30,21 @@ class Sweeper:
         report: Callable[[float], None] = lambda gain: None,
     ) -> None:
         self.tour = tour
-        self.gain = 0.0
+        self._gain = 0.0
         self._graph, self._run, self._report = graph, run, report
         self._generator = generator
 
-    def descend(self, depth: int, width: int | None = None) -> None:
+    def descend(self, depth: int, stretches: int = 1) -> None:
         """Try moves from every edge."""
-        self._sweep(None, depth, 1, width or len(self.tour.cities))
+        self._sweep(None, depth, 1, stretches)
 
-    def kick(self, kicks: int, depth: int, reach: int, width: int) -> None:
-        self._sweep(kicks, depth, reach, width)
+    def kick(self, kicks: int, depth: int, reach: int, stretches: int) -> None:
+        self._sweep(kicks, depth, reach, stretches)
 
-    def _sweep(self, kicks: int | None, depth: int, reach: int, width: int) -> None:
+    def _sweep(self, kicks: int | None, depth: int, reach: int, count: int) -> None:
         tour, run = self.tour, self._run
         size = len(tour.cities)
-        style = Style(depth, reach, tolerance_for(tour))
-        threads = max(min(run.threads, size // _NARROWEST), 1) if width < size else 1
-        count = threads * math.ceil(size / width / threads)
+        style = Style(depth, reach, _tolerance_for(tour))
         if count > 1:
             self._turn(int(self._generator.integers(size)))
         bounds = np.linspace(0, size, count + 1).astype(int).tolist()
@@ -62,7 +59,7 @@ class Sweeper:
 
         def work(job: tuple[int, int, NDArray[np.uint32], RandomState]) -> float:
             low, high, cities, random = job
-            if count == 1:
+            if count == 1:  # on the caller's thread, which alone may report
                 return self._in_pieces(tour, cities, random, style, kicks is not None, self._tell)
             stretch = Tour(tour.cities[low:high], tour.legs[low:high], tour.positions, low)
             first, last, onward = stretch.cities[0], stretch.cities[-1], stretch.legs[-1]
@@ -72,11 +69,14 @@ class Sweeper:
             stretch.legs[-1] = onward
             return gain
 
-        for first in range(0, count, threads):
+        for first in range(0, count, run.threads):
             if run.should_stop():
                 break
-            batch = [task(*bounds[part : part + 2]) for part in range(first, first + threads)]
-            self.gain += sum(run.map(work, batch))
+            batch = [
+                task(*bounds[part : part + 2])
+                for part in range(first, min(first + run.threads, count))
+            ]
+            self._gain += sum(run.map(work, batch))
             self._tell(0.0)
 
     def _kick_positions(
@@ -110,7 +110,7 @@ class Sweeper:
         return gain
 
     def _tell(self, pending: float) -> None:
-        self._report(self.gain + pending)
+        self._report(self._gain + pending)
 
     def _turn(self, shift: int) -> None:
         cities, legs, positions, _ = self.tour
@@ -118,7 +118,7 @@ class Sweeper:
         positions[cities] = np.arange(len(cities), dtype=np.uint32)
 
 
-def tolerance_for(tour: Tour) -> float:
+def _tolerance_for(tour: Tour) -> float:
     """More than the rounding error of any sum of the tour's edges that a move makes."""
     return 1e-13 * float(np.abs(tour.legs).sum(where=tour.legs != UNBREAKABLE)) + 1e-300
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from nnopt.geometry.distance import Metric, distances
 from nnopt.jit import inline
 
+Order = NDArray[np.uint32]
 UNBREAKABLE = -np.inf  # stored as a fixed edge's length: no move that removes it shows a gain
 
 
@@ -27,6 +28,10 @@ class Tour(NamedTuple):
     legs: NDArray[np.float64]  # the length of the edge from each position to the next
     positions: NDArray[np.uint32]
     offset: int
+
+
+def length_of(metric: Metric, order: Order) -> float:
+    return float(distances(metric, order, np.roll(order, -1)).sum())
 
 
 def new_tour(metric: Metric, fixed: NDArray[np.int64], order: NDArray[np.uint32]) -> Tour:
