@@ -1,6 +1,7 @@
 """Training the weight tuner: solve with random settings, then learn from how each run ended."""
 
 import copy
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +20,7 @@ from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable, inputs_of
 
 _HIDDEN, _MEMBERS = 24, 3  # the proposer is the mean of a few small nets, merged into one
-_DESCENT_STEPS = 6000
+_DESCENT_STEPS, _MOST_EPOCHS = 6000, 500
 _BATCH = 100
 _DECAY = 0.15  # of the weights: single runs are noisy
 _SLACK = 0.03  # an excess over an instance's best run that counts as small
@@ -69,7 +70,7 @@ def fit_tuner(tunable: Tunable, runs: Runs, seed: int, base: Model | None = None
     """The proposer, and the veto if runs of both kinds were seen. A `base` is trained further."""
     generator = np.random.default_rng(seed)
     regrets = _regrets(runs)
-    epochs = -(-_DESCENT_STEPS * _BATCH // len(regrets))
+    epochs = min(math.ceil(_DESCENT_STEPS * _BATCH / len(regrets)), _MOST_EPOCHS)
 
     def fitted(net: MLP, rate: float, share: float) -> MLP:
         for slowing in 1, 5:
