@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.encoders.repair import needs_repair, repaired
-from nnopt.geometry.distance import GEO, SPLIT_MATRIX, Metric, distances
+from nnopt.geometry.distance import GEO, SPLIT_MATRIX, Metric
 from nnopt.geometry.sites import Sites
 from nnopt.geometry.space import space_of
 from nnopt.problems.base import Solution
@@ -55,8 +55,8 @@ class Circuit:
         if self.sites is not None and len(self.sites) < len(solution):
             nodes = nodes[np.sort(np.unique(nodes, return_index=True)[1])]
         if self._split:
-            nodes = (2 * nodes[:, None] + [0, 1]).ravel()
-        return np.r_[nodes, [] if self._problem.closed else [self.metric.hub]].astype(np.uint32)
+            nodes = np.column_stack([2 * nodes, 2 * nodes + 1]).ravel()
+        return (nodes if self._problem.closed else np.r_[nodes, self.metric.hub]).astype(np.uint32)
 
     def plain_tour(self) -> NDArray[np.uint32]:
         """The cities as they are numbered, which for sites is along a space-filling curve."""
@@ -78,9 +78,6 @@ class Circuit:
         order = nodes if self.sites is None else self.sites.cities_in(nodes)
         backwards = order[-1] == problem.start or order[0] == problem.end
         return order[::-1] if backwards and not problem.closed else order
-
-    def length(self, circuit: NDArray[np.uint32]) -> float:
-        return float(distances(self.metric, circuit, np.roll(circuit, -1)).sum())
 
     def objective_of(self, length: float) -> float | None:
         """The objective that a circuit's length stands for; None if it holds a forbidden edge."""

@@ -33,7 +33,7 @@ class OneTrees:
 
     def __init__(self, edges: Edges, size: int) -> None:
         self._edges = edges
-        self._live = Edges(*(np.empty_like(column) for column in edges))
+        self._live = Edges._make(np.empty_like(column) for column in edges)
         self._forest = _Forest(np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size))
 
     def least(self, penalties: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -11,6 +11,7 @@ from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.neighbours import nearest_points
 from nnopt.geometry.sites import NEIGHBOURS, Sites
 from nnopt.geometry.space import Space, degrees_of
+from nnopt.integers import signed
 from nnopt.jit import helper, inline, kernel
 from nnopt.rng import RandomState, random_below, random_state
 from nnopt.run import Run
@@ -200,7 +201,7 @@ def _least_stretched(
 ) -> int:
     """The neuron that begins the winning segment. The one that begins at `hint` wins ties."""
     metric = Metric(norm, chain.neurons, -1, math.inf)
-    winner, end = hint, chain.after[hint]
+    winner, end = signed(hint), chain.after[hint]
     reach = distance(metric, city, hint) + distance(metric, city, end)
     least = reach * (1 - 1e-12) - distance(metric, hint, end)
     for neuron in near:
@@ -210,7 +211,7 @@ def _least_stretched(
         reach = distance(metric, city, neuron)
         stretch = reach + distance(metric, city, ahead) - distance(metric, neuron, ahead)
         if stretch < least:
-            least, winner = stretch, np.int32(neuron)
+            least, winner = stretch, signed(neuron)
         stretch = reach + distance(metric, city, behind) - distance(metric, neuron, behind)
         if stretch < least:
             least, winner = stretch, behind

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.integers import signed
 from nnopt.jit import inline
 from nnopt.rng import RandomState, random_below
 
@@ -61,7 +62,7 @@ def find_cycles(a: Links, b: Links, cycles: Cycles, random: RandomState) -> int:
             if index > first or first == 0:
                 on_route[route[index], index & 1] = _USED
         cycles.starts[found + 1] = cycles.starts[found] + end - first
-        found, end = found + 1, np.int64(first)
+        found, end = found + 1, signed(first)
     return found
 
 

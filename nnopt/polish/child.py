@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from nnopt.geometry.distance import distance
 from nnopt.geometry.trees import root_of
+from nnopt.integers import signed
 from nnopt.jit import inline
 from nnopt.polish.ab_cycles import Links
 from nnopt.polish.tour import Graph, wrapped
@@ -72,15 +73,15 @@ def make_child(
     size, count = len(parent.cities), len(cycle) // 2
     gain, changes = 0.0, 0
     for index in range(count):
-        a, b = np.int64(cycle[2 * index]), np.int64(cycle[2 * index + 1])
+        a, b = signed(cycle[2 * index]), signed(cycle[2 * index + 1])
         before, after = (
-            np.int64(cycle[2 * index - 1]),
-            np.int64(cycle[wrapped(2 * index + 2, 2 * count)]),
+            signed(cycle[2 * index - 1]),
+            signed(cycle[wrapped(2 * index + 2, 2 * count)]),
         )
         gain += distance(graph.metric, a, b) - distance(graph.metric, b, after)
         changes = _relink(parent.links, child, changes, a, b, before)
         changes = _relink(parent.links, child, changes, b, a, after)
-        first, second = np.int64(parent.positions[a]), np.int64(parent.positions[b])
+        first, second = signed(parent.positions[a]), signed(parent.positions[b])
         child.cuts[index] = first if wrapped(first + 1, size) == second else second
     if gain < -hope:
         return 0.0, changes
@@ -99,7 +100,7 @@ def make_child(
         gain -= cost
         for city, old, new in ((a, b, c), (b, a, d), (c, d, a), (d, c, b)):
             changes = _relink(parent.links, child, changes, city, old, new)
-        position = np.int64(parent.positions[c])
+        position = signed(parent.positions[c])
         position += size if position <= child.cuts[0] else 0
         segment = 0
         while child.cuts[segment + 1] < position:
@@ -192,15 +193,15 @@ def _cheapest_way_out(
     best = _Exchange(most, -1, 0, 0, 0)
     # A removed edge always leads out, even from a cluster whose candidates do not.
     position = _mark(child, size, segments, subtour)
-    a, c = np.int64(cities[position]), np.int64(cities[wrapped(position + 1, size)])
+    a, c = signed(cities[position]), signed(cities[wrapped(position + 1, size)])
     best = _better_exchange(graph, fixed, links, a, c, distance(graph.metric, a, c), best)
     stamp = child.stamp[0]
     for segment in range(segments):
         if _belongs(child, segment, subtour):
             for position in range(child.cuts[segment] + 1, child.cuts[segment + 1] + 1):
-                a = np.int64(cities[np.uint64(position - (size if position >= size else 0))])
+                a = signed(cities[np.uint64(position - (size if position >= size else 0))])
                 for slot in range(graph.candidates.shape[1]):
-                    c = np.int64(graph.candidates[a, slot])
+                    c = signed(graph.candidates[a, slot])
                     if child.inside[positions[c]] != stamp:
                         best = _better_exchange(
                             graph, fixed, links, a, c, graph.lengths[a, slot], best
@@ -213,17 +214,17 @@ def _better_exchange(
     graph: Graph, fixed: Links, links: Links, a: int, c: int, length: float, best: _Exchange
 ) -> _Exchange:
     for b in links[np.uint64(a)]:
-        opened = length - distance(graph.metric, a, np.int64(b))
+        opened = length - distance(graph.metric, a, signed(b))
         if 2 * opened >= best.cost:  # if the other half pays for it, it is found from b
             continue
         for d in links[np.uint64(c)]:
             cost = (
                 opened
-                + distance(graph.metric, np.int64(b), np.int64(d))
-                - distance(graph.metric, c, np.int64(d))
+                + distance(graph.metric, signed(b), signed(d))
+                - distance(graph.metric, c, signed(d))
             )
             if cost < best.cost and not (_is_fixed(fixed, a, b) or _is_fixed(fixed, c, d)):
-                best = _Exchange(cost, a, np.int64(b), c, np.int64(d))
+                best = _Exchange(cost, a, signed(b), c, signed(d))
     return best
 
 

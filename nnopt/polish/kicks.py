@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import MATRIX
+from nnopt.integers import signed
 from nnopt.jit import helper, inline, kernel
 from nnopt.polish.lin_kernighan import find_move
 from nnopt.polish.path import MOST_PIECES, Path, cut, empty_path, open_path, reverse, write_back
@@ -64,7 +65,7 @@ def improve(
             0,
         )
         if kick:
-            gain = _double_bridge(graph, tour, search, np.int64(city), style.reach)
+            gain = _double_bridge(graph, tour, search, signed(city), style.reach)
         else:
             gain = 0.0
             for step in range(-1, 2, 2):
@@ -153,7 +154,7 @@ def _double_bridge(graph: Graph, tour: Tour, search: Search, city: int, reach: i
         city = _wander(graph, tour, search.random, city, radius)
     if found < 4:
         return 0.0
-    path, start = search.path, np.int64(0)
+    path, start = search.path, signed(0)
     open_path(path, size, cuts[0] + 1, 1)
     for index in range(1, 4):
         cut(path, cuts[index] - cuts[0])
@@ -170,5 +171,5 @@ def _wander(graph: Graph, tour: Tour, random: RandomState, city: int, radius: in
         other = (city + jump) % len(tour.positions)
     else:
         other = city_at(tour, (position_of(tour, city) + jump) % len(tour.cities))
-        other = np.int64(graph.candidates[other, random_below(random, graph.candidates.shape[1])])
+        other = signed(graph.candidates[other, random_below(random, graph.candidates.shape[1])])
     return other if holds(tour, position_of(tour, other)) else city

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnopt.geometry.distance import distance
+from nnopt.integers import signed
 from nnopt.jit import inline
 from nnopt.polish.path import Path, beside, cut, locate, open_path, reverse
 from nnopt.polish.tour import UNBREAKABLE, Graph, Tour, city_at, holds, position_of, wrapped
@@ -110,7 +111,7 @@ def _sides(place3: int, side3: int, place5: int) -> tuple[int, int]:
 def _take(path: Path, step: _Step) -> None:
     cut3 = step.place3 + (step.side3 > 0)
     cut5 = step.place5 + (step.side5 > 0)
-    start = np.int64(0)
+    start = signed(0)
     cut(path, cut3)
     cut(path, cut5)
     if step.side3 < 0:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distance
+from nnopt.integers import signed
 from nnopt.jit import helper, inline
 from nnopt.polish.tour import UNBREAKABLE, Tour, city_at, put, wrapped
 
@@ -142,7 +143,7 @@ def write_back(
         position = wrapped(origin + rank, size)
         tail, head = path.new_cities[written - 1], tour.cities[position]
         joints[joint, 0], joints[joint, 1] = tail, head
-        path.new_legs[written - 1] = distance(metric, np.int64(tail), np.int64(head))
+        path.new_legs[written - 1] = distance(metric, signed(tail), signed(head))
         if piece != longest:
             for _ in range(path.starts[piece + 1] - path.starts[piece]):
                 following = wrapped(position + step, size)

@@ -34,7 +34,8 @@ class Population:
         self._generator = run.generator()
         self._members = Members(
             np.empty((capacity, cities, 2), np.uint32),
-            *np.empty((2, capacity, cities), np.uint32),
+            np.empty((capacity, cities), np.uint32),
+            np.empty((capacity, cities), np.uint32),
             np.empty(capacity),
         )
         self._alive = np.empty(0, np.int64)

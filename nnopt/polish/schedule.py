@@ -15,8 +15,8 @@ from nnopt.polish.sweeps import Sweeper
 from nnopt.polish.tour import Graph, Order, new_tour
 from nnopt.run import Run
 
-_DEPTHS, _HURRIED_DEPTHS = (40, 40), (4, 40)  # a shallow pass at least reaches every city
-_HURRIED_SECONDS = 2e-5  # a city
+_LEAST_DEPTH, _DEPTH = 3, 40  # in 3-opt steps
+_SECONDS_A_STEP = 4e-7  # a city: where time is short, a shallow pass at least reaches them all
 _KICK_DEPTH = 25
 _KICK_SECONDS = 1e-4  # where nothing is measured
 _FIRST_REACH, _REACH_GROWTH, _LAST_REACH = 10, 1.3, 2000  # small kicks pay first
@@ -41,11 +41,9 @@ def polish_tour(
         return Sweeper(graph, tour, run, run.generator(), lambda gain: record.report(length - gain))
 
     sweeper = new_sweeper()
-    hurried = record.seconds_left < _HURRIED_SECONDS * cities
-    for depth, stretches in zip(
-        _HURRIED_DEPTHS if hurried else _DEPTHS, (shared, fewest), strict=True
-    ):
-        sweeper.descend(depth, shared if fewest > 1 else stretches)
+    affordable = record.seconds_left / (_SECONDS_A_STEP * cities)
+    sweeper.descend(int(np.clip(affordable, _LEAST_DEPTH, _DEPTH)), shared)
+    sweeper.descend(_DEPTH, shared if fewest > 1 else 1)
     record.offer(sweeper.tour.cities)
 
     breed_tours(graph, fixed, starts, record, run)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distances
+from nnopt.integers import signed
 from nnopt.jit import inline
 
 Order = NDArray[np.uint32]
@@ -48,12 +49,12 @@ def new_tour(metric: Metric, fixed: NDArray[np.int64], order: NDArray[np.uint32]
 @inline
 def position_of(tour: Tour, city: int) -> int:
     """Outside [0, len(tour.cities)) for a city of another stretch."""
-    return np.int64(tour.positions[np.uint32(city)]) - tour.offset  # type: ignore[return-value]
+    return signed(tour.positions[np.uint32(city)]) - tour.offset
 
 
 @inline
 def city_at(tour: Tour, position: int) -> int:
-    return np.int64(tour.cities[np.uint64(position)])  # type: ignore[return-value]
+    return signed(tour.cities[np.uint64(position)])
 
 
 @inline

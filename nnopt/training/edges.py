@@ -47,10 +47,10 @@ def train_edge_scorer(
     rows, in_tour = _shuffled(examples, generator)
 
     start = base["edge-mlp"] if base else MLP.random((FEATURES, _HIDDEN, 1), seed=generator)
-    layers = (
+    weights, biases = (
         [layer.astype(np.float32) for layer in some] for some in (start.weights, start.biases)
     )
-    net = MLP(*layers, activation=start.activations[0], output="logistic")
+    net = MLP(weights, biases, activation=start.activations[0], output="logistic")
     for rate in (3e-4,) if base else (1e-2, 3e-3, 3e-4):
         train(
             net,

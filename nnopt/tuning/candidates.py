@@ -43,9 +43,9 @@ def candidate_graph(
     """The `count` likeliest edges of each node. `tour` may be any. None if the run stops first."""
     size, model = len(tour), model or Model.shipped()
     hurried = run.remaining < _SURVEY_SECONDS * size
-    if circuit.sites is not None and hurried and ranking != "alpha":
+    if circuit.sites is not None and (ranking == "distance" or (hurried and ranking != "alpha")):
         nearest = circuit.sites.neighbours(run)
-        count = min(count, _MOST_IN_A_HURRY)
+        count = min(count, _MOST_IN_A_HURRY) if hurried else count
         scorer = None if ranking == "distance" else model["edge-quick"]
         return (
             None if nearest is None else _quick_graph(circuit.metric, nearest, count, scorer, run)

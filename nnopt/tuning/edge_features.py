@@ -10,6 +10,7 @@ from nnopt.geometry.distance import Metric, distance, distances
 from nnopt.geometry.pool import best_edges
 from nnopt.geometry.survey import Survey
 from nnopt.geometry.trees import FORCED, Edges
+from nnopt.integers import signed
 from nnopt.jit import inline, kernel
 
 FEATURES = 18
@@ -89,12 +90,12 @@ def _describe_detours(
     """A tour seldom passes a city that it could take in at little cost, as along a row of holes."""
     for index in range(len(rows)):
         edge, row = first + index, rows[index]
-        a, b, length = np.int64(edges.tails[edge]), np.int64(edges.heads[edge]), edges.lengths[edge]
+        a, b, length = signed(edges.tails[edge]), signed(edges.heads[edge]), edges.lengths[edge]
         scale = (spacing[a] + spacing[b]) / 2
         least_detour, least_longer_leg, passed = 4 * scale, 4 * scale, 0.0
         for end, far_end in ((a, b), (b, a)):
             for slot in range(near_lengths.shape[1] if b != metric.hub else 0):
-                bystander, there = np.int64(nearest[end, slot]), near_lengths[end, slot]
+                bystander, there = signed(nearest[end, slot]), near_lengths[end, slot]
                 if bystander != far_end:
                     onward = distance(metric, bystander, far_end)
                     detour = there + onward - length

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distance, distances
+from nnopt.integers import signed
 from nnopt.jit import kernel
 from nnopt.tuning.edge_features import squashed
 
@@ -42,11 +43,11 @@ def _describe(
         city = first + index
         scale = last[city] / 2 + 1e-300
         for slot in range(nearest.shape[1]):
-            other, row = np.int64(nearest[city, slot]), rows[index, slot]
+            other, row = signed(nearest[city, slot]), rows[index, slot]
             length = lengths[index, slot] = distance(metric, city, other)
             detour = scale
             for nearer in range(min(slot, _BYSTANDERS)):
-                onward = distance(metric, np.int64(nearest[city, nearer]), other)
+                onward = distance(metric, signed(nearest[city, nearer]), other)
                 detour = min(detour, lengths[index, nearer] + onward - length)
             row[0], row[1] = slot / nearest.shape[1], squashed(detour, scale / 4)
             row[2] = squashed(length - second[city], scale)
