@@ -74,7 +74,7 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | limits | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            start_new_session=True,  # Ctrl-C is the parent's business
+            process_group=0,  # Ctrl-C is the parent's business
         )
 
     def _end(self) -> int | None:

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +13,7 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.sheet import sheet_of
+from nnopt.formats.strict_json import plain
 from nnopt.formats.text import quoted
 from nnopt.problems.base import Solution
 from nnopt.problems.labels import name_key
@@ -40,13 +42,20 @@ def _csv_lines(
         SimpleNamespace(write=lines.append), delimiter=delimiter, lineterminator="\n"
     )
     writer.writerows([map(inert, header)] if header else [])
-    writer.writerows(zip(*map(_inert_column, columns), strict=True))
+    cells = list(map(_inert_column, columns))
+    rows = zip(*cells, strict=True)
+    quotable = any(mark in text for text in map("".join, cells) for mark in f'{delimiter}"\r\n')
+    if quotable or len(cells) == 1:  # a lone empty cell needs quotes too
+        writer.writerows(rows)
+    else:  # much faster
+        lines += [f"{line}\n" for line in map(delimiter.join, rows)]
     return lines
 
 
-def _inert_column(column: Iterable[Any]) -> Iterable[str]:
+def _inert_column(column: Iterable[Any]) -> list[str]:
     cells = list(map(str, column))
-    return map(inert, cells) if re.search(r"\n[\s=+@-]", "\n" + "\n".join(cells)) else cells
+    risky = re.search(r"\n[^\S\n]*[=+@\t\r-]", "\n" + "\n".join(cells))
+    return list(map(inert, cells)) if risky else cells
 
 
 def _own_table(problem: TSP) -> Table:
@@ -141,7 +150,7 @@ def check_geographic(problem: TSP) -> None:
         raise InputError("GeoJSON needs stops with latitude and longitude")
 
 
-def route_geojson(problem: TSP, order: Solution) -> dict[str, Any]:
+def route_geojson(problem: TSP, order: Solution) -> str:
     """The route as a line, then each stop as a point with its row (RFC 7946)."""
     check_geographic(problem)
     assert problem.layout is not None
@@ -151,10 +160,10 @@ def route_geojson(problem: TSP, order: Solution) -> dict[str, Any]:
     parts = list(cut_at_date_line(places + places[: problem.closed or len(places) == 1]))
     kind, line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
     _, header, columns = _route(problem, order, np.arange(len(order)))
-    features = [_feature(kind, line, {"length": problem.objective(order)})]
-    for place, row in zip(places, zip(*columns, strict=True), strict=True):
+    features = [_feature(kind, line, {"length": plain(problem.objective(order))})]
+    for place, row in zip(places, zip(*plain(columns), strict=True), strict=True):
         features.append(_feature("Point", place, dict(zip(header, row, strict=True))))
-    return {"type": "FeatureCollection", "features": features}
+    return json.dumps({"type": "FeatureCollection", "features": features}, check_circular=False)
 
 
 def _feature(kind: str, coordinates: Any, properties: dict[str, Any]) -> dict[str, Any]:

@@ -76,7 +76,7 @@ def _tour_file(problem: TSP, order: Solution, path: FilePath) -> str:
     if len(problem.known_cities(order)) < len(order) or not len(order):
         raise InputError(f"a tour must list positions from 0 to {problem.size - 1}")
     if suffix == ".geojson":
-        return to_json(route_geojson(problem, order)) + "\n"
+        return route_geojson(problem, order) + "\n"
     if suffix in (".csv", ".tsv"):
         return route_csv(problem, order, tabs=suffix == ".tsv")
     if suffix != ".tour" and _has_names(problem):
