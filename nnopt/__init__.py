@@ -3,6 +3,7 @@
 from typing import Any
 
 from nnopt.errors import InputError
+from nnopt.evaluators.bound import lower_bound
 from nnopt.evaluators.evaluation import Evaluation, evaluate
 from nnopt.formats.catalogue import instance
 from nnopt.formats.reading import read
@@ -78,6 +79,7 @@ __all__ = [
     "encode",
     "evaluate",
     "instance",
+    "lower_bound",
     "read",
     "read_solution",
     "solve",
