@@ -58,12 +58,29 @@ def _source_stamp(path: Path) -> bytes:
     return stamp.digest()
 
 
+class _CacheFiles(caching.IndexDataCacheFile):
+    """Numba numbers its files through an index, without a lock, so a process can be handed what
+    another saved for other types or older source. Here each file says what it holds."""
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (self._source_stamp, key, data))
+
+    def load(self, key: Any) -> Any:
+        saved = super().load(key)
+        return saved[2] if saved and saved[:2] == (self._source_stamp, key) else None
+
+
 class _Cache(caching.FunctionCache):
     """Numba's disk cache, which by itself misses edits to helpers in other files."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = _source_stamp(Path(function.__code__.co_filename))
+        stamp = _source_stamp(Path(function.__code__.co_filename))
+        self._cache_file = _CacheFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs only the next process's time
+            super().save_overload(signature, compiled)
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         return (*super()._index_key(signature, codegen), numba.config.BOUNDSCHECK)
