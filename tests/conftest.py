@@ -1,9 +1,12 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 os.environ["MPLBACKEND"] = "agg"
+# A run in the background inherits an ignored Ctrl-C, and would hand that on to the tests of it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 TESTS = Path(__file__).parent
 KERNEL_TESTS = (
