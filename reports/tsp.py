@@ -79,8 +79,8 @@ def sweeps(run):
         "peers-generated": lambda: against_peers(generated(), 2),
         "or-tools": lambda: against_peers(MIDDLE[:16:4], 2, {"OR-Tools": PEERS["OR-Tools"]}),
         "ablation": lambda: run(MIDDLE[1::3], ABLATION, time_limits=[0.1, 1]),
-        "one-thread": lambda: run(EIGHT[-2:] + ["d18512"], auto, time_limits=[3.4]),
-        "two-threads": lambda: run(EIGHT[-2:] + ["d18512"], auto, time_limits=[2], threads=2),
+        "one-thread": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[3.4]),
+        "two-threads": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[2], threads=2),
         "one-minute": lambda: run(EIGHT[:-1], auto, time_limits=[60]),
         "methods": lambda: run("tsplib", METHODS, time_limits=[0.5]),
     }

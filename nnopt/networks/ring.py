@@ -181,11 +181,11 @@ def _show(
         for axis in range(space.points.shape[1]):
             chain.neurons[city, axis] = space.points[city, axis]
         winner = _least_stretched(chain, space.norm, city, near[turn], hint)
-        following = chain.after[winner]
+        following = signed(chain.after[winner])
         _link(chain, winner, city)
         _link(chain, city, following)
         if rate != 1 or pull != 0:
-            _attract(chain.neurons, winner, city, following, rate, pull, space.on_sphere)
+            _attract(chain.neurons, winner, signed(city), following, rate, pull, space.on_sphere)
         changes += winner != last_winner
     return changes
 
