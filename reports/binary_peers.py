@@ -18,7 +18,7 @@ def filling(seconds, work, trial):
         work(amount, 0)
         return time.perf_counter() - started
 
-    fixed = timed(1) if seconds > 30 else min(timed(1), timed(1))
+    fixed = min(timed(1), timed(1))
     while (spent := timed(trial) - fixed) < (seconds - fixed) / 12:
         trial *= 2
     amount = max(1, int(trial * (seconds - fixed) / spent))
@@ -45,7 +45,7 @@ def dwave_cut(weights, seconds):
         options = {"beta_range": (1 / scale, 12 / scale), "num_reads": reads, "seed": seed}
         return best_read(SimulatedAnnealingSampler().sample(model, num_sweeps=sweeps, **options))
 
-    return filling(seconds, work, 30)
+    return filling(seconds, work, 200)
 
 
 def dwave_qubo(q, seconds, sweeps):

@@ -8,6 +8,8 @@ from nnopt.networks.weights import Floats
 _STIFF = 0.33  # a stable state's fields over the norms of the weights; 0.4 to 0.8 without penalties
 _LIKE = 10  # norms within this factor are of like size
 _SOFT_RANGE = 0.025, 0.16  # the temperatures, over the norm, across which a spin glass freezes
+_HUGE = 50_000  # neurons. Such a net gets few sweeps, which are best spent where it first freezes
+_HUGE_RANGE = 0.045, 0.19
 
 
 def is_stiff(net: HopfieldNet, stable: State, norms: Floats) -> bool:
@@ -23,7 +25,8 @@ def soft_schedule(norms: Floats) -> Floats:
     typical = ranked[(np.linspace(0, 1, 65)[1::2] * len(ranked)).astype(int)]
     classes = np.searchsorted(ranked, np.outer(typical, [1 / _LIKE, _LIKE]))
     scales = [np.sqrt(np.mean(ranked[first:last] ** 2)) for first, last in classes]
-    temperatures = np.outer(scales, np.linspace(*_SOFT_RANGE, 64))
+    cold, hot = _SOFT_RANGE if len(ranked) < _HUGE else _HUGE_RANGE
+    temperatures = np.outer(scales, np.linspace(cold, hot, 64))
     return np.log(np.quantile(temperatures, np.linspace(1, 0, 65)))
 
 
