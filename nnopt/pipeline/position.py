@@ -162,6 +162,8 @@ def _anneal_qap(job: Job, settings: QapAnnealing) -> StopReason:
     else:
         share = min(problem.size / 500, 0.8)
         encoding = _run_qap_net(job, PositionTank(anneals=1), share)[0]
+        if run.should_stop():
+            return "time_limit"
     # Rounded, so that a whole target is met when the cost equals it.
     exact = round if isinstance(problem, QAP) and problem.integral else float
     job.begin("hopfield", lambda cost: exact(encoding.offset + cost))

@@ -94,9 +94,9 @@ class _Annealer:
 
         if whole.deadline <= began:
             return
-        yield from cool(
-            0.0, 0.0, Span(min(length, whole.sweeps / 4), (3 * began + whole.deadline) / 4)
-        )
+        # A quench first, since the temperatures are read from a low state.
+        quench = Span(min(length, whole.sweeps / 4), (3 * began + whole.deadline) / 4)
+        yield from cool(0.0, 0.0, quench)
         while share() < 0.995 and not run.should_stop():
             length = min(2 * length, _LONGEST * side**3 / _SWEEP)
             last = (1 - share()) * sweeps < 2.5 * length * share()  # no room for two more
@@ -113,11 +113,8 @@ class _Annealer:
         """Compute the field afresh, which also sheds the rounding of its updates."""
         chain, net, items = self._chain, self._net, np.arange(len(place_of))
         costs = (net.items.transpose(0, 2, 1) @ net.places[:, place_of]).sum(axis=0) + self._linear
-        chain.place_of[:], chain.costs[:], chain.own_costs[:] = (
-            place_of,
-            costs,
-            costs[items, place_of],
-        )
+        chain.place_of[:], chain.costs[:] = place_of, costs
+        chain.own_costs[:] = costs[items, place_of]
         chain.totals[0] = (costs + self._linear)[items, place_of].sum() / 2
         if chain.totals[0] < chain.totals[1] or np.array_equal(place_of, chain.best):
             chain.best[:], chain.totals[1] = place_of, chain.totals[0]
@@ -199,11 +196,9 @@ def _exchange(net: _Net, chain: _Chain, first: int, second: int, rise: float) ->
         for place in range(side):
             difference[place] = net.places[term, there, place] - net.places[term, here, place]
         for item in range(side):
-            factor, row = (
-                net.items[term, first, item] - net.items[term, second, item],
-                chain.costs[item],
-            )
+            factor = net.items[term, first, item] - net.items[term, second, item]
             if factor != 0:
+                row = chain.costs[item]
                 for place in range(side):
                     row[place] += factor * difference[place]
     place_of[first], place_of[second] = there, here
