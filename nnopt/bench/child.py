@@ -40,22 +40,13 @@ class Child:
         for _ in range(_ATTEMPTS):
             if self._closed:
                 break
-            process = self._process = self._process or self._started()
-            assert process.stdin
-            assert process.stdout
-            alarm = threading.Timer(min(timeout or 1e9, threading.TIMEOUT_MAX), process.kill)
-            alarm.daemon = True
-            alarm.start()
+            late = threading.Event()
             try:
-                pickle.dump(job, process.stdin)
-                process.stdin.flush()
-                return pickle.load(process.stdout)
+                return _ask(self._process or self._started(), job, timeout, late)
             except (EOFError, OSError, ValueError, pickle.UnpicklingError):
                 status = self._end()
-                if timeout and self._rang(alarm):
-                    return Lost(f"no answer after {timeout:g} s, so it was ended")
-            finally:
-                alarm.cancel()
+            if late.is_set():
+                return Lost(f"no answer after {timeout:g} s, so it was ended")
         return Lost(f"its process died with status {status}")
 
     def close(self) -> None:
@@ -63,19 +54,19 @@ class Child:
         self._closed = True
         self._end()
 
-    @staticmethod
-    def _rang(alarm: threading.Timer) -> bool:
-        return alarm.finished.wait(0.05)
-
     def _started(self) -> "subprocess.Popen[bytes]":
         limits = dict.fromkeys(_THREAD_VARIABLES, str(self._threads))
-        return subprocess.Popen(
-            [sys.executable, "-P", "-c", _START],
+        process = self._process = subprocess.Popen(
+            [sys.executable, "-P", "-u", "-c", _START],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | limits | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             process_group=0,  # Ctrl-C is the parent's business
         )
+        assert process.stdout is not None
+        if not process.stdout.read(1) and process.wait() > 0:  # its start is on no job's clock
+            raise RuntimeError("a worker process could not start; its error stands above")
+        return process
 
     def _end(self) -> int | None:
         process, self._process = self._process, None
@@ -85,6 +76,23 @@ class Child:
         with contextlib.suppress(OSError), process:  # closes the pipes, and waits
             pass
         return process.wait()
+
+
+def _ask(process: Any, job: bytes, timeout: float | None, late: threading.Event) -> Any:
+    def give_up() -> None:
+        late.set()
+        process.kill()
+
+    alarm = threading.Timer(min(timeout or 0, threading.TIMEOUT_MAX), give_up)
+    alarm.daemon = True
+    if timeout:
+        alarm.start()
+    try:
+        pickle.dump(job, process.stdin)
+        process.stdin.flush()
+        return pickle.load(process.stdout)
+    finally:
+        alarm.cancel()
 
 
 def serve() -> None:
@@ -102,12 +110,12 @@ def serve() -> None:
             os._exit(0)  # the parent is gone
 
     threading.Thread(target=listen, daemon=True).start()
+    reply = b"!"  # ready
     while True:
+        with contextlib.suppress(BrokenPipeError):
+            replies.write(reply)
+            replies.flush()
         try:
             reply = pickle.dumps(pickle.loads(jobs.get())())
         except Exception as error:
             reply = pickle.dumps(Lost(f"{type(error).__name__}: {error}"))
-        sys.stdout.flush()
-        with contextlib.suppress(BrokenPipeError):
-            replies.write(reply)
-            replies.flush()

@@ -2,6 +2,7 @@
 they share neither the GIL nor the clock of compilation, and a crash spares the worker."""
 
 import math
+import sys
 import threading
 import time
 import warnings
@@ -30,17 +31,19 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._address, self._threads = address, threads
-        self._room, self._counted = 1, -math.inf
+        self._room, self._counted = 0, -math.inf
 
     def room(self) -> int:
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:
             if self._client.status != "running":
                 raise self._broken("the connection was lost")
             try:
-                self._room = 2 * max(sum(self._client.nthreads().values()), 1)
-            except OSError as error:
+                room = max(2 * sum(self._client.nthreads().values()), 1)
+            except Exception as error:
                 raise self._broken(error) from None
-            self._counted = time.monotonic()
+            if room == 1 != self._room:
+                print("nnopt: waiting for a worker to join the cluster", file=sys.stderr)
+            self._room, self._counted = room, time.monotonic()
         return self._room
 
     def submit(self, job: bytes, timeout: float | None) -> Any:

@@ -1,9 +1,10 @@
 """What makes two runs the same: a hash of the data, and of the solver's code and settings."""
 
+import contextlib
 import functools
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -18,23 +19,23 @@ _PLAIN = (str, bytes, int, float, complex, range, os.PathLike, np.generic, type(
 
 def digest(value: Any) -> str:
     """Equal for equal content, in any process."""
-    hashed = hashlib.sha256()
-    for piece in _pieces(value, ()):
-        hashed.update(piece.encode(errors="replace") + b"\0" if isinstance(piece, str) else piece)
-    return hashed.hexdigest()[:24]
+    return _hashed(value, {}).hex()[:24]
 
 
-def _pieces(value: Any, within: tuple[int, ...]) -> Iterator[Any]:
-    yield type(value).__qualname__
-    if isinstance(value, _PLAIN):
-        yield repr(value)
-    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        yield f"{value.dtype} {value.shape}"
-        yield np.ascontiguousarray(value).reshape(-1).view(np.uint8)
-    elif id(value) not in within:
-        for part in _parts(value):
-            yield from _pieces(part, (*within, id(value)))
-        yield "end"
+def _hashed(value: Any, known: dict[int, tuple[Any, bytes]]) -> bytes:
+    if id(value) not in known:
+        known[id(value)] = value, b"a cycle"  # held, so that its id stays its own
+        hashed = hashlib.sha256(type(value).__qualname__.encode())
+        if isinstance(value, _PLAIN):
+            hashed.update(ascii(value).encode())
+        elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+            hashed.update(f"{value.dtype} {value.shape}".encode())
+            hashed.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
+        else:
+            pieces = [_hashed(part, known) for part in _parts(value)]
+            hashed.update(b"".join(sorted(pieces) if isinstance(value, Set) else pieces))
+        known[id(value)] = value, hashed.digest()
+    return known[id(value)][1]
 
 
 def _parts(value: Any) -> Any:
@@ -48,10 +49,10 @@ def _parts(value: Any) -> Any:
         return entries.shape, entries.coords, entries.data
     if isinstance(value, Mapping):
         return value.items()
-    if isinstance(value, set | frozenset):
-        return sorted(map(digest, value))
-    if isinstance(value, list | tuple | np.ndarray):
+    if isinstance(value, Set | list | tuple):
         return value
+    if isinstance(value, np.ndarray):
+        return value.flat
     if isinstance(value, functools.partial):
         return value.func, value.args, value.keywords
     if isinstance(value, MethodType):
@@ -64,21 +65,26 @@ def _parts(value: Any) -> Any:
         return [value.__name__]
     if hasattr(value, "__wrapped__"):
         return [value.__wrapped__]
-    fields = getattr(value, "__dict__", {})
-    if isinstance(value, Problem):  # without what it has cached
-        kind = type(value)
-        fields = {
-            name: field
-            for name, field in fields.items()
-            if not isinstance(getattr(kind, name, None), functools.cached_property)
-        }
-    return fields, type(value).__call__ if callable(value) else None
+    if isinstance(value, Problem):
+        return [
+            (name, field)
+            for name, field in vars(value).items()
+            if not isinstance(getattr(type(value), name, None), functools.cached_property)
+        ]
+    methods = [one for one in vars(type(value)).values() if isinstance(one, FunctionType)]
+    try:
+        state = value.__reduce_ex__(4)  # all that pickle would keep
+    except Exception:  # a lock, an open file: no setting
+        state = None
+    return state, methods if callable(value) else None
 
 
 def _function_parts(function: FunctionType) -> Iterator[Any]:
     """Its code, what it closes over, and the constants and functions of its file that it names."""
     yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
-    yield [cell.cell_contents for cell in function.__closure__ or ()]
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # not yet assigned
+            yield cell.cell_contents
     for name in _names(function.__code__):
         used = function.__globals__.get(name)
         beside = callable(used) and getattr(used, "__module__", None) == function.__module__

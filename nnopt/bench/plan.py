@@ -73,14 +73,16 @@ class Sweep:
                     if (limit, seed) != (self.time_limits[0], self.seeds[0]):
                         continue
                     limit = None
+                own = solver if isinstance(solver, Mapping) else {}
+                limit, threads = own.get("time_limit", limit), own.get("threads", self.threads)
                 heading = about | {"solver": label, "time_limit": limit, "seed": seed}
-                heading |= {"threads": self.threads, "shuffle": self.shuffle}
+                heading |= {"threads": threads, "shuffle": self.shuffle}
                 if keyed:
                     settings = data, code.get(label) or digest(solver), machine()["nnopt"]
                     heading["key"] = digest(repr((heading, settings)))
                 if not isinstance(solver, InputError):
                     assert isinstance(problem, Problem)
-                    solver = Trial(problem, solver, seed, limit, self.threads, self.shuffle)
+                    solver = Trial(problem, solver, seed, limit, threads, self.shuffle)
                 patience = limit and _PATIENCE_FACTOR * limit + _PATIENCE_SECONDS
                 yield Planned(heading, solver, self.timeout or patience)
 
@@ -138,6 +140,7 @@ def _checked(solver: Any, cases: Mapping[str, Case]) -> Any:
     arguments = arguments_of(solver)
     if unknown := set(arguments) - set(inspect.signature(solve).parameters):
         raise InputError(f"solve has no argument {unknown.pop()!r}")
+    positive_number("effort", arguments.get("effort", 1))
     if arguments.get("model") is not None:  # workers need not see its file
         arguments["model"] = as_model(arguments["model"])
     refusal = None

@@ -29,7 +29,7 @@ def status_of(row: dict[str, Any]) -> str:
 def against(reference: float | None, row: dict[str, Any]) -> dict[str, Any]:
     """The row with its gaps measured from the user's own value, if there is one."""
     if reference is None:
-        return row
+        return {name: value for name, value in row.items() if name != "reference"}
     scale = (-100 if row.get("maximize") else 100) / abs(reference)
     gaps = {
         name.removesuffix("objective") + "gap_percent": scale * (value - reference)
@@ -54,4 +54,6 @@ def read_rows(folder: FilePath, solutions: bool = False) -> "pd.DataFrame":
     journal = Journal(folder)
     if not journal.path.exists():
         raise InputError("no such file", journal.path)
-    return table_of(list(journal.rows().values()), solutions)
+    return table_of(
+        [against(row.get("reference"), row) for row in journal.rows().values()], solutions
+    )

@@ -75,9 +75,11 @@ def run_benchmark(
     def finish(number: int, measured: dict[str, Any], save: bool) -> None:
         row = runs[number].heading | measured
         row["status"] = status_of(row)
+        if (reference := cases[row["instance"]].reference) is not None:
+            row["reference"] = reference
         if journal is not None and save:
             journal.add(row)
-        rows[number] = against(cases[row["instance"]].reference, row)
+        rows[number] = against(reference, row)
         if on_row is not None:
             on_row(rows[number])
         if not solutions and journal is None:

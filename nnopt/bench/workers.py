@@ -15,6 +15,7 @@ from nnopt.bench.child import Child, Lost
 from nnopt.errors import InputError, whole_number
 from nnopt.run import usable_cores
 
+MAX_PROCESSES = 4096
 Job = Callable[[], Any]  # it may have an attribute `timeout`, in seconds
 
 
@@ -109,6 +110,8 @@ def fitting_workers(threads: int) -> int:
 
 class _Processes:
     def __init__(self, count: int, threads: int) -> None:
+        if count > MAX_PROCESSES:
+            raise InputError(f"workers must be at most {MAX_PROCESSES:,}, not {count:,}")
         self._children = [Child(threads) for _ in range(count)]
         self._idle: queue.LifoQueue[Child] = queue.LifoQueue()
         for child in self._children:

@@ -54,9 +54,8 @@ def bench(
         *((text.rpartition(":")[2], entrants.function_named(text)) for text in solver or []),
         *((Path(path).stem, entrants.read_finished(path, labels)) for path in tours or []),
     ]
-    own = [
-        (name, {"method": name, "effort": effort, "model": model}) for name in method or ["auto"]
-    ]
+    methods = method or (["auto"] if sources or given else ["hopfield", "auto"])
+    own = [(name, {"method": name, "effort": effort, "model": model}) for name in methods]
     entered = own + given
     if polish:
         entered += [(f"{name} + polish", Polished(one)) for name, one in entered if name != "auto"]

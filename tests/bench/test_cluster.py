@@ -81,7 +81,7 @@ def test_a_killed_worker_loses_no_run_and_the_rows_equal_the_local_ones(
 
 def test_tuning_on_the_cluster_gives_the_local_model(cluster, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    tune = "tune uniform50 globe80 --part ring --effort 0.05"
+    tune = "tune uniform50 oneway40 --part position --effort 0.05"
     for where in f"--scheduler {cluster[0]} -o remote.json", "--workers 0 -o local.json":
         with pytest.raises(SystemExit) as ending:
             main(f"{tune} {where}".split())

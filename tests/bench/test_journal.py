@@ -1,5 +1,7 @@
+import dataclasses
 import functools
 import json
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
@@ -63,6 +65,25 @@ def test_what_a_function_closes_over_is_a_setting(sweep):
         return lambda *arguments: rolled(*arguments, by)
 
     assert [sweep(solver=solver(by))[1] for by in (1, 2, 1)] == [2, 2, 0]
+
+
+def test_so_is_the_state_of_a_callable_object(sweep):
+    @dataclasses.dataclass(slots=True)
+    class Solver:
+        by: Fraction
+
+        def __call__(self, *arguments):
+            return rolled(*arguments, int(self.by))
+
+    assert [sweep(solver=Solver(Fraction(by)))[1] for by in (1, 2, 1)] == [2, 2, 0]
+
+
+def test_saved_rows_take_the_references_of_the_sweep_at_hand(sweep, tmp_path):
+    first, _ = sweep(references=[1])
+    assert read_rows(tmp_path).gap_percent.tolist() == first.gap_percent.tolist()
+    table, made = sweep(references=[2])
+    assert (made, table.gap_percent[0]) == (0, pytest.approx(50 * table.objective[0] - 100))
+    assert sweep()[0].gap_percent.isna().all()
 
 
 @pytest.mark.parametrize("kept", [5, 200])
