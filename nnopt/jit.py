@@ -21,14 +21,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE_PARENT = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(rb"^from (nnopt\.[\w.]+) import", re.MULTILINE)
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+_njit: Callable[..., Any] = functools.partial(
+    cast(Any, numba.njit), nogil=True, error_model="numpy", no_cfunc_wrapper=True, _nrt=False
+)
 
 
 def kernel(function: Function | None = None, /, **options: Any) -> Any:
     """Compile a function that Python calls: lazily, without the GIL, cached on disk."""
     if function is None:
         return functools.partial(kernel, **options)
-    dispatcher = numba.njit(**_OPTIONS | options)(function)
+    dispatcher = _njit(function, **options)
     # Numba raises RuntimeError where no folder is writable; each process then compiles anew.
     with contextlib.suppress(RuntimeError):
         dispatcher._cache = _Cache(function)
@@ -37,13 +39,12 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
 
 def helper(function: Function) -> Function:
     """Compile a function that only kernels call, which saves the time of a Python wrapper."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(Function, _njit(function, no_cpython_wrapper=True))
 
 
 def inline(function: Function) -> Function:
     """A `helper` for innermost loops, always merged into its caller."""
-    compile_ = numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, compile_(function))
+    return cast(Function, _njit(function, no_cpython_wrapper=True, forceinline=True))
 
 
 @functools.cache
@@ -83,7 +84,8 @@ class _Cache(caching.FunctionCache):
             super().save_overload(signature, compiled)
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
-        return (*super()._index_key(signature, codegen), numba.config.BOUNDSCHECK)
+        checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
+        return (*super()._index_key(signature, codegen), checked)
 
 
 class _CompileClock(event.Listener):

@@ -20,7 +20,8 @@ def repaired(problem: TSP, order: Solution) -> Solution:
     place = np.empty(len(order))
     place[order] = np.arange(len(order))
     for chain in chains:
-        if problem.symmetric and place[chain[-1]] < place[chain[0]]:
+        ahead = (place[chain[1]] - place[chain[0]]) % len(order)
+        if problem.symmetric and 2 * ahead > len(order):  # the cycle runs through it backwards
             chain.reverse()
         place[chain] = place[chain[0]] + np.arange(len(chain)) / len(chain)
     order = np.argsort(place) if chains else order

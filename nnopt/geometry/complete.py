@@ -10,6 +10,7 @@ from nnopt.geometry.balls import Balls
 from nnopt.geometry.distance import Metric, distance, distances
 from nnopt.geometry.pool import Pairs
 from nnopt.geometry.trees import root_of
+from nnopt.integers import signed
 from nnopt.jit import inline, kernel
 from nnopt.run import Run
 
@@ -96,7 +97,7 @@ def _begin_round(metric: Metric, balls: Balls, search: _Search, summaries: _Summ
     least_penalty, component = summaries
     leaves = len(balls.members)
     for leaf in range(leaves):
-        least, root = math.inf, np.int64(search.parent[balls.members[leaf, 0]])
+        least, root = math.inf, signed(search.parent[balls.members[leaf, 0]])
         for slot in range(balls.members.shape[1]):
             node = balls.members[leaf, slot]
             least = min(least, search.penalties[node])
@@ -111,7 +112,7 @@ def _begin_round(metric: Metric, balls: Balls, search: _Search, summaries: _Summ
     for node in range(len(search.parent)):  # last round's finds that are still outside
         root, other = search.parent[node], search.nearest[node]
         if search.parent[other] != root:
-            cost = _cost(metric, search.penalties, node, np.int64(other))
+            cost = _cost(metric, search.penalties, node, signed(other))
             if cost < search.cheapest[root]:
                 search.cheapest[root], search.exits[root] = cost, node
 
@@ -149,7 +150,7 @@ def _look_outside(
                 for slot in range(balls.members.shape[1]):
                     other = balls.members[ball - leaves, slot]
                     if parent[other] != root:
-                        cost = _cost(metric, penalties, node, np.int64(other))
+                        cost = _cost(metric, penalties, node, signed(other))
                         if cost < best:
                             best, nearest[node] = cost, other
             else:
@@ -157,7 +158,7 @@ def _look_outside(
                 bottom = depth
                 for half in range(2 * ball, 2 * ball + 2):
                     if summaries.component[half] != root:
-                        reach = distance(metric, node, np.int64(balls.centres[half]))
+                        reach = distance(metric, node, signed(balls.centres[half]))
                         gap = max(reach / STRETCH - balls.radii[half] * STRETCH - slack, 0.0)
                         stack[depth] = half
                         stack_floors[depth] = gap + (

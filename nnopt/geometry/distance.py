@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nnopt.integers import signed
 from nnopt.jit import helper, inline, kernel
 
 # The rules with a Euclidean length inside come first, so that one comparison tells them.
@@ -73,12 +74,12 @@ def point_metric(points: NDArray[np.float64], rule: str) -> Metric:
         points = _TSPLIB_PI * (degrees + 5.0 * (points - degrees) / 3.0) / 180.0
     elif tag == HAVERSINE:
         points = np.radians(points)
-    return Metric(tag, np.require(points, np.float64, "CW"))
+    return Metric(tag, np.require(points, np.float64, ["C", "W"]))
 
 
 def matrix_metric(matrix: ArrayLike) -> Metric:
     """The metric of a square matrix, whose rows are the origins."""
-    return Metric(MATRIX, np.require(matrix, np.float64, "CW"))
+    return Metric(MATRIX, np.require(matrix, np.float64, ["C", "W"]))
 
 
 def distances(metric: Metric, origins: ArrayLike, destinations: ArrayLike) -> NDArray[np.float64]:
@@ -111,7 +112,7 @@ def distance(metric: Metric, i: int, j: int) -> float:
     if tag <= CEIL and data.shape[1] == 2:
         dx, dy = data[a, 0] - data[b, 0], data[a, 1] - data[b, 1]
         return _rounded(tag, math.sqrt(dx * dx + dy * dy))
-    return _rarer_distance(tag, data, metric.barrier, np.int64(i), np.int64(j))
+    return _rarer_distance(tag, data, metric.barrier, signed(i), signed(j))
 
 
 @inline

@@ -54,6 +54,8 @@ def solve(
     run = Run(time_limit, effort, seed, threads)
     problem = as_problem(problem)
     chosen, settings = find_method(problem, method)
+    if polish not in (None, True, False):
+        raise InputError(f"polish must be True, False or None, not {polish!r}")
     if target is not None and (not isinstance(target, Real) or math.isnan(target)):
         raise InputError(f"target must be a number, not {target!r}")
     if callback is not None and not callable(callback):

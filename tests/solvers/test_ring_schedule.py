@@ -1,0 +1,67 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import nnopt
+from nnopt import Ring, RingSettings
+from nnopt.run import Run
+from nnopt.solvers.ring import grow_ring, regrow_ring
+
+POINTS = np.random.default_rng(0).random((400, 2))
+
+
+@pytest.mark.parametrize("name", ["uniform50", "globe80", "petals240", "grid1024"])
+def test_the_ring_alone_ends_stable_and_within_nine_percent(name):
+    result = nnopt.solve(nnopt.instance(name), "ring", seed=0)
+    assert [stage.name for stage in result.stages] == ["ring"]
+    assert result.stop_reason == "stable"
+    assert 0 <= result.gap_percent < 9
+
+
+def test_more_epochs_give_shorter_tours():
+    problem = nnopt.TSP.from_points(POINTS)
+    hasty, patient = (
+        sum(nnopt.solve(problem, RingSettings(epochs), seed=seed).objective for seed in range(3))
+        for epochs in (1, 100)
+    )
+    assert patient < 0.98 * hasty
+
+
+def test_a_watcher_sees_the_ring_grow_until_nothing_moves():
+    ring, run, reports = Ring(POINTS), Run(seed=0), []
+    run.listener, run.watched = reports.append, True
+    assert grow_ring(ring, run, RingSettings(epochs=3))
+    assert ring.train() == 0
+    sizes = [len(report.state) for report in reports if report.state is not None]
+    assert sizes == sorted(sizes)
+    assert sizes[0] < 15 < sizes[-1] == 400
+    done = [report.done for report in reports]
+    assert done == sorted(done)
+    assert done[-1] == 1
+
+
+def test_every_city_is_taken_in_wherever_the_time_runs_out(monkeypatch):
+    ticks = itertools.count()
+    monkeypatch.setattr(Run, "elapsed", property(lambda _: next(ticks) * 1e-5))
+    for limit in np.geomspace(1e-5, 0.1, 25):
+        ring, ticks = Ring(POINTS), itertools.count()
+        grow_ring(ring, Run(limit, seed=0), RingSettings())
+        assert sorted(ring.tour()) == list(range(400))
+
+
+def test_regrowing_gives_another_whole_tour_each_time():
+    ring, tours = Ring(POINTS, seed=0), set()
+    for _ in range(4):
+        regrow_ring(ring)
+        assert sorted(ring.tour()) == list(range(400))
+        tours.add(tuple(ring.tour()))
+    assert len(tours) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("epochs", 0), ("growth", 1), ("rate", 2.5), ("pull", np.nan)]
+)
+def test_bad_settings_are_named(name, value):
+    with pytest.raises(nnopt.InputError, match=name):
+        RingSettings(**{name: value})

@@ -1,0 +1,68 @@
+"""The kernel cache, tried on a small package of its own that borrows jit.py."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from nnopt import jit
+
+HELPER = "from nnopt.jit import inline\n\n@inline\ndef factor():\n    return {}\n"
+BETWEEN = "from nnopt.helper import factor\n"
+KERNEL = """
+from nnopt.between import factor
+from nnopt.jit import kernel
+
+@kernel
+def scaled(x):
+    return factor() * x
+"""
+PROGRAM = """
+import time
+from nnopt.jit import compile_clock, on_first_compile
+from nnopt.kernel import scaled
+
+began = time.perf_counter()
+with on_first_compile(lambda: print("compiling")):
+    print(scaled(10), scaled(0.25))
+assert 0 < compile_clock.seconds < time.perf_counter() - began and not compile_clock.running
+"""
+
+
+@pytest.fixture
+def package(tmp_path):
+    folder = tmp_path / "nnopt"
+    folder.mkdir()
+    shutil.copy(jit.__file__, folder)
+    modules = {"__init__": "", "helper": HELPER.format(2), "between": BETWEEN, "kernel": KERNEL}
+    for name, source in modules.items():
+        (folder / f"{name}.py").write_text(source)
+    return folder
+
+
+def run(package, **variables):
+    inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
+    line = [sys.executable, "-B", "-c", PROGRAM]
+    printed = subprocess.check_output(line, cwd=package.parent, env=inherited | variables)
+    return printed.decode().split()
+
+
+def test_the_cache_serves_until_a_helper_in_another_file_changes(package):
+    assert run(package) == ["compiling", "20", "0.5"]
+    assert run(package) == ["20", "0.5"]
+    (package / "helper.py").write_text(HELPER.format(3))
+    assert run(package) == ["compiling", "30", "0.75"]
+
+
+def test_checked_kernels_are_not_taken_from_unchecked_ones(package):
+    run(package)
+    assert run(package, NUMBA_BOUNDSCHECK="1") == ["compiling", "20", "0.5"]
+
+
+def test_a_file_that_another_process_wrote_for_other_types_is_not_used(package):
+    run(package)
+    for_integers, for_floats = sorted(package.glob("__pycache__/*.nbc"))
+    shutil.copy(for_integers, for_floats)
+    assert run(package) == ["compiling", "20", "0.5"]
