@@ -5,10 +5,9 @@ import numpy as np
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.joining import joined_circuit
 from nnopt.geometry.pool import edges_of, neighbour_pairs
-from nnopt.pipeline.tours import AutoTour
 from nnopt.polish.schedule import polish_tour
 from nnopt.run import Run
-from nnopt.tuning.candidates import candidate_graph
+from nnopt.tuning.candidates import candidate_graph, usual_count
 
 NOISE = 0.5  # on the lengths, so that a population's greedy tours differ
 
@@ -28,7 +27,7 @@ def no_networks(problem, time_limit, seed):
             yield greedy(edges.lengths * (1 + NOISE * generator.random(len(edges.lengths))))
 
     tour = greedy(edges.lengths)
-    graph = candidate_graph(circuit, tour, AutoTour.candidates, run, ranking="distance")
+    graph = candidate_graph(circuit, tour, usual_count(len(tour), run), run, ranking="distance")
     if graph is not None:
         tour = polish_tour(graph, circuit.fixed, tour, starts, run)
     return circuit.solution_of(tour)

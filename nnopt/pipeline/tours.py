@@ -20,7 +20,7 @@ from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
 from nnopt.run import StopReason
 from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
-from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking
+from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking, usual_count
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
 _RING_SHARE_BEFORE_POLISH = 0.15
@@ -33,15 +33,16 @@ class AutoTour:
 
     Attributes:
         ranking: what chooses the candidate edges: "mlp", "perceptron", "alpha" or "distance".
-        candidates: how many each city gets.
+        candidates: how many each city gets. By default 5 or 7, by the size and the time.
     """
 
     ranking: Ranking = "mlp"
-    candidates: int = 7
+    candidates: int | None = None
 
     def __post_init__(self) -> None:
         checked_ranking(self.ranking)
-        if whole_number("candidates", self.candidates, 1) > _MOST_CANDIDATES:
+        count = self.candidates
+        if count is not None and whole_number("candidates", count, 1) > _MOST_CANDIDATES:
             raise InputError(f"candidates must be at most {_MOST_CANDIDATES}")
 
 
@@ -99,7 +100,8 @@ def _polish(
     if len(tour) < 4:
         return
     job.begin("candidates")
-    graph = candidate_graph(circuit, tour, settings.candidates, run, job.model, settings.ranking)
+    count = settings.candidates or usual_count(len(tour), run)
+    graph = candidate_graph(circuit, tour, count, run, job.model, settings.ranking)
     job.finish()
     if graph is None:
         return

@@ -34,7 +34,8 @@ def breed_tours(
     """Let populations converge, one after another, while there is time for them."""
     cities = len(record.best)
     capacity = min(_MOST_TOURS * run.threads, _MOST_CITIES_IN_ALL_TOURS // cities)
-    least_work = _FEWEST_TOURS * _GENERATIONS * _LEAST_DIFFERING * _PAIRING_SECONDS * cities**2
+    generations = _GENERATIONS * _LEAST_DIFFERING * cities
+    least_work = _FEWEST_TOURS * cities * (_FOUNDING_SECONDS + generations * _PAIRING_SECONDS)
     hopeless = least_work > record.seconds_left * run.threads
     if hopeless or cities < _FEWEST_CITIES or capacity < _FEWEST_TOURS:
         return

@@ -19,7 +19,8 @@ _LEAST_DEPTH, _DEPTH = 3, 40  # in 3-opt steps
 _SECONDS_A_STEP = 4e-7  # a city: where time is short, a shallow pass at least reaches them all
 _KICK_DEPTH = 25
 _KICK_SECONDS = 1e-4  # where nothing is measured
-_FIRST_REACH, _REACH_GROWTH, _LAST_REACH = 10, 1.3, 2000  # small kicks pay first
+# Small kicks pay first, so they start the smaller, the fewer there will be for each city.
+_REACH_A_KICK, _FIRST_REACHES, _REACH_GROWTH, _LAST_REACH = 200, (10, 300), 1.3, 2000
 
 # Cutting a tour into stretches hides the moves between them, so stretches are long, and threads
 # leave some sweeps to one of them.
@@ -51,7 +52,8 @@ def polish_tour(
         return record.best
 
     sweeper = new_sweeper()
-    reach, sweeps = float(_FIRST_REACH), 0
+    kicks_a_city = record.seconds_left / (_KICK_SECONDS * cities)
+    reach, sweeps = float(np.clip(_REACH_A_KICK * kicks_a_city**2, *_FIRST_REACHES)), 0
     while record.seconds_left > 0:
         sweeps += 1
         whole = fewest == 1 and sweeps % _SWEEPS_TO_A_WHOLE_ONE == 0

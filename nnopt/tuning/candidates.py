@@ -93,6 +93,11 @@ def checked_ranking(ranking: Ranking) -> Ranking:
     return ranking
 
 
+def usual_count(size: int, run: Run) -> int:
+    """A sixth and seventh candidate pay in long runs, and between the clusters of large tours."""
+    return 5 if size < 5000 and run.time_limit is not None and run.time_limit < 0.5 else 7
+
+
 def steps_for(size: int, ranking: Ranking, run: Run) -> int:
     """When time is short the ascent takes fewer steps, or none: the scorer is trained on all."""
     affordable = _NODE_STEPS_WITHOUT_LIMIT / size
