@@ -55,7 +55,7 @@ def limits():
 
 
 def scale():
-    points = (np.random.default_rng(0).random((size, 2)) for size in (10_000, 100_000, 300_000))
+    points = (np.random.default_rng(0).random((size, 2)) for size in (1000, 10_000, 100_000))
     return pd.DataFrame(measure(nnopt.TSP.from_points(some)) for some in points)
 
 
