@@ -54,6 +54,6 @@ class Result:
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during a solve. `result` is the best so far, or None if there was nothing yet."""
 
-    def __init__(self, result: Result | None) -> None:
+    def __init__(self, result: Result | None = None) -> None:
         super().__init__()
         self.result = result
