@@ -1,4 +1,4 @@
-"""Measures the position encoding: `python reports/position.py tours|qap|large [NAME ...]`.
+"""Measures the position encoding: `python reports/position.py PART [NAME ...]`.
 
 Needs NNOPT_DATA. See position.md.
 """
@@ -21,7 +21,7 @@ def small_tsplib():
 
 def tours(names):
     problems = {name: nnopt.instance(name) for name in names or small_tsplib()}
-    runs = run_benchmark(problems, ["hopfield-tank", "hopfield-discrete"], seeds=range(3))
+    runs = run_benchmark(problems, ["hopfield-tank", "hopfield-discrete"], range(3), workers=0)
     runs["symmetric"] = [problems[name].symmetric for name in runs.instance]
     for method, own in runs.groupby("solver"):
         own = own.assign(settled=own[f"{method}_objective"].notna())
@@ -64,7 +64,7 @@ def qap(names):
     print(gaps[list(solvers)].round(2).to_string())
 
 
-def large(_):
+def large_qap(_):
     """Generated instances, up to the limit of the encoding."""
     problems = {}
     for size in 300, 1000:
@@ -74,10 +74,16 @@ def large(_):
         problems[f"QAP of {size}"] = nnopt.QAP(flow + flow.T, distance)
     runs = run_benchmark(problems, {"hopfield": "hopfield", "SciPy": restarted("faq")}, [0], [3])
     print(runs[["instance", "solver", "objective", "seconds"]].to_string())
-    runs = run_benchmark(["pcb442", "rat783"], ["hopfield-tank"], time_limits=[1, None])
-    columns = ["instance", "time_limit", "gap_percent", "hopfield-tank_gap_percent", "seconds"]
+
+
+def large_tours(_):
+    runs = run_benchmark(["pcb442", "rat783"], ["hopfield-tank"], time_limits=[1, None], workers=0)
+    runs["settled"] = runs.get("hopfield-tank_objective", np.nan) > 0
+    columns = ["instance", "time_limit", "gap_percent", "settled", "seconds"]
     print(runs[columns].to_string())
 
 
 if __name__ == "__main__":
-    {"tours": tours, "qap": qap, "large": large}[sys.argv[1]](sys.argv[2:])
+    {"tours": tours, "qap": qap, "large-qap": large_qap, "large-tours": large_tours}[sys.argv[1]](
+        sys.argv[2:]
+    )

@@ -1,4 +1,4 @@
-"""The weight tuner's ablation: `python reports/tuner.py position|veto|ring`.
+"""The weight tuner's ablation: `python reports/tuner.py position|generated|veto|ring`.
 
 Needs NNOPT_DATA. See tuner.md.
 """
@@ -14,6 +14,7 @@ from nnopt.bench import run_benchmark
 from nnopt.bench.workers import Workers
 from nnopt.formats.catalogue import entries
 from nnopt.training.courses import COURSES
+from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.training.settings import try_settings
 from nnopt.training.trials import Lesson
 from nnopt.tuning.tunables import POSITION, RING
@@ -36,8 +37,8 @@ def best_fixed(tunable):
     return tunable.settings(**values)
 
 
-def compare(names, solvers, stage):
-    runs = run_benchmark(names, solvers, seeds=range(3), workers=0)
+def compare(instances, solvers, stage, references=None):
+    runs = run_benchmark(instances, solvers, range(3), references=references, workers=0)
     runs["settled"] = runs[f"{stage}_objective"].notna()
     print(runs.groupby("solver")[["gap_percent", "settled", "seconds"]].mean().round(3))
     gaps = runs.pivot_table("gap_percent", "instance", "solver")
@@ -49,6 +50,14 @@ def compare(names, solvers, stage):
 def position():
     solvers = {"tuned": "hopfield-tank", "fixed": best_fixed(POSITION)}
     compare(small_tsplib(), solvers, "hopfield-tank")
+
+
+def generated():
+    """The same on new instances of the kinds trained on. Gaps are to the tours of `auto`."""
+    problems = generate_many(30, (40, 130), 77, POINT_KINDS * 2 + MATRIX_KINDS[:3])
+    best = [nnopt.solve(problem, seed=0, threads=1, effort=0.3).objective for problem in problems]
+    solvers = {"tuned": "hopfield-tank", "fixed": best_fixed(POSITION)}
+    compare({str(i): p for i, p in enumerate(problems)}, solvers, "hopfield-tank", best)
 
 
 def veto():
@@ -66,13 +75,14 @@ def veto():
 
 
 def ring():
-    names = [e.name for e in entries() if e.set == "tsplib" and e.kind == "EUC_2D"]
-    names = [e.name for e in entries() if e.name in names and 100 <= e.size <= 2400]
-    tuned = {"method": "ring"}
-    compare(
-        names, {"tuned": tuned, "fixed": best_fixed(RING), "plain": nnopt.RingSettings()}, "ring"
-    )
+    names = [
+        e.name
+        for e in entries()
+        if (e.set, e.kind) == ("tsplib", "EUC_2D") and 100 <= e.size <= 2400
+    ]
+    plain = nnopt.RingSettings(epochs=99.999)  # any change turns the tuner off; this rounds to 100
+    compare(names, {"tuned": "ring", "fixed": best_fixed(RING), "plain": plain}, "ring")
 
 
 if __name__ == "__main__":
-    {"position": position, "veto": veto, "ring": ring}[sys.argv[1]]()
+    {"position": position, "generated": generated, "veto": veto, "ring": ring}[sys.argv[1]]()

@@ -21,6 +21,7 @@ from nnopt.solvers.position_fields import Grid, Landscape
 _SINKHORN_ROUNDS, _SINKHORN_TOLERANCE = 20, 0.01
 _FINALE = 0.1  # the share of an anneal, at its end, in which self-coupling rises
 _FINAL_RISE = 20.0  # by this factor, and by more after an anneal that did not settle
+_CLOSING_STEPS = 10
 _WARM_START = 0.6  # the share of an anneal that a warm start skips
 
 
@@ -94,7 +95,7 @@ def anneals(
         for done in _cool(landscape, neurons, settings, span, run, skipped, rise):
             run.report(None, (number + done) / count or None, neurons.activations.T)
         yield neurons.activations.T, settings
-        if neurons.activations.max(axis=0).min() <= 0.5:  # many items alike, as a rule
+        if not _decided(neurons.activations):  # many items alike, as a rule
             rise = min(rise * _FINAL_RISE, _FINAL_RISE**3)
         half_an_anneal = (run.elapsed - began) / (number + 1) / 2
         if number + 1 >= count or run.should_stop() or run.elapsed + half_an_anneal > deadline:
@@ -125,7 +126,7 @@ def _cool(
     rise: float,
 ) -> Iterator[float]:
     hot, before = max(settings.hot * landscape.critical, settings.cold), 0.0
-    for share, count in span.pieces(run, landscape.step_seconds):
+    for share, count in _pieces(span, run, landscape.step_seconds, neurons.activations):
         for step in range(count):
             done = before + (share - before) * (step + 1) / count
             costs = landscape.costs(neurons.activations, settings.penalty, settings.reach)
@@ -137,6 +138,19 @@ def _cool(
             _step(neurons, costs, temperature, self_coupling, noise, landscape.time_step)
         before = share
         yield share
+
+
+def _pieces(span: Span, run: Run, seconds: float, activations: Grid) -> Iterator[tuple[float, int]]:
+    """An anneal that the clock has hurried gets a few more steps in which to decide."""
+    yield from span.pieces(run, seconds)
+    for _ in range(_CLOSING_STEPS if run.time_limit else 0):
+        if _decided(activations) or run.remaining < 2 * seconds:
+            return
+        yield 1.0, 1
+
+
+def _decided(activations: Grid) -> bool:
+    return bool(activations.max(axis=0).min() > 0.5)
 
 
 @inline

@@ -13,7 +13,7 @@ from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.training.settings import fit_tuner, try_settings
 from nnopt.training.trials import Lesson
-from nnopt.tuning.tunables import POSITION, RING
+from nnopt.tuning.tunables import POSITION, RING, RING_SIZES
 from nnopt.tuning.tuner import Tunable
 
 _FEWEST_RUNS, _MOST_RUNS = 8, 150  # of one instance, before `effort`
@@ -82,7 +82,7 @@ COURSES = {
     ),
     "ring": Course(
         "coordinates, and 50 to 20,000 cities",
-        lambda problem: problem.points is not None and 50 <= problem.size <= 20_000,
+        lambda problem: problem.points is not None and problem.size in RING_SIZES,
         partial(_generated, 24, (100, 2000), POINT_KINDS),
         _tuner_trainer(RING, RING.settings, "ring", lambda size: 0.015 + 7e-5 * size),
         {"method": "ring"},

@@ -2,10 +2,12 @@
 
 from functools import partial
 
+from nnopt.problems.tsp import TSP
 from nnopt.solvers.ring import RingSettings
 from nnopt.solvers.softassign import PositionTank
 from nnopt.tuning.features import tour_features
-from nnopt.tuning.tuner import Tunable
+from nnopt.tuning.model import Model
+from nnopt.tuning.tuner import Tunable, proposals
 
 POSITION = Tunable(
     "position",
@@ -39,3 +41,17 @@ RING = Tunable(
     _ring_settings,
     partial(tour_features, patch_size=64, patches=4),
 )
+
+RING_SIZES = range(50, 20_001)
+_RING_TUNING_SECONDS = 0.05  # in less, the proposal costs more than it gains
+
+
+def tuned_ring(problem: TSP, settings: RingSettings, model: Model, seconds: float) -> RingSettings:
+    """The tuner's schedule in place of the default one, for the sizes that it is trained on."""
+    if (
+        settings != RingSettings()
+        or problem.size not in RING_SIZES
+        or seconds < _RING_TUNING_SECONDS
+    ):
+        return settings
+    return _ring_settings(**next(proposals(RING, problem, model)))
