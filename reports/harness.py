@@ -34,7 +34,7 @@ def overhead():
 
 def scaling():
     """A sweep of equal runs with a work budget, start-up included."""
-    sweep = ["grid1024"], ["auto"], range(40)
+    sweep = ["grid1024"], ["auto"], range(30)
     (one, table), (two, _) = timed(*sweep, workers=1), timed(*sweep, workers=2)
     print(f"{len(table)} runs of {table.seconds.mean():.2f} s")
     print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f} times as fast")

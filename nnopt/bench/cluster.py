@@ -63,7 +63,7 @@ class Cluster:
         except KilledWorker:
             return Lost("every worker that ran it died")
         except Exception as error:
-            raise self._broken(f"{type(error).__name__}: {error}") from None
+            raise self._broken(f"{type(error).__name__}: {error}".splitlines()[0]) from None
 
     def close(self) -> None:
         self._client.close()
