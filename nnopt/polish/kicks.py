@@ -15,6 +15,7 @@ from nnopt.polish.tour import UNBREAKABLE, Graph, Tour, city_at, holds, position
 from nnopt.rng import RandomState, random_below, random_unit
 
 _QUEUED, _PIVOT, _LOW, _HIGH = range(4)
+ROUNDING = 1e-13  # a sum of edges is exact to this share of their sizes
 
 
 class Style(NamedTuple):
@@ -70,18 +71,22 @@ def improve(
             gain = 0.0
             for step in range(-1, 2, 2):
                 _push(search, tour.cities[wrapped(position + step, size)], city)
+        # Edges far longer than the whole tour would drown the running gain in rounding errors.
+        lopsided = -gain * ROUNDING > 10 * style.tolerance
+        tolerance = -gain * ROUNDING if lopsided else style.tolerance
         while counters[_QUEUED]:
             counters[_QUEUED] -= 1
             t1, t2 = search.queue[counters[_QUEUED], 0], search.queue[counters[_QUEUED], 1]
             start = position_of(tour, t2)
             for step in range(-1, 2, 2):
                 if tour.cities[wrapped(start - step, size)] == t1:
-                    found = find_move(
-                        graph, tour, search.path, start, step, style.depth, style.tolerance
-                    )
+                    found = find_move(graph, tour, search.path, start, step, style.depth, tolerance)
                     if found > 0:
                         gain += found
                         _commit(graph, tour, search)
+                        if lopsided:
+                            gain, error = _recount(tour, search)
+                            tolerance = style.tolerance + error
                     break
             if kick and abs(gain) <= style.tolerance:  # the kick is undone, or as good as
                 counters[_QUEUED] = 0
@@ -114,6 +119,21 @@ def _commit(graph: Graph, tour: Tour, search: Search) -> float:
         _push(search, tail, head)
         _push(search, head, tail)
     return added
+
+
+@helper
+def _recount(tour: Tour, search: Search) -> tuple[float, float]:
+    """The gain since the kick, from the changed legs themselves, and its rounding error."""
+    size, counters = len(tour.cities), search.counters
+    gain = sizes = 0.0
+    for index in range(counters[_LOW], counters[_HIGH]):
+        position = wrapped(counters[_PIVOT] + index, size)
+        old, new = search.kept_legs[position], tour.legs[position]
+        if old != UNBREAKABLE:
+            gain += old
+        if new != UNBREAKABLE:
+            gain, sizes = gain - new, sizes + abs(new)
+    return gain, ROUNDING * sizes
 
 
 @helper

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from nnopt.polish.crossover import SLOTS, Members, Variety, breed, count_edges, new_nursery
 from nnopt.polish.sweeps import Sweeper
-from nnopt.polish.tour import Graph, Order, length_of, new_tour
+from nnopt.polish.tour import Graph, Order, drowned, length_of, new_tour
 from nnopt.rng import random_state
 from nnopt.run import Run
 
@@ -107,10 +107,12 @@ class Population:
 
     def breed(self) -> int:
         """One generation: each tour meets another. Returns how many got shorter."""
-        run, cities = self._run, len(self._graph.candidates)
+        run, cities, before = self._run, len(self._graph.candidates), self.lengths
+        if not len(self):  # the run stopped before the first tour was founded
+            return 0
         shares = np.arange(len(self) + 2) / len(self)
         entropy = -shares * np.log(shares + 1e-300)
-        scale = float(np.abs(self.lengths).max())
+        scale = float(np.abs(before).max())
         threads = max(min(self._threads, len(self) // 4), 1)
         # Threads breed groups of their own, and see each other's changes in the next generation.
         groups = np.array_split(self._generator.permutation(self._alive), threads)
@@ -134,6 +136,9 @@ class Population:
         if threads > 1:
             for some in updates:
                 self._counts += some
+        for member in self._alive[drowned(before, self.lengths)]:
+            order = self._members.cities[member]
+            self._members.lengths[member] = length_of(self._graph.metric, order)
         return replaced
 
     def _store(self, member: int, order: Order) -> None:

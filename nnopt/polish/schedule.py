@@ -12,7 +12,7 @@ from nnopt.polish.breeding import breed_tours
 from nnopt.polish.population import Starts
 from nnopt.polish.record import Record
 from nnopt.polish.sweeps import Sweeper
-from nnopt.polish.tour import Graph, Order, new_tour
+from nnopt.polish.tour import Graph, Order, drowned, length_of, new_tour
 from nnopt.run import Run
 
 _LEAST_DEPTH, _DEPTH = 3, 40  # in 3-opt steps
@@ -39,7 +39,12 @@ def polish_tour(
 
     def new_sweeper() -> Sweeper:
         tour, length = new_tour(graph.metric, fixed, record.best), record.length
-        return Sweeper(graph, tour, run, run.generator(), lambda gain: record.report(length - gain))
+
+        def report(gain: float) -> None:
+            now = length - gain
+            record.report(length_of(graph.metric, tour.cities) if drowned(length, now) else now)
+
+        return Sweeper(graph, tour, run, run.generator(), report)
 
     sweeper = new_sweeper()
     affordable = record.seconds_left / (_SECONDS_A_STEP * cities)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.polish.kicks import Style, improve, new_search
+from nnopt.polish.kicks import ROUNDING, Style, improve, new_search
 from nnopt.polish.tour import UNBREAKABLE, Graph, Tour
 from nnopt.rng import RandomState, random_state
 from nnopt.run import Run
@@ -120,7 +120,7 @@ class Sweeper:
 
 def _tolerance_for(tour: Tour) -> float:
     """More than the rounding error of any sum of the tour's edges that a move makes."""
-    return 1e-13 * float(np.abs(tour.legs).sum(where=tour.legs != UNBREAKABLE)) + 1e-300
+    return ROUNDING * float(np.abs(tour.legs).sum(where=tour.legs != UNBREAKABLE)) + 1e-300
 
 
 def _straighten(stretch: Tour, first: np.uint32, last: np.uint32) -> None:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from nnopt.geometry.distance import Metric, distances
 from nnopt.integers import signed
@@ -33,6 +33,11 @@ class Tour(NamedTuple):
 
 def length_of(metric: Metric, order: Order) -> float:
     return float(distances(metric, order, np.roll(order, -1)).sum())
+
+
+def drowned(before: ArrayLike, after: ArrayLike) -> NDArray[np.bool_]:
+    """Whether a length, kept up by subtracting gains, has shrunk so far as to lose its digits."""
+    return np.abs(after) < 1e-3 * np.abs(before)
 
 
 def new_tour(metric: Metric, fixed: NDArray[np.int64], order: NDArray[np.uint32]) -> Tour:

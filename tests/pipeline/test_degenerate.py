@@ -67,3 +67,32 @@ def test_clusters_are_solved_within_however_far_apart_they_lie():
     )
     tours = [nnopt.solve(problem, seed=0, threads=1).solution for problem in (near, far)]
     assert near.objective(tours[1]) == pytest.approx(near.objective(tours[0]), rel=0.01)
+
+
+def planted(lengths, along, symmetric):
+    """A matrix in which the cities, in their own order, are `along` apart."""
+    cities = np.arange(len(lengths))
+    lengths[cities, cities - 1] = lengths[cities - 1, cities] = along
+    order = np.random.default_rng(0).permutation(cities)
+    return TSP.from_matrix(
+        (np.maximum(lengths, lengths.T) if symmetric else lengths)[order][:, order]
+    )
+
+
+@pytest.mark.parametrize("symmetric", [True, False])
+def test_rounding_errors_are_no_gains_when_the_tour_costs_nothing(symmetric):
+    lengths = np.random.default_rng(0).choice([0.1, 0.2, 0.3, 0.7], (60, 60))
+    assert nnopt.solve(planted(lengths, 0, symmetric), seed=1, threads=1, effort=2).objective == 0
+
+
+@pytest.mark.parametrize("symmetric", [True, False])
+@pytest.mark.parametrize("share", [0.03, 0.8])
+@pytest.mark.parametrize("huge", [1e17, 1e99])
+def test_huge_numbers_for_missing_edges_leave_the_progress_true(huge, share, symmetric):
+    generator = np.random.default_rng(0)
+    lengths = np.where(generator.random((60, 60)) < share, huge, generator.random((60, 60)) * 100)
+    problem = planted(lengths, 50.5, symmetric)
+    result = nnopt.solve(problem, seed=1, threads=1, effort=2, target=1)
+    assert result.stop_reason == "budget"
+    assert result.objective <= 60 * 50.5
+    assert min(length for *_, length in result.trace) == close_to(result.objective)

@@ -43,3 +43,12 @@ def test_a_welcome_tour_takes_the_place_of_the_longest(graph_of):
     population.welcome(population.best)
     population.shrink(4)
     assert sorted(population.lengths) == [lengths[0], *lengths[:3]]
+
+
+def test_a_run_may_stop_before_the_first_tour(graph_of):
+    graph, _ = graph_of(100, seed=0)
+    run = Run(seed=0, threads=1)
+    population = Population(graph, np.empty((0, 2), np.int64), lambda _: iter(()), 8, run)
+    run.stop("time_limit")
+    population.grow(8)
+    assert (len(population), population.differing_cities(), population.breed()) == (0, 0, 0)
