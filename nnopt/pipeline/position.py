@@ -29,6 +29,7 @@ from nnopt.tuning.tuner import proposals
 
 _SHARE_ALONE, _SHARE_BEFORE_MORE = 0.95, 0.4  # of the time, for the continuous net
 _FEWEST_FOR_MEAN_FIELD = 50  # facilities, from which `hopfield` starts with continuous neurons
+_FEWEST_FOR_THREADS = 300  # smaller products lose more by waking threads than they gain
 _QAP_TANK = {"hot": 0.8, "cold": 0.03, "self_coupling": 0.5, "penalty": 0, "reach": 0}
 
 
@@ -111,7 +112,7 @@ def _run_net(job: Job, settings: Any, share: float) -> tuple[HopfieldEncoding, _
     """The stages `encode`, and `hopfield-tank` or `hopfield-discrete`."""
     encoding = _encode(job.problem, settings)
     job.finish()
-    with blas_threads(job.run.threads):
+    with blas_threads(job.run.threads if job.problem.size >= _FEWEST_FOR_THREADS else 1):
         if isinstance(settings, PositionTank):
             job.begin("hopfield-tank")
             outcome = _relax(job, encoding, settings, share)
