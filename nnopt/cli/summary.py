@@ -2,6 +2,7 @@
 
 import dataclasses
 import itertools
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -46,7 +47,9 @@ def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[s
     yield from verdict(problem, result)
     if bound is not None:
         excess = excess_percent(result, bound)
-        within = "" if excess is None else f": at most {percent(excess)} above optimal"
+        within = ""
+        if excess is not None:  # rounded up, so that "at most" stays true
+            within = f": at most {percent(math.ceil(100 * excess) / 100)} above optimal"
         yield f"lower bound {number(bound)}{within}"
     if result.feasible:
         yield printable(_solution(problem, result.labeled))

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.errors import InputError
 from nnopt.pipeline.result import Progress, Result
 from nnopt.plotting.style import BLUE, ORANGE, new_figure, new_panels, panels, set_title
 from nnopt.plotting.tour import CityMap, layout_of
 from nnopt.problems.convert import as_problem
+from nnopt.problems.tsp import TSP, Layout
 
 _MOST_FRAMES_OF_A_SIZE = 4
 _MOST_NEURONS = 50_000  # a picture shows no more
@@ -52,9 +54,20 @@ class RingRecorder:
         return [latest[size] for size in sizes[np.unique(nearest)]]
 
 
+def ring_is_on_the_map(problem: Any) -> bool:
+    """For a matrix, the ring moves among points of its own, even if the cities have a map."""
+    return isinstance(problem, TSP) and problem.points is not None
+
+
+def _ring_layout(problem: Any) -> Layout:
+    if not ring_is_on_the_map(problem):
+        raise InputError("a picture of the ring needs distances from coordinates")
+    return layout_of(problem)
+
+
 def plot_growth(problem: Any, recorder: RingRecorder, ax: Any = None, count: int = 4) -> Any:
     """Draw the ring at `count` sizes, or at one for each of the axes given. Returns the figure."""
-    layout, stills = layout_of(as_problem(problem)), recorder.stills(len(panels(ax)) or count)
+    layout, stills = _ring_layout(as_problem(problem)), recorder.stills(len(panels(ax)) or count)
     row = panels(ax) or new_panels(max(len(stills), 1))
     rings = [frame.neurons for frame in stills]
     for axes in row:
@@ -87,7 +100,7 @@ def growth_gif(problem: Any, result: Result, recorder: RingRecorder, last_title:
     from PIL import Image
 
     problem = as_problem(problem)
-    layout, figure = layout_of(problem), new_figure(4.8, 5)
+    layout, figure = _ring_layout(problem), new_figure(4.8, 5)
     canvas = FigureCanvasAgg(figure)
     chart = CityMap(figure.add_subplot(), layout, [frame.neurons for frame in recorder.frames])
     scenes = [(frame.neurons, True, ORANGE, frame.title) for frame in recorder.frames]

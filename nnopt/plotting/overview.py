@@ -10,7 +10,7 @@ from nnopt.formats.atomic import check_writable, write_bytes
 from nnopt.formats.text import FilePath
 from nnopt.pipeline.result import Result
 from nnopt.plotting.convergence import plot_convergence
-from nnopt.plotting.growth import RingRecorder, growth_gif, plot_growth
+from nnopt.plotting.growth import RingRecorder, growth_gif, plot_growth, ring_is_on_the_map
 from nnopt.plotting.position import ActivationRecorder, plot_activations
 from nnopt.plotting.style import INK, literal, new_figure, set_title, shown_figure
 from nnopt.plotting.tour import plot_tour
@@ -33,6 +33,8 @@ def _overview(figure: Any, problem: Problem, result: Result, recorder: Recorder 
     panel = figure
     if has_map:
         figure.set_size_inches(11, 5.2)
+    if isinstance(recorder, RingRecorder) and not ring_is_on_the_map(problem):
+        recorder = None
     if recorder and recorder.frames:
         figure.set_size_inches(11, 8.2)
         stills, panel = figure.subfigures(2, height_ratios=(3, 5))
@@ -64,7 +66,7 @@ def check_plot_path(problem: Problem, path: FilePath) -> None:
     suffix = Path(path).suffix.lower()
     if suffix not in _SUFFIXES:
         raise InputError(f"a picture's name must end in one of {', '.join(_SUFFIXES)}", path)
-    if suffix == ".gif" and (not isinstance(problem, TSP) or problem.points is None):
+    if suffix == ".gif" and not ring_is_on_the_map(problem):
         raise InputError("a GIF shows the ring, which needs distances from coordinates", path)
     check_writable(path)
 

@@ -135,6 +135,18 @@ def test_bad_input_gets_one_line_before_any_solving(run, line, cause):
     assert Path("stops.csv").read_text() == STOPS
 
 
+def test_a_matrix_is_drawn_without_the_ring_that_has_no_place_on_its_map(run):
+    Path("times.csv").write_text(",A,B,C,D\nA,0,9,1,8\nB,9,0,8,1\nC,1,8,0,7\nD,8,2,7,0\n")
+    for source, drawn in ("stops.csv", 1), ("times.csv", 0), ("stops.csv --matrix times.csv", 0):
+        assert run(f"solve {source} --plot run.svg")[::2] == (0, [])
+        assert Path("run.svg").read_text("utf-8").count("ring of") == drawn
+
+
+def test_the_distance_from_the_bound_is_rounded_up(run):
+    Path("stops.csv").write_text("x,y\n0,0\n0,0.3\n0.3,0.3\n0.3,0\n")
+    assert "at most 0.01% above optimal" in run("solve stops.csv --bound")[1]
+
+
 def test_names_cannot_steer_the_terminal(run):
     Path("stops.csv").write_text(STOPS.replace("B", "\x1b[2J[red]B"))
     assert r"\x1b[2J[red]B" in run("solve stops.csv")[1]
