@@ -10,30 +10,30 @@ import pandas as pd
 
 import nnopt
 from nnopt import HopfieldEdges
-from nnopt.evaluators.evaluation import gap_percent
-from nnopt.formats.catalogue import entries
+from nnopt.bench import run_benchmark
+from nnopt.formats.catalogue import entries, entry_of
 
 
 def measure(problem, seed=0, time_limit=None):
-    shuffled = problem.reordered(np.random.default_rng(seed).permutation(problem.size))
-    options = {"seed": seed, "threads": 1, "time_limit": time_limit}
-    net, control = (nnopt.solve(shuffled, HopfieldEdges(sweeps=n), **options) for n in (None, 0))
-    assert net.feasible
-    assert control.feasible
-    details = {key: value for stage in net.stages for key, value in stage.details.items()}
+    details = {}
 
-    def gap(result):
-        known = gap_percent(problem, result.objective)
-        expected = 0.7124 * np.sqrt(problem.size)  # for many uniform points in the unit square
-        return 100 * (result.objective / expected - 1) if known is None else known
+    def by_edge(shuffled, time_limit, seed):
+        result = nnopt.solve(shuffled, "hopfield", time_limit=time_limit, seed=seed, threads=1)
+        details.update(item for stage in result.stages for item in stage.details.items())
+        return result
 
+    expected = 0.7124 * np.sqrt(problem.size)  # for many uniform points in the unit square
+    references = None if entry_of(problem) else [expected]
+    solvers = by_edge, HopfieldEdges(sweeps=0)
+    runs = run_benchmark([problem], solvers, [seed], [time_limit], references=references)
+    assert runs.feasible.all(), runs.error
     return {
         "cities": problem.size,
-        "gap": gap(net),
-        "gap, dynamics off": gap(control),
+        "gap": runs.gap_percent[0],
+        "gap, dynamics off": runs.gap_percent[1],
         "edges by the net, %": 100 * (1 - details["edges_changed"] / problem.size),
         "settled": float(details["settled"]),
-        "seconds": net.elapsed,
+        "seconds": runs.seconds[0],
     }
 
 

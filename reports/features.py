@@ -240,7 +240,7 @@ def commands():
     table("command", "size 50", "large", "with a limit of 1 s")
     for name, (suffix, large) in FILES.items():
         solving = partial(command, "solve", "--threads", "1")
-        small = solving(sample_file(suffix, 50))
+        small = min(solving(sample_file(suffix, 50)) for _ in range(2))  # the first may compile
         row(
             f"solve, {name}",
             small,
@@ -248,8 +248,8 @@ def commands():
             solving(sample_file(suffix, large), "--time-limit", "1"),
         )
     table("command", "seconds")
-    for line in "--help", "instances", "solve --threads 1 --plot run.png", "bench --workers 1":
-        row(line, command(*line.split()))
+    for line in "--help", "instances", "solve --threads 1 --plot run.png":
+        row(line, min(command(*line.split()) for _ in range(2)))
 
 
 def cold():

@@ -4,32 +4,40 @@ Usage: python reports/graphs.py CLIQUE|COLORING|generated, with NNOPT_DATA set.
 """
 
 import sys
-import time
 
 import networkx as nx
 import pandas as pd
 
 import nnopt
 from nnopt import Coloring
+from nnopt.bench import run_benchmark
 from nnopt.formats.catalogue import entries
 
 
 def measure(problem, time_limit):
     """The solver is not told the best known value, so most runs use all their time."""
-    result = nnopt.solve(problem, "hopfield", time_limit=time_limit, seed=0, threads=1)
-    assert result.feasible
-    found_at = next(seconds for _, seconds, value in result.trace if value == result.objective)
-    row = {"hopfield": result.objective, "found at": found_at, "ended at": result.elapsed}
+    traces = []
+
+    def hopfield(problem, time_limit, seed):
+        result = nnopt.solve(problem, "hopfield", time_limit=time_limit, seed=seed, threads=1)
+        traces.append(result.trace)
+        return result
+
+    def dsatur(problem, *_):
+        colours = nx.greedy_color(graph, "DSATUR")
+        return [colours[vertex] for vertex in range(problem.size)]
+
+    solvers = [hopfield, "hopfield-tank", "hopfield-discrete"]
     if isinstance(problem, Coloring):
         graph = nx.from_scipy_sparse_array(problem.adjacency)
-        started = time.perf_counter()
-        row["DSATUR"] = max(nx.greedy_color(graph, "DSATUR").values()) + 1
-        row["its seconds"] = time.perf_counter() - started
-        row["greedy stage"] = result.stages[0].objective
-    for method in ("hopfield-tank", "hopfield-discrete"):
-        row[method] = nnopt.solve(
-            problem, method, time_limit=time_limit, seed=0, threads=1
-        ).objective
+        solvers.append(dsatur)
+    runs = run_benchmark([problem], solvers, time_limits=[time_limit]).set_index("solver")
+    assert runs.feasible.all(), runs.error
+    row = runs.objective.to_dict()
+    row["found at"] = next(seconds for _, seconds, value in traces[0] if value == row["hopfield"])
+    if isinstance(problem, Coloring):
+        row["its seconds"] = runs.seconds["dsatur"]
+        row["greedy stage"] = runs.greedy_objective["hopfield"]
     return row
 
 
