@@ -1,5 +1,6 @@
 """A dimod sampler that stands in for D-Wave's simulated annealer."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -9,21 +10,24 @@ import numpy as np
 from nnopt.encoders.quadratic import encode_ising, encode_qubo
 from nnopt.errors import InputError, whole_number
 from nnopt.interop.dimod import from_bqm
+from nnopt.learners.checks import floats
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, finite_floats
 from nnopt.problems.qubo import QUBO
 from nnopt.run import Run
 from nnopt.solvers.arrays import blas_threads
+from nnopt.solvers.noise import exponential_noise, logistic_noise
 from nnopt.solvers.sampling import default_temperatures, sample
 
 _SCHEDULES = ("linear", "geometric", "custom")
+_NOISES = {"metropolis": exponential_noise, "gibbs": logistic_noise}
 _STAGES = 128  # a longer linear or geometric schedule becomes a staircase of this many steps
 
 
 class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
     """Takes the arguments of `dwave.samplers.SimulatedAnnealingSampler`, and also `threads`.
 
-    Each row is an independent run of Metropolis sweeps, and rows run side by side in vector lanes.
+    Each row is an independent run of sweeps, and rows run side by side in vector lanes.
     """
 
     @property
@@ -60,8 +64,12 @@ class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
         Without `beta_range` or `beta_schedule`, the temperatures come from the model.
         """
         self.remove_unknown_kwargs(**unknown)
-        if randomize_order or str(proposal_acceptance_criteria).lower() != "metropolis":
-            raise InputError("this sampler makes Metropolis sweeps in a fixed order only")
+        started = time.perf_counter_ns()
+        noise = _NOISES.get(str(proposal_acceptance_criteria).lower())
+        if noise is None:
+            raise InputError("proposal_acceptance_criteria must be 'Metropolis' or 'Gibbs'")
+        if interrupt_function is not None and not callable(interrupt_function):
+            raise InputError(f"interrupt_function must be a function, not {interrupt_function!r}")
         run = Run(seed=seed, threads=threads)
         betas, sweeps = _stages(beta_schedule_type, beta_schedule, num_sweeps, num_sweeps_per_beta)
         given = self.parse_initial_states(
@@ -81,12 +89,21 @@ class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
             if beta_schedule is None:
                 betas = _betas(net, run, beta_range, beta_schedule_type, len(betas))
             starts = np.ascontiguousarray(values > 0, dtype=np.int8)
-            states = sample(net, run, starts, 1 / betas, sweeps, interrupt_function)
+            prepared = time.perf_counter_ns()
+            rule = noise, bool(randomize_order)
+            states = sample(net, run, starts, 1 / betas, sweeps, interrupt_function, *rule)
+        sampled = time.perf_counter_ns()
         info = {"beta_schedule_type": beta_schedule_type, "beta_range": beta_range}
         if beta_range is None and len(betas):
             info["beta_range"] = betas[[0, -1]].tolist()
         rows = np.where(states, np.int8(1), np.int8(off))
-        return dimod.SampleSet.from_samples_bqm((rows, labels), bqm, info=info)
+        samples = dimod.SampleSet.from_samples_bqm((rows, labels), bqm, info=info)
+        samples.info["timing"] = {
+            "preprocessing_ns": prepared - started,
+            "sampling_ns": sampled - prepared,
+            "postprocessing_ns": time.perf_counter_ns() - sampled,
+        }
+        return samples
 
 
 def _stages(kind: str, schedule: Any, sweeps: int | None, per_beta: int) -> tuple[Floats, Any]:
@@ -97,8 +114,8 @@ def _stages(kind: str, schedule: Any, sweeps: int | None, per_beta: int) -> tupl
     if (kind == "custom") != (schedule is not None):
         raise InputError("beta_schedule and beta_schedule_type='custom' must be given together")
     if schedule is not None:
-        betas = finite_floats("beta_schedule", schedule)
-        if betas.ndim != 1 or (betas < 0).any():
+        betas = floats("beta_schedule", schedule).astype(float)  # an infinite one is a quench
+        if betas.ndim != 1 or not (betas >= 0).all():
             raise InputError("beta_schedule must be a list of numbers, none below 0")
         if sweeps not in (None, len(betas) * per_beta):
             raise InputError("num_sweeps must be len(beta_schedule) * num_sweeps_per_beta, or None")

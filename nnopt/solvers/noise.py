@@ -1,6 +1,7 @@
 """Thermal noise from a table, which costs one load for all lanes of a neuron."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from nnopt.networks.weights import Floats
 
 _BITS = 12
 NOISE_SIZE = 2**_BITS + 64  # the widest vector can be read at the last offset
+
+Noise = Callable[[np.random.Generator], Floats]
 
 
 @functools.cache
@@ -23,11 +26,16 @@ def exponential_noise(generator: np.random.Generator) -> Floats:
     return generator.permutation(_quantiles())
 
 
+def logistic_noise(generator: np.random.Generator) -> Floats:
+    """The same for Gibbs' rule, under which a fall in energy may be refused too."""
+    return np.log(np.expm1(exponential_noise(generator)))
+
+
 class Thresholds:
     """The noise at some temperature, in steps of a lane type."""
 
-    def __init__(self, dtype: np.dtype[Any], unit: float, generator: np.random.Generator) -> None:
-        self._noise, self._unit = exponential_noise(generator), unit
+    def __init__(self, dtype: np.dtype[Any], unit: float, noise: Floats) -> None:
+        self._noise, self._unit = noise, unit
         self._table = np.empty(NOISE_SIZE, dtype)
         self._ceiling = float(np.iinfo(dtype).max) if dtype.kind == "i" else np.inf
 
@@ -39,7 +47,8 @@ class Thresholds:
 @kernel
 def _scale(noise: Floats, temperature: float, ceiling: float, table: NDArray[Any]) -> None:
     for index in range(len(noise)):
-        table[index] = min(noise[index] * temperature, ceiling)
+        threshold = max(min(noise[index] * temperature, ceiling), -ceiling - 1)
+        table[index] = np.floor(threshold) if ceiling < np.inf else threshold
 
 
 @inline

@@ -25,7 +25,7 @@ from nnopt.solvers.lanes import (
     store,
     where,
 )
-from nnopt.solvers.noise import Thresholds, next_seed, noise_offset
+from nnopt.solvers.noise import Noise, Thresholds, exponential_noise, next_seed, noise_offset
 from nnopt.solvers.quantize import LaneNet, quantize
 
 _WIDTH = {1: 32, 2: 32, 4: 16, 8: 8}  # lanes, by the bytes of one
@@ -53,18 +53,20 @@ class Layout:
         entries = net.weights.stored or net.weights.sparse().nnz
         return 1e-9 * (entries * (0.6 if net.size < _CACHE else 3) + 2.5 * net.size + 10)
 
-    def replicas(self, generator: np.random.Generator) -> "Replicas":
-        return Replicas(self, generator)
+    def replicas(
+        self, generator: np.random.Generator, noise: Noise = exponential_noise
+    ) -> "Replicas":
+        return Replicas(self, generator, noise)
 
 
 class Replicas:
     """One vector of replicas, for one thread. A state is -1 where it is on, to serve as a mask."""
 
-    def __init__(self, layout: Layout, generator: np.random.Generator) -> None:
+    def __init__(self, layout: Layout, generator: np.random.Generator, noise: Noise) -> None:
         self._layout, self._generator = layout, generator
         dtype = layout.net.bias.dtype
         self._masks = aligned_zeros(len(layout.order), layout.width, dtype)
-        self._thresholds = Thresholds(dtype, layout.net.unit, generator)
+        self._thresholds = Thresholds(dtype, layout.net.unit, noise(generator))
         self._random = random_state(generator)
 
     def state(self, replica: int) -> State:

@@ -1,4 +1,4 @@
-"""Independent samples by plain Metropolis sweeps: no selection, no merging and no exchanges."""
+"""Independent samples by plain sweeps: no selection, no merging and no exchanges."""
 
 from collections.abc import Callable, Iterator
 
@@ -9,6 +9,7 @@ from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
 from nnopt.run import Run
 from nnopt.solvers.discrete import descend
+from nnopt.solvers.noise import Noise, exponential_noise
 from nnopt.solvers.pace import side_by_side
 from nnopt.solvers.replicas import Layout
 from nnopt.solvers.schedule import is_stiff, soft_schedule, stiff_schedule
@@ -40,6 +41,8 @@ def sample(
     temperatures: Floats,
     sweeps: NDArray[np.int64],
     interrupt: Callable[[], object] | None = None,
+    noise: Noise = exponential_noise,
+    random_order: bool = False,
 ) -> States:
     """Take each row of `starts` through some sweeps at each temperature.
 
@@ -48,14 +51,15 @@ def sample(
     coarsest = temperatures[temperatures > 0].min(initial=np.inf) / _STEPS_PER_TEMPERATURE
     vector, serial = Layout.vector_seconds(net), SerialLayout.replica_seconds(net)
     layout: Layout | SerialLayout
-    if vector < min(len(starts), 16) * serial:
+    # The lanes of a vector would share their random order, and so not be independent.
+    if vector < min(len(starts), 16) * serial and not random_order:
         layout = Layout(net, coarsest)
     else:
-        layout = SerialLayout(net, min(len(starts), 4), coarsest)
+        layout = SerialLayout(net, min(len(starts), 4), coarsest, random_order)
     states, piece = starts.copy(), int(_PIECE / layout.sweep_seconds) + 1
 
     def cool(block: States, generator: np.random.Generator) -> Iterator[float]:
-        replicas = layout.replicas(generator)
+        replicas = layout.replicas(generator, noise)
         replicas.start_from(block)
         for temperature, count in zip(temperatures.tolist(), sweeps.tolist(), strict=True):
             for done in range(0, count, piece):

@@ -13,8 +13,15 @@ from nnopt.jit import inline, kernel
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import DenseWeights, Floats
-from nnopt.rng import RandomState, random_state
-from nnopt.solvers.noise import Thresholds, next_seed, noise_offset
+from nnopt.rng import RandomState, random_below, random_state
+from nnopt.solvers.noise import (
+    NOISE_SIZE,
+    Noise,
+    Thresholds,
+    exponential_noise,
+    next_seed,
+    noise_offset,
+)
 from nnopt.solvers.quantize import quantize
 
 _RUN = 64  # neurons that read their noise from one place in the table
@@ -22,9 +29,14 @@ _FLIPPING = 0.15  # the share of neurons that flip in a sweep, over a schedule
 
 
 class SerialLayout:
-    """A net in its narrowest type. Dense rows have no `columns`."""
+    """A net in its narrowest type. Dense rows have no `columns`.
 
-    def __init__(self, net: HopfieldNet, replicas: int, coarsest: float = np.inf) -> None:
+    With `random_order`, each update of a sweep picks its neuron at random.
+    """
+
+    def __init__(
+        self, net: HopfieldNet, replicas: int, coarsest: float = np.inf, random_order: bool = False
+    ) -> None:
         if isinstance(net.weights, DenseWeights):
             starts = np.arange(net.size + 1, dtype=np.uint32) * np.uint32(net.size)
             rows = Rows(starts, starts[:0], net.weights.dense().ravel())
@@ -38,7 +50,7 @@ class SerialLayout:
             and values.max(initial=0) < 128
         ):
             self.net = self.net._replace(weights=rows._replace(values=values.astype(np.int8)))
-        self.width = replicas
+        self.width, self.random_order = replicas, random_order
         self.sweep_seconds = replicas * self.replica_seconds(net)
 
     @staticmethod
@@ -47,18 +59,21 @@ class SerialLayout:
         adding = net.size**2 * 0.04 if dense else net.weights.sparse().nnz * 1.5
         return 1e-9 * (5 * net.size + _FLIPPING * adding)
 
-    def replicas(self, generator: np.random.Generator) -> "SerialReplicas":
-        return SerialReplicas(self, generator)
+    def replicas(
+        self, generator: np.random.Generator, noise: Noise = exponential_noise
+    ) -> "SerialReplicas":
+        return SerialReplicas(self, generator, noise)
 
 
 class SerialReplicas:
     """The replicas of one thread."""
 
-    def __init__(self, layout: SerialLayout, generator: np.random.Generator) -> None:
+    def __init__(self, layout: SerialLayout, generator: np.random.Generator, noise: Noise) -> None:
         self._net, self._generator = layout.net, generator
         self._states = np.zeros((layout.width, len(layout.net.bias)), np.int8)
         self._fields = np.tile(layout.net.bias, (layout.width, 1))
-        self._thresholds = Thresholds(layout.net.bias.dtype, layout.net.unit, generator)
+        self._thresholds = Thresholds(layout.net.bias.dtype, layout.net.unit, noise(generator))
+        self._sweep = _sweep_at_random if layout.random_order else _sweep
         self._random = random_state(generator)
 
     def state(self, replica: int) -> State:
@@ -74,7 +89,7 @@ class SerialReplicas:
 
     def sweep(self, temperature: float, count: int = 1) -> None:
         thresholds = self._thresholds.at(temperature)
-        _sweep(self._net.weights, self._states, self._fields, thresholds, count, self._random)
+        self._sweep(self._net.weights, self._states, self._fields, thresholds, count, self._random)
 
     def energies(self) -> Floats:
         doubled = np.add(self._fields, self._net.bias, dtype=float)
@@ -132,3 +147,23 @@ def _sweep(
                     state[neuron] ^= 1
                     _add_row(fields, weights, neuron, state[neuron] == 1)
     random[0] = seed
+
+
+@kernel
+def _sweep_at_random(
+    weights: Rows,
+    states: NDArray[np.int8],
+    all_fields: NDArray[Any],
+    thresholds: NDArray[Any],
+    count: int,
+    random: RandomState,
+) -> None:
+    """As many updates as `_sweep` makes, each of a neuron drawn afresh."""
+    for replica in range(len(states)):
+        state, fields = states[replica], all_fields[replica]
+        for _ in range(count * len(state)):
+            neuron = random_below(random, len(state))
+            rise = (2 * state[neuron] - 1) * fields[neuron]
+            if rise <= thresholds[random_below(random, NOISE_SIZE)]:
+                state[neuron] ^= 1
+                _add_row(fields, weights, neuron, state[neuron] == 1)

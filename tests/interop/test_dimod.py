@@ -36,14 +36,36 @@ def test_there_is_a_row_for_each_read(vartype, reads):
     assert reads == 1 or samples.first.energy == pytest.approx(lowest(bqm))
 
 
-def test_rows_are_independent_and_follow_beta():
+@pytest.mark.parametrize("rule", ["Metropolis", "Gibbs"])
+@pytest.mark.parametrize("at_random", [False, True])
+def test_rows_are_independent_and_follow_beta(rule, at_random):
+    options = {"proposal_acceptance_criteria": rule, "randomize_order": at_random, "seed": 0}
     bqm = dimod.BQM({"a": 0.5, "b": -0.25}, {("a", "b"): 0.3}, 0, "SPIN")
-    samples = Sampler().sample(bqm, beta_range=(1, 1), num_reads=4000, num_sweeps=20, seed=0)
+    samples = Sampler().sample(bqm, beta_range=(1, 1), num_reads=4000, num_sweeps=20, **options)
     exact = dimod.ExactSolver().sample(bqm).record
     chances = np.exp(-exact.energy) / np.exp(-exact.energy).sum()
     assert samples.record.energy.mean() == pytest.approx(chances @ exact.energy, abs=0.03)
     energies = samples.record.energy
     assert abs(np.corrcoef(energies[1:], energies[:-1])[0, 1]) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("options", "chance"),
+    [
+        ({}, np.exp(-1)),
+        ({"proposal_acceptance_criteria": "Gibbs"}, 1 / (1 + np.e)),
+        # Each spin is picked a Poisson number of times, and Metropolis always steps back down.
+        ({"randomize_order": True}, (1 - np.exp(-1 - np.exp(-1))) / (1 + np.e)),
+    ],
+)
+def test_one_sweep_from_the_ground_state_tells_the_rules_apart(options, chance):
+    bqm = dimod.BQM(dict.fromkeys(range(200), 0.5), {}, 0, "SPIN")
+    ground = -np.ones((100, 200), dtype=np.int8), range(200)
+    samples = Sampler().sample(
+        bqm, beta_range=(1, 1), num_sweeps=1, initial_states=ground, seed=0, **options
+    )
+    assert (samples.record.sample == 1).mean() == pytest.approx(chance, abs=0.015)
+    assert samples.info["timing"]["sampling_ns"] > 0
 
 
 def test_a_seed_repeats_the_rows_on_any_number_of_threads():
@@ -74,6 +96,7 @@ def test_more_sweeps_cool_further_and_custom_schedules_are_followed():
     assert mean(num_sweeps=500) < mean(num_sweeps=2) - 10
     custom = {"beta_schedule_type": "custom", "num_sweeps_per_beta": 20}
     assert mean(beta_schedule=[0.1, 2], **custom) < mean(beta_schedule=[2, 0.001], **custom) - 100
+    assert mean(beta_schedule=[0, np.inf], **custom) < -200
     assert len(Sampler().sample(bqm, num_reads=99, interrupt_function=lambda: True)) == 1
 
 
@@ -86,7 +109,8 @@ def test_more_sweeps_cool_further_and_custom_schedules_are_followed():
         {"num_sweeps": 10, "num_sweeps_per_beta": 3},
         {"beta_schedule": [1, 2]},
         {"beta_schedule_type": "cubic"},
-        {"randomize_order": True},
+        {"proposal_acceptance_criteria": "Glauber"},
+        {"interrupt_function": 1},
         {"seed": -1},
     ],
 )
