@@ -8,6 +8,7 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.coefficients import as_numbers, check_size
+from nnopt.problems.frames import series_as_dict
 
 
 class BinaryProblem(Problem):
@@ -22,7 +23,7 @@ class BinaryProblem(Problem):
 
     def as_solution(self, answer: Any) -> Solution:
         """Takes the values in the order of `labels`, or a dict by label."""
-        if isinstance(answer, Mapping):
+        if isinstance(answer := series_as_dict(answer), Mapping):
             answer = in_label_order(answer, self.labels)
         solution = as_numbers("a solution's values", answer)
         if solution.shape != (self.size,):

@@ -14,6 +14,7 @@ from nnopt.errors import InputError, whole_number
 from nnopt.problems.base import Solution, Violation
 from nnopt.problems.binary import BinaryProblem, as_labels
 from nnopt.problems.coefficients import as_numbers, check_size, dict_values, index_of, positions
+from nnopt.problems.frames import columns_in_order, series_as_dict, square_in_order
 from nnopt.problems.qubo import QUBO
 
 _RELATIVE_TOLERANCE = 1e-12  # of the sum of a row's sizes, where they are not whole numbers
@@ -92,6 +93,7 @@ class ConstraintModel(BinaryProblem):
         sparse matrix that gives a constraint a row.
         """
         what = "a limit's weights"
+        weights = columns_in_order(series_as_dict(weights), self.labels)
         if isinstance(weights, Mapping) and not sparse.issparse(weights):
             values = dict_values(what, weights)
             self._add(name, [len(values)], self._positions(weights), values, lower, upper)
@@ -154,6 +156,7 @@ class ConstraintModel(BinaryProblem):
             return sparse.csr_array((self.size, self.size), dtype=np.int64)
         if sparse.issparse(objective):
             return objective
+        objective, _ = square_in_order(series_as_dict(objective), self.labels)
         if not isinstance(objective, Mapping):
             values = as_numbers("the objective's values", objective)
             return sparse.diags_array(values, dtype=values.dtype) if values.ndim == 1 else values
@@ -165,6 +168,8 @@ class ConstraintModel(BinaryProblem):
         return q
 
     def _count(self, variables: Any, lower: float, upper: float, name: str | None) -> None:
+        if getattr(variables, "dtype", None) == np.bool_:
+            raise InputError("a constraint takes variables, not a mask; give limit() the mask")
         if isinstance(variables, np.ndarray) and variables.ndim == 2:
             table = self._positions(variables.ravel()).reshape(variables.shape)
         else:

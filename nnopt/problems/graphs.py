@@ -16,6 +16,7 @@ from nnopt.problems.coefficients import (
     positions,
     without_diagonal,
 )
+from nnopt.problems.frames import square_in_order
 
 
 def as_graph(
@@ -28,6 +29,7 @@ def as_graph(
     """
     if hasattr(graph, "is_directed") and hasattr(graph, "nodes"):
         return _from_networkx(graph, weight, as_labels(graph.nodes if labels is None else labels))
+    graph, labels = square_in_order(graph, labels)
     matrix = as_matrix("the graph's weights", graph)
     if (matrix != matrix.T).sum():
         matrix = _rounded_to_symmetric(matrix)

@@ -19,6 +19,7 @@ from nnopt.problems.coefficients import (
     pair_members,
     positions,
 )
+from nnopt.problems.frames import series_as_dict, square_in_order
 
 
 class Ising(BinaryProblem):
@@ -34,7 +35,7 @@ class Ising(BinaryProblem):
     objective_name = "energy"
 
     def __init__(self, h: Any, j: Any = None, offset: float = 0, *, labels: Any = None) -> None:
-        h, j = {} if h is None else h, {} if j is None else j
+        h, j = {} if h is None else series_as_dict(h), {} if j is None else j
         fields = dict_values("h's entries", h) if isinstance(h, Mapping) else _field_list(h)
         if isinstance(j, Mapping) and not hasattr(j, "tocoo"):
             named = h if isinstance(h, Mapping) else range(len(fields))
@@ -42,6 +43,7 @@ class Ising(BinaryProblem):
             self.labels = as_labels(found)
             self.j = from_pairs("J's entries", j, self.labels)
         else:
+            j, labels = square_in_order(j, labels)
             self.j = as_matrix("J's entries", j)
             self.labels = as_labels(labels, self.j.shape[0])
         self.h = np.zeros(self.size, dtype=fields.dtype)

@@ -14,6 +14,7 @@ from nnopt.problems.coefficients import (
     ordered_labels,
     pair_members,
 )
+from nnopt.problems.frames import square_in_order
 
 
 class QUBO(BinaryProblem):
@@ -38,6 +39,7 @@ class QUBO(BinaryProblem):
             self.labels = as_labels(found)
             self.q = from_pairs(name, q, self.labels)
         else:
+            q, labels = square_in_order(q, labels)
             self.q = as_matrix(name, q)
             self.labels = as_labels(labels, self.q.shape[0])
         self.offset = as_number("offset", offset)

@@ -1,0 +1,42 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from nnopt import QUBO, ConstraintModel, InputError, Ising, MaxCut, evaluate
+
+SHUFFLED = pd.Series({"b": 1, "a": 10})
+ONLY_A = {"a": 1, "b": 0}
+
+
+def test_a_series_goes_by_its_index():
+    model = ConstraintModel("ab", maximize=SHUFFLED)
+    model.limit(SHUFFLED, upper=5)
+    verdict = evaluate(model, pd.Series({"b": 0, "a": 1}))
+    assert (verdict.objective, verdict.feasible) == (10, False)
+    assert evaluate(Ising(SHUFFLED, {("a", "b"): 2}), {"a": 1, "b": -1}).objective == 7
+
+
+def test_a_series_that_only_counts_is_a_list():
+    assert evaluate(ConstraintModel("ab", maximize=pd.Series([3, 4])), ONLY_A).objective == 3
+
+
+def test_a_frame_goes_by_its_names():
+    frame = pd.DataFrame([[2, 7], [0, 2]], index=["a", "b"], columns=["b", "a"])
+    for problem in QUBO(frame), ConstraintModel("ba", minimize=frame):
+        assert evaluate(problem, ONLY_A).objective == 7
+    assert evaluate(MaxCut(frame), ONLY_A).objective == 2
+    assert evaluate(Ising([1, 0], frame), {"a": 1, "b": -1}).objective == 1 + 7 - 4
+    assert evaluate(QUBO(frame, labels="xy"), {"x": 1, "y": 0}).objective == 7
+
+
+def test_a_frame_of_limits_goes_by_its_columns():
+    model = ConstraintModel("ab")
+    model.limit(SHUFFLED.to_frame().T, upper=5)
+    assert not evaluate(model, ONLY_A).feasible
+
+
+def test_what_could_be_misread_is_refused():
+    with pytest.raises(InputError, match="'a' twice"):
+        ConstraintModel("ab", maximize=pd.Series([1, 2], index=["a", "a"]))
+    with pytest.raises(InputError, match="mask"):
+        ConstraintModel(2).exactly(1, of=np.array([True, False]))
