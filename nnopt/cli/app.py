@@ -4,6 +4,7 @@ import functools
 import gc
 import io
 import sys
+import warnings
 from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import Annotated, Any
@@ -50,7 +51,8 @@ def _with_status(command: Callable[..., Status]) -> Callable[..., Status]:
     def run(**options: Any) -> Status:
         notice = "compiling for this machine: up to half a minute, on the first run only"
         try:
-            with on_first_compile(lambda: tell(notice)):
+            with on_first_compile(lambda: tell(notice)), warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
                 status = command(**options)
         except InputError as error:
             tell(f"error: {error}")

@@ -10,7 +10,7 @@ from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import DenseWeights, SparseWeights
 from nnopt.run import Run, StopReason
 from nnopt.solvers.best import Best
-from nnopt.solvers.cooling import HopfieldAnnealing, Race, Search, SoftCooling, StiffCooling
+from nnopt.solvers.cooling import HopfieldAnnealing, Race, Search, SoftCooling, Start, StiffCooling
 from nnopt.solvers.discrete import GRACE
 from nnopt.solvers.merge import Merger
 from nnopt.solvers.pace import growing_spans, side_by_side
@@ -22,6 +22,7 @@ from nnopt.solvers.unfold import unfold_penalties
 _BUDGET = 2.0  # estimated seconds of work, at most, for a run without a time limit
 _ENOUGH_SWEEPS = 700
 _WORTH_A_THREAD = 0.04  # seconds: in shorter runs, threads would queue for the interpreter
+_REHEATING = 0.5  # the share of a schedule that lies behind when replicas take up a given state
 _UNFOLDING = 2e-7  # seconds a weight
 
 
@@ -31,7 +32,7 @@ def anneal(
     """The best stable state found. Reports the cost of the best one that meets its groups."""
     best = Best(net, run)
     if start is not None:
-        best.offer(start)
+        start = best.offer(start)
     started = run.elapsed
     state = best.offer(net.random_state(best.generator)).copy()
     reserve = (run.elapsed - started) / 4 + 0.001  # seconds for the caller, to check the result
@@ -48,10 +49,12 @@ def anneal(
     budget = min(_BUDGET, most * Layout.vector_seconds(part)) * run.effort
     budget = budget if run.time_limit is None else run.remaining
     searches = _searches(part, merger, state[free], settings, run, budget)
+    if start is not None:
+        start = Start(start[free], part.cost(start[free]), 0 if settings.hot else _REHEATING)
     seconds, growth = searches[0].sweep_seconds, searches[0].growth
     sweeps = np.clip(_BUDGET / seconds, 200, most)
     for first, last, span in growing_spans(run, sweeps, seconds, growth, reserve):
-        for share in side_by_side([search.round(span, run) for search in searches], run):
+        for share in side_by_side([search.round(span, run, start) for search in searches], run):
             best.report(first + share * (last - first))
         if run.stop_reason not in (None, "time_limit") and reserve > GRACE:
             break  # winding up would keep the user waiting

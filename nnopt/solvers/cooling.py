@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from nnopt.errors import InputError, positive_number
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import Floats
 from nnopt.run import Run
-from nnopt.solvers.exchange import ExchangeReplicas
+from nnopt.solvers.exchange import WIDTH, ExchangeReplicas
 from nnopt.solvers.merge import Merger
 from nnopt.solvers.pace import Span
 from nnopt.solvers.replicas import Layout
@@ -45,13 +45,24 @@ class HopfieldAnnealing:
         return None if self.hot is None else np.log(np.array([self.hot, self.cold], dtype=float))
 
 
+class Start(NamedTuple):
+    """The caller's state, which half of the replicas take up in each round."""
+
+    state: State
+    cost: float
+    share: float  # of the round at which they do: any earlier, the heat would erase it
+
+    def rows(self, replicas: int) -> State:
+        return np.tile(self.state, ((replicas + 1) // 2, 1))
+
+
 class Search(Protocol):
     """Replicas that can be run, round after round, from random states to good ones."""
 
     sweep_seconds: float  # an estimate
     growth: float  # of each round over the last
 
-    def round(self, span: Span, run: Run) -> Iterator[float]:
+    def round(self, span: Span, run: Run, start: Start | None) -> Iterator[float]:
         """Yields the share of the span that is done, between pieces of work."""
 
     def finish(self) -> tuple[State, float]:
@@ -82,12 +93,16 @@ class SoftCooling:
         self._selecting = False
         self.sweep_seconds = layout.sweep_seconds
 
-    def round(self, span: Span, run: Run) -> Iterator[float]:
+    def round(self, span: Span, run: Run, start: Start | None) -> Iterator[float]:
         replicas = self._replicas
         replicas.randomize()
         shares = np.linspace(0, 1, len(self._knots))
         selected_at = sweeps = 0.0
         for share, count in span.pieces(run, self.sweep_seconds):
+            if start is not None and share >= start.share:
+                if start.cost < (energies := replicas.energies()).mean():
+                    replicas.start_from(start.rows(len(energies)))
+                start = None
             replicas.sweep(np.exp(np.interp(share, shares, self._knots)), count)
             sweeps += count
             due = share > selected_at + 1 / self._SELECTIONS
@@ -135,13 +150,16 @@ class StiffCooling:
             50 * net.size + 15 * net.groups.members.nnz + net.weights.stored / 4
         )
 
-    def round(self, span: Span, run: Run) -> Iterator[float]:
+    def round(self, span: Span, run: Run, start: Start | None) -> Iterator[float]:
         replicas = self._replicas
         knots = self._top, self._hot, self._cold, self._bottom
         replicas.randomize(np.exp(self._hot))
         history = []
         done = 0
         for share, count in span.pieces(run, self.sweep_seconds):
+            if start is not None and share >= start.share:
+                replicas.start_from(start.rows(WIDTH))
+                start = None
             level = np.interp(share, self._SHARES, knots)
             done += count
             rate = np.clip(_RATE * share / done, _RATE_MIN, 0.5)
@@ -180,11 +198,11 @@ class Race:
         self._rounds = self._turn = 0
         self.sweep_seconds, self.growth = second.sweep_seconds, second.growth
 
-    def round(self, span: Span, run: Run) -> Iterator[float]:
+    def round(self, span: Span, run: Run, start: Start | None) -> Iterator[float]:
         leader = int(self._lowest[1] < self._lowest[0])
         self._turn = self._OPENING.get(self._rounds, leader)
         self._rounds += 1
-        return self._searches[self._turn].round(span, run)
+        return self._searches[self._turn].round(span, run, start)
 
     def finish(self) -> tuple[State, float]:
         state = self._searches[self._turn].finish()[0]

@@ -83,15 +83,20 @@ class ExchangeReplicas:
         states = np.where(lanes.best_cost < np.inf, lanes.best_states, lanes.states)
         return np.ascontiguousarray(states.T, dtype=np.int8)
 
-    def randomize(self, temperature: float) -> None:
-        """Start anew, with penalties that are just felt at this temperature."""
-        lanes, bias = self._lanes, self._source.bias[:, None]
-        lanes.states[:] = self._generator.random(lanes.states.shape) < self._activity
+    def start_from(self, states: NDArray[np.int8 | np.bool_]) -> None:
+        """Give the first replicas these states, a row each, with penalties that hold them."""
+        lanes, bias, first = self._lanes, self._source.bias[:, None], slice(len(states))
+        lanes.states[:, first] = states.T
+        lanes.strength[:, first], lanes.shift[:, first] = self._net.safe[:, None], 0
         lanes.fields[:] = self._source.weights.product(lanes.states) + bias
         lanes.cost[:] = -(lanes.states * (lanes.fields + bias)).sum(axis=0) / 2
         lanes.sums[:] = self._source.groups.members @ lanes.states
+
+    def randomize(self, temperature: float) -> None:
+        """Start anew, with penalties that are just felt at this temperature."""
+        lanes = self._lanes
+        self.start_from((self._generator.random(lanes.states.shape) < self._activity).T)
         lanes.strength[:] = temperature * self._net.felt[:, None]
-        lanes.shift[:] = 0
         lanes.best_cost[:] = np.inf
 
     def sweep(self, temperature: float, count: int, rate: float, leniency: float) -> None:

@@ -10,6 +10,7 @@ from nnopt import QUBO, ConstraintModel, InputError, Ising, MaxCut, MultiFlop, e
 from nnopt.encoders.quadratic import encode_qubo
 from nnopt.pipeline.binary import register_hopfield
 from nnopt.problems.base import Violation
+from nnopt.solvers.cooling import HopfieldAnnealing
 
 METHODS = ["auto", "hopfield", "hopfield-tank", "hopfield-discrete"]
 UNCONSTRAINED = [*METHODS, "hopfield-bifurcation"]
@@ -56,6 +57,27 @@ def test_a_seed_repeats_a_stable_result(method, threads):
 def test_a_start_is_never_made_worse(method):
     good = solve(GRAPH, seed=0)
     assert solve(GRAPH, method, initial=good.labeled, effort=0.01).objective >= good.objective
+
+
+@pytest.mark.parametrize("constrained", [False, True])
+def test_replicas_search_from_a_given_state(constrained):
+    """A cold search from random states ends far above the start, which lacks only a pair that
+    gains nothing apart. The net is dense, so no merge could bring that pair in."""
+    q = np.pad(100 * np.random.default_rng(0).normal(size=(300, 300)), (0, 2))
+    q[-2:, -2:] = [[1, -3], [0, 1]]
+    problem = ConstraintModel(302, minimize=q) if constrained else QUBO(q)
+    if constrained:
+        problem.exactly(150, of=range(300))
+    start = solve(problem, seed=0, effort=0.2).solution
+    start[-2:] = 0
+    result = solve(problem, HopfieldAnnealing(1, 0.1), initial=start, seed=0, effort=0.02)
+    assert result.objective < problem.objective(start) - 0.5
+    assert (result.solution != start).sum() < 10
+
+
+def test_polish_is_not_ignored_in_silence():
+    with pytest.warns(UserWarning, match="for tours"):
+        solve(QUBO({(0, 1): -3}), polish=True)
 
 
 def test_a_target_a_callback_and_a_time_limit_each_stop_the_run():
