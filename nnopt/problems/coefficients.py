@@ -134,8 +134,11 @@ def matrix_fingerprint(kind: str, matrix: Matrix) -> str | None:
     """
     if matrix.dtype.kind == "f":
         values = matrix.data if sparse.issparse(matrix) else matrix
-        doubled = 2 * values  # a symmetric Q holds halves
-        if (doubled != np.rint(doubled)).any() or np.abs(values).sum() > _MAX_INTEGER_TOTAL / 2:
+        # A symmetric Q holds halves. Other floats mostly show in the first few.
+        for part in values.flat[:1000], values:
+            if (2 * part != np.rint(2 * part)).any():
+                return None
+        if np.abs(values).sum() > _MAX_INTEGER_TOTAL / 2:
             return None
         matrix, factor = (2 * matrix).astype(np.int64), 1
     else:
