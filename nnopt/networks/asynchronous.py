@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from nnopt.networks.hopfield import HopfieldNet
 
 _PIECE = 1_000_000  # neurons and weights that one call may touch
-_ROUNDING = 8 * np.finfo(float).eps
+ROUNDING = 8 * np.finfo(float).eps
 
 
 class Rows(NamedTuple):
@@ -61,7 +61,7 @@ class Descent:
         stored = net.weights.sparse() if self._in_kernel else sparse.csr_array((net.size, 1))
         groups = net.groups
         limits = groups.lower, groups.upper, groups.strength, groups.tolerance
-        self._net = _Net(Rows.of(stored), Rows.of(groups.members.T), *limits, _ROUNDING * net.reach)
+        self._net = _Net(Rows.of(stored), Rows.of(groups.members.T), *limits, ROUNDING * net.reach)
         self._walk = _Walk(
             self.state,
             net.weights.product(self.state.astype(float)) + net.bias,
@@ -98,7 +98,7 @@ def _drop(net: _Net, walk: _Walk, neuron: int, change: int) -> float:
         drop += before - _penalty(
             net, group, walk.sums[group] + change * net.groups_of.values[entry]
         )
-        zero += _ROUNDING * before
+        zero += ROUNDING * before
     return drop if drop > zero else 0.0
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from nnopt.errors import InputError
-from nnopt.networks.weights import Floats
+from nnopt.networks.weights import Floats, finite_floats
 
 
 class Groups:
@@ -20,6 +20,10 @@ class Groups:
     def __init__(
         self, members: Any, lower: Any, upper: Any, strength: Any = 1.0, tolerance: Any = 0.0
     ) -> None:
+        if not sparse.issparse(members):
+            members = np.atleast_2d(finite_floats("members", members))
+        if members.ndim != 2:
+            raise InputError(f"members must have a row for each group, not shape {members.shape}")
         self.members = sparse.csr_array(members, dtype=float, copy=True)
         self.members.sum_duplicates()
         self.members.eliminate_zeros()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError, whole_number
-from nnopt.networks.asynchronous import Descent
+from nnopt.networks.asynchronous import ROUNDING, Descent
 from nnopt.networks.groups import Groups
 from nnopt.networks.weights import Floats, as_weights, finite_floats
 
@@ -52,9 +52,11 @@ class HopfieldNet:
         if self.bias.shape != (self.size,):
             raise InputError(f"bias must hold {self.size} numbers, not shape {self.bias.shape}")
         self.groups = Groups.none(self.size) if groups is None else groups
-        if self.groups.members.shape[1] != self.size:
-            raise InputError(f"groups must have a column for each of the {self.size} neurons")
-        self.clamped = {self._neuron(neuron): on for neuron, on in dict(clamped or {}).items()}
+        if not isinstance(self.groups, Groups) or self.groups.members.shape[1] != self.size:
+            raise InputError(f"groups must be Groups with a column for each of {self.size} neurons")
+        if not isinstance(clamped, Mapping | None):
+            raise InputError("clamped must be a dict {neuron: 0 or 1}")
+        self.clamped = {self._neuron(neuron): on for neuron, on in (clamped or {}).items()}
         if any(on not in (0, 1) for on in self.clamped.values()):
             raise InputError("a neuron can only be clamped at 0 or 1")
 
@@ -121,7 +123,7 @@ class HopfieldNet:
         """The state after one update: on at a positive field, off at a negative, else as it is."""
         after = self.as_state(state)
         field = self.field(after)[self._neuron(neuron)]
-        if field != 0 and neuron not in self.clamped:
+        if abs(field) > ROUNDING * self.reach[neuron] and neuron not in self.clamped:
             after[neuron] = field > 0
         return after
 

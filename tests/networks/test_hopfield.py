@@ -115,3 +115,20 @@ def test_rounding_error_is_not_a_field():
 def test_bad_input_is_refused(act, cause):
     with pytest.raises(InputError, match=cause):
         act()
+
+
+def test_a_step_leaves_a_stable_state_alone_despite_rounding():
+    net = HopfieldNet([[0, 0.1, 0.2], [0.1, 0, 0], [0.2, 0, 0]], bias=[-0.3, 1, 1])
+    assert net.is_stable([0, 1, 1])
+    assert net.step([0, 1, 1], 0).tolist() == [0, 1, 1]
+
+
+def test_one_group_may_be_a_plain_list():
+    net = HopfieldNet(np.zeros((3, 3)), groups=Groups([1, 1, 1], 2, 2))
+    assert net.settle(seed=0).state.sum() == 2
+
+
+@pytest.mark.parametrize("options", [{"groups": [[0, 1]]}, {"clamped": [1]}])
+def test_groups_and_clamps_of_the_wrong_kind_are_refused(options):
+    with pytest.raises(InputError, match=next(iter(options))):
+        HopfieldNet(np.zeros((3, 3)), **options)
