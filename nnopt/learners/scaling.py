@@ -7,6 +7,9 @@ import numpy as np
 from nnopt.learners.checks import Floats
 from nnopt.learners.mlp import MLP
 
+_MANY_COLUMNS = 32
+_MOST = 0.8
+
 
 @dataclass(frozen=True)
 class Scaling:
@@ -23,10 +26,12 @@ class Scaling:
 
     @classmethod
     def of(cls, inputs: Floats, targets: Floats | None = None) -> "Scaling":
+        input_centre, input_spread = _centre_and_spread(inputs)
+        input_spread = _share_unit(input_spread)
         if targets is None:
-            return cls(*_centre_and_spread(inputs))
+            return cls(input_centre, input_spread)
         centre, spread = _centre_and_spread(targets)
-        return cls(*_centre_and_spread(inputs), centre, float(spread.max()))
+        return cls(input_centre, input_spread, centre, float(spread.max()))
 
     def standardize(self, inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
         standard = inputs - self.input_centre
@@ -48,6 +53,16 @@ class Scaling:
         weights[-1] /= self.target_spread
         biases[0] += self.input_centre @ weights[0]
         weights[0] *= self.input_spread[:, None]
+
+
+def _share_unit(spread: Floats) -> Floats:
+    """Where most of many columns vary alike, they have one unit, and the few that vary more
+    tend to be the signal. Those keep their lead, up to tenfold."""
+    usual = np.median(spread)
+    alike = (spread > usual / 1.5) & (spread < usual * 1.5)
+    if len(spread) < _MANY_COLUMNS or alike.mean() < _MOST:
+        return spread
+    return np.where((spread > usual) & (spread < 10 * usual), usual, spread)
 
 
 def _centre_and_spread(values: Floats) -> tuple[Floats, Floats]:

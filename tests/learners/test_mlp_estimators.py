@@ -4,9 +4,11 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_wine, make_moons
+from sklearn.datasets import load_diabetes, load_wine, make_classification, make_moons
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from nnopt import InputError
 from nnopt.learners import MLPClassifier, MLPRegressor
@@ -99,6 +101,27 @@ def test_units_do_not_matter_and_the_loss_is_in_the_users():
     far = MLPRegressor((16,), solver="cg", max_iter=10, random_state=0).fit(X_far, y_far)
     assert_allclose((far.predict(X_far) - 1e6) / 1e3, plain.predict(X), atol=1e-4)
     assert far.loss_ == pytest.approx(np.mean((far.predict(X_far) - y_far) ** 2) / 2, rel=1e-4)
+
+
+def test_signal_keeps_its_lead_over_many_columns_of_noise():
+    data = make_classification(1500, 300, n_informative=15, random_state=0)
+    X, unseen, y, truth = train_test_split(*data, random_state=0)
+    equalised = make_pipeline(StandardScaler(), MLPClassifier(max_iter=20, random_state=0))
+    default = MLPClassifier(max_iter=20, random_state=0).fit(X, y).score(unseen, truth)
+    assert default > equalised.fit(X, y).score(unseen, truth) + 0.05
+
+
+def test_the_regressor_stops_before_it_learns_the_noise():
+    X, unseen, y, truth = train_test_split(*load_diabetes(return_X_y=True), random_state=1)
+    guarded = MLPRegressor(random_state=1).fit(X, y)
+    unguarded = MLPRegressor(guard_overfitting=False, random_state=1).fit(X, y)
+    assert guarded.converged_
+    assert guarded.score(unseen, truth) > max(0.35, unguarded.score(unseen, truth) + 0.2)
+
+
+def test_the_regressor_goes_on_where_there_is_no_noise():
+    x = np.linspace(-3, 3, 120)[:, None]
+    assert MLPRegressor(random_state=0).fit(x, np.sin(2 * x[:, 0])).score(x, np.sin(2 * x)) > 0.98
 
 
 def test_training_in_pieces_equals_training_at_once():

@@ -1,6 +1,9 @@
 """The multi-layer perceptron as a scikit-learn classifier and regressor."""
 
+import copy
+import functools
 from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
 from typing import Self
 
 import numpy as np
@@ -14,6 +17,7 @@ from nnopt.learners.activations import Activation
 from nnopt.learners.checks import Floats, floats
 from nnopt.learners.estimators.mlp_base import BaseMLP, takes_steps
 from nnopt.learners.estimators.validation import Labels, labelled, validated
+from nnopt.learners.overfitting import epochs_before_overfitting, may_overfit
 
 
 @dataclass(eq=False, repr=False)
@@ -99,10 +103,14 @@ class MLPRegressor(RegressorMixin, BaseMLP):
     It takes the settings of `MLPClassifier`, and `output_activation` for the output units. The
     loss is "squared_error"; "cross_entropy" needs a logistic or softmax output. With squared
     error, `tol` is a share of the variance of y.
+
+    With `guard_overfitting`, a trial on four fifths of small data first finds out whether the
+    error on the rest turns upwards. If so, `fit` ends at that epoch. It always uses every row.
     """
 
     _: KW_ONLY
     output_activation: str | Activation = "identity"
+    guard_overfitting: bool = True
 
     def predict(self, X: ArrayLike) -> Floats:
         outputs = self._outputs(X)
@@ -116,6 +124,21 @@ class MLPRegressor(RegressorMixin, BaseMLP):
     def _examples(self, X: ArrayLike, y: ArrayLike, fresh: bool) -> tuple[Floats, Floats]:
         inputs, values = validated(self, X, y, reset=fresh, multi_output=True, y_numeric=True)
         return inputs, floats("y", values).reshape(len(inputs), -1)
+
+    def _enough_epochs(self, inputs: Floats, targets: Floats) -> int | None:
+        patience = self.n_iter_no_change
+        may_stop = isinstance(patience, Integral) and patience < self.max_iter
+        wanted = self.guard_overfitting and may_stop and self.solver in ("adam", "sgd")
+        if not (wanted and may_overfit(self.network_, len(inputs))):
+            return None
+        trial = copy.deepcopy(self.network_)
+        if self._scaling is not None:
+            self._scaling.unfold(trial)
+            inputs, targets = self._scaling.standardize(inputs, targets)
+        train = functools.partial(self._descend, self._new_optimizer())
+        return epochs_before_overfitting(
+            trial, inputs, targets, train, self.max_iter, self._generator
+        )
 
     def _output(self, units: int) -> str | Activation:
         return self.output_activation

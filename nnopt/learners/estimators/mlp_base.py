@@ -18,7 +18,7 @@ from nnopt.learners.checks import Floats, one_of
 from nnopt.learners.descent import History, conjugate_gradients, train
 from nnopt.learners.estimators.validation import RandomStateLike, generator, query
 from nnopt.learners.mlp import MLP, Trace
-from nnopt.learners.optimizers import Adam, GradientDescent
+from nnopt.learners.optimizers import Adam, GradientDescent, Optimizer
 from nnopt.learners.scaling import Scaling
 
 SOLVERS = ("adam", "sgd", "cg")
@@ -61,8 +61,11 @@ class BaseMLP(BaseEstimator):
                 linear = isinstance(self.network_.activations[-1], Identity)
                 self._scaling: Scaling | None = Scaling.of(inputs, targets if linear else None)
                 self._scaling.fold(self.network_)
-        history = self._train(inputs, targets, epochs)
-        if not history.converged and len(history.losses) == epochs:
+        enough = self._enough_epochs(inputs, targets) if fresh else None
+        history = self._train(inputs, targets, enough or epochs)
+        if enough:
+            self.converged_ = True
+        elif not history.converged and len(history.losses) == epochs:
             message = f"The loss had not settled after max_iter={epochs} iterations."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
@@ -136,6 +139,10 @@ class BaseMLP(BaseEstimator):
     def _expect_outputs(self, units: int) -> None:
         """Hear that the user has set weights with this many output units."""
 
+    def _enough_epochs(self, inputs: Floats, targets: Floats) -> int | None:
+        """The epochs after which a new net would overfit, if that is known."""
+        return None
+
     def _outputs(self, X: ArrayLike) -> Floats:
         inputs = query(self, X)
         return self.network_.predict(inputs)
@@ -183,18 +190,25 @@ class BaseMLP(BaseEstimator):
         )
 
     def _take_steps(self, inputs: Floats, targets: Floats, epochs: int) -> History:
-        rate, patience = self.learning_rate_init, self.n_iter_no_change
-        settings = (self.solver, rate, self.momentum)
+        settings = (self.solver, self.learning_rate_init, self.momentum)
         if settings != self._optimizer_settings:  # else its running means carry over
-            adam = self.solver == "adam"
-            self._optimizer = Adam(rate) if adam else GradientDescent(rate, self.momentum)
-            self._optimizer_settings = settings
+            self._optimizer, self._optimizer_settings = self._new_optimizer(), settings
+        return self._descend(self._optimizer, self.network_, inputs, targets, epochs)
+
+    def _new_optimizer(self) -> Optimizer:
+        rate = self.learning_rate_init
+        return Adam(rate) if self.solver == "adam" else GradientDescent(rate, self.momentum)
+
+    def _descend(
+        self, optimizer: Optimizer, net: MLP, inputs: Floats, targets: Floats, epochs: int
+    ) -> History:
+        patience = self.n_iter_no_change
         return train(
-            self.network_,
+            net,
             inputs,
             targets,
             loss=self.loss,
-            optimizer=self._optimizer,
+            optimizer=optimizer,
             epochs=epochs,
             batch_size=self.batch_size,
             alpha=self.alpha,
