@@ -13,18 +13,26 @@ from nnopt.encoders.ring import RingEncoding
 from nnopt.errors import InputError, whole_number
 from nnopt.geometry.sites import Sites
 from nnopt.networks.ring import Ring
+from nnopt.pipeline.edge_net import neuron_pairs, run_edge_net
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.methods import Method, register
+from nnopt.polish.record import budget_for
 from nnopt.polish.schedule import polish_tour
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
-from nnopt.run import StopReason
+from nnopt.run import Run, StopReason
+from nnopt.solvers.edges import HopfieldEdges
 from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
 from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking, usual_count
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
 _RING_SHARE_BEFORE_POLISH = 0.15
 _MOST_CANDIDATES = 20
+_ROUGH_RING = RingSettings(epochs=1, growth=6)  # to fall back on, before the edge net
+_QUICK_EDGE_NET, _EDGE_NET_SHARE = HopfieldEdges(sweeps=1000), 0.17
+_FEWEST_FOR_EDGE_NET = 1000
+_EDGE_NET_SECONDS = 2e-5  # a city, at the least
+_CROSSOVER_SECONDS = 5e-8  # for each pair of cities
 
 
 @dataclass(frozen=True)
@@ -46,9 +54,6 @@ class AutoTour:
             raise InputError(f"candidates must be at most {_MOST_CANDIDATES}")
 
 
-_USUAL_POLISH = AutoTour()
-
-
 def begin_tour(job: Job, stage: str) -> TSP:
     """Start a network's stage. A warm start that is no order of the cities is refused."""
     problem = job.problem
@@ -67,7 +72,7 @@ def finish_tour(
     job: Job,
     order: Solution,
     sites: Sites | None = None,
-    polish: AutoTour = _USUAL_POLISH,
+    polish: AutoTour | None = None,
     **details: object,
 ) -> StopReason | None:
     """End a network's stage with its cyclic `order`, then repair and polish as the job asks.
@@ -90,9 +95,9 @@ def finish_tour(
 
 
 def _polish(
-    job: Job, problem: TSP, solution: Solution, sites: Sites | None, settings: AutoTour
+    job: Job, problem: TSP, solution: Solution, sites: Sites | None, auto: AutoTour | None
 ) -> None:
-    run = job.run
+    run, settings = job.run, auto or AutoTour()
     if run.should_stop():
         return
     circuit = Circuit(problem, sites)
@@ -105,11 +110,34 @@ def _polish(
     job.finish()
     if graph is None:
         return
+    if auto is not None and _edge_net_pays(problem, run, _EDGE_NET_SECONDS / 2):
+        job.begin("hopfield")
+        pairs = neuron_pairs(problem, circuit, graph, run)
+        if not run.should_stop():
+            order, changed, _ = run_edge_net(
+                job, problem, circuit, pairs, _QUICK_EDGE_NET, _EDGE_NET_SHARE
+            )
+            job.finish(from_start(problem, order), edges_changed=changed)
+            tour = tour if job.best is None else circuit.nodes_of(job.best)
     job.begin("polish", circuit.objective_of)
     tour = polish_tour(
         graph, circuit.fixed, tour, partial(_ring_starts, problem, circuit, sites), run
     )
     job.finish(from_start(problem, circuit.solution_of(tour)))
+
+
+def _edge_net_pays(problem: TSP, run: Run, seconds_a_city: float = 0) -> bool:
+    """Kicks seldom mend a ring's long edges, which the edge net gets right. Where there is time
+    for crossover, that mends them."""
+    cities = problem.size
+    if problem.points is None or cities < _FEWEST_FOR_EDGE_NET:
+        return False
+    seconds = run.remaining if run.time_limit else budget_for(cities, run)
+    return (
+        (seconds_a_city or _EDGE_NET_SECONDS) * cities
+        < seconds
+        < _CROSSOVER_SECONDS * cities**2 / run.threads
+    )
 
 
 def _ring_starts(
@@ -132,7 +160,7 @@ def _encode_ring(problem: TSP, _: object) -> RingEncoding:
 
 
 def _run_ring(
-    job: Job, encoding: RingEncoding, settings: RingSettings, polish: AutoTour = _USUAL_POLISH
+    job: Job, encoding: RingEncoding, settings: RingSettings, polish: AutoTour | None = None
 ) -> StopReason:
     ring = encoding.network
     share = _RING_SHARE_BEFORE_POLISH if job.polish else 1.0
@@ -148,8 +176,9 @@ def _solve_ring(job: Job, settings: RingSettings) -> StopReason:
 
 def _solve_auto(job: Job, polish: AutoTour) -> StopReason:
     job.polish = job.polish is None or job.polish
-    settings = _QUICK_RING if job.polish else RingSettings()
-    return _run_ring(job, RingEncoding(begin_tour(job, "ring")), settings, polish)
+    problem = begin_tour(job, "ring")
+    quick = _ROUGH_RING if _edge_net_pays(problem, job.run) else _QUICK_RING
+    return _run_ring(job, RingEncoding(problem), quick if job.polish else RingSettings(), polish)
 
 
 register(

@@ -6,15 +6,19 @@ from nnopt.polish.tour import Graph, Order, length_of
 from nnopt.run import Run
 
 
+def budget_for(cities: int, run: Run) -> float:
+    """The estimated seconds of work in a run without a time limit: about one for 1,000 cities."""
+    thousands = cities / 1000
+    return run.effort * (0.8 * thousands ** (1.3 if thousands < 1 else 0.7) + 0.01)
+
+
 class Record:
-    """Without a time limit the clock is never read: work is charged at its estimated cost,
-    against a budget of about a second for 1,000 cities."""
+    """Without a time limit the clock is never read: work is charged at its estimated cost."""
 
     def __init__(self, graph: Graph, order: Order, run: Run) -> None:
         self._metric, self._run = graph.metric, run
         self.best, self.length = order, length_of(graph.metric, order)
-        thousands = len(order) / 1000
-        self._budget = run.effort * (0.8 * thousands ** (1.3 if thousands < 1 else 0.7) + 0.01)
+        self._budget = budget_for(len(order), run)
         self._charged = 0.0
 
     @property

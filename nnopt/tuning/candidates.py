@@ -23,7 +23,7 @@ from nnopt.tuning.quick_features import quick_features
 
 Ranking = Literal["mlp", "perceptron", "alpha", "distance"]
 
-_SURVEY_SECONDS = 3e-5  # a node: with less time left, trees cost more than they give
+_SURVEY_SECONDS = 1.5e-5  # a node: with less time left, trees cost more than they give
 _MOST_IN_A_HURRY = 5
 _MOST_STEPS = 300
 _STEP_SECONDS = 1.3e-7  # a node
