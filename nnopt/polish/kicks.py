@@ -14,7 +14,8 @@ from nnopt.polish.path import MOST_PIECES, Path, cut, empty_path, open_path, rev
 from nnopt.polish.tour import UNBREAKABLE, Graph, Tour, city_at, holds, position_of, put, wrapped
 from nnopt.rng import RandomState, random_below, random_unit
 
-_QUEUED, _PIVOT, _LOW, _HIGH = range(4)
+_QUEUED, _PIVOT, _LOW, _HIGH, _WRITTEN = range(5)
+_MOST_WRITTEN = 1_000_000  # positions in one call
 ROUNDING = 1e-13  # a sum of edges is exact to this share of their sizes
 
 
@@ -33,7 +34,8 @@ class Search(NamedTuple):
     kept_cities: NDArray[np.uint32]  # the tour before the kick
     kept_legs: NDArray[np.float64]
     cuts: NDArray[np.int64]
-    # The queue's length; then the positions changed since the kick, counted from a pivot.
+    # The queue's length; then the positions changed since the kick, counted from a pivot;
+    # then how many this call has written.
     counters: NDArray[np.int64]
     random: RandomState
 
@@ -41,7 +43,7 @@ class Search(NamedTuple):
 def new_search(tour: Tour, random: RandomState) -> Search:
     size = len(tour.cities)
     queue, joints = (np.empty((rows, 2), np.uint32) for rows in (4096, MOST_PIECES))
-    cuts, counters = np.zeros((2, 4), np.int64)
+    cuts, counters = np.zeros(4, np.int64), np.zeros(5, np.int64)
     kept = tour.cities.copy(), tour.legs.copy()
     return Search(empty_path(size), queue, joints, *kept, cuts, counters, random)
 
@@ -54,27 +56,31 @@ def improve(
     style: Style,
     cities: NDArray[np.uint32],
     kick: bool,
-) -> float:
-    """At each of these cities, try moves from its edges, or kick there. Returns the gain."""
-    size, total = len(tour.cities), 0.0
-    for city in cities:
+) -> tuple[float, int]:
+    """At each of these cities, try moves from its edges, or kick there.
+
+    Returns the gain and how many cities are done. In a poor tour one move leads to thousands
+    more, so a descent may pause; the next call then takes it up at the same city.
+    """
+    size, total, counters = len(tour.cities), 0.0, search.counters
+    counters[_WRITTEN] = 0
+    for done, city in enumerate(cities):
         position = position_of(tour, city)
-        counters = search.counters
         counters[_PIVOT], counters[_LOW], counters[_HIGH] = (
             wrapped(position + size // 2, size),
             size,
             0,
         )
+        gain = 0.0
         if kick:
             gain = _double_bridge(graph, tour, search, signed(city), style.reach)
-        else:
-            gain = 0.0
+        elif not counters[_QUEUED]:
             for step in range(-1, 2, 2):
                 _push(search, tour.cities[wrapped(position + step, size)], city)
         # Edges far longer than the whole tour would drown the running gain in rounding errors.
         lopsided = -gain * ROUNDING > 10 * style.tolerance
         tolerance = -gain * ROUNDING if lopsided else style.tolerance
-        while counters[_QUEUED]:
+        while counters[_QUEUED] and (kick or counters[_WRITTEN] < _MOST_WRITTEN):
             counters[_QUEUED] -= 1
             t1, t2 = search.queue[counters[_QUEUED], 0], search.queue[counters[_QUEUED], 1]
             start = position_of(tour, t2)
@@ -93,7 +99,9 @@ def improve(
         keep = gain >= -style.tolerance
         _settle(tour, search, keep)
         total += gain if keep else 0.0
-    return total
+        if counters[_QUEUED]:
+            return total, done
+    return total, len(cities)
 
 
 @inline
@@ -112,6 +120,7 @@ def _commit(graph: Graph, tour: Tour, search: Search) -> float:
     low = wrapped(first - counters[_PIVOT], size)
     counters[_LOW] = min(counters[_LOW], low if low + changed <= size else 0)
     counters[_HIGH] = max(counters[_HIGH], min(low + changed, size))
+    counters[_WRITTEN] += changed
     added = 0.0
     for joint in range(joints):
         tail, head = search.joints[joint, 0], search.joints[joint, 1]

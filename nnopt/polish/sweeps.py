@@ -102,8 +102,9 @@ class Sweeper:
         gain, done, piece = 0.0, 0, 4 if kick else 1024
         while done < len(cities) and not run.should_stop():
             began = run.elapsed
-            gain += improve(self._graph, tour, search, style, cities[done : done + piece], kick)
-            done += piece
+            some = cities[done : done + piece]
+            found, piece = improve(self._graph, tour, search, style, some, kick)
+            gain, done = gain + found, done + piece
             piece = max(int(piece * min(_PIECE_SECONDS / max(run.elapsed - began, 1e-9), 3)), 1)
             if tell is not None:
                 tell(gain)

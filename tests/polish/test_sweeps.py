@@ -3,8 +3,10 @@ import itertools
 import numpy as np
 import pytest
 
+from nnopt.polish.kicks import Style, improve, new_search
 from nnopt.polish.sweeps import Sweeper
 from nnopt.polish.tour import UNBREAKABLE, new_tour
+from nnopt.rng import random_state
 from nnopt.run import Run
 
 NONE_FIXED = np.empty((0, 2), np.int64)
@@ -60,3 +62,20 @@ def test_threads_do_not_change_what_stretches_find(graph_of):
         sweeper.kick(400, 10, 50, stretches=2)
         tours.append(sweeper.tour.cities.tolist())
     assert tours[0] == tours[1]
+
+
+def test_a_long_run_of_moves_pauses_and_goes_on_as_if_it_had_not(graph_of):
+    graph, matrix = graph_of(2000, seed=0)
+    order = np.random.default_rng(0).permutation(2000).astype(np.uint32)
+    outcomes = []
+    for piece in (2000, 7):
+        tour = new_tour(graph.metric, NONE_FIXED, order)
+        search = new_search(tour, random_state(np.random.default_rng(0)))
+        total = done = pauses = 0
+        while len(cities := order[done : done + piece]):
+            gain, count = improve(graph, tour, search, Style(10, 1, 1e-6), cities, False)
+            total, done, pauses = total + gain, done + count, pauses + (count < len(cities))
+        assert pauses
+        assert total == length(matrix, order) - length(matrix, tour.cities)
+        outcomes.append(tour.cities.tolist())
+    assert outcomes[0] == outcomes[1]
