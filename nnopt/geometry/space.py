@@ -15,6 +15,7 @@ _NORMS = {
     rules.MAX: rules.CHEBYSHEV,
 }
 _MATRIX_AXES = 4
+_FARTHEST = 1e150  # squares stay finite
 
 
 class Space(NamedTuple):
@@ -61,5 +62,8 @@ def _fast_map(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
         if not 0 < from_first[second] < np.inf:
             break
         span = from_first[second]
-        points[:, axis] = (from_first + span - unexplained(second)) / (2 * np.sqrt(span))
+        # Distances that are far from metric can throw a point much further than any of them.
+        scale = 2 * np.sqrt(span)
+        most = _FARTHEST * scale
+        points[:, axis] = np.clip(from_first + span - unexplained(second), -most, most) / scale
     return points

@@ -29,10 +29,10 @@ _QUICK_RING = RingSettings(epochs=5, growth=2)
 _RING_SHARE_BEFORE_POLISH = 0.15
 _MOST_CANDIDATES = 20
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # to fall back on, before the edge net
-_QUICK_EDGE_NET, _EDGE_NET_SHARE = HopfieldEdges(sweeps=1000), 0.17
+_QUICK_EDGE_NET, _EDGE_NET_SHARE = HopfieldEdges(sweeps=1000), 0.3
 _FEWEST_FOR_EDGE_NET = 1000
 _EDGE_NET_SECONDS = 2e-5  # a city, at the least
-_CROSSOVER_SECONDS = 5e-8  # for each pair of cities
+_CROSSOVER_SECONDS, _LEAST_CROSSOVER_SECONDS = 5e-8, 1.2e-4  # a pair of cities; a city
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ def _polish(
     job.finish()
     if graph is None:
         return
-    if auto is not None and _edge_net_pays(problem, run, _EDGE_NET_SECONDS / 2):
+    if auto is not None and _edge_net_pays(problem, run):
         job.begin("hopfield")
         pairs = neuron_pairs(problem, circuit, graph, run)
         if not run.should_stop():
@@ -126,18 +126,15 @@ def _polish(
     job.finish(from_start(problem, circuit.solution_of(tour)))
 
 
-def _edge_net_pays(problem: TSP, run: Run, seconds_a_city: float = 0) -> bool:
+def _edge_net_pays(problem: TSP, run: Run) -> bool:
     """Kicks seldom mend a ring's long edges, which the edge net gets right. Where there is time
     for crossover, that mends them."""
     cities = problem.size
     if problem.points is None or cities < _FEWEST_FOR_EDGE_NET:
         return False
-    seconds = run.remaining if run.time_limit else budget_for(cities, run)
-    return (
-        (seconds_a_city or _EDGE_NET_SECONDS) * cities
-        < seconds
-        < _CROSSOVER_SECONDS * cities**2 / run.threads
-    )
+    seconds_a_city = (run.time_limit or budget_for(cities, run)) / cities
+    for_crossover = max(_CROSSOVER_SECONDS * cities, _LEAST_CROSSOVER_SECONDS) / run.threads
+    return _EDGE_NET_SECONDS < seconds_a_city < for_crossover
 
 
 def _ring_starts(
@@ -165,8 +162,9 @@ def _run_ring(
     ring = encoding.network
     share = _RING_SHARE_BEFORE_POLISH if job.polish else 1.0
     stable = grow_ring(ring, job.run, settings, share)
+    cut_short: StopReason = "budget" if job.run.time_limit is None else "time_limit"
     return finish_tour(job, encoding.decode(ring), ring.sites, polish) or (
-        "stable" if stable else "time_limit"
+        "stable" if stable else cut_short
     )
 
 

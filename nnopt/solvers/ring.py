@@ -12,6 +12,7 @@ _REGROWTH = 4
 _FIRST_SIZE = 10
 _CITIES_AT_ONCE = 16_384
 _SETTLING_EPOCHS = 3  # about what stability takes, for planning
+_MOST_SETTLING_EPOCHS = 200  # beside a vast segment, rounding errors can move neurons for ever
 # First guesses, in seconds a city, until the run has measured its own.
 _SHOWING_COST = 3e-7
 _GROWING_COST = 4e-6
@@ -78,7 +79,9 @@ def grow_ring(ring: Ring, run: Run, settings: RingSettings, share: float = 1.0) 
     ring.grow(cities, run)
     ring.train()
     stable = False
-    while not stable and not run.should_stop() and run.elapsed < deadline:
+    for _ in range(_MOST_SETTLING_EPOCHS):
+        if stable or run.should_stop() or run.elapsed >= deadline:
+            break
         stable = pace.train(1.0, 0.0, 0) == 0 and not run.should_stop()
     run.report(done=1.0, state=ring.neurons if run.watched else None)
     return stable

@@ -96,3 +96,16 @@ def test_huge_numbers_for_missing_edges_leave_the_progress_true(huge, share, sym
     assert result.stop_reason == "budget"
     assert result.objective <= 60 * 50.5
     assert min(length for *_, length in result.trace) == close_to(result.objective)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("huge", [1e99, 1e150])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_huge_numbers_neither_overflow_nor_keep_the_ring_moving(huge, seed):
+    generator = np.random.default_rng(seed)
+    lengths = generator.random((40, 40))
+    lengths[tuple(generator.integers(1, 40, (2, 12)))] = huge
+    problem = TSP.from_matrix(lengths)
+    length = nnopt.solve(problem, seed=0, threads=1, effort=0.1).objective
+    assert length < 3
+    assert 0.9 * length < nnopt.lower_bound(problem) <= length
