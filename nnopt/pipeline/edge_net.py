@@ -16,12 +16,15 @@ from nnopt.run import Run, StopReason
 from nnopt.solvers.edges import HopfieldEdges, settle_edges
 
 FEW = 5  # nearest neighbours
+_MOST_PAIRS, _FEWEST_A_NODE = 4_000_000, 4  # a neuron takes about 200 bytes
 _WIND_UP = 4.0  # the time kept back for repair and evaluation, over that which encoding took
 
 
 def neuron_pairs(problem: TSP, circuit: Circuit, graph: Graph, run: Run) -> Pairs:
     """The edges that get a neuron: the candidates, and a few to spare."""
-    return np.concatenate([neighbour_pairs(graph.candidates), *_spare_pairs(problem, circuit, run)])
+    candidates = graph.candidates[:, : max(_MOST_PAIRS // circuit.metric.size, _FEWEST_A_NODE)]
+    pairs = [neighbour_pairs(candidates), *_spare_pairs(problem, circuit, run)]
+    return np.concatenate(pairs, dtype=np.uint32, casting="unsafe")
 
 
 def run_edge_net(

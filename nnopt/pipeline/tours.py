@@ -161,6 +161,7 @@ def _run_ring(
 ) -> StopReason:
     ring = encoding.network
     share = _RING_SHARE_BEFORE_POLISH if job.polish else 1.0
+    share = share / 3 if settings is _ROUGH_RING else share
     stable = grow_ring(ring, job.run, settings, share)
     cut_short: StopReason = "budget" if job.run.time_limit is None else "time_limit"
     return finish_tour(job, encoding.decode(ring), ring.sites, polish) or (

@@ -24,6 +24,7 @@ from nnopt.tuning.quick_features import quick_features
 Ranking = Literal["mlp", "perceptron", "alpha", "distance"]
 
 _SURVEY_SECONDS = 1.5e-5  # a node: with less time left, trees cost more than they give
+_MOST_SURVEYED = 400_000  # nodes: a survey takes about a kilobyte for each
 _MOST_IN_A_HURRY = 5
 _MOST_STEPS = 300
 _STEP_SECONDS = 1.3e-7  # a node
@@ -42,7 +43,7 @@ def candidate_graph(
 ) -> Graph | None:
     """The `count` likeliest edges of each node. `tour` may be any. None if the run stops first."""
     size, model = len(tour), model or Model.shipped()
-    hurried = run.remaining < _SURVEY_SECONDS * size
+    hurried = run.remaining < _SURVEY_SECONDS * size or size > _MOST_SURVEYED
     if circuit.sites is not None and (ranking == "distance" or (hurried and ranking != "alpha")):
         nearest = circuit.sites.neighbours(run)
         count = min(count, _MOST_IN_A_HURRY) if hurried else count
