@@ -24,6 +24,7 @@ from nnopt.run import Run, StopReason
 from nnopt.solvers.edges import HopfieldEdges
 from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
 from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking, usual_count
+from nnopt.tuning.tunables import tuned_ring
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
 _RING_SHARE_BEFORE_POLISH = 0.15
@@ -170,7 +171,9 @@ def _run_ring(
 
 
 def _solve_ring(job: Job, settings: RingSettings) -> StopReason:
-    return _run_ring(job, _encode_ring(begin_tour(job, "ring"), settings), settings)
+    problem = begin_tour(job, "ring")
+    encoding = _encode_ring(problem, settings)
+    return _run_ring(job, encoding, tuned_ring(problem, settings, job.model, job.run.remaining))
 
 
 def _solve_auto(job: Job, polish: AutoTour) -> StopReason:
