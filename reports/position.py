@@ -58,7 +58,7 @@ def qap(names):
         "tank, no limit": {"method": "hopfield-tank", "time_limit": None},
         "SciPy": restarted("faq"),
     }
-    runs = run_benchmark(names, solvers, time_limits=[5])
+    runs = run_benchmark(names, solvers, time_limits=[5], workers=0)
     gaps = runs.pivot(index="instance", columns="solver", values="gap_percent").loc[names]
     gaps.loc["mean"] = gaps.mean()
     print(gaps[list(solvers)].round(2).to_string())
