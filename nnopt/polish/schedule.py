@@ -21,6 +21,7 @@ _KICK_DEPTH = 25
 _KICK_SECONDS = 1e-4  # where nothing is measured
 # Small kicks pay first, so they start the smaller, the fewer there will be for each city.
 _REACH_A_KICK, _FIRST_REACHES, _REACH_GROWTH, _LAST_REACH = 200, (10, 300), 1.3, 2000
+_ROAMING_SHARE, _ROAMING_KICKS = 0.5, 100
 
 # Cutting a tour into stretches hides the moves between them, so stretches are long, and threads
 # leave some sweeps to one of them.
@@ -51,6 +52,8 @@ def polish_tour(
     sweeper.descend(int(np.clip(affordable, _LEAST_DEPTH, _DEPTH)), shared)
     sweeper.descend(_DEPTH, shared if fewest > 1 else 1)
     record.offer(sweeper.tour.cities)
+    if record.length > graph.metric.barrier / 2:
+        _shed_forbidden_edges(graph, fixed, record, run)
 
     breed_tours(graph, fixed, starts, record, run)
     if record.seconds_left <= 0:
@@ -69,3 +72,13 @@ def polish_tour(
         reach = min(reach * _REACH_GROWTH, _LAST_REACH)
     record.offer(sweeper.tour.cities)
     return record.best
+
+
+def _shed_forbidden_edges(graph: Graph, fixed: NDArray[np.int64], record: Record, run: Run) -> None:
+    """Where few edges are allowed, the short tours may all be far from any feasible one."""
+    sweeper = Sweeper(graph, new_tour(graph.metric, fixed, record.best), run, run.generator())
+    cities, spared = len(record.best), (1 - _ROAMING_SHARE) * record.seconds_left
+    roam = partial(sweeper.roam, _ROAMING_KICKS, _KICK_DEPTH, cities)
+    while record.length > graph.metric.barrier / 2 and record.seconds_left > spared:
+        record.spend(roam, _ROAMING_KICKS * _KICK_SECONDS * min(cities / 500, 1))
+        record.offer(sweeper.tour.cities.copy())

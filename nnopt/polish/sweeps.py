@@ -41,10 +41,16 @@ class Sweeper:
     def kick(self, kicks: int, depth: int, reach: int, stretches: int) -> None:
         self._sweep(kicks, depth, reach, stretches)
 
-    def _sweep(self, kicks: int | None, depth: int, reach: int, count: int) -> None:
+    def roam(self, kicks: int, depth: int, reach: int) -> None:
+        """Kick with no regard for length: only the number of forbidden edges may not grow."""
+        self._sweep(kicks, depth, reach, 1, self._graph.metric.barrier / 2)
+
+    def _sweep(
+        self, kicks: int | None, depth: int, reach: int, count: int, tolerance: float = 0.0
+    ) -> None:
         tour, run = self.tour, self._run
         size = len(tour.cities)
-        style = Style(depth, reach, _tolerance_for(tour))
+        style = Style(depth, reach, tolerance or _tolerance_for(tour))
         if count > 1:
             self._turn(int(self._generator.integers(size)))
         bounds = np.linspace(0, size, count + 1).astype(int).tolist()

@@ -109,3 +109,12 @@ def test_a_few_huge_numbers_neither_overflow_nor_keep_the_ring_moving(huge, seed
     length = nnopt.solve(problem, seed=0, threads=1, effort=0.1).objective
     assert length < 3
     assert 0.9 * length < nnopt.lower_bound(problem) <= length
+
+
+@pytest.mark.parametrize("seed", [1, 4, 5])
+def test_a_tour_is_found_among_three_one_way_roads_from_each_city(seed):
+    generator = np.random.default_rng(seed)
+    hidden, lengths = generator.permutation(50), generator.random((50, 50)) * 100
+    lengths[generator.random((50, 50)) > 2 / 50] = np.inf
+    lengths[hidden, np.roll(hidden, -1)] = generator.random(50) * 100
+    assert nnopt.solve(TSP.from_matrix(lengths), seed=0, threads=1).feasible
