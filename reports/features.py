@@ -1,6 +1,6 @@
 """The figures of features.md: every feature, on a small and a large generated input.
 
-python reports/features.py [files] [methods] [learners] [pictures] [commands] [cold]
+python reports/features.py [files] [million] [methods] [learners] [pictures] [commands] [cold]
 """
 
 import os
@@ -150,6 +150,15 @@ def files():
         measure(f"read a {suffix} route", partial(loading, suffix), 50, 200_000)
 
 
+def million():
+    table("a million stops", "seconds")
+    for name, suffix in ("TSPLIB", ".tsp"), ("CSV", ".csv"):
+        row(f"read {name}", seconds(partial(nnopt.read, sample_file(suffix, 1_000_000))))
+    stops, order = nnopt.read("1000000.csv"), random.permutation(1_000_000)
+    nnopt.evaluate(stops, order)  # loads the kernel
+    row("write a .csv route", seconds(partial(nnopt.write_solution, stops, order, "route.csv")))
+
+
 def methods():
     table("problem, method", "size 30, first call", "again", "large", "with a limit of 0.5 s")
     for name, (make, large) in PROBLEMS.items():
@@ -260,7 +269,7 @@ def cold():
 
 
 if __name__ == "__main__":
-    sections = {f.__name__: f for f in (files, methods, pictures, commands, cold)}
+    sections = {f.__name__: f for f in (files, million, methods, pictures, commands, cold)}
     sections["learners"] = fitting
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
