@@ -41,6 +41,9 @@ METHODS = {
     "ring, polished": {"method": "ring", "polish": True},
     "hopfield": "hopfield",
     "hopfield, polished": {"method": "hopfield", "polish": True},
+    "hopfield-tank": "hopfield-tank",
+    "hopfield-discrete": "hopfield-discrete",
+    "auto": "auto",
 }
 
 
@@ -82,7 +85,7 @@ def sweeps(run):
         "one-thread": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[3.4]),
         "two-threads": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[2], threads=2),
         "one-minute": lambda: run(EIGHT[:-1], auto, time_limits=[60]),
-        "methods": lambda: run("tsplib", METHODS, time_limits=[0.5]),
+        "methods": lambda: run("tsplib", METHODS, time_limits=[0.5], seeds=[0], report=True),
     }
 
 

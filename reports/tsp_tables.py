@@ -1,6 +1,7 @@
-"""Puts the rows that tsp.py saved into tsp.csv, and into the tables of tsp.md."""
+"""Puts the rows that tsp.py saved into tsp.csv, and into the tables of tsp.md, and into tsplib/."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -136,10 +137,12 @@ def fill(page, name, rows):
 
 if __name__ == "__main__":
     folders = [path.parent for path in sorted(Path(sys.argv[1]).glob("*/rows.jsonl"))]
-    runs = pd.concat([read_rows(folder).assign(sweep=folder.name) for folder in folders])
-    runs = runs[runs.sweep != "methods"].reset_index(drop=True)
+    sweeps = [read_rows(at).assign(sweep=at.name) for at in folders if at.name != "methods"]
+    runs = pd.concat(sweeps, ignore_index=True)
     runs[KEPT].round(5).to_csv(HERE / "tsp.csv", index=False)
     page = (HERE / "tsp.md").read_text()
     for table in (ring, auto, peers, eight, threads, ablation):
         page = fill(page, table.__name__, table(lambda name: runs[runs.sweep == name]))
     (HERE / "tsp.md").write_text(page)
+    for made in Path(sys.argv[1]).glob("methods/r[eu]*"):  # the report and its runs
+        shutil.copy(made, HERE / "tsplib")

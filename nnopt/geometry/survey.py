@@ -15,7 +15,7 @@ from nnopt.run import Run
 
 _FIRST_SHARE, _LAST_SHARE = 0.3, 0.02
 _NEAREST_IN_POOL = 8
-_MOST_SCANS = 6
+_MOST_SCANS, _SHARE_FOR_SCANS = 6, 0.3
 _SCANS_PER_STEP = 40  # trying all pairs costs as much as one step per this many nodes
 
 
@@ -46,12 +46,14 @@ def survey(
     size = metric.size
     penalties = np.zeros(size)
     cities = metric._replace(hub=-1)
+    began = run.elapsed
     if sites is None:
         nearest = cheapest_edges(cities, penalties, NEIGHBOURS, run)
     else:
         nearest = sites.neighbours(run)
     if nearest is None:
         return None
+    affordable_scans = _SHARE_FOR_SCANS * run.remaining / (run.elapsed - began + 1e-9)
     pairs = [tour_pairs(tour), neighbour_pairs(nearest[:, :_NEAREST_IN_POOL])]
     if sites is not None:
         pairs += bridging_pairs(sites.space, nearest, run)
@@ -62,7 +64,7 @@ def survey(
     scans = int(sites is None or size < _SCANS_PER_STEP * steps / 2)
     if metric.tag == SPLIT_MATRIX:  # the cheapest arrivals crowd on a few cities until they move
         scans = min(max(_SCANS_PER_STEP * 2 * steps // size, 1), _MOST_SCANS)
-    for part, some in enumerate(np.array_split(shares, 1 + scans)):
+    for part, some in enumerate(np.array_split(shares, 1 + int(min(scans, affordable_scans)))):
         if (
             part
             and (cheapest := cheapest_edges(cities, penalties, _NEAREST_IN_POOL, run)) is not None
