@@ -12,6 +12,7 @@ from nnopt.formats.catalogue import entry_of
 from nnopt.pipeline.result import Result
 from nnopt.problems.base import Problem
 from nnopt.problems.tsp import TSP
+from nnopt.problems.vertices import Clique, IndependentSet
 
 _SHOWN = 30  # entries of a solution; the rest is for --output and --json
 
@@ -60,6 +61,9 @@ def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[s
 
 
 def _solution(problem: Problem, labeled: Any) -> str:
+    word = "solution"
+    if isinstance(problem, Clique | IndependentSet):
+        word, labeled = "vertices", [vertex for vertex, chosen in labeled.items() if chosen]
     is_mapping = isinstance(labeled, Mapping)
     entries = (f"{name}={value}" for name, value in labeled.items()) if is_mapping else labeled
     shown = list(map(str, itertools.islice(entries, _SHOWN if len(labeled) <= _SHOWN else 8)))
@@ -67,9 +71,7 @@ def _solution(problem: Problem, labeled: Any) -> str:
         shown.append("... (all of it with --output FILE)")
     elif isinstance(problem, TSP) and problem.closed:
         shown += shown[:1]
-    return (
-        f"route {' > '.join(shown)}" if isinstance(problem, TSP) else f"solution {' '.join(shown)}"
-    )
+    return f"route {' > '.join(shown)}" if isinstance(problem, TSP) else " ".join([word, *shown])
 
 
 def excess_percent(result: Result, bound: float) -> float | None:

@@ -42,6 +42,11 @@ def test_with_no_arguments_a_bundled_instance_is_solved_stage_by_stage(run):
         assert expected in out
 
 
+def test_the_summary_of_a_set_names_its_vertices(run):
+    Path("graph.clq").write_text("p edge 40 3\ne 12 25\ne 25 40\ne 12 40\n")
+    assert "\nvertices 12 25 40\n" in run("solve graph.clq --seed 0")[1]
+
+
 def test_json_output_and_evaluate_agree(run):
     _, out, _ = run("solve uniform50 --json --seed 0 --output t.tour")
     result = strict(out)
