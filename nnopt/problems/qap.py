@@ -13,6 +13,7 @@ from nnopt.errors import InputError
 from nnopt.problems.base import Problem, Solution, Violation
 from nnopt.problems.binary import as_labels, in_label_order
 from nnopt.problems.coefficients import as_matrix, as_numbers, index_of
+from nnopt.problems.frames import series_as_dict
 from nnopt.problems.labels import join_by_name
 from nnopt.problems.tables import is_data_frame
 from nnopt.problems.tsp_violations import _named as named_violation
@@ -53,7 +54,7 @@ class QAP(Problem):
 
     def as_solution(self, answer: Any) -> Solution:
         """Takes each facility's location by position, or a dict from facility to location."""
-        if isinstance(answer, Mapping):
+        if isinstance(answer := series_as_dict(answer), Mapping):
             index, names = index_of(self.locations), in_label_order(answer, self.facilities)
             for name in names:
                 if not isinstance(name, Hashable) or name not in index:

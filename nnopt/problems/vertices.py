@@ -11,6 +11,7 @@ from nnopt.errors import InputError
 from nnopt.problems.base import Problem, Solution, Violation
 from nnopt.problems.binary import BinaryProblem, in_label_order
 from nnopt.problems.coefficients import as_numbers, index_of, matrix_fingerprint, positions
+from nnopt.problems.frames import series_as_dict
 from nnopt.problems.graphs import as_graph
 
 
@@ -42,7 +43,9 @@ class GraphProblem(Problem):
         return matrix_fingerprint(self.title, self.adjacency)
 
     def describe(self) -> str:
-        return f"{self.title}, {self.size:,} vertices, {self.adjacency.nnz // 2:,} edges"
+        edges = self.adjacency.nnz // 2
+        vertices = "1 vertex" if self.size == 1 else f"{self.size:,} vertices"
+        return f"{self.title}, {vertices}, {edges:,} edge{'s' * (edges != 1)}"
 
     def _fault(self, name: str, pair: Sequence[Any], count: int) -> list[Violation]:
         """One violation that names the first of `count` pairs of vertices."""
@@ -102,7 +105,7 @@ class Coloring(GraphProblem):
 
     def as_solution(self, answer: Any) -> Solution:
         """Takes the colours in the order of `labels`, or a dict by label."""
-        if isinstance(answer, Mapping):
+        if isinstance(answer := series_as_dict(answer), Mapping):
             answer = in_label_order(answer, self.labels)
         colours = as_numbers("a solution's colours", answer)
         if colours.shape != (self.size,):

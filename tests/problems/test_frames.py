@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nnopt import QUBO, ConstraintModel, InputError, Ising, MaxCut, evaluate
+from nnopt import QAP, QUBO, Coloring, ConstraintModel, InputError, Ising, MaxCut, evaluate
 
 SHUFFLED = pd.Series({"b": 1, "a": 10})
 ONLY_A = {"a": 1, "b": 0}
@@ -14,6 +14,13 @@ def test_a_series_goes_by_its_index():
     verdict = evaluate(model, pd.Series({"b": 0, "a": 1}))
     assert (verdict.objective, verdict.feasible) == (10, False)
     assert evaluate(Ising(SHUFFLED, {("a", "b"): 2}), {"a": 1, "b": -1}).objective == 7
+
+
+def test_a_colouring_and_an_assignment_go_by_their_index():
+    path = Coloring([[0, 1, 0], [1, 0, 1], [0, 1, 0]], labels="abc")
+    assert not evaluate(path, pd.Series({"a": 0, "c": 1, "b": 0})).feasible
+    plant = QAP([[0, 3], [1, 0]], [[0, 2], [5, 0]], facilities="ab")
+    assert evaluate(plant, pd.Series({"b": 0, "a": 1})).objective == 3 * 5 + 1 * 2
 
 
 def test_a_series_that_only_counts_is_a_list():
