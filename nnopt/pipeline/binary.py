@@ -1,7 +1,6 @@
 """The Hopfield methods, for any problem that an encoder turns into a `HopfieldNet`."""
 
 import contextlib
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -49,8 +48,6 @@ def hopfield_method(name: str, encoder: Encoder, dynamics: Dynamics, settings: t
     """The method that encodes a problem, runs some dynamics on the net, and reads it out."""
 
     def solve(job: Job, chosen: Any) -> StopReason:
-        if job.polish:
-            warnings.warn("polish is for tours, and changes nothing here", stacklevel=3)
         job.begin("encode")
         encoding = encoder(job.problem)
         job.finish()

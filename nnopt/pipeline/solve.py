@@ -4,6 +4,7 @@ import contextlib
 import math
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from numbers import Real
 from os import PathLike
@@ -16,6 +17,7 @@ from nnopt.pipeline.job import Job
 from nnopt.pipeline.methods import find_method
 from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.problems.convert import as_problem
+from nnopt.problems.tsp import TSP
 from nnopt.run import Run, StopReason
 from nnopt.tuning.model import Model, as_model
 
@@ -56,6 +58,8 @@ def solve(
     chosen, settings = find_method(problem, method)
     if polish not in (None, True, False):
         raise InputError(f"polish must be True, False or None, not {polish!r}")
+    if polish and not isinstance(problem, TSP):
+        warnings.warn("polish is for tours, and changes nothing here", stacklevel=2)
     if target is not None and (not isinstance(target, Real) or math.isnan(target)):
         raise InputError(f"target must be a number, not {target!r}")
     if callback is not None and not callable(callback):
