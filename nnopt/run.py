@@ -65,6 +65,11 @@ class Run:
             return 0.0
         return math.inf if self.time_limit is None else max(self.time_limit - self.elapsed, 0.0)
 
+    def reserve(self, seconds: float) -> None:
+        """Bring the time limit forward, by at most half, for last work that cannot be cut short."""
+        if self.time_limit is not None:
+            self.time_limit -= min(seconds, self.time_limit / 2)
+
     def generator(self) -> np.random.Generator:
         """The next independent random stream of this run's seed."""
         return np.random.default_rng(self._seeds.spawn(1)[0])

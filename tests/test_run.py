@@ -95,3 +95,10 @@ def test_kernels_draw_splitmix64_evenly():
     assert bits.tolist() == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
     assert np.bincount(dice) == pytest.approx([10_000] * 6, rel=0.04)
     assert np.bincount((units * 6).astype(int)) == pytest.approx([10_000] * 6, rel=0.04)
+
+
+def test_a_reserve_takes_at_most_half_of_the_time_limit():
+    for limit, seconds, left in (100, 10, 90), (100, 80, 50), (None, 10, None):
+        run = Run(limit)
+        run.reserve(seconds)
+        assert run.time_limit == left

@@ -23,12 +23,13 @@ _MOST_STORED = 5_000_000  # weights; a colour net descends faster with stored on
 def encode_independent_set(problem: IndependentSet) -> HopfieldEncoding:
     """A neuron a vertex, with bias 1. Neighbours inhibit each other."""
     graph = problem.adjacency
+    net = HopfieldNet(SparseWeights(-INHIBITION * graph), np.ones(problem.size))
 
     def repair(activations: Any) -> Solution:
         chosen = (activations > 0.5).astype(np.int64)
-        return chosen * (sparse.tril(graph) @ chosen == 0)
+        independent = chosen * (sparse.tril(graph) @ chosen == 0)
+        return net.settle(independent, seed=0).state.astype(np.int64)  # which only adds vertices
 
-    net = HopfieldNet(SparseWeights(-INHIBITION * graph), np.ones(problem.size))
     return HopfieldEncoding(net, scale=-1.0, repair=repair)
 
 

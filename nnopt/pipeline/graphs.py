@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnopt.encoders.vertices import (
     encode_clique,
@@ -12,18 +13,30 @@ from nnopt.encoders.vertices import (
     encode_independent_set,
     from_zero,
 )
+from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.inhibition import first_fit
 from nnopt.pipeline.binary import Dynamics, hopfield_method, register_hopfield, run_network
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.methods import Method, register
 from nnopt.problems.vertices import Clique, Coloring, IndependentSet
-from nnopt.run import StopReason
+from nnopt.run import Run, StopReason
 from nnopt.solvers.cliques import HopfieldExchange, find_clique, find_independent_set
 from nnopt.solvers.colours import fewest_colours
 from nnopt.solvers.discrete import HopfieldDiscrete, settle
 from nnopt.solvers.tank import HopfieldTank, relax
 
 _Solve = Callable[[Job, Any], StopReason]
+
+_LEAST_TO_ANNEAL = 1.5e-5  # seconds a vertex; in less time, continuous neurons find larger sets
+_LEAST_ROUND = 6  # times the encoding's seconds, to set a colour net up, descend and repair
+
+
+def _independent_set_in_time(
+    net: HopfieldNet, run: Run, settings: HopfieldExchange, start: Any
+) -> tuple[NDArray[Any], StopReason]:
+    if run.remaining < _LEAST_TO_ANNEAL * net.size:
+        return relax(net, run, HopfieldTank(), start)
+    return find_independent_set(net, run, settings, start)
 
 
 def _colour_by_exchange(job: Job, _: HopfieldExchange) -> StopReason:
@@ -44,13 +57,19 @@ def _colour_in_rounds(stage: str, dynamics: Dynamics, job: Job, settings: Any) -
     assert isinstance(problem, Coloring)
     while True:
         job.begin("encode")
+        started = job.run.elapsed
         encoding = encode_coloring(problem, colours)
+        seconds = job.run.elapsed - started
+        if colours is None:
+            job.run.reserve(2 * seconds)  # to repair and check: each a pass as the greedy one was
         job.finish()
         reason = run_network(job, encoding, stage, dynamics, settings)
         assert job.best is not None
         used = len(np.unique(job.best))
         if used > encoding.network.size // problem.size or used <= 2 or job.run.should_stop():
             return reason
+        if job.run.remaining < _LEAST_ROUND * seconds:
+            return "time_limit"
         colours = used - 1
 
 
@@ -64,7 +83,7 @@ for _name in ("auto", "hopfield"):
     register(Clique, hopfield_method(_name, encode_clique, find_clique, HopfieldExchange))
     register(
         IndependentSet,
-        hopfield_method(_name, encode_independent_set, find_independent_set, HopfieldExchange),
+        hopfield_method(_name, encode_independent_set, _independent_set_in_time, HopfieldExchange),
     )
     register(Coloring, _colouring_method(_name, HopfieldExchange, _colour_by_exchange))
 for _name, _dynamics, _settings in (

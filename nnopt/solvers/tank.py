@@ -53,7 +53,7 @@ def relax(
     net: HopfieldNet, run: Run, settings: HopfieldTank, start: Any = None
 ) -> tuple[Floats, StopReason]:
     """The activations, from 0 to 1, at the end. Reports them on the way."""
-    arrays, generator = Arrays(settings.arrays), run.generator()
+    arrays, generator, started = Arrays(settings.arrays), run.generator(), run.elapsed
     xp, resting = arrays.xp, net.resting_activity()
     scale = _deciding_temperature(net, resting, generator)
     bias = xp.asarray(net.bias + _ASYMMETRY * scale * generator.standard_normal(net.size))
@@ -68,7 +68,8 @@ def relax(
     time_step, last_drift = 0.5, xp.zeros_like(potential)
     seconds = 1e-9 * (30 * net.size + 50 * net.groups.members.nnz + net.weights.stored) + 5e-5
     steps = np.ceil((settings.steps or np.clip(2 / seconds, 30, 1000)) * run.effort)
-    span = Span(steps, run.elapsed + 0.9 * run.remaining)
+    set_up = run.elapsed - started  # on a huge net, the descent that follows needs about as long
+    span = Span(steps, run.elapsed + min(0.9 * run.remaining, run.remaining - set_up))
     for share, count in span.pieces(run, seconds):
         temperature = float(scale * settings.hot * (settings.cold / settings.hot) ** share)
         for _ in range(count):

@@ -88,6 +88,20 @@ def test_the_stable_states_are_the_maximal_sets(kind):
     assert stable == set(map(frozenset, cliques))
 
 
+def test_a_repaired_independent_set_is_maximal():
+    graph = nx.gnp_random_graph(60, 0.2, seed=0)
+    chosen = nnopt.encode(IndependentSet(graph)).repair(np.ones(60))
+    assert holds(IndependentSet, graph, chosen)
+    assert nx.is_dominating_set(graph, np.flatnonzero(chosen).tolist())
+
+
+def test_without_time_to_anneal_an_independent_set_is_left_to_continuous_neurons():
+    path = sparse.eye_array(50_000, k=1) + sparse.eye_array(50_000, k=-1)
+    result = nnopt.solve(IndependentSet(path), time_limit=0.1, seed=0)
+    assert result.feasible
+    assert "descent" in [stage.name for stage in result.stages]
+
+
 def test_structured_weights_equal_their_matrices():
     graph = Clique(nx.gnp_random_graph(8, 0.5, seed=4)).adjacency
     for weights, matrix in (
@@ -116,6 +130,12 @@ def test_violations_name_the_vertices():
     ):
         checked = nnopt.evaluate(problem, answer)
         assert (checked.objective, [*map(str, checked.violations)]) == (3, [text])
+
+
+@pytest.mark.parametrize("problem", [Coloring(np.ones((2, 2))), nnopt.QAP([[1]], [[1]])])
+def test_polish_is_not_ignored_in_silence(problem):
+    with pytest.warns(UserWarning, match="polish is for tours"):
+        nnopt.solve(problem, polish=True)
 
 
 def test_weights_and_loops_are_ignored():
