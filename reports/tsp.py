@@ -85,7 +85,9 @@ def sweeps(run):
         "one-thread": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[3.4]),
         "two-threads": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[2], threads=2),
         "one-minute": lambda: run(EIGHT[:-1], auto, time_limits=[60]),
-        "methods": lambda: run("tsplib", METHODS, time_limits=[0.5], seeds=[0], report=True),
+        "methods": lambda: run(
+            ["tsplib", "atsp"], METHODS, time_limits=[0.5], seeds=[0], report=True
+        ),
     }
 
 

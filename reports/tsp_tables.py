@@ -11,6 +11,7 @@ from nnopt.bench import read_rows
 from nnopt.bench.document import Table, markdown_table
 
 HERE = Path(__file__).parent
+UNSEEN = ["u574", "rat783", "vm1084", "fl1400", "vm1748", "rl5934", "brd14051", "d15112"]
 KEPT = [
     *("sweep", "instance", "size", "solver", "time_limit", "seed", "status"),
     *("objective", "gap_percent", "seconds", "ring_gap_percent"),
@@ -41,12 +42,19 @@ def ring(sweep):
 def auto(sweep):
     def row(label, rows, target):
         if len(rows):
-            start, gap = rows.ring_gap_percent.mean(), rows.gap_percent.mean()
+            start, gap = rows.ring_gap_percent.median(), rows.gap_percent.mean()
             optimal = f"{(rows.gap_percent == 0).mean():.1%}"
             yield label, seeds(rows), percent(start), percent(gap), optimal, target
 
     second, asymmetric = sweep("one-second"), sweep("asymmetric")
-    yield "instances and time", "seeds", "ring, %", "polished, %", "optimal runs", "target"
+    yield (
+        "instances and time",
+        "seeds",
+        "ring, median %",
+        "polished, mean %",
+        "optimal runs",
+        "target",
+    )
     yield from row("symmetric, up to 5,000 cities, 1 s", second, "0.15%")
     yield from row("of these, up to 1,002 cities", second[second["size"] <= 1002], "95% optimal")
     yield from row("the 19 asymmetric, 2 s", asymmetric, "0.3%")
@@ -74,11 +82,15 @@ def peers(sweep):
     for name, label in (
         ("peers-0.2", "400 to 20,000"),
         ("peers-2", "400 to 20,000"),
+        ("peers-0.2", "unseen"),
+        ("peers-2", "unseen"),
         ("peers-20", "the eight"),
         ("peers-generated", "generated"),
         ("or-tools", "four of 400 to 1,000"),
     ):
         rows = sweep(name)
+        if label == "unseen":
+            rows = rows[rows.instance.isin(UNSEEN)]
         if name == "peers-generated":
             best = rows.groupby("instance").objective.transform("min")
             rows = rows.assign(gap_percent=100 * (rows.objective / best - 1))
