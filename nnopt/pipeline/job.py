@@ -1,6 +1,7 @@
 """One solve in progress: its stages, its best solution, and who listens."""
 
 from collections.abc import Callable
+from os import PathLike
 from typing import Any
 
 from nnopt.evaluators.evaluation import Evaluation, evaluate
@@ -21,7 +22,7 @@ class Job:
         initial: Solution | None = None,
         target: float | None = None,
         callback: Callable[[Progress], object] | None = None,
-        model: Model | None = None,
+        model: Model | str | PathLike[str] | None = None,
     ) -> None:
         self.problem = problem
         self.run = run

@@ -19,7 +19,7 @@ from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 from nnopt.run import Run, StopReason
-from nnopt.tuning.model import Model, as_model
+from nnopt.tuning.model import Model
 
 
 def solve(
@@ -65,7 +65,7 @@ def solve(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}")
     start = None if initial is None else problem.as_solution(initial)
-    job = Job(problem, run, polish, start, target, callback, as_model(model))
+    job = Job(problem, run, polish, start, target, callback, model)
     reason: StopReason = "interrupted"
     try:
         with _stop_on_ctrl_c(run):

@@ -27,7 +27,7 @@ from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking, u
 from nnopt.tuning.tunables import tuned_ring
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
-_RING_SHARE_BEFORE_POLISH = 0.15
+_RING_SHARE, _ROUGH_RING_SHARE = 0.15, 0.05  # of the time, before a polish
 _MOST_CANDIDATES = 20
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # to fall back on, before the edge net
 _QUICK_EDGE_NET, _EDGE_NET_SHARE = HopfieldEdges(sweeps=1000), 0.3
@@ -158,12 +158,14 @@ def _encode_ring(problem: TSP, _: object) -> RingEncoding:
 
 
 def _run_ring(
-    job: Job, encoding: RingEncoding, settings: RingSettings, polish: AutoTour | None = None
+    job: Job,
+    encoding: RingEncoding,
+    settings: RingSettings,
+    share: float = _RING_SHARE,
+    polish: AutoTour | None = None,
 ) -> StopReason:
     ring = encoding.network
-    share = _RING_SHARE_BEFORE_POLISH if job.polish else 1.0
-    share = share / 3 if settings is _ROUGH_RING else share
-    stable = grow_ring(ring, job.run, settings, share)
+    stable = grow_ring(ring, job.run, settings, share if job.polish else 1.0)
     cut_short: StopReason = "budget" if job.run.time_limit is None else "time_limit"
     return finish_tour(job, encoding.decode(ring), ring.sites, polish) or (
         "stable" if stable else cut_short
@@ -179,8 +181,11 @@ def _solve_ring(job: Job, settings: RingSettings) -> StopReason:
 def _solve_auto(job: Job, polish: AutoTour) -> StopReason:
     job.polish = job.polish is None or job.polish
     problem = begin_tour(job, "ring")
-    quick = _ROUGH_RING if _edge_net_pays(problem, job.run) else _QUICK_RING
-    return _run_ring(job, RingEncoding(problem), quick if job.polish else RingSettings(), polish)
+    rough = _edge_net_pays(problem, job.run)
+    quick, share = (_ROUGH_RING, _ROUGH_RING_SHARE) if rough else (_QUICK_RING, _RING_SHARE)
+    return _run_ring(
+        job, RingEncoding(problem), quick if job.polish else RingSettings(), share, polish
+    )
 
 
 register(

@@ -71,3 +71,16 @@ def test_every_ranking_serves_the_polish(ranking):
 def test_wrong_settings_are_refused(settings):
     with pytest.raises(nnopt.InputError, match=next(iter(settings))):
         nnopt.AutoTour(**settings)
+
+
+def test_without_time_for_crossover_the_edge_net_gives_the_start():
+    points = generate("drilling", 1500, seed=2).points
+    problem = nnopt.TSP.from_points(
+        np.r_[points, points[:200]], closed=False, start=5, end=1600, fixed_edges=[(5, 9), (70, 80)]
+    )
+    result = nnopt.solve(problem, effort=0.1, seed=0, threads=1)
+    names = [stage.name for stage in result.stages]
+    assert names == ["ring", "repair", "candidates", "hopfield", "repair", "polish"]
+    _, by_ring, _, _, by_net, polished = result.stages
+    assert by_net.feasible
+    assert result.objective == polished.objective < by_net.objective < by_ring.objective
