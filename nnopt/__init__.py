@@ -20,6 +20,7 @@ from nnopt.pipeline.position import PositionDiscrete
 from nnopt.pipeline.result import Interrupted, Progress, Result, Stage
 from nnopt.pipeline.solve import encode, solve
 from nnopt.pipeline.tours import AutoTour
+from nnopt.polish.cliques import HopfieldExchange
 from nnopt.problems.base import Problem, Violation
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.ising import Ising
@@ -29,13 +30,12 @@ from nnopt.problems.qap import QAP
 from nnopt.problems.qubo import QUBO
 from nnopt.problems.tsp import TSP
 from nnopt.problems.vertices import Clique, Coloring, IndependentSet
+from nnopt.solvers.annealing.cooling import HopfieldAnnealing
 from nnopt.solvers.bifurcation import Bifurcation
-from nnopt.solvers.cliques import HopfieldExchange
-from nnopt.solvers.cooling import HopfieldAnnealing
 from nnopt.solvers.discrete import HopfieldDiscrete
-from nnopt.solvers.edges import HopfieldEdges
+from nnopt.solvers.edges.dynamics import HopfieldEdges
+from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.ring import RingSettings
-from nnopt.solvers.softassign import PositionTank
 from nnopt.solvers.tank import HopfieldTank
 from nnopt.tuning.model import Model
 

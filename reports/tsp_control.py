@@ -5,8 +5,8 @@ import numpy as np
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.joining import joined_circuit
 from nnopt.geometry.pool import edges_of, neighbour_pairs
-from nnopt.polish.schedule import polish_tour
-from nnopt.run import Run
+from nnopt.polish.tours.schedule import polish_tour
+from nnopt.runtime.run import Run
 from nnopt.tuning.candidates import candidate_graph, usual_count
 
 NOISE = 0.5  # on the lengths, so that a population's greedy tours differ

@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from nnopt import jit
+from nnopt.runtime import jit
 
-HELPER = "from nnopt.jit import inline\n\n@inline\ndef factor():\n    return {}\n"
+HELPER = "from nnopt.runtime.jit import inline\n\n@inline\ndef factor():\n    return {}\n"
 BETWEEN = "from nnopt.helper import factor\n"
 KERNEL = """
 from nnopt.between import factor
-from nnopt.jit import kernel
+from nnopt.runtime.jit import kernel
 
 @kernel
 def scaled(x):
@@ -21,7 +21,7 @@ def scaled(x):
 """
 PROGRAM = """
 import time
-from nnopt.jit import compile_clock, on_first_compile
+from nnopt.runtime.jit import compile_clock, on_first_compile
 from nnopt.kernel import scaled
 
 began = time.perf_counter()

@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from nnopt import InputError
-from nnopt.jit import kernel
-from nnopt.rng import random_below, random_bits, random_unit
-from nnopt.run import Report, Run
+from nnopt.runtime.jit import kernel
+from nnopt.runtime.rng import random_below, random_bits, random_unit
+from nnopt.runtime.run import Report, Run
 
 
 @pytest.fixture
 def clock(monkeypatch):
     clock = SimpleNamespace(now=100.0, seconds=7.0)  # `seconds` are those of compilation
-    monkeypatch.setattr("nnopt.run.time", SimpleNamespace(perf_counter=lambda: clock.now))
-    monkeypatch.setattr("nnopt.run.compile_clock", clock)
+    monkeypatch.setattr("nnopt.runtime.run.time", SimpleNamespace(perf_counter=lambda: clock.now))
+    monkeypatch.setattr("nnopt.runtime.run.compile_clock", clock)
     return clock
 
 

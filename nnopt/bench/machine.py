@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from nnopt.run import usable_cores
+from nnopt.runtime.run import usable_cores
 
 
 @functools.cache

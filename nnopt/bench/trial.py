@@ -14,14 +14,14 @@ from threadpoolctl import ThreadpoolController
 from nnopt.bench.entrants import Polished, Timed, arguments_of, is_method
 from nnopt.errors import InputError
 from nnopt.evaluators.evaluation import evaluate, gap_percent
-from nnopt.jit import compile_clock
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.result import Result, Stage
 from nnopt.pipeline.solve import solve
 from nnopt.pipeline.tours import begin_tour, finish_tour
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.tsp import TSP
-from nnopt.run import Run
+from nnopt.runtime.jit import compile_clock
+from nnopt.runtime.run import Run
 
 _WARM_UP_SECONDS = 0.05
 _LONGEST_REPEAT = 10  # seconds; in a longer run an import is lost in the noise

@@ -13,7 +13,7 @@ from typing import Any, Protocol, Self
 
 from nnopt.bench.child import Child, Lost
 from nnopt.errors import InputError, whole_number
-from nnopt.run import usable_cores
+from nnopt.runtime.run import usable_cores
 
 MAX_PROCESSES = 4096
 Job = Callable[[], Any]  # it may have an attribute `timeout`, in seconds

@@ -18,7 +18,7 @@ from nnopt.cli.solve import solve
 from nnopt.cli.terminal import Status, tell
 from nnopt.cli.tune import tune
 from nnopt.errors import InputError
-from nnopt.jit import on_first_compile
+from nnopt.runtime.jit import on_first_compile
 
 app = typer.Typer(
     add_completion=False,

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.trees import FORCED, Edges, root_of
-from nnopt.jit import helper, inline, kernel
+from nnopt.runtime.jit import helper, inline, kernel
 
 Numbers = NDArray[np.int64]
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.errors import InputError
-from nnopt.geometry.complete import STRETCH
-from nnopt.geometry.held_karp import held_karp, proven_sum
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
-from nnopt.run import Run
+from nnopt.proofs.complete import STRETCH
+from nnopt.proofs.held_karp import held_karp, proven_sum
+from nnopt.runtime.run import Run
 
 
 def lower_bound(problem: Any, time_limit: float | None = None) -> float:

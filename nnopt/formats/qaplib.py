@@ -9,8 +9,8 @@ from nnopt.formats.routes import csv_text, inert
 from nnopt.formats.sheet import sheet_of
 from nnopt.formats.text import Block, FilePath, quoted, suffix_of
 from nnopt.problems.base import Solution
-from nnopt.problems.labels import join_by_name, name_key
 from nnopt.problems.qap import QAP, check_facilities
+from nnopt.tables.labels import join_by_name, name_key
 
 _HEADER = ("facility", "location")
 

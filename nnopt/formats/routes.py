@@ -16,9 +16,9 @@ from nnopt.formats.sheet import sheet_of
 from nnopt.formats.strict_json import plain
 from nnopt.formats.text import quoted
 from nnopt.problems.base import Solution
-from nnopt.problems.labels import name_key
-from nnopt.problems.tables import Table, is_number
 from nnopt.problems.tsp import TSP
+from nnopt.tables.labels import name_key
+from nnopt.tables.table import Table, is_number
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

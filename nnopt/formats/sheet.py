@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from nnopt.errors import InputError
-from nnopt.problems.stops import (
+from nnopt.tables.stops import (
     has_coordinates,
 )
-from nnopt.problems.tables import Table, is_number
+from nnopt.tables.table import Table, is_number
 
 MAX_CELLS = 12_000_000
 _DELIMITERS = "\t;|,"  # the comma comes last, since it is also a decimal mark

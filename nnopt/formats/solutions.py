@@ -24,9 +24,9 @@ from nnopt.formats.tsplib import parse_tour
 from nnopt.formats.writing import tour_text
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.convert import as_problem
-from nnopt.problems.labels import join_by_name
 from nnopt.problems.qap import QAP
 from nnopt.problems.tsp import TSP
+from nnopt.tables.labels import join_by_name
 
 _HEADER = ("variable", "value")
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".png", ".gif", ".svg", ".pdf", ".gpx", ".kml")

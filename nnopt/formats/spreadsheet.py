@@ -11,18 +11,18 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.formats.sheet import TITLE_ROWS, Sheet, is_stops_header, sheet_of, trimmed
 from nnopt.formats.text import FilePath, blaming, read_text
-from nnopt.problems.labels import Labels, join_by_name, name_key
-from nnopt.problems.stops import (
+from nnopt.problems.tsp import TSP, Layout
+from nnopt.problems.tsp_checks import known_rule
+from nnopt.tables.labels import Labels, join_by_name, name_key
+from nnopt.tables.stops import (
     NEEDED_COLUMNS,
     name_columns,
     name_fault,
     names_of,
     stops_of,
 )
-from nnopt.problems.tables import Table, is_number
-from nnopt.problems.travel_times import matrix_of
-from nnopt.problems.tsp import TSP, Layout
-from nnopt.problems.tsp_checks import known_rule
+from nnopt.tables.table import Table, is_number
+from nnopt.tables.travel_times import matrix_of
 
 _MOSTLY = 0.5  # the share of names in common that marks a matrix, though one with a mismatch
 _NEEDED_NAMES = "a matrix with the same names in its first row and its first column"

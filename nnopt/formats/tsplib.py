@@ -12,9 +12,9 @@ from nnopt.errors import InputError
 from nnopt.formats.text import Block, FilePath, blaming, quoted
 from nnopt.geometry.distance import RULES
 from nnopt.problems.base import Solution
-from nnopt.problems.labels import Labels
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import check_size
+from nnopt.tables.labels import Labels
 
 _TEXT_LINE = re.compile(r"\n[^\S\n]*(?!(?i:nan|inf|infinity)\s)([^\s\d.+-][^\n]*)")
 _KEYWORD = re.compile(r"(\w*)\s*[:=]?\s*(.*)", re.DOTALL)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.trees import FORCED, Edges, OneTrees, root_of
-from nnopt.jit import kernel
+from nnopt.runtime.jit import kernel
 
 
 class _Clusters(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnopt.integers import signed
-from nnopt.jit import helper, inline, kernel
+from nnopt.runtime.integers import signed
+from nnopt.runtime.jit import helper, inline, kernel
 
 # The rules with a Euclidean length inside come first, so that one comparison tells them.
 EUC, EUCLIDEAN, CEIL, ATT = range(4)

@@ -6,8 +6,8 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 
 from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.space import Space
-from nnopt.jit import kernel
-from nnopt.run import Run
+from nnopt.runtime.jit import kernel
+from nnopt.runtime.run import Run
 
 _QUERIES_AT_ONCE = 4096
 _DISTANCES_AT_ONCE = 2_000_000

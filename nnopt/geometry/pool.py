@@ -7,8 +7,8 @@ from nnopt.geometry.distance import Metric, distances
 from nnopt.geometry.neighbours import delaunay_edges
 from nnopt.geometry.space import Space
 from nnopt.geometry.trees import FORCED, Edges
-from nnopt.jit import kernel
-from nnopt.run import Run
+from nnopt.runtime.jit import kernel
+from nnopt.runtime.run import Run
 
 Pairs = NDArray[np.integer]  # (m, 2) nodes
 _TRIANGULATED_AT_ONCE = 20_000

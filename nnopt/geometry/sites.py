@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from nnopt.geometry.neighbours import nearest_points
 from nnopt.geometry.space import Space
-from nnopt.jit import kernel
-from nnopt.run import Run
+from nnopt.runtime.jit import kernel
+from nnopt.runtime.run import Run
 
 NEIGHBOURS = 10
 _KEY_BITS = 52  # what a float64 holds exactly

@@ -11,7 +11,7 @@ from nnopt.geometry.neighbours import cheapest_edges
 from nnopt.geometry.pool import Pairs, bridging_pairs, edges_of, neighbour_pairs, tour_pairs
 from nnopt.geometry.sites import NEIGHBOURS, Sites
 from nnopt.geometry.trees import Edges
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 
 _FIRST_SHARE, _LAST_SHARE = 0.3, 0.02
 _NEAREST_IN_POOL = 8

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.jit import inline, kernel
+from nnopt.runtime.jit import inline, kernel
 
 _INDEX_MASK = (1 << 27) - 1  # an edge's number replaces the last bits of its cost, to break ties
 FORCED = -1e300  # the length that puts an edge in every tree

@@ -14,10 +14,10 @@ from nnopt.learners.checks import floats
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, finite_floats
 from nnopt.problems.qubo import QUBO
-from nnopt.run import Run
+from nnopt.runtime.run import Run
+from nnopt.solvers.annealing.noise import exponential_noise, logistic_noise
+from nnopt.solvers.annealing.sampling import default_temperatures, sample
 from nnopt.solvers.arrays import blas_threads
-from nnopt.solvers.noise import exponential_noise, logistic_noise
-from nnopt.solvers.sampling import default_temperatures, sample
 
 _SCHEDULES = ("linear", "geometric", "custom")
 _NOISES = {"metropolis": exponential_noise, "gibbs": logistic_noise}

@@ -8,9 +8,9 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.formats.tsplib import unfold_matrix
 from nnopt.geometry.distance import RULES
-from nnopt.problems.labels import Labels
 from nnopt.problems.tsp import TSP
 from nnopt.problems.tsp_checks import check_size
+from nnopt.tables.labels import Labels
 
 
 def to_problem(foreign: Any) -> TSP:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnopt.errors import InputError, whole_number
-from nnopt.jit import kernel
 from nnopt.learners.checks import Floats, Seed, finite_table
+from nnopt.runtime.jit import kernel
 
 _AVERAGED_STEPS = 1_000_000  # the average settles by steps, so large data needs few epochs
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from nnopt.jit import inline, kernel
 from nnopt.learners.checks import Floats
 from nnopt.learners.grid import Grid, Indices
 from nnopt.learners.som import nearest_units, with_ones
+from nnopt.runtime.jit import inline, kernel
 
 Singles = NDArray[np.float32]
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from nnopt.jit import inline, kernel
 from nnopt.networks.weights import Floats, SparseWeights
-from nnopt.rng import RandomState, random_below, random_state
+from nnopt.runtime.jit import inline, kernel
+from nnopt.runtime.rng import RandomState, random_below, random_state
 
 if TYPE_CHECKING:
     from nnopt.networks.hopfield import HopfieldNet

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from nnopt.jit import helper, kernel
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.weights import Floats, Weights
+from nnopt.runtime.jit import helper, kernel
 
 Colours = NDArray[np.int64]
 

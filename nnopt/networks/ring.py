@@ -11,10 +11,10 @@ from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.neighbours import nearest_points
 from nnopt.geometry.sites import NEIGHBOURS, Sites
 from nnopt.geometry.space import Space, degrees_of
-from nnopt.integers import signed
-from nnopt.jit import helper, inline, kernel
-from nnopt.rng import RandomState, random_below, random_state
-from nnopt.run import Run
+from nnopt.runtime.integers import signed
+from nnopt.runtime.jit import helper, inline, kernel
+from nnopt.runtime.rng import RandomState, random_below, random_state
+from nnopt.runtime.run import Run
 
 _OFF_RING = -1
 _SHUFFLED_TOGETHER = 512  # cities near each other on the curve, so that memory stays in cache

@@ -20,11 +20,11 @@ from nnopt.problems.ising import Ising
 from nnopt.problems.maxcut import MaxCut
 from nnopt.problems.multiflop import MultiFlop
 from nnopt.problems.qubo import QUBO
-from nnopt.run import Run, StopReason
-from nnopt.solvers.anneal import anneal
+from nnopt.runtime.run import Run, StopReason
+from nnopt.solvers.annealing.anneal import anneal
+from nnopt.solvers.annealing.cooling import HopfieldAnnealing
 from nnopt.solvers.arrays import blas_threads
 from nnopt.solvers.bifurcation import Bifurcation, bifurcate
-from nnopt.solvers.cooling import HopfieldAnnealing
 from nnopt.solvers.discrete import HopfieldDiscrete, descend, settle
 from nnopt.solvers.tank import HopfieldTank, relax
 

@@ -13,7 +13,7 @@ from nnopt.geometry.survey import survey
 from nnopt.geometry.trees import FORCED
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 from nnopt.tuning.candidates import Ranking, checked_ranking, edge_costs, steps_for
 from nnopt.tuning.model import as_model
 

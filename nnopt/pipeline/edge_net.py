@@ -9,11 +9,11 @@ from nnopt.geometry.distance import distances
 from nnopt.geometry.neighbours import cheapest_edges
 from nnopt.geometry.pool import Pairs, bridging_pairs, neighbour_pairs, tour_pairs
 from nnopt.pipeline.job import Job
-from nnopt.polish.tour import Graph
+from nnopt.polish.tours.tour import Graph
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
-from nnopt.run import Run, StopReason
-from nnopt.solvers.edges import HopfieldEdges, settle_edges
+from nnopt.runtime.run import Run, StopReason
+from nnopt.solvers.edges.dynamics import HopfieldEdges, settle_edges
 
 FEW = 5  # nearest neighbours
 _MOST_PAIRS, _FEWEST_A_NODE = 4_000_000, 4  # a neuron takes about 200 bytes

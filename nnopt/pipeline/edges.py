@@ -10,8 +10,8 @@ from nnopt.pipeline.job import Job
 from nnopt.pipeline.methods import Method, register
 from nnopt.pipeline.tours import begin_tour, finish_tour
 from nnopt.problems.tsp import TSP
-from nnopt.run import Run, StopReason
-from nnopt.solvers.edges import HopfieldEdges
+from nnopt.runtime.run import Run, StopReason
+from nnopt.solvers.edges.dynamics import HopfieldEdges
 from nnopt.tuning.candidates import candidate_graph
 from nnopt.tuning.model import Model
 

@@ -18,10 +18,10 @@ from nnopt.networks.inhibition import first_fit
 from nnopt.pipeline.binary import Dynamics, hopfield_method, register_hopfield, run_network
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.methods import Method, register
+from nnopt.polish.cliques import HopfieldExchange, find_clique, find_independent_set
+from nnopt.polish.colourings import fewest_colours
 from nnopt.problems.vertices import Clique, Coloring, IndependentSet
-from nnopt.run import Run, StopReason
-from nnopt.solvers.cliques import HopfieldExchange, find_clique, find_independent_set
-from nnopt.solvers.colours import fewest_colours
+from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.discrete import HopfieldDiscrete, settle
 from nnopt.solvers.tank import HopfieldTank, relax
 

@@ -7,7 +7,7 @@ from typing import Any
 from nnopt.evaluators.evaluation import Evaluation, evaluate
 from nnopt.pipeline.result import Progress, Result, Stage
 from nnopt.problems.base import Problem, Solution
-from nnopt.run import Report, Run, StopReason
+from nnopt.runtime.run import Report, Run, StopReason
 from nnopt.tuning.model import Model, as_model
 
 

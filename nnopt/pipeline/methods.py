@@ -8,7 +8,7 @@ from nnopt.encoders.base import Encoding
 from nnopt.errors import InputError
 from nnopt.pipeline.job import Job
 from nnopt.problems.base import Problem
-from nnopt.run import StopReason
+from nnopt.runtime.run import StopReason
 
 
 @dataclass(frozen=True)

@@ -18,12 +18,12 @@ from nnopt.pipeline.tours import begin_tour, finish_tour
 from nnopt.problems.base import Solution
 from nnopt.problems.qap import QAP
 from nnopt.problems.tsp import TSP
-from nnopt.run import StopReason
+from nnopt.runtime.run import StopReason
 from nnopt.solvers.arrays import blas_threads
 from nnopt.solvers.discrete import HopfieldDiscrete, settle
-from nnopt.solvers.position_fields import landscape_of
-from nnopt.solvers.softassign import PositionTank, anneals
-from nnopt.solvers.swaps import anneal_swaps
+from nnopt.solvers.permutation.fields import landscape_of
+from nnopt.solvers.permutation.softassign import PositionTank, anneals
+from nnopt.solvers.permutation.swaps import anneal_swaps
 from nnopt.tuning.tunables import POSITION
 from nnopt.tuning.tuner import proposals
 

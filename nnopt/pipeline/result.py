@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from nnopt.problems.base import Solution, Violation
-from nnopt.run import StopReason
+from nnopt.runtime.run import StopReason
 
 
 @dataclass(frozen=True)

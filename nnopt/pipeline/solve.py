@@ -12,13 +12,13 @@ from typing import Any
 
 from nnopt.encoders.base import Encoding
 from nnopt.errors import InputError
-from nnopt.jit import compile_clock
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.methods import find_method
 from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
-from nnopt.run import Run, StopReason
+from nnopt.runtime.jit import compile_clock
+from nnopt.runtime.run import Run, StopReason
 from nnopt.tuning.model import Model
 
 

@@ -16,12 +16,12 @@ from nnopt.networks.ring import Ring
 from nnopt.pipeline.edge_net import neuron_pairs, run_edge_net
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.methods import Method, register
-from nnopt.polish.record import budget_for
-from nnopt.polish.schedule import polish_tour
+from nnopt.polish.tours.record import budget_for
+from nnopt.polish.tours.schedule import polish_tour
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
-from nnopt.run import Run, StopReason
-from nnopt.solvers.edges import HopfieldEdges
+from nnopt.runtime.run import Run, StopReason
+from nnopt.solvers.edges.dynamics import HopfieldEdges
 from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
 from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking, usual_count
 from nnopt.tuning.tunables import tuned_ring

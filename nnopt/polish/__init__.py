@@ -1,1 +1,1 @@
-"""Classical tour improvement."""
+"""Classical search, which improves what a network found. Nothing here runs a net."""

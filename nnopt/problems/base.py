@@ -27,6 +27,7 @@ class Problem(ABC):
     maximize: bool = False
     objective_name: str = "objective"  # the column's heading in summaries: length, cut, energy
     name: str | None = None  # for display only
+    reading: str | None = None  # one line on how a file or a table was understood
 
     @property
     @abstractmethod

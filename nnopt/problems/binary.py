@@ -8,7 +8,7 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.coefficients import as_numbers, check_size
-from nnopt.problems.frames import series_as_dict
+from nnopt.tables.frames import series_as_dict
 
 
 class BinaryProblem(Problem):

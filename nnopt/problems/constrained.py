@@ -14,8 +14,8 @@ from nnopt.errors import InputError, whole_number
 from nnopt.problems.base import Solution, Violation
 from nnopt.problems.binary import BinaryProblem, as_labels
 from nnopt.problems.coefficients import as_numbers, check_size, dict_values, index_of, positions
-from nnopt.problems.frames import columns_in_order, series_as_dict, square_in_order
 from nnopt.problems.qubo import QUBO
+from nnopt.tables.frames import columns_in_order, series_as_dict, square_in_order
 
 _RELATIVE_TOLERANCE = 1e-12  # of the sum of a row's sizes, where they are not whole numbers
 

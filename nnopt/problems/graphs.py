@@ -16,7 +16,7 @@ from nnopt.problems.coefficients import (
     positions,
     without_diagonal,
 )
-from nnopt.problems.frames import square_in_order
+from nnopt.tables.frames import square_in_order
 
 
 def as_graph(

@@ -19,7 +19,7 @@ from nnopt.problems.coefficients import (
     pair_members,
     positions,
 )
-from nnopt.problems.frames import series_as_dict, square_in_order
+from nnopt.tables.frames import series_as_dict, square_in_order
 
 
 class Ising(BinaryProblem):

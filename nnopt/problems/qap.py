@@ -13,10 +13,10 @@ from nnopt.errors import InputError
 from nnopt.problems.base import Problem, Solution, Violation
 from nnopt.problems.binary import as_labels, in_label_order
 from nnopt.problems.coefficients import as_matrix, as_numbers, index_of
-from nnopt.problems.frames import series_as_dict
-from nnopt.problems.labels import join_by_name
-from nnopt.problems.tables import is_data_frame
 from nnopt.problems.tsp_violations import _named as named_violation
+from nnopt.tables.frames import series_as_dict
+from nnopt.tables.labels import join_by_name
+from nnopt.tables.table import is_data_frame
 
 MAX_FACILITIES = 5000
 

@@ -14,7 +14,7 @@ from nnopt.problems.coefficients import (
     ordered_labels,
     pair_members,
 )
-from nnopt.problems.frames import square_in_order
+from nnopt.tables.frames import square_in_order
 
 
 class QUBO(BinaryProblem):

@@ -13,12 +13,12 @@ from nnopt.errors import InputError
 from nnopt.geometry.distance import RULES, Metric, distances, matrix_metric, point_metric
 from nnopt.problems import tsp_checks as checks
 from nnopt.problems.base import Problem, Solution, Violation
-from nnopt.problems.labels import Labels
 from nnopt.problems.roads import Roads, graph_distances, graph_nodes
-from nnopt.problems.stops import frame_stops
-from nnopt.problems.tables import is_data_frame
-from nnopt.problems.travel_times import frame_matrix
 from nnopt.problems.tsp_violations import tour_violations
+from nnopt.tables.labels import Labels
+from nnopt.tables.stops import frame_stops
+from nnopt.tables.table import is_data_frame
+from nnopt.tables.travel_times import frame_matrix
 
 
 class Layout(NamedTuple):
@@ -47,6 +47,7 @@ class TSP(Problem):
     start: int | None = None
     end: int | None = None
     name: str | None = None
+    reading: str | None = None
     layout: Layout | None = None
     source: Any = None  # the table or graph behind the problem, for answers in the same terms
 

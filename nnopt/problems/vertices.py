@@ -11,8 +11,8 @@ from nnopt.errors import InputError
 from nnopt.problems.base import Problem, Solution, Violation
 from nnopt.problems.binary import BinaryProblem, in_label_order
 from nnopt.problems.coefficients import as_numbers, index_of, matrix_fingerprint, positions
-from nnopt.problems.frames import series_as_dict
 from nnopt.problems.graphs import as_graph
+from nnopt.tables.frames import series_as_dict
 
 
 class GraphProblem(Problem):

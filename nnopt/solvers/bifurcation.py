@@ -13,7 +13,7 @@ import numpy as np
 from nnopt.errors import InputError, whole_number
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, SparseWeights
-from nnopt.run import Run, StopReason
+from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.arrays import Arrays
 from nnopt.solvers.pace import Span
 

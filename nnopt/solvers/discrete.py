@@ -7,7 +7,7 @@ import numpy as np
 
 from nnopt.networks.asynchronous import Descent
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.run import Run, StopReason
+from nnopt.runtime.run import Run, StopReason
 
 GRACE = 0.02  # seconds in which a stopped run may still finish a descent
 

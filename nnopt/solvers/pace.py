@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from nnopt.run import Run, StopReason
+from nnopt.runtime.run import Run, StopReason
 
 _STAGES = 64  # temperatures in a schedule, at least
 _PIECE = 0.005  # seconds

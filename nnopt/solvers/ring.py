@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nnopt.errors import InputError, positive_number
 from nnopt.networks.ring import Ring
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 
 _REGROWTH = 4
 _FIRST_SIZE = 10

@@ -14,7 +14,7 @@ from nnopt.errors import InputError, positive_number, whole_number
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, finite_floats
-from nnopt.run import Run, StopReason
+from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.arrays import Arrays
 from nnopt.solvers.pace import Span
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from nnopt.learners.mlp import MLP
 from nnopt.problems.tsp import TSP
-from nnopt.solvers.softassign import PositionTank
+from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.training.settings import fit_tuner, try_settings

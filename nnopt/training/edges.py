@@ -15,7 +15,7 @@ from nnopt.learners.perceptron import train_perceptron
 from nnopt.pipeline.solve import solve
 from nnopt.pipeline.tours import AutoTour
 from nnopt.problems.tsp import TSP
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 from nnopt.training.trials import Tick
 from nnopt.tuning.edge_features import FEATURES, edge_features
 from nnopt.tuning.model import Model

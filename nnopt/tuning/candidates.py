@@ -13,10 +13,10 @@ from nnopt.geometry.distance import Metric
 from nnopt.geometry.pool import best_edges
 from nnopt.geometry.survey import Survey, survey
 from nnopt.geometry.trees import FORCED
-from nnopt.jit import inline, kernel
 from nnopt.learners.mlp import MLP
-from nnopt.polish.tour import Graph
-from nnopt.run import Run
+from nnopt.polish.tours.tour import Graph
+from nnopt.runtime.jit import inline, kernel
+from nnopt.runtime.run import Run
 from nnopt.tuning.edge_features import edge_features
 from nnopt.tuning.model import Model
 from nnopt.tuning.quick_features import quick_features

@@ -10,8 +10,8 @@ from nnopt.geometry.distance import Metric, distance, distances
 from nnopt.geometry.pool import best_edges
 from nnopt.geometry.survey import Survey
 from nnopt.geometry.trees import FORCED, Edges
-from nnopt.integers import signed
-from nnopt.jit import inline, kernel
+from nnopt.runtime.integers import signed
+from nnopt.runtime.jit import inline, kernel
 
 FEATURES = 18
 _BYSTANDERS = 4

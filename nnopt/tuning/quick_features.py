@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distance, distances
-from nnopt.integers import signed
-from nnopt.jit import kernel
+from nnopt.runtime.integers import signed
+from nnopt.runtime.jit import kernel
 from nnopt.tuning.edge_features import squashed
 
 QUICK_FEATURES = 5

@@ -3,8 +3,8 @@
 from functools import partial
 
 from nnopt.problems.tsp import TSP
+from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.ring import RingSettings
-from nnopt.solvers.softassign import PositionTank
 from nnopt.tuning.features import tour_features
 from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable, proposals

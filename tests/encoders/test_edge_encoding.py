@@ -6,7 +6,7 @@ import pytest
 import nnopt
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.edges import EdgeEncoding
-from nnopt.solvers.cuts import Cuts
+from nnopt.solvers.edges.cuts import Cuts
 
 
 def complete(problem):
@@ -69,7 +69,7 @@ def test_added_groups_exclude_the_state_and_no_tour(rung):
     assert not encoding.network.groups.misses(state).any()
     cuts = Cuts(encoding.network.groups.members, np.random.default_rng(0))
     assert not cuts.is_tour(state)
-    cuts.review(state, nnopt.run.Run())
+    cuts.review(state, nnopt.runtime.run.Run())
     table = cuts.table
     assert table.used[0] == 7
     entries = slice(*table.starts[6:8])

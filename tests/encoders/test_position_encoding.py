@@ -7,7 +7,7 @@ import nnopt
 from nnopt.encoders.position import MAX_ITEMS, edges_changed, encode_tour
 from nnopt.encoders.qap import encode_qap
 from nnopt.problems.qap import QAP
-from nnopt.solvers.position_fields import landscape_of
+from nnopt.solvers.permutation.fields import landscape_of
 
 
 def random_tour(size, symmetric, seed=0, low=1, **ends):

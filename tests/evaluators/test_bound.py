@@ -9,7 +9,7 @@ import nnopt
 from nnopt import TSP
 from nnopt.formats.catalogue import entry_named
 from nnopt.geometry.distance import RULES, distances
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 
 
 def optimum(problem):

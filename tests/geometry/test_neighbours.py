@@ -9,7 +9,7 @@ from nnopt.geometry.distance import RULES, distances, matrix_metric, point_metri
 from nnopt.geometry.neighbours import cheapest_edges, delaunay_edges, nearest_points
 from nnopt.geometry.sites import Sites
 from nnopt.geometry.space import Space, degrees_of, space_of
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 
 
 def all_pairs(metric):

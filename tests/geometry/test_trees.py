@@ -4,9 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from nnopt.geometry import complete
 from nnopt.geometry.ascent import Ascent
-from nnopt.geometry.balls import balls_of
 from nnopt.geometry.distance import (
     RULES,
     SPLIT_MATRIX,
@@ -17,7 +15,9 @@ from nnopt.geometry.distance import (
 )
 from nnopt.geometry.pool import best_edges, edges_of, tour_pairs
 from nnopt.geometry.trees import FORCED, OneTrees
-from nnopt.run import Run
+from nnopt.proofs import complete
+from nnopt.proofs.balls import balls_of
+from nnopt.runtime.run import Run
 
 NONE_FIXED = np.empty((0, 2), np.int64)
 

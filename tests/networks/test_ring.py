@@ -3,7 +3,7 @@ import pytest
 
 from nnopt import TSP, InputError, Ring
 from nnopt.encoders.circuit import sites_of
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 
 POINTS = np.random.default_rng(0).random((300, 2))
 

@@ -10,7 +10,7 @@ from nnopt import QUBO, ConstraintModel, InputError, Ising, MaxCut, MultiFlop, e
 from nnopt.encoders.quadratic import encode_qubo
 from nnopt.pipeline.binary import register_hopfield
 from nnopt.problems.base import Violation
-from nnopt.solvers.cooling import HopfieldAnnealing
+from nnopt.solvers.annealing.cooling import HopfieldAnnealing
 
 METHODS = ["auto", "hopfield", "hopfield-tank", "hopfield-discrete"]
 UNCONSTRAINED = [*METHODS, "hopfield-bifurcation"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nnopt.geometry.distance import distances, point_metric
-from nnopt.polish.tour import Graph
+from nnopt.polish.tours.tour import Graph
 
 
 @pytest.fixture

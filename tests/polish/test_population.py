@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from nnopt.polish.population import Population
-from nnopt.run import Run
+from nnopt.polish.tours.population import Population
+from nnopt.runtime.run import Run
 
 
 @pytest.mark.parametrize(("cities", "threads"), [(150, 1), (450, 2)])

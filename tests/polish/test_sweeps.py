@@ -3,11 +3,11 @@ import itertools
 import numpy as np
 import pytest
 
-from nnopt.polish.kicks import Style, improve, new_search
-from nnopt.polish.sweeps import Sweeper
-from nnopt.polish.tour import UNBREAKABLE, new_tour
-from nnopt.rng import random_state
-from nnopt.run import Run
+from nnopt.polish.tours.kicks import Style, improve, new_search
+from nnopt.polish.tours.sweeps import Sweeper
+from nnopt.polish.tours.tour import UNBREAKABLE, new_tour
+from nnopt.runtime.rng import random_state
+from nnopt.runtime.run import Run
 
 NONE_FIXED = np.empty((0, 2), np.int64)
 

@@ -7,9 +7,9 @@ from scipy.optimize import linear_sum_assignment
 
 import nnopt
 from nnopt import QUBO, ConstraintModel, Groups, HopfieldAnnealing, HopfieldNet, MaxCut, solve
-from nnopt.run import Run
-from nnopt.solvers.anneal import anneal
-from nnopt.solvers.unfold import unfold_penalties
+from nnopt.runtime.run import Run
+from nnopt.solvers.annealing.anneal import anneal
+from nnopt.solvers.annealing.unfold import unfold_penalties
 
 BITS = np.array(list(itertools.product((0, 1), repeat=12)))
 

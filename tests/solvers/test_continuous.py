@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nnopt import ConstraintModel, HopfieldNet, HopfieldTank, InputError, MaxCut, encode, solve
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 from nnopt.solvers.bifurcation import Bifurcation
 from nnopt.solvers.tank import relax
 

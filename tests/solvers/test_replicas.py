@@ -11,10 +11,10 @@ from scipy import sparse
 
 from nnopt import HopfieldNet
 from nnopt.networks.weights import DenseWeights, SparseWeights
-from nnopt.run import Run
-from nnopt.solvers.merge import Merger
-from nnopt.solvers.replicas import Layout
-from nnopt.solvers.serial import SerialLayout
+from nnopt.runtime.run import Run
+from nnopt.solvers.annealing.merge import Merger
+from nnopt.solvers.annealing.replicas import Layout
+from nnopt.solvers.annealing.serial import SerialLayout
 
 
 def random_net(largest, size=30, kind=SparseWeights, seed=0):

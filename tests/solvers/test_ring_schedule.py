@@ -5,7 +5,7 @@ import pytest
 
 import nnopt
 from nnopt import Ring, RingSettings
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 from nnopt.solvers.ring import grow_ring, regrow_ring
 
 POINTS = np.random.default_rng(0).random((400, 2))

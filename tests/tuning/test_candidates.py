@@ -4,7 +4,7 @@ import pytest
 import nnopt
 from nnopt.encoders.circuit import Circuit
 from nnopt.geometry.distance import distances
-from nnopt.run import Run
+from nnopt.runtime.run import Run
 from nnopt.training.instances import generate
 from nnopt.tuning import candidates as scoring
 

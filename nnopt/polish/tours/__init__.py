@@ -1,0 +1,1 @@
+"""Classical tour improvement: Lin-Kernighan, kicks and edge assembly crossover."""

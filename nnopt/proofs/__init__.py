@@ -1,0 +1,1 @@
+"""Lower bounds on a tour's length."""

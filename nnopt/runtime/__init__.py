@@ -1,0 +1,1 @@
+"""What every kernel and solver shares: compilation, random numbers, threads and the budget."""

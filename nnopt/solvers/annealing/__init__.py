@@ -1,0 +1,1 @@
+"""Stochastic binary neurons, cooled in many replicas at once. Start at `anneal.py`."""

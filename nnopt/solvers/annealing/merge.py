@@ -1,0 +1,73 @@
+"""Combining two states by the connected parts in which they differ."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.networks.asynchronous import Rows
+from nnopt.networks.hopfield import HopfieldNet, State
+from nnopt.networks.weights import DenseWeights, Floats
+from nnopt.runtime.jit import kernel
+from nnopt.runtime.run import Run
+
+_PATIENCE = 4  # fruitless merges in a row
+
+
+class Merger:
+    def __init__(self, net: HopfieldNet, run: Run, reserve: float = 0.0) -> None:
+        """Merging stops once the run has only `reserve` seconds left."""
+        self._run, self._reserve = run, reserve
+        # A cluster may cut through a group, and on a dense net all differences form one.
+        useless = len(net.groups) or isinstance(net.weights, DenseWeights)
+        self._weights, self._bias = None if useless else Rows.of(net.weights.sparse()), net.bias
+
+    def merge(self, states: Iterable[State]) -> tuple[State, float]:
+        """The first state with the better parts of the others, and the energy that this shed."""
+        others = iter(states)
+        state = next(others).copy()
+        cluster = np.empty(len(state), np.uint32)
+        gain, fruitless = 0.0, 0
+        for other in () if self._weights is None else others:
+            if fruitless == _PATIENCE or self._run.remaining <= self._reserve:
+                break
+            seen = np.zeros(len(state), bool)
+            drop = _merge(self._weights, self._bias, state, state ^ other, seen, cluster)
+            gain, fruitless = gain + drop, 0 if drop > 0 else fruitless + 1
+        return state, gain
+
+
+@kernel
+def _merge(
+    weights: Rows,
+    bias: Floats,
+    state: State,
+    differs: State,
+    seen: NDArray[np.bool_],
+    cluster: NDArray[np.uint32],
+) -> float:
+    """Flip each connected cluster of differing, or of agreeing, neurons if the energy allows."""
+    drop = 0.0
+    for root in range(len(state)):
+        if seen[root]:
+            continue
+        seen[root], cluster[0] = True, root
+        visited, size, rise = 0, 1, 0.0
+        while visited < size:
+            neuron = cluster[visited]
+            visited += 1
+            field = bias[neuron]
+            for entry in range(weights.starts[neuron], weights.starts[neuron + 1]):
+                neighbor = weights.columns[entry]
+                inside = differs[neighbor] == differs[neuron]
+                # Each end of a weight that flips at both ends answers for half of its change.
+                field += weights.values[entry] * (0.5 if inside else state[neighbor])
+                if inside and not seen[neighbor]:
+                    seen[neighbor], cluster[size] = True, neighbor
+                    size += 1
+            rise += field if state[neuron] else -field
+        if rise <= 0:
+            drop -= rise
+            for member in range(size):
+                state[cluster[member]] ^= 1
+    return drop

@@ -1,0 +1,201 @@
+"""The groups of a net whose neurons are a graph's edges: one a node, and more as they are needed.
+
+A tour leaves every set of nodes by an even number of edges, and by at least two. That gives two
+kinds of group over the edges that leave a set, far too many to wire in advance:
+
+- against a subtour: at least two of them are on;
+- against an odd cut: of an odd number that are on now, one goes off, or else another comes on.
+  These are Edmonds' blossoms. Without them, odd cycles of edges stay half on for good.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from nnopt.geometry.trees import root_of
+from nnopt.networks.weights import Floats
+from nnopt.runtime.jit import helper, kernel
+from nnopt.runtime.run import Run
+
+Nodes = NDArray[np.uint32]
+Numbers = NDArray[np.int64]
+
+# The sets are the components of the edges whose activation lies in a band: (low, high, odd cut).
+_BANDS = (
+    (0.5, 2.0, False),
+    (0.1, 0.9, True),
+    (0.1, 2.0, False),
+    (0.3, 0.7, True),
+    (0.8, 2.0, False),
+)
+_CLEAR_MISS = 0.3
+_PATIENCE = 5  # reviews for which an idle group is kept
+_ROOM = 6  # for members of all groups, over those of the nodes' own
+
+
+class Table(NamedTuple):
+    """Each group wants the signed sum of its members to reach `least`; a node's, to equal it."""
+
+    used: Numbers  # one number: how many groups there are, of which the nodes' come first
+    starts: Nodes
+    members: Nodes
+    signs: NDArray[np.float32]
+    least: Floats
+    multipliers: Floats
+    keys: Numbers  # a hash of the members
+    idle: Numbers
+
+
+class _Sets(NamedTuple):
+    """By node: its set's root. By root: what is known of the edges that leave the set."""
+
+    root: Nodes
+    leaving: Numbers
+    negated: Numbers
+    total: Floats
+    keys: Numbers
+    cursor: Numbers  # where its next member goes in the table, or -1
+
+
+class Cuts:
+    """The table of groups, from a (nodes, edges) incidence matrix."""
+
+    def __init__(self, incidence: sparse.csr_array, generator: np.random.Generator) -> None:
+        self.nodes, edges = incidence.shape
+        self.ends = incidence.tocsc().indices.astype(np.uint32).reshape(-1, 2)
+        groups, entries = 3 * self.nodes, _ROOM * incidence.nnz
+        self.table = table = Table(
+            used=np.array([self.nodes]),
+            starts=np.zeros(groups + 1, np.uint32),
+            members=np.empty(entries, np.uint32),
+            signs=np.empty(entries, np.float32),
+            least=np.zeros(groups),
+            multipliers=np.zeros(groups),
+            keys=np.zeros(groups, np.int64),
+            idle=np.zeros(groups, np.int64),
+        )
+        table.starts[: self.nodes + 1] = incidence.indptr
+        table.members[: incidence.nnz] = incidence.indices
+        table.signs[: incidence.nnz], table.least[: self.nodes] = 1, 2
+        self._keys = generator.integers(2**62, size=edges)
+        kinds = np.uint32, np.int64, np.int64, float, np.int64, np.int64
+        self._sets = _Sets(*(np.empty(self.nodes, kind) for kind in kinds))
+        self._edges = np.empty(edges, np.uint32)
+
+    def is_tour(self, activations: Floats) -> bool:
+        """Whether the edges above 0.5 form one cycle through all nodes."""
+        on = activations > 0.5
+        return (
+            np.count_nonzero(on) == self.nodes
+            and (np.bincount(self.ends[on].ravel(), minlength=self.nodes) == 2).all()
+            and _connect(self.ends, activations, 0.5, 2.0, self._sets.root) == 1
+        )
+
+    def review(self, activations: Floats, run: Run) -> None:
+        """Drop the groups that have long been idle, and add some that these activations break."""
+        table, sets = self.table, self._sets
+        _drop_idle(table, self.nodes, _PATIENCE)
+        for low, high, odd in _BANDS:
+            if run.should_stop():
+                return
+            _connect(self.ends, activations, low, high, sets.root)
+            count = _survey(self.ends, activations, odd, self._keys, sets, self._edges)
+            if odd:
+                broken = (sets.negated & 1 == 1) & (sets.total + sets.negated < 1 - _CLEAR_MISS)
+            else:
+                broken = sets.total < 2 - _CLEAR_MISS
+            several = np.bincount(sets.root, minlength=self.nodes) > 2
+            roots = np.flatnonzero(broken & several & (sets.leaving >= 2))
+            keys, first = np.unique(sets.keys[roots], return_index=True)
+            roots = roots[first[~np.isin(keys, table.keys[self.nodes : table.used[0]])]]
+            _add(table, self.ends, activations, odd, sets, roots, self._edges[:count])
+
+
+@kernel
+def _connect(ends: Nodes, activations: Floats, low: float, high: float, root: Nodes) -> int:
+    """Find the components of the edges within a band. Returns their number."""
+    for node in range(len(root)):
+        root[node] = node
+    for edge in range(len(ends)):
+        if low < activations[edge] < high:
+            one, other = root_of(root, ends[edge, 0]), root_of(root, ends[edge, 1])
+            root[max(one, other)] = min(one, other)
+    pieces = 0
+    for node in range(len(root)):
+        root[node] = root[root[node]]  # a parent comes before its children
+        pieces += root[node] == node
+    return pieces
+
+
+@helper
+def _sign(activation: float, odd: bool) -> int:
+    return 1 - 2 * (odd & (activation > 0.5))
+
+
+@kernel
+def _survey(
+    ends: Nodes, activations: Floats, odd: bool, keys: Numbers, sets: _Sets, between: Nodes
+) -> int:
+    """Sum over the edges that leave each set. Lists them in `between`, and returns their number."""
+    for node in range(len(sets.root)):
+        sets.leaving[node] = sets.negated[node] = sets.keys[node] = 0
+        sets.total[node], sets.cursor[node] = 0.0, -1
+    count = 0
+    for edge in range(len(ends)):
+        between[count] = edge
+        count += sets.root[ends[edge, 0]] != sets.root[ends[edge, 1]]
+    for edge in between[:count]:
+        sign = _sign(activations[edge], odd)
+        for end in range(2):
+            root = sets.root[ends[edge, end]]
+            sets.leaving[root] += 1
+            sets.negated[root] += sign < 0
+            sets.total[root] += sign * activations[edge]
+            sets.keys[root] += sign * keys[edge]
+    return count
+
+
+@kernel
+def _add(
+    table: Table,
+    ends: Nodes,
+    activations: Floats,
+    odd: bool,
+    sets: _Sets,
+    roots: Numbers,
+    between: Nodes,
+) -> None:
+    for root in roots:
+        group = table.used[0]
+        end = table.starts[group] + sets.leaving[root]
+        if group < len(table.least) and end <= len(table.members):
+            sets.cursor[root], table.starts[group + 1] = table.starts[group], end
+            table.least[group] = 1 - sets.negated[root] if odd else 2
+            table.multipliers[group], table.keys[group], table.idle[group] = 0, sets.keys[root], 0
+            table.used[0] += 1
+    for edge in between:
+        for node in ends[edge]:
+            entry = sets.cursor[sets.root[node]]
+            if entry >= 0:
+                table.members[entry], table.signs[entry] = edge, _sign(activations[edge], odd)
+                sets.cursor[sets.root[node]] += 1
+
+
+@kernel
+def _drop_idle(table: Table, nodes: int, patience: int) -> None:
+    kept, end = nodes, table.starts[nodes]
+    for group in range(nodes, table.used[0]):
+        start, end = end, table.starts[group + 1]
+        idle = 0 if table.multipliers[group] > 0 else table.idle[group] + 1
+        if idle < patience:
+            to = np.int64(table.starts[kept])
+            for entry in range(start, end):
+                table.members[to], table.signs[to] = table.members[entry], table.signs[entry]
+                to += 1
+            table.starts[kept + 1], table.least[kept] = to, table.least[group]
+            table.multipliers[kept], table.keys[kept] = table.multipliers[group], table.keys[group]
+            table.idle[kept] = idle
+            kept += 1
+    table.used[0] = kept

@@ -1,0 +1,222 @@
+"""Continuous neurons by position: mean-field annealing with rows and columns that sum to 1.
+
+Activations move towards exp(field / T), scaled by Sinkhorn's iteration until each item and each
+place holds one unit. That is the limit of infinitely strong 1-flops, without their stiffness.
+"""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnopt.errors import InputError, positive_number, whole_number
+from nnopt.runtime.jit import inline, kernel
+from nnopt.runtime.rng import RandomState, random_below, random_state
+from nnopt.runtime.run import Run
+from nnopt.solvers.pace import Span
+from nnopt.solvers.permutation.fields import Grid, Landscape
+
+_SINKHORN_ROUNDS, _SINKHORN_TOLERANCE = 20, 0.01
+_FINALE = 0.1  # the share of an anneal, at its end, in which self-coupling rises
+_FINAL_RISE = 20.0  # by this factor, and by more after an anneal that did not settle
+_CLOSING_STEPS = 10
+_WARM_START = 0.6  # the share of an anneal that a warm start skips
+
+
+@dataclass(frozen=True)
+class PositionTank:
+    """Settings of `hopfield-tank` for tours and QAP. For tours, the tuner fills in each None.
+
+    Args:
+        hot: the first temperature, over the one at which the net starts to decide.
+        cold: the last temperature. Its unit, as of the next two, is the cities' spacing.
+        self_coupling: a neuron's weight to itself, which pushes it to 0 or 1.
+        penalty: the cost of one city at two neighbouring steps.
+        reach: over what share of the steps that a city is spread across it inhibits others.
+        noise: the deviation of each neuron's random input, over the temperature.
+        steps: of Euler's method in one anneal.
+        anneals: how many are run, before `effort`, if there is no time limit.
+    """
+
+    hot: float | None = None
+    cold: float | None = None
+    self_coupling: float | None = None
+    penalty: float | None = None
+    reach: float | None = None
+    noise: float = 0.2
+    steps: int = 600
+    anneals: int = 4
+
+    def __post_init__(self) -> None:
+        whole_number("steps", self.steps, 1)
+        whole_number("anneals", self.anneals, 1)
+        for name in ("hot", "cold", "self_coupling", "penalty", "reach", "noise"):
+            value, most = getattr(self, name), 1 if name == "reach" else 1000
+            if (value is None and name != "noise") or (value == 0 and name not in ("hot", "cold")):
+                continue
+            if not 1e-6 <= positive_number(name, value) <= most:
+                raise InputError(f"{name} must be from 1e-6 to {most}, not {value}")
+
+
+class _Neurons(NamedTuple):
+    activations: Grid
+    targets: Grid  # exp(field / T), before scaling
+    multipliers: Grid  # each item's, carried from step to step
+    item_scales: Grid
+    place_scales: Grid
+    item_sums: Grid
+    spacing: Grid
+    noise: Grid  # a table of normal numbers, read at random offsets
+    random: RandomState
+
+
+def anneals(
+    landscape: Landscape,
+    run: Run,
+    proposals: Iterable[PositionTank],
+    start: Any = None,
+    share: float = 1.0,
+) -> Iterator[tuple[Grid, PositionTank]]:
+    """Anneal with each of `proposals`, which hold no None, and yield the activations at the end.
+
+    Anneals fill `share` of the time that is left, or without a time limit their number is
+    `anneals` times `effort`. Only the first is from the state `start`.
+    """
+    generator, began = run.generator(), run.elapsed
+    deadline, rise = began + share * run.remaining, _FINAL_RISE
+    for number, settings in enumerate(proposals):
+        work = settings.anneals * run.effort
+        count = math.ceil(work) if run.time_limit is None else math.inf
+        span = Span(math.ceil(settings.steps * (work / count or 1)), deadline)
+        neurons = _resting(landscape, generator, start)
+        skipped, start = 0.0 if start is None else _WARM_START, None
+        for done in _cool(landscape, neurons, settings, span, run, skipped, rise):
+            run.report(None, (number + done) / count or None, neurons.activations.T)
+        yield neurons.activations.T, settings
+        if not _decided(neurons.activations):  # many items alike, as a rule
+            rise = min(rise * _FINAL_RISE, _FINAL_RISE**3)
+        half_an_anneal = (run.elapsed - began) / (number + 1) / 2
+        if number + 1 >= count or run.should_stop() or run.elapsed + half_an_anneal > deadline:
+            return
+
+
+def _resting(landscape: Landscape, generator: np.random.Generator, start: Any) -> _Neurons:
+    side = len(landscape.spacing)
+    activations = np.full((side, side), 1 / side, np.float32)
+    if start is not None:
+        activations[:] = np.reshape(start, (side, side)).T
+    multipliers, item_scales, place_scales, item_sums = np.zeros((4, side), np.float32)
+    return _Neurons(
+        *(activations, np.empty_like(activations), multipliers),
+        *(item_scales, place_scales, item_sums, landscape.spacing.astype(np.float32)),
+        generator.standard_normal(side + 4096, np.float32),
+        random_state(generator),
+    )
+
+
+def _cool(
+    landscape: Landscape,
+    neurons: _Neurons,
+    settings: Any,
+    span: Span,
+    run: Run,
+    skipped: float,
+    rise: float,
+) -> Iterator[float]:
+    hot, before = max(settings.hot * landscape.critical, settings.cold), 0.0
+    for share, count in _pieces(span, run, landscape.step_seconds, neurons.activations):
+        for step in range(count):
+            done = before + (share - before) * (step + 1) / count
+            costs = landscape.costs(neurons.activations, settings.penalty, settings.reach)
+            if before == step == 0:
+                neurons.multipliers[:] = costs.min(axis=0)
+            temperature = hot * (settings.cold / hot) ** (skipped + (1 - skipped) * done)
+            self_coupling = settings.self_coupling * rise ** max(1 - (1 - done) / _FINALE, 0)
+            noise = settings.noise * min((1 - done) / _FINALE, 1)
+            _step(neurons, costs, temperature, self_coupling, noise, landscape.time_step)
+        before = share
+        yield share
+
+
+def _pieces(span: Span, run: Run, seconds: float, activations: Grid) -> Iterator[tuple[float, int]]:
+    """An anneal that the clock has hurried gets a few more steps in which to decide."""
+    yield from span.pieces(run, seconds)
+    for _ in range(_CLOSING_STEPS if run.time_limit else 0):
+        if _decided(activations) or run.remaining < 2 * seconds:
+            return
+        yield 1.0, 1
+
+
+def _decided(activations: Grid) -> bool:
+    return bool(activations.max(axis=0).min() > 0.5)
+
+
+@inline
+def _exp(x: np.float32) -> np.float32:
+    """(1 + x / 64)^64 for x <= 0, which vectorises, and never less than 1e-10."""
+    y = max(np.float32(1) + x * np.float32(1 / 64), np.float32(0.7))
+    for _ in range(6):
+        y *= y
+    return y
+
+
+@kernel(fastmath=True)
+def _step(
+    net: _Neurons,
+    costs: Grid,
+    temperature: float,
+    self_coupling: float,
+    noise: float,
+    time_step: float,
+) -> None:
+    side = len(costs)
+    gain, coupling, deviation = (
+        np.float32(1 / temperature),
+        np.float32(self_coupling),
+        np.float32(noise),
+    )
+    for place in range(side):
+        active, cost, target = net.activations[place], costs[place], net.targets[place]
+        draws = net.noise[random_below(net.random, len(net.noise) - side) :]
+        for i in range(side):
+            field = net.multipliers[i] - cost[i] + coupling * net.spacing[i] * active[i]
+            target[i] = gain * field + deviation * draws[i]
+        highest = target[0]
+        for i in range(side):
+            highest = max(highest, target[i])
+        for i in range(side):
+            target[i] = _exp(target[i] - highest)
+
+    _balance(net)
+    rate = np.float32(time_step)
+    for place in range(side):
+        active, target, scale = net.activations[place], net.targets[place], net.place_scales[place]
+        for i in range(side):
+            active[i] += rate * (target[i] * scale * net.item_scales[i] - active[i])
+    for i in range(side):
+        net.multipliers[i] -= temperature * np.log(net.item_sums[i])
+
+
+@inline
+def _balance(net: _Neurons) -> None:
+    """Sinkhorn's iteration: scale the places, then the items, to sums of 1."""
+    side = len(net.targets)
+    for i in range(side):
+        net.item_sums[i] = 1
+    for _ in range(_SINKHORN_ROUNDS):
+        for i in range(side):
+            net.item_scales[i], net.item_sums[i] = np.float32(1) / net.item_sums[i], 0
+        for place in range(side):
+            target, total = net.targets[place], np.float32(0)
+            for i in range(side):
+                total += target[i] * net.item_scales[i]
+            scale = net.place_scales[place] = np.float32(1) / total
+            for i in range(side):
+                net.item_sums[i] += target[i] * scale
+        worst = np.float32(0)
+        for i in range(side):
+            worst = max(worst, abs(net.item_sums[i] * net.item_scales[i] - np.float32(1)))
+        if worst < _SINKHORN_TOLERANCE:
+            return
