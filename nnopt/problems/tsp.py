@@ -98,6 +98,7 @@ class TSP(Problem):
         *,
         labels: Iterable[Hashable] | None = None,
         fixed_edges: Any = None,
+        symmetric: bool | None = None,
     ) -> "TSP":
         """Cities at given distances: a square array, whose rows are the origins.
 
@@ -109,8 +110,10 @@ class TSP(Problem):
             distances, own_names = frame_matrix(distances)
             labels = own_names if labels is None else labels
         names = _labels_for(checks.count_rows(distances, "the matrix"), labels, matrix=True)
-        matrix, symmetric, integral = checks.checked_matrix(distances, names.show)
-        problem = cls(matrix_metric(matrix), "EXPLICIT", None, symmetric, integral, names)
+        matrix, two_way, integral = checks.checked_matrix(distances, symmetric, names.show)
+        if symmetric is not None and not symmetric and fixed_edges is not None:
+            two_way = two_way and not checks.count_rows(fixed_edges, "fixed_edges")
+        problem = cls(matrix_metric(matrix), "EXPLICIT", None, two_way, integral, names)
         return problem._fixing(fixed_edges).with_ends(closed, start, end)
 
     @classmethod
@@ -130,7 +133,8 @@ class TSP(Problem):
         nodes = graph_nodes(graph)
         matrix, roads = graph_distances(graph, nodes, weight, closed)
         labels = None if nodes == list(range(len(nodes))) else nodes
-        return replace(cls.from_matrix(matrix, closed, start, end, labels=labels), source=roads)
+        problem = cls.from_matrix(matrix, closed, start, end, labels=labels, symmetric=False)
+        return replace(problem, source=roads)
 
     def with_ends(
         self, closed: bool = True, start: Hashable | None = None, end: Hashable | None = None

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.geometry.distance import RULES
+from nnopt.problems.symmetry import BAND_ROWS, even_out_rounding, is_symmetric, mirror_triangle
 
 MAX_POINTS = 10_000_000
 MAX_COORDINATES = 50_000_000
 MAX_MATRIX_CITIES = 20_000
 EXACT_TOTAL = 2**53  # float64 holds every whole number up to here
 _LARGEST = 1e150  # squares stay finite and, at the reciprocal, above zero
-_BAND = 256  # rows of a matrix looked at in one step, which keeps temporaries small
 
 CityName = Callable[[int], str]
 
@@ -103,18 +103,43 @@ def check_degrees(points: NDArray[np.float64], name_of: CityName) -> None:
             )
 
 
-def checked_matrix(distances: Any, name_of: CityName) -> tuple[NDArray[np.float64], bool, bool]:
-    """A private copy with a zero diagonal, whether it is symmetric, and whether it is integral."""
+def checked_matrix(
+    distances: Any, symmetric: bool | None, name_of: CityName
+) -> tuple[NDArray[np.float64], bool, bool]:
+    """Return a private copy with a zero diagonal, whether it is symmetric, and whether integral.
+
+    The masked cells of a masked array are empty: mirrored if `symmetric`, or else forbidden.
+    """
+    if not isinstance(symmetric, bool | np.bool_ | None):
+        raise InputError(f"symmetric must be True, False or None, not {symmetric!r}")
+    symmetric = None if symmetric is None else bool(symmetric)
     given = _number_table(distances, "the matrix")
     if given.shape[0] != given.shape[1]:
         raise InputError(f"the matrix must be square, not {given.shape[0]} by {given.shape[1]}")
     matrix = _float_copy(given, "the matrix")
-    if np.ma.isMaskedArray(distances):
-        matrix[np.ma.getmaskarray(distances)] = np.inf
+    empty = np.ma.getmaskarray(distances) if np.ma.isMaskedArray(distances) else None
+    if empty is not None:
+        matrix[empty] = np.nan
     np.fill_diagonal(matrix, 0.0)
-    symmetric, whole, longest_tour = True, True, 0.0
-    for first in range(0, len(matrix), _BAND):
-        band = matrix[first : first + _BAND]
+    mirror_triangle(matrix, symmetric)
+    if empty is not None:
+        matrix[(empty | empty.T if symmetric else empty) & np.isnan(matrix)] = np.inf
+    whole, longest_tour = _check_entries(matrix, name_of)
+    if whole and given.dtype.kind != "f":
+        _check_total(longest_tour, "scale the distances down, and write inf to forbid an edge")
+    found_symmetric = is_symmetric(matrix)
+    if not found_symmetric and symmetric is not False:
+        precision = np.float32 if given.dtype == np.float32 else np.float64
+        epsilon = 0.0 if whole else float(np.finfo(precision).eps)
+        found_symmetric = even_out_rounding(matrix, epsilon, bool(symmetric), name_of)
+    return matrix, found_symmetric, whole and longest_tour < EXACT_TOTAL
+
+
+def _check_entries(matrix: NDArray[np.float64], name_of: CityName) -> tuple[bool, float]:
+    """Refuse NaN and overflow. Return whether all entries are whole, and a cap on any tour."""
+    whole, longest_tour = True, 0.0
+    for first in range(0, len(matrix), BAND_ROWS):
+        band = matrix[first : first + BAND_ROWS]
         sizes = np.where(band == np.inf, 0.0, np.abs(band))
         if not sizes.max() <= _LARGEST:
             row, column = np.argwhere(~(sizes <= _LARGEST))[0]
@@ -122,14 +147,9 @@ def checked_matrix(distances: Any, name_of: CityName) -> tuple[NDArray[np.float6
                 f"the distance from {name_of(first + row)} to {name_of(column)} is "
                 f"{band[row, column]}; give a number up to {_LARGEST:g}, or inf to forbid the edge"
             )
-        longest_tour += sizes.max(axis=1).sum()
+        longest_tour += float(sizes.max(axis=1).sum())
         whole = whole and np.array_equal(sizes, np.floor(sizes))
-        symmetric = symmetric and np.array_equal(
-            band[:, first:], matrix[first:, first : first + _BAND].T
-        )
-    if whole and given.dtype.kind != "f":
-        _check_total(longest_tour, "scale the distances down, and write inf to forbid an edge")
-    return matrix, symmetric, whole and bool(longest_tour < EXACT_TOTAL)
+    return whole, longest_tour
 
 
 def _check_total(longest_tour: float, advice: str) -> None:

@@ -95,29 +95,66 @@ def name_key(name: Any) -> str:
 
 
 def join_by_name(
-    wanted: Sequence[Any], offered: Sequence[Any], wanted_in: str, offered_in: str
+    wanted: Sequence[Any],
+    offered: Sequence[Any],
+    wanted_in: str,
+    offered_in: str,
+    *,
+    allow_extra: bool = False,
 ) -> list[int]:
-    """Where each wanted name stands among the offered. Both must be the same set.
+    """Find each wanted name among the offered. Letter case counts only if it tells two apart.
 
-    Letter case counts only if it tells two names apart.
+    Args:
+        wanted: The names to look up.
+        offered: The names to find them among.
+        wanted_in: Where the wanted names stand, for messages, such as "the rows".
+        offered_in: The same for the offered names.
+        allow_extra: Whether names may be offered that are not wanted.
+
+    Returns:
+        The position in `offered` of each wanted name.
+
+    Raises:
+        InputError: A name is repeated, or is on one side only.
     """
-    sides = [[name_key(name) for name in side] for side in (wanted, offered)]
-    folded = [[name.casefold() for name in side] for side in sides]
-    keys = folded if all(len(set(side)) == len(side) for side in folded) else sides
-    places, faults = (wanted_in, offered_in), []
-    for own, other in (0, 1), (1, 0):
-        for name, count in Counter(sides[own]).most_common(1):
-            if count > 1:
-                raise InputError(f"the name {name[:40]!r} occurs {count} times in {places[own]}")
-        known = set(keys[other])
-        if extra := [n for n, key in zip(sides[own], keys[own], strict=True) if key not in known]:
-            shown = ", ".join(repr(name[:40]) for name in extra[:3])
-            more = f" and {len(extra) - 3:,} more" if len(extra) > 3 else ""
-            faults.append(f"{shown}{more} in {places[own]} but not {places[other]}")
+    wanted_names, offered_names = ([name_key(name) for name in side] for side in (wanted, offered))
+    wanted_keys, offered_keys = (
+        [name.casefold() for name in side] for side in (wanted_names, offered_names)
+    )
+    if len(set(wanted_keys)) < len(set(wanted_names)) or len(set(offered_keys)) < len(
+        set(offered_names)
+    ):
+        wanted_keys, offered_keys = wanted_names, offered_names
+    is_wanted = set(wanted_keys)
+    positions = {key: position for position, key in enumerate(offered_keys)}
+    used = [
+        (name, key)
+        for name, key in zip(offered_names, offered_keys, strict=True)
+        if key in is_wanted or not allow_extra
+    ]
+    _refuse_repeats(wanted_names, wanted_in)
+    _refuse_repeats([name for name, _ in used], offered_in)
+    absent = [n for n, key in zip(wanted_names, wanted_keys, strict=True) if key not in positions]
+    extra = [name for name, key in used if key not in is_wanted]
+    faults = [
+        f"{_first_few(names)} in {here} but not {there}"
+        for names, here, there in ((absent, wanted_in, offered_in), (extra, offered_in, wanted_in))
+        if names
+    ]
     if faults:
         raise InputError(f"the names do not match: {'; '.join(faults)}")
-    positions = {key: position for position, key in enumerate(keys[1])}
-    return [positions[key] for key in keys[0]]
+    return [positions[key] for key in wanted_keys]
+
+
+def _refuse_repeats(names: list[str], place: str) -> None:
+    if len(set(names)) < len(names):
+        name, count = Counter(names).most_common(1)[0]
+        raise InputError(f"the name {name[:40]!r} occurs {count} times in {place}")
+
+
+def _first_few(names: list[str]) -> str:
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return ", ".join(repr(name[:40]) for name in names[:3]) + more
 
 
 def _is_integer(value: Any) -> bool:
