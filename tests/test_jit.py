@@ -1,4 +1,4 @@
-"""The kernel cache, tried on a small package of its own that borrows jit.py."""
+"""The kernel cache, tried on a small package of its own that borrows the two modules."""
 
 import os
 import shutil
@@ -7,10 +7,10 @@ import sys
 
 import pytest
 
-from nnopt.runtime import jit
+from nnopt.runtime import jit, kernel_cache
 
 HELPER = "from nnopt.runtime.jit import inline\n\n@inline\ndef factor():\n    return {}\n"
-BETWEEN = "from nnopt.helper import factor\n"
+BETWEEN = "from nnopt.runtime import helper\n\nfactor = helper.factor\n"
 KERNEL = """
 from nnopt.between import factor
 from nnopt.runtime.jit import kernel
@@ -34,25 +34,33 @@ assert 0 < compile_clock.seconds < time.perf_counter() - began and not compile_c
 @pytest.fixture
 def package(tmp_path):
     folder = tmp_path / "nnopt"
-    folder.mkdir()
-    shutil.copy(jit.__file__, folder)
-    modules = {"__init__": "", "helper": HELPER.format(2), "between": BETWEEN, "kernel": KERNEL}
+    (folder / "runtime").mkdir(parents=True)
+    for module in jit, kernel_cache:
+        shutil.copy(module.__file__, folder / "runtime")
+    modules = {
+        "__init__": "",
+        "runtime/helper": HELPER.format(2),
+        "between": BETWEEN,
+        "kernel": KERNEL,
+    }
     for name, source in modules.items():
         (folder / f"{name}.py").write_text(source)
     return folder
 
 
-def run(package, **variables):
+def run(package, prelude="", **variables):
     inherited = {name: value for name, value in os.environ.items() if "NUMBA" not in name}
-    line = [sys.executable, "-B", "-c", PROGRAM]
-    printed = subprocess.check_output(line, cwd=package.parent, env=inherited | variables)
+    line = [sys.executable, "-B", "-c", prelude + PROGRAM]
+    printed = subprocess.check_output(
+        line, cwd=package.parent, env=inherited | variables, stderr=subprocess.STDOUT
+    )
     return printed.decode().split()
 
 
 def test_the_cache_serves_until_a_helper_in_another_file_changes(package):
     assert run(package) == ["compiling", "20", "0.5"]
     assert run(package) == ["20", "0.5"]
-    (package / "helper.py").write_text(HELPER.format(3))
+    (package / "runtime" / "helper.py").write_text(HELPER.format(3))
     assert run(package) == ["compiling", "30", "0.75"]
 
 
@@ -66,3 +74,36 @@ def test_a_file_that_another_process_wrote_for_other_types_is_not_used(package):
     for_integers, for_floats = sorted(package.glob("__pycache__/*.nbc"))
     shutil.copy(for_integers, for_floats)
     assert run(package) == ["compiling", "20", "0.5"]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"], ids=["index", "data"])
+def test_an_empty_or_cut_off_file_is_compiled_again_and_replaced(package, suffix):
+    run(package)
+    for share in 0, 0.5:
+        for file in package.glob(f"__pycache__/*.{suffix}"):
+            os.truncate(file, int(share * file.stat().st_size))
+        assert run(package) == ["compiling", "20", "0.5"]
+    assert run(package) == ["20", "0.5"]
+
+
+def renamed(old):
+    """Return code that makes Numba's caching module use another name for `old`."""
+    return f"""
+import inspect
+from numba.core import caching
+source = inspect.getsource(caching)
+assert {old!r} in source
+vars(caching).pop({old!r}, None)
+exec(source.replace({old!r}, "renamed"), vars(caching))
+"""
+
+
+def test_an_attribute_that_numba_renames_costs_the_cache_and_leaves_no_stale_kernel(package):
+    assert run(package, renamed("_cache_file")) == ["compiling", "20", "0.5"]
+    (package / "runtime" / "helper.py").write_text(HELPER.format(3))
+    assert run(package, renamed("_cache_file")) == ["compiling", "30", "0.75"]
+
+
+def test_a_class_that_numba_renames_does_not_break_the_import():
+    program = renamed("IndexDataCacheFile") + "import nnopt; print(nnopt.solve.__name__)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "solve\n"
