@@ -88,7 +88,9 @@ def _has_names(problem: TSP) -> bool:
     return not isinstance(problem.labels.names, range)
 
 
-def read_solution(problem: Any, path: FilePath) -> Solution:
+def read_solution(
+    problem: Any, path: FilePath, mend: bool = False, encoding: str | None = None
+) -> Solution:
     """Read what `write_solution` or `--json` wrote, or a bare list of cities or of values."""
     problem, text = as_problem(problem), read_text(path)
     with blaming(path):
