@@ -19,7 +19,7 @@ def mirror_triangle(matrix: NDArray[np.float64], symmetric: bool | None) -> None
     Raises:
         InputError: One triangle is blank, and `symmetric` does not say what that means.
     """
-    if symmetric is False:
+    if symmetric is False or (symmetric is None and len(matrix) == 2):  # one cell is no pattern
         return
     # An infinite triangle is stated, not left out, unless the matrix is said to be symmetric.
     blank = [_is_blank_below(side, allow_inf=bool(symmetric)) for side in (matrix, matrix.T)]
