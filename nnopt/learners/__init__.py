@@ -1,7 +1,7 @@
 """The perceptron, the multi-layer perceptron and the self-organising map.
 
-The modules here are the core, and need no scikit-learn. The estimators over them do, so
-they load when first asked for.
+The modules here do not need scikit-learn. The estimators that wrap them do, so they are imported on
+first use.
 """
 
 import importlib

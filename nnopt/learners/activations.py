@@ -1,4 +1,4 @@
-"""What a unit does with its net input. Arrays here have a row per unit, a column per example."""
+"""Activation functions. Arrays here have a row per unit and a column per example."""
 
 from collections.abc import Callable
 
@@ -9,9 +9,11 @@ from nnopt.learners.checks import Floats, one_of
 
 
 class Activation:
-    """An elementwise function of the net input `a`, with its derivative at `a`.
+    """A custom elementwise activation, for example `Activation(np.sin, np.cos)`.
 
-    For example `Activation(np.sin, np.cos)`. Both are called on whole arrays.
+    Args:
+        function: maps an array of net inputs to the units' outputs.
+        derivative: maps the same array to the slopes of `function`.
     """
 
     def __init__(
@@ -21,22 +23,25 @@ class Activation:
         self.derivative = derivative
 
     def forward(self, net: Floats, value: Floats) -> None:
-        """Write the units' outputs to `value`."""
+        """Write the units' outputs for the net inputs `net` to `value`."""
         value[...] = self.function(net)
 
     def backward(self, net: Floats, value: Floats, delta: Floats) -> None:
-        """Turn `delta` from a derivative by the outputs into one by the net inputs."""
+        """Apply the chain rule in place: `delta` enters as the error's derivative by the outputs,
+        and leaves as its derivative by the net inputs."""
         delta *= np.asarray(self.derivative(net))
 
 
 class _BuiltIn(Activation):
-    """Works in place, and takes its slope from the output, which is already at hand."""
+    """An activation that works in place, and computes its slope from the stored output."""
 
     def __init__(self) -> None:
         pass
 
 
 class Identity(_BuiltIn):
+    """f(a) = a."""
+
     def forward(self, net: Floats, value: Floats) -> None:
         value[...] = net
 
@@ -45,8 +50,10 @@ class Identity(_BuiltIn):
 
 
 class Logistic(_BuiltIn):
+    """f(a) = 1 / (1 + exp(-a))."""
+
     def forward(self, net: Floats, value: Floats) -> None:
-        with np.errstate(over="ignore"):  # 1 / inf is the right answer
+        with np.errstate(over="ignore"):  # An overflow gives 1 / inf = 0, which is right.
             np.exp(-net, out=value)
         value += 1
         np.reciprocal(value, out=value)
@@ -56,6 +63,8 @@ class Logistic(_BuiltIn):
 
 
 class Tanh(_BuiltIn):
+    """f(a) = tanh(a)."""
+
     def forward(self, net: Floats, value: Floats) -> None:
         np.tanh(net, out=value)
 
@@ -64,6 +73,8 @@ class Tanh(_BuiltIn):
 
 
 class Relu(_BuiltIn):
+    """f(a) = max(a, 0)."""
+
     def forward(self, net: Floats, value: Floats) -> None:
         value.fill(0)  # NumPy vectorises the maximum of two arrays, but not that with a scalar
         np.maximum(net, value, out=value)
@@ -73,7 +84,7 @@ class Relu(_BuiltIn):
 
 
 class Step(_BuiltIn):
-    """Fires on a net input above 0. It has no slope, so it suits only weights set by hand."""
+    """1 for a net input above 0, else 0. Its slope is 0, so it suits only weights set by hand."""
 
     def forward(self, net: Floats, value: Floats) -> None:
         value[...] = net > 0
@@ -83,6 +94,8 @@ class Step(_BuiltIn):
 
 
 class Softmax(_BuiltIn):
+    """exp(a), normalised so that each example's outputs sum to 1."""
+
     def forward(self, net: Floats, value: Floats) -> None:
         np.subtract(net, net.max(axis=0), out=value)
         np.exp(value, out=value)
@@ -99,6 +112,7 @@ ACTIVATIONS: dict[str, Activation] = {
 
 
 def as_activation(activation: str | Activation) -> Activation:
+    """Return an `Activation` unchanged, or the built-in one of this name."""
     if isinstance(activation, Activation):
         return activation
-    return ACTIVATIONS[one_of("an activation that is no Activation", activation, ACTIVATIONS)]
+    return ACTIVATIONS[one_of("the name of an activation", activation, ACTIVATIONS)]

@@ -1,4 +1,4 @@
-"""The forward and backward passes over a batch of examples, and the errors they descend."""
+"""Backpropagation (Rumelhart, Hinton and Williams, 1986) over a batch of examples."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ LOSSES = ("squared_error", "cross_entropy")
 
 
 def check_loss(loss: str, output: Activation) -> None:
+    """Raise InputError if the loss is unknown, or does not suit the output activation."""
     one_of("loss", loss, LOSSES)
     if loss == "cross_entropy" and not isinstance(output, Logistic | Softmax):
         raise InputError("cross_entropy needs a logistic or softmax output")
@@ -38,7 +39,7 @@ class Signals:
         self._inputs, *self.values = (source[:-1] for source in self._sources)
 
     def forward(self, inputs: Floats) -> Floats:
-        """Propagate `inputs`, a row per example. Returns the outputs, likewise."""
+        """Propagate `inputs`, which have a row per example. Returns a row of outputs for each."""
         self._inputs[...] = inputs.T
         for i, layer in enumerate(self.layers):
             np.dot(layer.T, self._sources[i], out=self.nets[i])
@@ -46,7 +47,7 @@ class Signals:
         return self.values[-1].T
 
     def compare(self, targets: Floats, loss: str) -> float:
-        """Set the output deltas. Returns the error, summed over the examples."""
+        """After `forward`, set the output deltas. Returns the error, summed over the examples."""
         net, output, delta = self.nets[-1], self.values[-1], self.deltas[-1]
         wanted = np.ascontiguousarray(targets.T)
         np.subtract(output, wanted, out=delta)
@@ -54,14 +55,14 @@ class Signals:
             error = float(np.vdot(delta, delta)) / 2
             self.activations[-1].backward(net, output, delta)
             return error
-        # With cross-entropy the output's slope cancels, and the delta is complete already.
+        # With cross-entropy the output's slope cancels, so the delta is just output minus target.
         if isinstance(self.activations[-1], Logistic):
             softplus = np.maximum(net, 0) + np.log1p(np.exp(-np.abs(net)))
             return float((softplus - wanted * net).sum())
         return -float(np.vdot(wanted, np.log(output + np.finfo(output.dtype).tiny)))
 
     def backward(self) -> None:
-        """Pass the output deltas down: a hidden delta is its slope times sum(w delta) above."""
+        """Compute each hidden delta: its slope times the weighted sum of the next layer's."""
         for i in reversed(range(len(self.layers) - 1)):
             np.dot(self.layers[i + 1][:-1], self.deltas[i + 1], out=self.deltas[i])
             self.activations[i].backward(self.nets[i], self.values[i], self.deltas[i])
@@ -69,7 +70,7 @@ class Signals:
     def backpropagate(
         self, inputs: Floats, targets: Floats, loss: str, gradients: Sequence[Floats]
     ) -> float:
-        """Return the summed error, and write its gradient: source value times target delta."""
+        """Write each layer's gradient to `gradients`. Returns the error, summed over examples."""
         self.forward(inputs)
         error = self.compare(targets, loss)
         self.backward()
@@ -78,7 +79,7 @@ class Signals:
         return error
 
     def input_derivatives(self, output: int) -> Floats:
-        """After `forward`: the derivatives of one output by the inputs, a row per example."""
+        """After `forward`, return one output's derivatives by the inputs, a row per example."""
         self.deltas[-1].fill(0)
         self.deltas[-1][output] = 1
         self.activations[-1].backward(self.nets[-1], self.values[-1], self.deltas[-1])

@@ -15,7 +15,7 @@ Seed = int | np.random.Generator | None
 
 
 def floats(name: str, values: ArrayLike) -> Floats:
-    """`values` as float64, unless they are float32 already."""
+    """Return `values` as float64, unless they are float32 already. `name` is for the error."""
     try:
         array = np.asarray(values)
         return array if array.dtype == np.float32 else array.astype(np.float64, copy=False)
@@ -23,8 +23,8 @@ def floats(name: str, values: ArrayLike) -> Floats:
         raise InputError(f"{name} must be an array of numbers: {error}") from None
 
 
-def table(name: str, values: ArrayLike, columns: int | None = None) -> Floats:
-    """`values` as a float matrix, with the given number of columns if any."""
+def float_matrix(name: str, values: ArrayLike, columns: int | None = None) -> Floats:
+    """Return `values` as a 2-D float array, which must have `columns` columns if that is given."""
     array = floats(name, values)
     if array.ndim != 2 or columns not in (None, array.shape[1]):
         raise InputError(
@@ -33,9 +33,9 @@ def table(name: str, values: ArrayLike, columns: int | None = None) -> Floats:
     return array
 
 
-def finite_table(name: str, values: ArrayLike, columns: int | None = None) -> Floats:
-    """A `table` that is not empty, and holds no NaN or infinity."""
-    array = table(name, values, columns)
+def finite_matrix(name: str, values: ArrayLike, columns: int | None = None) -> Floats:
+    """Like `float_matrix`, but also refuse an empty array, NaN and infinity."""
+    array = float_matrix(name, values, columns)
     if not array.size:
         raise InputError(f"{name} must not be empty")
     if not np.isfinite(array).all():

@@ -12,19 +12,24 @@ from nnopt.learners.checks import Floats, Seed, non_negative
 from nnopt.learners.mlp import MLP
 from nnopt.learners.optimizers import Adam, Optimizer
 
-_BLOCK_ROWS = 2048
+_BLOCK_ROWS = 2048  # examples in one pass; larger batches are split, to stay in the cache
 
 
 @dataclass(frozen=True)
 class History:
-    """The mean error in each epoch, and whether training ended because it had stopped falling."""
+    """The course of one training run.
+
+    Attributes:
+        losses: the mean error in each epoch or iteration.
+        converged: whether training ended because the error had stopped falling.
+    """
 
     losses: list[float]
     converged: bool
 
 
 class _Objective:
-    """A batch's error plus `alpha / 2` times the squared weights, per example of the batch."""
+    """The batch's error plus `alpha / 2` times the squared weights, divided by the batch size."""
 
     def __init__(self, net: MLP, loss: str, alpha: float) -> None:
         self.gradient = np.empty_like(net.parameters)
@@ -36,7 +41,7 @@ class _Objective:
         self._signals: dict[int, Signals] = {}
 
     def __call__(self, inputs: Floats, targets: Floats) -> float:
-        """The value on this batch. Its gradient is left in `gradient`."""
+        """Return the value on this batch, and leave its gradient in `gradient`."""
         count = len(inputs)
         error = self._backpropagate(inputs[:_BLOCK_ROWS], targets[:_BLOCK_ROWS])
         for start in range(_BLOCK_ROWS, count, _BLOCK_ROWS):
@@ -74,11 +79,27 @@ def train(
     patience: int | None = None,
     seed: Seed = None,
 ) -> History:
-    """Train `net` in place, with a step of `optimizer` (Adam by default) after each batch.
+    """Train a net in place by mini-batch gradient descent.
 
-    A `batch_size` of 1 is sequential descent. With `patience`, training ends once that many
-    epochs have together gained less than `tolerance`, which for the squared error is a share of
-    the targets' variance.
+    Args:
+        net: the net, whose present weights are the starting point.
+        inputs, targets: a row of each for every example.
+        loss: "squared_error" (half the summed squares) or "cross_entropy".
+        optimizer: makes a step after each batch; by default `Adam()`.
+        epochs: the most passes over the examples.
+        batch_size: the examples in a batch; 1 is sequential descent.
+        alpha: adds `alpha / 2` times the squared weights to a batch's summed loss.
+        shuffle: whether each epoch takes the examples in a new order.
+        tolerance, patience: stop once `patience` epochs have together gained less than `tolerance`.
+            For the squared error that is a share of the targets' variance.
+        seed: for the shuffling.
+
+    Returns:
+        The loss of each epoch, and whether `patience` ended the training.
+
+    Raises:
+        InputError: if the examples do not fit the net, or training diverges. After divergence the
+            net holds the weights of the last whole epoch.
     """
     inputs, targets = net.examples(inputs, targets, loss)
     batch_size = whole_number("batch_size", batch_size, 1)
@@ -123,9 +144,18 @@ def conjugate_gradients(
     alpha: float = 0.0,
     tolerance: float = 1e-5,
 ) -> History:
-    """Train `net` in place by SciPy's Polak-Ribiere method, on all examples at once.
+    """Train a net in place by SciPy's Polak-Ribiere method, on all examples at once.
 
-    It has converged when no component of the gradient is above `tolerance`.
+    Args:
+        net, inputs, targets, loss, alpha: as for `train`.
+        iterations: the most line searches.
+        tolerance: stop when no component of the gradient is above this.
+
+    Returns:
+        The loss after each line search, and whether the gradient fell below `tolerance`.
+
+    Raises:
+        InputError: if the examples do not fit the net, or the error overflows.
     """
     from scipy.optimize import OptimizeResult, minimize
 

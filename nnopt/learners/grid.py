@@ -9,17 +9,24 @@ from nnopt.errors import InputError, whole_number
 from nnopt.learners.checks import Floats, one_of
 
 TOPOLOGIES = ("rectangular", "hexagonal", "line", "ring")
-MAX_SIDE = 5_000
+MAX_SIDE = 5_000  # units; `smooth` builds a matrix with this many rows and columns
 MAX_UNITS = 1_000_000
 
 Indices = NDArray[np.int64]
 
 
 class Grid:
-    """Units numbered row by row, each 1 away from its nearest neighbours.
+    """The units of a map, numbered row by row, each at distance 1 from its nearest neighbours.
 
-    `shape` is (rows, columns), or the number of units of a chain. A hexagonal grid shifts its odd
-    rows half a step to the right, so places along a row are counted in half steps.
+    A hexagonal grid shifts its odd rows half a step to the right, so places along a row are counted
+    in half steps.
+
+    Args:
+        shape: (rows, columns), or the number of units of a line or a ring.
+        topology: one of `TOPOLOGIES`.
+
+    Raises:
+        InputError: if the shape is too large, or does not suit the topology.
     """
 
     def __init__(self, shape: int | tuple[int, ...], topology: str = "rectangular") -> None:
@@ -31,9 +38,8 @@ class Grid:
         self.size = math.prod(sides)
         if max(sides) > MAX_SIDE or self.size > MAX_UNITS:
             raise InputError(f"a map may have {MAX_SIDE:,} units a side and {MAX_UNITS:,} in all")
-        self.is_chain = self.size == max(sides)
         if topology in ("line", "ring"):
-            if not self.is_chain:
+            if self.size != max(sides):
                 raise InputError(f"the shape of a {topology} is its number of units, not {shape!r}")
             sides = [self.size]
         self.rows, self.columns = sides if len(sides) == 2 else (1, self.size)
@@ -51,7 +57,7 @@ class Grid:
         return np.column_stack([self.half_steps / 2, self.row * self._row_height])
 
     def distance(self, first: Indices, second: Indices) -> Floats:
-        """The distance between units, which on a ring goes round it."""
+        """The grid distance between each pair of units. On a ring it is measured along the ring."""
         return np.hypot(
             (self.row[first] - self.row[second]) * self._row_height,
             self._along_row(np.abs(self.half_steps[first] - self.half_steps[second])),
@@ -66,7 +72,11 @@ class Grid:
         return pairs[np.isclose(self.distance(pairs[:, 0], pairs[:, 1]), 1)]
 
     def falloff(self, sigma: float) -> tuple[Floats, Floats]:
-        """The two factors of `exp(-distance^2 / (2 sigma^2))`: by rows and by half steps."""
+        """The Gaussian neighbourhood `exp(-distance^2 / (2 sigma^2))`, as two factors.
+
+        The first is indexed by how many rows apart two units are, the second by how many half
+        steps.
+        """
         across = np.arange(self.rows) * self._row_height
         along = self._along_row(np.arange(2 * self.columns))
         return np.exp(-0.5 * (across / sigma) ** 2), np.exp(-0.5 * (along / sigma) ** 2)

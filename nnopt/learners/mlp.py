@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from nnopt.errors import InputError, whole_number
 from nnopt.learners.activations import Activation, as_activation
 from nnopt.learners.backpropagation import Signals, check_loss
-from nnopt.learners.checks import Floats, Seed, finite_table, floats, table
+from nnopt.learners.checks import Floats, Seed, finite_matrix, float_matrix, floats
 
 MAX_WEIGHTS = 500_000_000
-_BLOCK_ROWS = 1024  # few enough for a small net's signals to stay in the cache
+_BLOCK_ROWS = 1024  # examples in one pass, so that a small net's signals stay in the cache
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,16 @@ class Trace:
 
 
 class MLP:
-    """Fully connected layers. `weights[l][i, j]` leads from unit i to unit j of the next layer.
+    """A net of fully connected layers. With a single matrix of weights it is a perceptron.
 
-    `biases` are zero if left out. `activation` serves the hidden layers, and `output` the last.
-    With a single matrix of weights there is no hidden layer: the net is a perceptron.
+    Args:
+        weights: a matrix per layer; `weights[l][i, j]` leads from unit i to unit j of the next.
+        biases: a vector per layer; zero by default.
+        activation: that of the hidden layers, by name or as an `Activation`.
+        output: the activation of the last layer.
+
+    Raises:
+        InputError: if the shapes do not fit together, or a number is not finite.
     """
 
     def __init__(
@@ -50,7 +56,7 @@ class MLP:
             raise InputError("a net needs a layer or more, each with weights and biases")
         layers: list[Floats] = []
         for i, values in enumerate(weights):
-            matrix = finite_table(f"weights[{i}]", values)
+            matrix = finite_matrix(f"weights[{i}]", values)
             if layers and len(matrix) != layers[-1].shape[1]:
                 raise InputError(
                     f"weights[{i}] needs a row for each of the {layers[-1].shape[1]} units "
@@ -74,7 +80,17 @@ class MLP:
         seed: Seed = None,
         dtype: DTypeLike = np.float64,
     ) -> "MLP":
-        """A net with `sizes` units a layer, inputs first, drawn by Glorot and Bengio's rule."""
+        """Return a net with random weights, by the rule of Glorot and Bengio (2010).
+
+        Args:
+            sizes: the units in each layer, inputs first.
+            activation, output: as for `MLP`.
+            seed: for the weights.
+            dtype: float64, or float32, which trains faster.
+
+        Raises:
+            InputError: if a size is below 1, or there would be more than `MAX_WEIGHTS` weights.
+        """
         shapes = list(pairwise(whole_number("a layer's size", size, 1) for size in sizes))
         if sum(sources * units for sources, units in shapes) > MAX_WEIGHTS:
             raise InputError(f"a net may have at most {MAX_WEIGHTS:,} weights")
@@ -107,16 +123,24 @@ class MLP:
         return layers
 
     def predict(self, inputs: ArrayLike) -> Floats:
-        """The outputs, shape (examples, outputs). float32 inputs are computed in float32."""
-        inputs = table("inputs", inputs, self.sizes[0])
+        """Return the outputs, shape (examples, outputs). float32 inputs are computed in float32.
+
+        Raises:
+            InputError: if `inputs` does not have the shape (examples, inputs).
+        """
+        inputs = float_matrix("inputs", inputs, self.sizes[0])
         outputs = np.empty((len(inputs), self.sizes[-1]), inputs.dtype)
         for rows, signals in self._forward_by_block(inputs):
             outputs[rows] = signals.values[-1].T
         return outputs
 
     def jacobian(self, inputs: ArrayLike) -> Floats:
-        """The derivatives of the outputs by the inputs, shape (examples, outputs, inputs)."""
-        inputs = table("inputs", inputs, self.sizes[0])
+        """Return the derivatives of the outputs by the inputs, shape (examples, outputs, inputs).
+
+        Raises:
+            InputError: if `inputs` does not have the shape (examples, inputs).
+        """
+        inputs = float_matrix("inputs", inputs, self.sizes[0])
         derivatives = np.empty((len(inputs), self.sizes[-1], self.sizes[0]), inputs.dtype)
         for rows, signals in self._forward_by_block(inputs):
             for output in range(self.sizes[-1]):
@@ -124,7 +148,15 @@ class MLP:
         return derivatives
 
     def trace(self, inputs: ArrayLike, targets: ArrayLike, loss: str = "squared_error") -> Trace:
-        """Backpropagate without changing a weight, and return all that was computed."""
+        """Backpropagate without changing a weight, and return all that was computed.
+
+        Args:
+            inputs, targets: a row of each for every example.
+            loss: "squared_error" or "cross_entropy".
+
+        Raises:
+            InputError: if the examples or the loss do not fit the net.
+        """
         inputs, targets = self.examples(inputs, targets, loss)
         signals = Signals(self.split(self.parameters), self.activations, len(inputs))
         gradients = self.split(np.empty_like(self.parameters))
@@ -139,12 +171,12 @@ class MLP:
         )
 
     def examples(self, inputs: ArrayLike, targets: ArrayLike, loss: str) -> tuple[Floats, Floats]:
-        """Check that this net can learn the examples under `loss`, and give them its type."""
+        """Check the examples and the loss against this net. Returns both arrays in its dtype."""
         check_loss(loss, self.activations[-1])
-        inputs = finite_table("inputs", inputs, self.sizes[0])
+        inputs = finite_matrix("inputs", inputs, self.sizes[0])
         targets = floats("targets", targets)
         targets = targets[:, None] if targets.ndim == 1 else targets
-        targets = finite_table("targets", targets, self.sizes[-1])
+        targets = finite_matrix("targets", targets, self.sizes[-1])
         if len(inputs) != len(targets):
             raise InputError(f"there are {len(inputs)} rows of inputs but {len(targets)} targets")
         dtype = self.parameters.dtype

@@ -10,12 +10,18 @@ from nnopt.learners.checks import Floats, non_negative
 
 
 class Optimizer(Protocol):
+    """What `train` calls after each batch."""
+
     def step(self, parameters: Floats, gradient: Floats) -> None:
         """Move `parameters` in place. `gradient` may be overwritten."""
 
 
 class GradientDescent:
-    """A step of `rate` times the gradient downhill, plus `momentum` times the step before."""
+    """Steps `rate` times the gradient downhill, plus `momentum` times the previous step.
+
+    Raises:
+        InputError: unless `rate` is above 0 and `momentum` is in [0, 1).
+    """
 
     def __init__(self, rate: float = 0.1, momentum: float = 0.0) -> None:
         self.rate = positive_number("the learning rate", rate)
@@ -28,8 +34,14 @@ class GradientDescent:
 
 
 class Adam:
-    """Kingma and Ba's rule: the gradient's running mean over the root of its mean square."""
+    """Adam (Kingma and Ba, 2015): steps `rate` times the gradient's running mean, divided by the
+    root of its running mean square.
 
+    Raises:
+        InputError: unless `rate` is above 0.
+    """
+
+    # These are the paper's beta 1, beta 2 and epsilon.
     MEAN_DECAY = 0.9
     SQUARE_DECAY = 0.999
     EPSILON = 1e-8
@@ -47,7 +59,7 @@ class Adam:
         self._sum += gradient
         self._squares *= self.SQUARE_DECAY
         self._squares += np.square(gradient, out=gradient)
-        # The sums become means by these totals of their weights, which corrects the bias too.
+        # Dividing each decayed sum by the total of its weights gives the bias-corrected mean.
         total = (1 - self.MEAN_DECAY**self._steps) / (1 - self.MEAN_DECAY)
         root_total = math.sqrt((1 - self.SQUARE_DECAY**self._steps) / (1 - self.SQUARE_DECAY))
         step = np.sqrt(self._squares, out=gradient)

@@ -1,4 +1,4 @@
-"""How long a net may train before it starts to learn the noise."""
+"""Early stopping: how long a net may train before it starts to learn the noise."""
 
 import math
 from collections.abc import Callable
@@ -9,15 +9,19 @@ from nnopt.learners.checks import Floats
 from nnopt.learners.descent import History
 from nnopt.learners.mlp import MLP
 
-_FEWEST_ROWS = 100  # with fewer, the rows held out would tell too little
-_HELD_OUT = 0.2
-_WORSE = 1.1  # times the lowest error so far
-_LONGER = 3  # times the epochs that led to it
+_MIN_ROWS = 100  # with fewer, the validation error would be too noisy
+_SAFE_ROWS_PER_WEIGHT = 2  # with this much data the trial is not worth its time
+_VALIDATION_SHARE = 0.2  # of the rows
+_OVERFIT_ABOVE = 1.1  # times the lowest validation error so far
+# The error may rise and fall again. So a rise counts only once training has gone on for this many
+# times the best number of epochs, plus a fixed number.
+_PATIENCE_FACTOR = 3
+_PATIENCE_EPOCHS = 30
 
 
 def may_overfit(net: MLP, rows: int) -> bool:
-    """Whether there are rows enough to try, but too few to pin down the weights."""
-    return _FEWEST_ROWS <= rows < 2 * net.parameters.size
+    """Whether there are enough rows for a validation set, but too few to determine the weights."""
+    return _MIN_ROWS <= rows < _SAFE_ROWS_PER_WEIGHT * net.parameters.size
 
 
 def epochs_before_overfitting(
@@ -28,19 +32,25 @@ def epochs_before_overfitting(
     epochs: int,
     generator: np.random.Generator,
 ) -> int | None:
-    """Train `trial` on most rows. If its squared error on the others turns upwards for good,
-    return the epochs after which that was lowest."""
-    held, kept = np.split(generator.permutation(len(inputs)), [int(_HELD_OUT * len(inputs))])
+    """Train `trial` on most rows, and watch its squared error on the others.
+
+    `train(net, inputs, targets, epochs)` trains it further. Returns the number of epochs at which
+    the error was lowest if it has risen since, else None.
+    """
+    order = generator.permutation(len(inputs))
+    held, kept = np.split(order, [int(_VALIDATION_SHARE * len(inputs))])
     examples = inputs[kept], targets[kept]
     done, best_epochs, lowest = 0, 0, math.inf
     while done < epochs:
+        # Validate at growing intervals, since late epochs change less.
         history = train(trial, *examples, min(5 + done // 4, epochs - done))
         done += len(history.losses)
         error = float(np.square(trial.predict(inputs[held]) - targets[held]).sum())
         if error < lowest:
             best_epochs, lowest = done, error
         finished = history.converged or done == epochs
-        if error > _WORSE * lowest and (finished or done >= _LONGER * best_epochs + 30):
+        waited = done >= _PATIENCE_FACTOR * best_epochs + _PATIENCE_EPOCHS
+        if error > _OVERFIT_ABOVE * lowest and (finished or waited):
             return best_epochs
         if finished:
             break

@@ -1,4 +1,4 @@
-"""Rosenblatt's learning rule, and good weights where it does not come to an end."""
+"""The perceptron rule (Rosenblatt, 1958), and averaged weights for data that it cannot separate."""
 
 from dataclasses import dataclass
 
@@ -6,10 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnopt.errors import InputError, whole_number
-from nnopt.learners.checks import Floats, Seed, finite_table
+from nnopt.learners.checks import Floats, Seed, finite_matrix
 from nnopt.runtime.jit import kernel
 
-_AVERAGED_STEPS = 1_000_000  # the average settles by steps, so large data needs few epochs
+# The average settles after a number of examples, not of epochs, so large data needs few epochs.
+_AVERAGED_STEPS = 1_000_000
+_MIN_AVERAGED_EPOCHS = 3
+_MAX_AVERAGED_EPOCHS = 100
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,21 @@ class PerceptronFit:
 def train_perceptron(
     inputs: ArrayLike, labels: ArrayLike, *, epochs: int = 1000, seed: Seed = 0
 ) -> PerceptronFit:
-    """Learn `labels` (0, 1, ...) from zero weights, taking the examples in their order.
+    """Apply the perceptron rule from zero weights, taking the examples in their order.
 
     If an epoch passes without an update, the rule has converged and its weights are returned.
-    Otherwise its last weights are arbitrary, and the best of `_averaged_weights` compete with them.
+    Otherwise an averaged perceptron is trained too, and the weights with the fewest errors win.
+
+    Args:
+        inputs: a row for each example.
+        labels: each example's class number: 0, 1, ...
+        epochs: the most passes of the plain rule.
+        seed: for the shuffling in the averaged perceptron.
+
+    Raises:
+        InputError: if the inputs are not finite, or there is not one label for each row.
     """
-    inputs = finite_table("inputs", inputs)
+    inputs = finite_matrix("inputs", inputs)
     labels = np.asarray(labels)
     if labels.shape != (len(inputs),) or labels.dtype.kind not in "biu" or labels.min() < 0:
         raise InputError("labels must be one class number (0, 1, ...) for each row of inputs")
@@ -46,10 +58,10 @@ def train_perceptron(
     points = np.ones((len(inputs), inputs.shape[1] + 1))
     points[:, :-1] = inputs
     weights = np.zeros((max(2, labels.max() + 1), points.shape[1]))
-    order, unused_lag = np.arange(len(points)), np.zeros_like(weights)
+    order, unused = np.arange(len(points)), np.zeros_like(weights)
     updates, epoch, converged = 0, 0, False
     while epoch < epochs and not converged:
-        made = _run_epoch(points, labels, order, weights, unused_lag, 0)
+        made = _run_epoch(points, labels, order, weights, unused, 0)
         updates, epoch, converged = updates + made, epoch + 1, made == 0
 
     def errors(candidate: Floats) -> int:
@@ -67,7 +79,8 @@ def train_perceptron(
 def _averaged_weights(
     points: Floats, labels: NDArray[np.int64], classes: int, generator: np.random.Generator
 ) -> list[Floats]:
-    """Freund and Schapire's average of the weights over all steps so far, after each epoch.
+    """The averaged perceptron (Freund and Schapire, 1999). Returns, for each epoch, the mean of the
+    weights over all steps up to its end.
 
     The rule is slow on features of unlike scale, so it runs on standardised ones, shuffled.
     """
@@ -75,12 +88,13 @@ def _averaged_weights(
     spread[np.ptp(points, axis=0) == 0] = 1
     centre[-1] = 0
     standard = (points - centre) / spread
-    weights, lag = np.zeros((2, classes, points.shape[1]))
+    weights, timed_updates = np.zeros((2, classes, points.shape[1]))
     averages = []
-    for epoch in range(min(max(_AVERAGED_STEPS // len(points), 3), 100)):
+    epochs = min(max(_AVERAGED_STEPS // len(points), _MIN_AVERAGED_EPOCHS), _MAX_AVERAGED_EPOCHS)
+    for epoch in range(epochs):
         order = generator.permutation(len(points))
-        _run_epoch(standard, labels, order, weights, lag, epoch * len(points))
-        average = (weights - lag / ((epoch + 1) * len(points))) / spread
+        _run_epoch(standard, labels, order, weights, timed_updates, epoch * len(points))
+        average = (weights - timed_updates / ((epoch + 1) * len(points))) / spread
         average[:, -1] -= average @ centre
         averages.append(average)
     return averages
@@ -92,13 +106,15 @@ def _run_epoch(
     labels: NDArray[np.int64],
     order: NDArray[np.int64],
     weights: Floats,
-    lag: Floats,
+    timed_updates: Floats,
     steps_before: int,
 ) -> int:
-    """Add each point that does not win outright to its class's row, and take it from its rival's.
+    """Show each point once, and return the number of updates.
 
-    With two classes the rows stay opposite, and row 1 follows the textbook rule exactly. `lag`
-    sums the updates times their step numbers, from which the mean weights follow.
+    A point whose own class does not score highest is added to that class's weights, and subtracted
+    from those of the strongest rival. With two classes the rows stay opposite, and row 1 follows
+    the textbook rule exactly. `timed_updates` sums each update times its step number: the mean
+    weights after t steps are `weights - timed_updates / t`.
     """
     classes, size = weights.shape
     updates = 0
@@ -118,6 +134,6 @@ def _run_epoch(
             for i in range(size):
                 weights[own, i] += point[i]
                 weights[rival, i] -= point[i]
-                lag[own, i] += (steps_before + step) * point[i]
-                lag[rival, i] -= (steps_before + step) * point[i]
+                timed_updates[own, i] += (steps_before + step) * point[i]
+                timed_updates[rival, i] -= (steps_before + step) * point[i]
     return updates

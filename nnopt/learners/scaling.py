@@ -7,8 +7,12 @@ import numpy as np
 from nnopt.learners.checks import Floats
 from nnopt.learners.mlp import MLP
 
-_MANY_COLUMNS = 32
-_MOST = 0.8
+# Columns are taken to share a unit, as pixels do, if there are many and most have a like spread.
+_SHARED_UNIT_MIN_COLUMNS = 32
+_SHARED_UNIT_MIN_SHARE = 0.8  # of the columns
+_ALIKE_WITHIN = 1.5  # times the median spread, either way
+_OTHER_UNIT_ABOVE = 10  # times the median spread: such a column is scaled by its own
+_MAX_RANGE = 10  # spreads between a column's least and greatest value
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Scaling:
 
     @classmethod
     def of(cls, inputs: Floats, targets: Floats | None = None) -> "Scaling":
+        """The scaling that standardises these inputs, and the targets if they are given."""
         input_centre, input_spread = _centre_and_spread(inputs)
         input_spread = _share_unit(input_spread)
         if targets is None:
@@ -34,6 +39,7 @@ class Scaling:
         return cls(input_centre, input_spread, centre, float(spread.max()))
 
     def standardize(self, inputs: Floats, targets: Floats) -> tuple[Floats, Floats]:
+        """Return standardised copies of the inputs and the targets."""
         standard = inputs - self.input_centre
         standard /= self.input_spread
         return standard, (targets - self.target_centre) / self.target_spread
@@ -56,18 +62,18 @@ class Scaling:
 
 
 def _share_unit(spread: Floats) -> Floats:
-    """Where most of many columns vary alike, they have one unit, and the few that vary more
-    tend to be the signal. Those keep their lead, up to tenfold."""
+    """Return the spreads to divide by. If the columns seem to share a unit, those that vary more
+    than the median tend to carry the signal, so they are divided by the median and stay larger."""
     usual = np.median(spread)
-    alike = (spread > usual / 1.5) & (spread < usual * 1.5)
-    if len(spread) < _MANY_COLUMNS or alike.mean() < _MOST:
+    alike = (spread > usual / _ALIKE_WITHIN) & (spread < usual * _ALIKE_WITHIN)
+    if len(spread) < _SHARED_UNIT_MIN_COLUMNS or alike.mean() < _SHARED_UNIT_MIN_SHARE:
         return spread
-    return np.where((spread > usual) & (spread < 10 * usual), usual, spread)
+    return np.where((spread > usual) & (spread < _OTHER_UNIT_ABOVE * usual), usual, spread)
 
 
 def _centre_and_spread(values: Floats) -> tuple[Floats, Floats]:
     by_column = np.ascontiguousarray(values.T)  # reductions are far quicker along rows
     extent = np.ptp(by_column, axis=1)
-    # By its deviation alone, a column that is nearly always the same would drown the others.
-    spread = np.maximum(by_column.std(axis=1), extent / 10)
+    # A nearly constant column has a tiny deviation, which would make its rare outliers huge.
+    spread = np.maximum(by_column.std(axis=1), extent / _MAX_RANGE)
     return by_column.mean(axis=1), np.where(extent > 0, spread, 1)

@@ -1,6 +1,7 @@
 """Reading a self-organising map: winners, errors, the U-matrix, and labels for its units.
 
-A map is a `Grid` and its `weights`, which hold a pattern vector per unit.
+A map is a `Grid` and its `weights`, which hold a pattern vector per unit. A point's winner is the
+unit nearest to it. An idle unit is the winner of no point.
 """
 
 import numpy as np
@@ -9,20 +10,22 @@ from nnopt.errors import InputError
 from nnopt.learners.checks import Floats
 from nnopt.learners.grid import Grid, Indices
 
-MAX_CLUSTERED_UNITS = 20_000
-_BLOCK_SCORES = 2**16  # a block's scores stay in the cache
-_ADJACENT = 1.5  # takes in a square's diagonal, but not the second ring of a hexagonal grid
+MAX_CLUSTERED_UNITS = 20_000  # Ward's linkage stores the distance of every pair
+_BLOCK_SCORES = 2**16  # point-unit pairs in one product, so that their scores stay in the cache
+_ADJACENT = 1.5  # grid steps: includes a square's diagonal, but not a hexagon's second ring
 
 
 def with_ones(points: Floats) -> Floats:
+    """Return the points with a last column of ones."""
     return np.hstack([points, np.ones((len(points), 1), points.dtype)])
 
 
 def nearest_units(weights: Floats, extended: Floats, count: int = 1) -> Indices:
-    """The `count` nearest units of each of the points `with_ones`, in the points' precision.
+    """Return the `count` nearest units of each point, shape (count, points).
 
-    `|w|^2 / 2 - w.x` ranks the units as their distance does, and is one matrix product. It
-    loses digits far from the origin, so the caller centres the points and the weights.
+    `extended` is `with_ones(points)`, and its dtype sets the precision. `|w|^2 / 2 - w.x` ranks the
+    units as their distance does, and is one matrix product. It loses digits far from the origin, so
+    the caller centres the points and the weights.
     """
     scoring = np.vstack([-weights.T, (weights**2).sum(axis=1) / 2])
     scoring = np.ascontiguousarray(scoring, extended.dtype)
@@ -65,7 +68,7 @@ def u_matrix(grid: Grid, weights: Floats) -> Floats:
 
 
 def classify_units(weights: Floats, winner: Indices, labels: Indices) -> Indices:
-    """Each unit's commonest label among the points that it is the `winner` of."""
+    """Return each unit's commonest label among its points. `winner` gives each point's unit."""
     used, voter = np.unique(winner, return_inverse=True)
     votes = np.zeros((len(used), labels.max() + 1), np.int64)
     np.add.at(votes, (voter, labels), 1)
@@ -73,9 +76,10 @@ def classify_units(weights: Floats, winner: Indices, labels: Indices) -> Indices
 
 
 def cluster_units(weights: Floats, winner: Indices, clusters: int) -> Indices:
-    """Each unit's cluster, by Ward's linkage of the units that are some point's `winner`.
+    """Return each unit's cluster, by Ward's linkage. `winner` gives each point's unit.
 
-    Idle units lie in the gaps between clusters, and would bridge them.
+    Idle units are left out of the linkage: they lie in the gaps between clusters, and would bridge
+    them.
     """
     from scipy.cluster.hierarchy import fcluster, ward
 
@@ -85,12 +89,13 @@ def cluster_units(weights: Floats, winner: Indices, clusters: int) -> Indices:
     if len(used) <= clusters:
         return _extend_to_idle_units(weights, used, np.arange(len(used)))
     merges = ward(weights[used])
-    merges[:, 2] = np.arange(len(merges))  # merges of equal height could not be cut apart
+    merges[:, 2] = np.arange(len(merges))  # `fcluster` cannot separate merges of equal height.
     labels = fcluster(merges, clusters, "maxclust").astype(np.int64) - 1
     return _extend_to_idle_units(weights, used, labels)
 
 
 def _extend_to_idle_units(weights: Floats, used: Indices, labels: Indices) -> Indices:
+    """Given the labels of the `used` units, give every other unit that of the nearest used one."""
     extended = labels[winners(weights[used], weights)[0]]
     extended[used] = labels
     return extended

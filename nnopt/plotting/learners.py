@@ -6,22 +6,34 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nnopt.errors import InputError
-from nnopt.learners.checks import Floats, finite_table
+from nnopt.learners.checks import Floats, finite_matrix
 from nnopt.plotting.style import BLUE, literal, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_PIXELS = 400
+_PIXELS = 400  # along each side of the picture of decision regions
 
 
 def plot_decision_boundary(
     classifier: Any, X: ArrayLike, y: ArrayLike, ax: "Axes | None" = None
 ) -> "Axes":
-    """Shade the regions of a fitted classifier of two features, under the examples X and y."""
+    """Shade the regions that a classifier gives to each class, and draw the examples over them.
+
+    Args:
+        classifier: any fitted scikit-learn classifier of two features.
+        X, y: the examples and their labels.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: unless X has two finite columns and y has a label for each row.
+    """
     from matplotlib import colormaps
 
-    points, labels = finite_table("X", X, 2), np.ravel(y)
+    points, labels = finite_matrix("X", X, 2), np.ravel(y)
     if len(labels) != len(points):
         raise InputError(f"there are {len(points)} rows in X but {len(labels)} labels in y")
     extent = np.ptp(points, axis=0)
@@ -53,10 +65,17 @@ def plot_decision_boundary(
 
 
 def plot_loss(mlp: Any, ax: "Axes | None" = None) -> "Axes":
-    """Draw a fitted MLP estimator's mean loss by iteration, on a logarithmic scale."""
+    """Draw a fitted MLP estimator's mean loss by iteration, on a logarithmic scale.
+
+    Returns:
+        `ax`, or the axes of a new figure if it is None.
+
+    Raises:
+        InputError: if the estimator is not fitted.
+    """
     from matplotlib.ticker import MaxNLocator
 
-    losses = _learnt(mlp, "loss_curve_")
+    losses = _fitted_attribute(mlp, "loss_curve_")
     ax = _axes(ax)
     ax.plot(np.arange(1, len(losses) + 1), losses, marker="." if len(losses) < 30 else "")
     ax.set_yscale("log" if any(losses) else "linear")
@@ -66,15 +85,21 @@ def plot_loss(mlp: Any, ax: "Axes | None" = None) -> "Axes":
 
 
 def plot_map(som: Any, X: ArrayLike | None = None, ax: "Axes | None" = None) -> "Axes":
-    """Draw a fitted map's units, linked as on its grid, over the samples X.
+    """Draw a fitted map's units, linked as on its grid, over the samples X if they are given.
 
     With more than two features, the view is the plane in which the units vary most.
+
+    Returns:
+        `ax`, or the axes of a new figure if it is None.
+
+    Raises:
+        InputError: if the map is not fitted, or X has another number of features.
     """
     from matplotlib.collections import LineCollection
 
-    units = _learnt(som, "weights_")
+    units = _fitted_attribute(som, "weights_")
     features = units.shape[1]
-    points = np.empty((0, features)) if X is None else finite_table("X", X, features)
+    points = np.empty((0, features)) if X is None else finite_matrix("X", X, features)
     ax = _axes(ax)
     if features > 2:
         centre = units.mean(axis=0)
@@ -92,10 +117,19 @@ def plot_map(som: Any, X: ArrayLike | None = None, ax: "Axes | None" = None) -> 
 
 
 def plot_u_matrix(som: Any, ax: "Axes | None" = None) -> "Axes":
-    """Colour each unit of a fitted map by its distance to its neighbours. Ridges part clusters."""
+    """Colour each unit of a fitted map by its mean distance to its neighbours.
+
+    High values mark the borders between clusters.
+
+    Returns:
+        `ax`, or the axes of a new figure if it is None.
+
+    Raises:
+        InputError: if the map is not fitted.
+    """
     from matplotlib.collections import PolyCollection
 
-    grid = _learnt(som, "grid_")
+    grid = _fitted_attribute(som, "grid_")
     sides, radius = (6, 3**-0.5) if grid.topology == "hexagonal" else (4, 2**-0.5)
     angles = (2 * np.arange(sides) + 1) * np.pi / sides
     positions = grid.positions
@@ -120,7 +154,7 @@ def _scatter(ax: "Axes", points: Floats, **style: Any) -> Any:
     return ax.scatter(points[:, 0], points[:, 1], **style)
 
 
-def _learnt(estimator: Any, attribute: str) -> Any:
+def _fitted_attribute(estimator: Any, attribute: str) -> Any:
     if not hasattr(estimator, attribute):
         raise InputError(f"this plot needs a fitted estimator that has {attribute}")
     return getattr(estimator, attribute)

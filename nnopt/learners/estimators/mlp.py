@@ -24,26 +24,26 @@ from nnopt.learners.overfitting import epochs_before_overfitting, may_overfit
 class MLPClassifier(ClassifierMixin, BaseMLP):
     """A multi-layer perceptron with one logistic output for two classes, else a softmax.
 
-    Parameters
-    ----------
-    hidden_layer_sizes : the units in each hidden layer; `()` for none.
-    activation : "relu", "tanh", "logistic", "identity", "step" or an `Activation`.
-    loss : "cross_entropy", or "squared_error": half the summed squares.
-    solver : "adam", "sgd" (plain descent) or "cg" (conjugate gradients on all examples).
-    learning_rate_init, momentum : the step's size, and for "sgd" the share of the last one kept.
-    batch_size : the examples that a step averages over; 1 is sequential descent.
-    alpha : adds `alpha / 2` times the squared weights to a batch's summed loss.
-    max_iter : the most epochs, or line searches for "cg".
-    tol, n_iter_no_change : stop after that many epochs that together gain less than `tol`.
-        For "cg", stop when no component of the gradient is above `tol`.
-    standardize : let `fit` train on centred and scaled data. The scaling is folded into the
-        weights, which therefore always apply to the data as given.
-    shuffle, warm_start, random_state : as in scikit-learn.
+    Args:
+        hidden_layer_sizes: the units in each hidden layer; `()` for none.
+        activation: "relu", "tanh", "logistic", "identity", "step" or an `Activation`.
+        loss: "cross_entropy", or "squared_error", which is half the summed squares.
+        solver: "adam", "sgd" (plain descent) or "cg" (conjugate gradients on all examples).
+        learning_rate_init: the constant step size.
+        momentum: for "sgd", the share of the previous step that is added to each.
+        batch_size: the examples that a step averages over; 1 is sequential descent.
+        alpha: adds `alpha / 2` times the squared weights to a batch's summed loss.
+        max_iter: the most epochs, or line searches for "cg".
+        tol, n_iter_no_change: stop after that many epochs that together gain less than `tol`. For
+            "cg", stop when no component of the gradient is above `tol`.
+        standardize: let `fit` train on centred and scaled data. The scaling is folded into the
+            weights, which therefore always apply to the data as given.
+        shuffle, warm_start, random_state: as in scikit-learn.
 
-    Attributes
-    ----------
-    network_ : the `MLP`; `coefs_` and `intercepts_` are its weights and biases.
-    loss_curve_, loss_, n_iter_, converged_ : the course of training.
+    Attributes:
+        network_: the `MLP`; `coefs_` and `intercepts_` are its weights and biases.
+        loss_curve_, loss_: the mean loss in each epoch, and in the last.
+        n_iter_, converged_: the epochs run, and whether the loss had stopped falling.
     """
 
     _: KW_ONLY
@@ -51,7 +51,11 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
 
     @available_if(takes_steps)
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Train for one epoch from the present weights. The first call must list all `classes`."""
+        """Train for one epoch on X and y from the present weights, and return the estimator.
+
+        Raises:
+            InputError: if the first call does not list all `classes`, or a later one changes them.
+        """
         if not self.__sklearn_is_fitted__():
             if classes is None:
                 raise InputError("the first call of partial_fit must list all classes")
@@ -63,11 +67,12 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         return super().partial_fit(X, y)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """The probability of each of `classes_`, shape (samples, classes)."""
+        """Return the probabilities of `classes_` for each row of X, shape (samples, classes)."""
         outputs = self._outputs(X)
         return np.hstack([1 - outputs, outputs]) if outputs.shape[1] == 1 else outputs
 
     def predict(self, X: ArrayLike) -> Labels:
+        """Return the likeliest class of each row of X."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
@@ -86,10 +91,10 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
             raise InputError(f"y holds {unknown[0]!r}, which is not in {self.classes_.tolist()}")
         return (matches[:, 1:] if len(self.classes_) == 2 else matches).astype(np.float32)
 
-    def _output(self, units: int) -> str:
+    def _output_activation(self, units: int) -> str:
         return "logistic" if units == 1 else "softmax"
 
-    def _expect_outputs(self, units: int) -> None:
+    def _adopt_output_size(self, units: int) -> None:
         if units == 2:
             raise InputError("two classes share one output unit, so the last layer cannot have 2")
         if len(getattr(self, "classes_", ())) != max(units, 2):
@@ -100,12 +105,14 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
 class MLPRegressor(RegressorMixin, BaseMLP):
     """A multi-layer perceptron with an output unit for each column of y.
 
-    It takes the settings of `MLPClassifier`, and `output_activation` for the output units. The
-    loss is "squared_error"; "cross_entropy" needs a logistic or softmax output. With squared
-    error, `tol` is a share of the variance of y.
+    It has the settings and attributes of `MLPClassifier`, with these differences.
 
-    With `guard_overfitting`, a trial on four fifths of small data first finds out whether the
-    error on the rest turns upwards. If so, `fit` ends at that epoch. It always uses every row.
+    Args:
+        loss: "squared_error" by default. "cross_entropy" needs a logistic or softmax output.
+        tol: with the squared error, this is a share of the variance of y.
+        output_activation: that of the output units.
+        guard_overfitting: on small data, first train a copy on four fifths of the rows. If its
+            error on the rest turns upwards, `fit`, which uses every row, ends at that epoch.
     """
 
     _: KW_ONLY
@@ -113,6 +120,7 @@ class MLPRegressor(RegressorMixin, BaseMLP):
     guard_overfitting: bool = True
 
     def predict(self, X: ArrayLike) -> Floats:
+        """Return the outputs for each row of X: a vector if y had one column, else a matrix."""
         outputs = self._outputs(X)
         return outputs[:, 0] if outputs.shape[1] == 1 else outputs
 
@@ -125,7 +133,7 @@ class MLPRegressor(RegressorMixin, BaseMLP):
         inputs, values = validated(self, X, y, reset=fresh, multi_output=True, y_numeric=True)
         return inputs, floats("y", values).reshape(len(inputs), -1)
 
-    def _enough_epochs(self, inputs: Floats, targets: Floats) -> int | None:
+    def _early_stopping_epochs(self, inputs: Floats, targets: Floats) -> int | None:
         patience = self.n_iter_no_change
         may_stop = isinstance(patience, Integral) and patience < self.max_iter
         wanted = self.guard_overfitting and may_stop and self.solver in ("adam", "sgd")
@@ -140,5 +148,5 @@ class MLPRegressor(RegressorMixin, BaseMLP):
             trial, inputs, targets, train, self.max_iter, self._generator
         )
 
-    def _output(self, units: int) -> str | Activation:
+    def _output_activation(self, units: int) -> str | Activation:
         return self.output_activation

@@ -51,7 +51,14 @@ class BaseMLP(BaseEstimator):
     random_state: RandomStateLike = None
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train from random weights, or with `warm_start` from the present ones."""
+        """Train on X and y from random weights, or with `warm_start` from the present ones.
+
+        Returns:
+            The estimator. It gives a `ConvergenceWarning` if `max_iter` ended the training.
+
+        Raises:
+            InputError: if the data or a setting is invalid, or training diverges.
+        """
         epochs = whole_number("max_iter", self.max_iter, 1)
         fresh = not (self.warm_start and self.__sklearn_is_fitted__())
         inputs, targets = self._examples(X, y, fresh)
@@ -61,9 +68,9 @@ class BaseMLP(BaseEstimator):
                 linear = isinstance(self.network_.activations[-1], Identity)
                 self._scaling: Scaling | None = Scaling.of(inputs, targets if linear else None)
                 self._scaling.fold(self.network_)
-        enough = self._enough_epochs(inputs, targets) if fresh else None
-        history = self._train(inputs, targets, enough or epochs)
-        if enough:
+        early_stop = self._early_stopping_epochs(inputs, targets) if fresh else None
+        history = self._train(inputs, targets, early_stop or epochs)
+        if early_stop:
             self.converged_ = True
         elif not history.converged and len(history.losses) == epochs:
             message = f"The loss had not settled after max_iter={epochs} iterations."
@@ -72,7 +79,7 @@ class BaseMLP(BaseEstimator):
 
     @available_if(takes_steps)
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Train for one epoch on these examples, from the present weights."""
+        """Train for one epoch on X and y from the present weights. Returns and raises as `fit`."""
         fresh = not self.__sklearn_is_fitted__()
         inputs, targets = self._examples(X, y, fresh)
         if fresh:
@@ -83,13 +90,18 @@ class BaseMLP(BaseEstimator):
     def set_weights(
         self, weights: Sequence[ArrayLike], biases: Sequence[ArrayLike] | None = None
     ) -> Self:
-        """Take these weights, a matrix per layer with a row per source unit, as if by `fit`.
+        """Take these weights as if `fit` had found them, and return the estimator.
 
-        They decide the sizes of the layers. `partial_fit` goes on from them.
+        Args:
+            weights: a matrix per layer, with a row per source unit. They set the layers' sizes.
+            biases: a vector per layer; zero by default.
+
+        Raises:
+            InputError: if the shapes do not fit together, or a number is not finite.
         """
         units = MLP(weights, biases).sizes[-1]
-        network = MLP(weights, biases, self.activation, self._output(units))
-        self._expect_outputs(units)
+        network = MLP(weights, biases, self.activation, self._output_activation(units))
+        self._adopt_output_size(units)
         if network.sizes[0] != getattr(self, "n_features_in_", None):
             self.__dict__.pop("feature_names_in_", None)
         self.n_features_in_ = network.sizes[0]
@@ -116,13 +128,13 @@ class BaseMLP(BaseEstimator):
         self.set_weights(self.coefs_, biases)
 
     def trace(self, X: ArrayLike, y: ArrayLike) -> Trace:
-        """The net inputs, values, deltas and gradients for these examples. No weight changes."""
+        """Return the net inputs, values, deltas and gradients for X and y. No weight changes."""
         check_is_fitted(self)
         inputs, targets = self._examples(X, y, fresh=False)
         return self.network_.trace(inputs, targets, self.loss)
 
     def jacobian(self, X: ArrayLike) -> Floats:
-        """The derivatives of the output units by the inputs, shape (samples, outputs, features)."""
+        """Return the outputs' derivatives at each row of X, shape (samples, outputs, features)."""
         inputs = query(self, X)
         return self.network_.jacobian(inputs)
 
@@ -130,16 +142,17 @@ class BaseMLP(BaseEstimator):
         return hasattr(self, "network_")
 
     def _examples(self, X: ArrayLike, y: ArrayLike, fresh: bool) -> tuple[Floats, Floats]:
-        """The checked inputs, and a row of targets for each."""
+        """Return the checked inputs and a row of targets for each. `fresh` starts a new fit."""
         raise NotImplementedError
 
-    def _output(self, units: int) -> str | Activation:
+    def _output_activation(self, units: int) -> str | Activation:
+        """The activation of an output layer of this size."""
         raise NotImplementedError
 
-    def _expect_outputs(self, units: int) -> None:
-        """Hear that the user has set weights with this many output units."""
+    def _adopt_output_size(self, units: int) -> None:
+        """Called by `set_weights`, so that a subclass can check the output layer's size."""
 
-    def _enough_epochs(self, inputs: Floats, targets: Floats) -> int | None:
+    def _early_stopping_epochs(self, inputs: Floats, targets: Floats) -> int | None:
         """The epochs after which a new net would overfit, if that is known."""
         return None
 
@@ -149,7 +162,7 @@ class BaseMLP(BaseEstimator):
 
     def _begin_at_random(self, inputs: Floats, targets: Floats) -> None:
         sizes = (inputs.shape[1], *np.ravel(self.hidden_layer_sizes).tolist(), targets.shape[1])
-        source, output = generator(self.random_state), self._output(sizes[-1])
+        source, output = generator(self.random_state), self._output_activation(sizes[-1])
         self._begin(MLP.random(sizes, self.activation, output, source, inputs.dtype), source)
 
     def _begin(self, network: MLP, source: np.random.Generator) -> None:
@@ -160,8 +173,9 @@ class BaseMLP(BaseEstimator):
         self._optimizer_settings: tuple[object, ...] = ()
 
     def _train(self, inputs: Floats, targets: Floats, epochs: int) -> History:
+        """Train the net, on standardised data if there is a scaling, and record the losses."""
         by_steps = one_of("solver", self.solver, SOLVERS) != "cg"
-        descend: Callable[..., History] = self._take_steps if by_steps else self._search_lines
+        descend: Callable[..., History] = self._train_by_steps if by_steps else self._train_by_cg
         if self._scaling is None:
             history, unit = descend(inputs, targets, epochs), 1.0
         else:
@@ -178,7 +192,7 @@ class BaseMLP(BaseEstimator):
         self.converged_ = history.converged
         return history
 
-    def _search_lines(self, inputs: Floats, targets: Floats, iterations: int) -> History:
+    def _train_by_cg(self, inputs: Floats, targets: Floats, iterations: int) -> History:
         return conjugate_gradients(
             self.network_,
             inputs,
@@ -189,9 +203,9 @@ class BaseMLP(BaseEstimator):
             tolerance=self.tol,
         )
 
-    def _take_steps(self, inputs: Floats, targets: Floats, epochs: int) -> History:
+    def _train_by_steps(self, inputs: Floats, targets: Floats, epochs: int) -> History:
         settings = (self.solver, self.learning_rate_init, self.momentum)
-        if settings != self._optimizer_settings:  # else its running means carry over
+        if settings != self._optimizer_settings:  # Otherwise its running means carry over.
             self._optimizer, self._optimizer_settings = self._new_optimizer(), settings
         return self._descend(self._optimizer, self.network_, inputs, targets, epochs)
 

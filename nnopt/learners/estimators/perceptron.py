@@ -17,14 +17,17 @@ from nnopt.learners.perceptron import train_perceptron
 class Perceptron(ClassifierMixin, BaseEstimator):
     """Rosenblatt's rule: from zero weights, add each example that is not on its own side.
 
-    If `max_iter` epochs do not separate the classes, it warns, sets `converged_` to False and
-    keeps the best averaged weights it can find; only that search uses `random_state`.
+    If the classes are not separated in time, `fit` warns and keeps the best weights of an averaged
+    perceptron.
 
-    Attributes
-    ----------
-    coef_, intercept_ : one row and one bias for two classes, else one for each class.
-    n_updates_, n_iter_, converged_ : the rule's updates and epochs, and whether it ended.
-    n_errors_ : the training examples that the kept weights get wrong.
+    Args:
+        max_iter: the most epochs.
+        random_state: used only by the averaged perceptron.
+
+    Attributes:
+        coef_, intercept_: one row and one bias for two classes, else one for each class.
+        n_updates_, n_iter_, converged_: the rule's updates and epochs, and whether it ended.
+        n_errors_: the training examples that the kept weights get wrong.
     """
 
     def __init__(self, *, max_iter: int = 1000, random_state: RandomStateLike = 0) -> None:
@@ -32,6 +35,11 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn the labels y of the rows of X, and return the estimator.
+
+        Raises:
+            InputError: if the data is malformed, or y holds only one class.
+        """
         epochs = whole_number("max_iter", self.max_iter, 1)
         inputs, labels = labelled(self, X, y)
         classes, numbers = np.unique(labels, return_inverse=True)
@@ -52,10 +60,15 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         return self
 
     def decision_function(self, X: ArrayLike) -> Floats:
-        """`w . (x, 1)`: positive for the second of two classes, else a column for each class."""
+        """Return the scores `w.x + b` of the rows of X.
+
+        Two classes share one score, which is positive for the second. More classes have a column
+        each.
+        """
         scores = query(self, X) @ np.transpose(self.coef_) + self.intercept_
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict(self, X: ArrayLike) -> Labels:
+        """Return the class of each row of X."""
         scores = self.decision_function(X)
         return self.classes_[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(1)]

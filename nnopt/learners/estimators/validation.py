@@ -27,13 +27,13 @@ def _as_input_error() -> Iterator[None]:
 
 
 def validated(estimator: BaseEstimator, *data: ArrayLike, **options: Any) -> Any:
-    """X as finite floats, with y if it is given."""
+    """Return X as finite floats, or the pair (X, y) if y is given."""
     with _as_input_error():
         return validate_data(estimator, *data, dtype=[np.float64, np.float32], **options)
 
 
 def query(estimator: BaseEstimator, X: ArrayLike) -> Floats:
-    """X for an estimator that is fitted, and to the same features."""
+    """Return X as floats, after checking that the estimator was fitted to the same features."""
     check_is_fitted(estimator)
     return validated(estimator, X, reset=False)
 
@@ -41,7 +41,7 @@ def query(estimator: BaseEstimator, X: ArrayLike) -> Floats:
 def labelled(
     estimator: BaseEstimator, X: ArrayLike, y: ArrayLike, reset: bool = True
 ) -> tuple[Floats, Labels]:
-    """X with one class label a row."""
+    """Return X as floats and y as class labels. With `reset`, the estimator notes X's features."""
     inputs, labels = validated(estimator, X, y, reset=reset)
     with _as_input_error():
         check_classification_targets(labels)
@@ -49,6 +49,7 @@ def labelled(
 
 
 def generator(random_state: RandomStateLike) -> np.random.Generator:
+    """Return a NumPy generator for any value that scikit-learn accepts as `random_state`."""
     if isinstance(random_state, np.random.Generator):
         return random_state
     with _as_input_error():
