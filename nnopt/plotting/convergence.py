@@ -10,15 +10,26 @@ from nnopt.problems.convert import as_problem
 
 
 def plot_convergence(problem: Any, result: Result, ax: Any = None) -> Any:
-    """Draw `result.trace`, on new axes unless some are given, and return the axes."""
+    """Draw the objective over time, in a colour for each stage.
+
+    Args:
+        problem: what was solved. A catalogue instance gets a line at its best known value.
+        result: from `solve`.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The axes.
+    """
     problem = as_problem(problem)
     axes = ax or new_axes(6, 4)
-    stages = [(name, list(run)) for name, run in itertools.groupby(result.trace, lambda p: p[0])]
+    by_stage = itertools.groupby(result.trace, key=lambda point: point[0])
+    stages = [(name, list(points)) for name, points in by_stage]
     colors = dict(zip(dict(stages), itertools.cycle(STAGE_COLORS)))
+    starts = [points[0][1] for _, points in stages] + [result.elapsed]
     for index, (name, points) in enumerate(stages):
         _, seconds, objectives = zip(*points, strict=True)
         # A stage's last value stands until the next stage has one, or the run ends.
-        until = stages[index + 1][1][0][1] if index + 1 < len(stages) else result.elapsed
+        until = starts[index + 1]
         axes.step(
             [*seconds, until],
             [*objectives, objectives[-1]],
@@ -38,7 +49,7 @@ def plot_convergence(problem: Any, result: Result, ax: Any = None) -> Any:
         axes.legend(frameon=False, fontsize=9)
     axes.set(xlabel="seconds", ylabel=problem.objective_name, xlim=(0, None))
     low, high = axes.get_ylim()
-    if high - low < 1e-6 * abs(high):  # a flat curve, whose rounding noise would fill the axis
+    if high - low < 1e-6 * abs(high):  # Rounding noise would fill the axis of a flat curve.
         axes.set_ylim(low - 0.01 * abs(low), high + 0.01 * abs(high))
     axes.ticklabel_format(axis="y", useOffset=False)
     axes.tick_params(colors=MUTED, labelsize=9)

@@ -15,12 +15,16 @@ from nnopt.plotting.tour import CityMap, layout_of
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP, Layout
 
-_MOST_FRAMES_OF_A_SIZE = 4
-_MOST_NEURONS = 50_000  # a picture shows no more
-_GROWTH_MS, _TOUR_MS = 4000, 2500
+_MAX_FRAMES_PER_SIZE = 4  # so that a long run's recording stays small
+_SAME_SIZE_WITHIN = 1.1  # times an earlier frame's neurons
+_MAX_NEURONS = 50_000  # in a frame; a picture could not show more
+_GROWTH_MS = 4000  # for all the ring's frames together
+_TOUR_MS = 2500  # for the last frame
 
 
 class Frame(NamedTuple):
+    """One shape of the ring. `size` counts all its neurons; `neurons` may be a sample of them."""
+
     size: int
     neurons: NDArray[np.float64]
 
@@ -38,13 +42,13 @@ class RingRecorder:
     def __call__(self, progress: Progress) -> None:
         if progress.stage != "ring" or progress.state is None:
             return
-        size, recent = len(progress.state), self.frames[-_MOST_FRAMES_OF_A_SIZE:]
-        if len(recent) == _MOST_FRAMES_OF_A_SIZE and size < 1.1 * recent[0].size:
+        size, recent = len(progress.state), self.frames[-_MAX_FRAMES_PER_SIZE:]
+        if len(recent) == _MAX_FRAMES_PER_SIZE and size < _SAME_SIZE_WITHIN * recent[0].size:
             self.frames.pop()
-        self.frames.append(Frame(size, progress.state[:: 1 + size // _MOST_NEURONS].copy()))
+        self.frames.append(Frame(size, progress.state[:: 1 + size // _MAX_NEURONS].copy()))
 
     def stills(self, count: int) -> list[Frame]:
-        """The last shape at each of up to `count` sizes, spread evenly on a log scale."""
+        """Return the last shape at each of up to `count` sizes, spread evenly on a log scale."""
         latest = {frame.size: frame for frame in self.frames}
         if not latest:
             return []
@@ -55,7 +59,10 @@ class RingRecorder:
 
 
 def ring_is_on_the_map(problem: Any) -> bool:
-    """For a matrix, the ring moves among points of its own, even if the cities have a map."""
+    """Whether the ring moves among the cities' own coordinates, and so can be drawn over them.
+
+    For a distance matrix it moves among embedded points, even if the cities also have a map.
+    """
     return isinstance(problem, TSP) and problem.points is not None
 
 
@@ -66,7 +73,20 @@ def _ring_layout(problem: Any) -> Layout:
 
 
 def plot_growth(problem: Any, recorder: RingRecorder, ax: Any = None, count: int = 4) -> Any:
-    """Draw the ring at `count` sizes, or at one for each of the axes given. Returns the figure."""
+    """Draw the ring at several sizes, side by side.
+
+    Args:
+        problem: the tour problem that was solved.
+        recorder: the callback of that solve.
+        ax: axes, one for each picture; by default those of a new figure.
+        count: the number of pictures, if no axes are given.
+
+    Returns:
+        The figure.
+
+    Raises:
+        InputError: if the problem's distances do not come from coordinates.
+    """
     layout, stills = _ring_layout(as_problem(problem)), recorder.stills(len(panels(ax)) or count)
     row = panels(ax) or new_panels(max(len(stills), 1))
     rings = [frame.neurons for frame in stills]
@@ -80,7 +100,7 @@ def plot_growth(problem: Any, recorder: RingRecorder, ax: Any = None, count: int
 
 @dataclass(frozen=True)
 class Animation:
-    """Plays in a notebook. `gif` is the content of its file."""
+    """An animation that plays in a notebook. Write `gif` to a file to keep it."""
 
     gif: bytes = field(repr=False)
 
@@ -89,13 +109,20 @@ class Animation:
 
 
 def animate_growth(problem: Any, result: Result, recorder: RingRecorder) -> Animation:
-    """The recorded ring as it grows, and then the tour."""
+    """Return an animation of the ring as it grows, which ends with the tour.
+
+    Args:
+        problem, result, recorder: the problem, the result and the callback of one solve.
+
+    Raises:
+        InputError: if the problem's distances do not come from coordinates.
+    """
     title = f"length {result.objective:,.10g}"
     return Animation(growth_gif(problem, result, recorder, title))
 
 
 def growth_gif(problem: Any, result: Result, recorder: RingRecorder, last_title: str) -> bytes:
-    """Every recorded shape, and then the tour."""
+    """Return a GIF of every recorded shape, and then of the tour under `last_title`."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from PIL import Image
 
@@ -110,7 +137,7 @@ def growth_gif(problem: Any, result: Result, recorder: RingRecorder, last_title:
         lines = chart.line(points, closed, color)
         set_title(chart.axes, title)
         canvas.draw()
-        figure.set_layout_engine("none")  # the map must not move with the title
+        figure.set_layout_engine("none")  # The map must not move when the title changes.
         image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         images.append(image.quantize(32, Image.Quantize.MAXCOVERAGE))
         for line in lines:

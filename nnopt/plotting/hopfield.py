@@ -1,4 +1,4 @@
-"""Pictures of a Hopfield net. Each function draws on `ax`, or on a new figure, and returns it."""
+"""Pictures of a Hopfield net."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +14,11 @@ if TYPE_CHECKING:
 
 
 def plot_energy(trajectory: Trajectory, ax: "Axes | None" = None) -> "Axes":
-    """The energy after each change of a run of `HopfieldNet.settle`."""
+    """Draw the energy after each change in a run of `HopfieldNet.settle`.
+
+    Returns:
+        `ax`, or the axes of a new figure if it is None.
+    """
     ax = ax or new_axes(6, 4)
     ax.plot(trajectory.energies, drawstyle="steps-post", color=BLUE)
     ax.set(xlabel="neurons changed", ylabel="energy")
@@ -23,7 +27,14 @@ def plot_energy(trajectory: Trajectory, ax: "Axes | None" = None) -> "Axes":
 
 
 def plot_weights(net: HopfieldNet, ax: "Axes | None" = None) -> "Axes":
-    """The textbook's matrix: excitation in red, inhibition in blue, any bias in the last row."""
+    """Draw `net.matrix()`: excitation in red, inhibition in blue, any bias in the last row.
+
+    Returns:
+        `ax`, or the axes of a new figure if it is None.
+
+    Raises:
+        InputError: if the net is too large for an explicit matrix, or has an inequality.
+    """
     matrix = net.matrix()
     largest = np.abs(matrix).max() or 1.0
     ax = ax or new_axes(6, 4)
@@ -35,7 +46,14 @@ def plot_weights(net: HopfieldNet, ax: "Axes | None" = None) -> "Axes":
 
 
 def plot_recall(cue: Any, recalled: Any, ax: "Axes | None" = None) -> "Axes":
-    """A cue and the pattern recalled from it, side by side, with neurons that are on in black."""
+    """Draw a cue beside the pattern recalled from it, with the neurons that are on in black.
+
+    Returns:
+        `ax`, or the axes of a new figure if it is None.
+
+    Raises:
+        InputError: unless the two are rows or images of one shape.
+    """
     left, right = (np.atleast_2d(finite_floats("a pattern", one)) > 0 for one in (cue, recalled))
     if left.shape != right.shape or left.ndim != 2:
         raise InputError("the cue and the pattern must be rows or images of one shape")

@@ -11,7 +11,8 @@ from nnopt.plotting.style import new_panels, panels, set_title
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 
-_SHARPER = 1.15  # than the frame before, for a frame to be kept
+_KEEP_FRAME_ABOVE = 1.15  # times the sharpness of the frame before, so that frames differ visibly
+_NEW_ANNEAL_BELOW = 0.6  # times the last sharpness: such a fall means that the net was reset
 
 
 class ActivationRecorder:
@@ -30,16 +31,16 @@ class ActivationRecorder:
         if self._ended or progress.stage != "hopfield-tank" or state is None or state.ndim != 2:
             return
         sharpness = _sharpness(state)
-        self._ended = bool(known) and sharpness < 0.6 * known[-1]  # the next anneal has begun
+        self._ended = bool(known) and sharpness < _NEW_ANNEAL_BELOW * known[-1]
         if self._ended:
             return
-        if len(known) > 1 and known[-1] < _SHARPER * known[-2]:
+        if len(known) > 1 and known[-1] < _KEEP_FRAME_ABOVE * known[-2]:
             del self.frames[-1], known[-1]
         self.frames.append(state.copy())
         known.append(sharpness)
 
     def stills(self, count: int) -> list[NDArray[np.float32]]:
-        """Up to `count` frames, from nearly even activations to the last."""
+        """Return up to `count` frames, spread from nearly even activations to the last frame."""
         levels = np.log(self._sharpness)
         wanted = np.linspace(levels[-1], levels[0], count + 1)[1:-1]
         nearest = abs(levels - wanted[:, None]).argmin(axis=1)
@@ -47,15 +48,28 @@ class ActivationRecorder:
 
 
 def _sharpness(activations: NDArray[np.float32]) -> float:
+    """The mean of each row's peak: 1/n for even activations, and 1 for a permutation."""
     return float(activations.max(axis=1).mean())
 
 
 def plot_activations(
     problem: Any, recorder: ActivationRecorder, ax: Any = None, count: int = 4
 ) -> Any:
-    """Draw the activations at `count` moments, or one for each of the axes. Returns the figure.
+    """Draw the activations at several moments of an anneal, side by side.
 
     Rows are sorted by where they end up, so a net that settles ends as the diagonal.
+
+    Args:
+        problem: the tour or assignment problem that was solved.
+        recorder: the callback of that solve.
+        ax: axes, one for each picture; by default those of a new figure.
+        count: the number of pictures, if no axes are given.
+
+    Returns:
+        The figure.
+
+    Raises:
+        InputError: if the recorder is empty.
     """
     if not recorder.frames:
         raise InputError('nothing was recorded: pass the recorder to a solve with "hopfield-tank"')

@@ -1,1 +1,1 @@
-"""Fitting the models in `nnopt.tuning`, by running solves."""
+"""Training the models in `nnopt.tuning` on the results of solves."""

@@ -11,6 +11,7 @@ from nnopt.tuning.model import SHIPPED_FOLDER, Model
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Train each chosen part from random weights, and write its files to `--folder`."""
     parser = argparse.ArgumentParser("python -m nnopt.training", description=__doc__)
     parser.add_argument("--part", action="append", choices=COURSES, help="by default, all")
     parser.add_argument("--seed", type=int, default=0)
@@ -21,9 +22,9 @@ def main(arguments: list[str] | None = None) -> None:
     with Workers(options.workers) as workers:
         for name in options.part or COURSES:
             course, began = COURSES[name], time.perf_counter()
-            lesson = Lesson(workers, options.seed, options.effort * course.shipped_effort)
-            problems = course.generated(lesson.effort, lesson.seed)
-            Model(course.train(problems, lesson)).ship(options.folder)
+            context = Lesson(workers, options.seed, options.effort * course.shipped_effort)
+            problems = course.generated(context.effort, context.seed)
+            Model(course.train(problems, context)).ship(options.folder)
             seconds = time.perf_counter() - began
             print(f"{name}: {len(problems)} instances, {seconds:.0f} s", flush=True)
 

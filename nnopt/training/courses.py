@@ -1,4 +1,4 @@
-"""What can be trained, on which instances, and how the outcome is judged."""
+"""The parts of a model that can be trained: on which instances, and how each is judged."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -16,76 +16,96 @@ from nnopt.training.trials import Lesson
 from nnopt.tuning.tunables import POSITION, RING, RING_SIZES
 from nnopt.tuning.tuner import Tunable
 
-_FEWEST_RUNS, _MOST_RUNS = 8, 150  # of one instance, before `effort`
+_MIN_RUNS = 8  # of one instance: its runs are only ever compared with each other
+_MAX_RUNS = 150  # of one instance, at an effort of 1
+_TRAINING_SECONDS = 20  # estimated time of all the runs, at an effort of 1
+_MIN_INSTANCES = 4  # generated at any effort, so that a quarter can be held out
 
 Trainer = Callable[[Sequence[TSP], Lesson], dict[str, MLP]]
 
 
 @dataclass(frozen=True)
 class Course:
-    """One group of a model's parts, which are trained together."""
+    """How to train one of the parts that `tune` lists.
 
-    needs: str  # says in words which instances `suits` takes
+    Attributes:
+        needs: says in words which instances `suits` accepts.
+        suits: whether the part can be trained on an instance.
+        generated: makes the default instances, from the effort and a seed.
+        train: returns the part's networks, by their names in a `Model`.
+        judged_by: the arguments of the solve that the networks should improve.
+        shipped_effort: the effort with which the shipped weights are trained.
+    """
+
+    needs: str
     suits: Callable[[TSP], bool]
-    generated: Callable[[float, int], list[TSP]]  # (effort, seed)
+    generated: Callable[[float, int], list[TSP]]
     train: Trainer
-    judged_by: Mapping[str, Any]  # the arguments of the solve that the parts should improve
+    judged_by: Mapping[str, Any]
     shipped_effort: float
 
 
 def _tuner_trainer(
     tunable: Tunable, solver: Callable[..., Any], stage: str, seconds: Callable[[int], float]
 ) -> Trainer:
-    """Trains on about 20 seconds of runs times `effort`, by an estimate from each size."""
+    """Return a trainer for one method's tuner; the first three arguments go to `try_settings`.
 
-    def train(problems: Sequence[TSP], lesson: Lesson) -> dict[str, MLP]:
-        rounds = 20 * lesson.effort / sum(seconds(problem.size) for problem in problems)
-        kept = problems[: math.ceil(len(problems) * rounds / _FEWEST_RUNS)]
-        count = max(round(min(rounds, _MOST_RUNS * lesson.effort)), _FEWEST_RUNS)
-        runs = try_settings(tunable, solver, stage, kept, count, lesson)
-        return fit_tuner(tunable, runs, lesson.seed, lesson.base)
+    `seconds` estimates one run's time from the number of cities. It is a formula, not a
+    measurement, so that the same seed gives the same model.
+    """
+
+    def train(problems: Sequence[TSP], context: Lesson) -> dict[str, MLP]:
+        rounds = (
+            _TRAINING_SECONDS * context.effort / sum(seconds(problem.size) for problem in problems)
+        )
+        kept = problems[: math.ceil(len(problems) * rounds / _MIN_RUNS)]
+        count = max(round(min(rounds, _MAX_RUNS * context.effort)), _MIN_RUNS)
+        runs = try_settings(tunable, solver, stage, kept, count, context)
+        return fit_tuner(tunable, runs, context.seed, context.base)
 
     return train
 
 
-def _train_edges(problems: Sequence[TSP], lesson: Lesson) -> dict[str, MLP]:
-    return train_edge_scorer(problems, lesson.seed, lesson.effort, lesson.tick, lesson.base)
+def _train_edges(problems: Sequence[TSP], context: Lesson) -> dict[str, MLP]:
+    return train_edge_scorer(
+        problems, context.seed, context.effort, context.on_progress, context.base
+    )
 
 
 def _generated(
     count: int, sizes: tuple[int, int], kinds: Sequence[str], effort: float, seed: int
 ) -> list[TSP]:
-    return generate_many(max(round(count * effort), 4), sizes, seed, kinds)
+    return generate_many(max(round(count * effort), _MIN_INSTANCES), sizes, seed, kinds)
 
 
 COURSES = {
     "edges": Course(
-        "20 to 20,000 cities",
-        lambda problem: 20 <= problem.size <= 20_000,
-        partial(_generated, 32, (200, 1500), POINT_KINDS * 2 + MATRIX_KINDS),
-        _train_edges,
-        {"effort": 0.1},  # with more, nearly every run ends at the optimum
+        needs="20 to 20,000 cities",
+        suits=lambda problem: 20 <= problem.size <= 20_000,
+        generated=partial(_generated, 32, (200, 1500), POINT_KINDS * 2 + MATRIX_KINDS),
+        train=_train_edges,
+        judged_by={"effort": 0.1},  # With more, nearly every run ends at the optimum.
         shipped_effort=3,
     ),
     "position": Course(
-        "8 to 300 cities",
-        lambda problem: 8 <= problem.size <= 300,
-        partial(_generated, 40, (25, 180), POINT_KINDS + MATRIX_KINDS),
-        _tuner_trainer(
+        needs="8 to 300 cities",
+        suits=lambda problem: 8 <= problem.size <= 300,
+        generated=partial(_generated, 40, (25, 180), POINT_KINDS + MATRIX_KINDS),
+        train=_tuner_trainer(
             POSITION,
             partial(PositionTank, anneals=1),
             "hopfield-tank",
             lambda size: 0.015 + 4e-6 * size**2,
         ),
-        {"method": "hopfield-tank"},
+        judged_by={"method": "hopfield-tank"},
         shipped_effort=12,
     ),
     "ring": Course(
-        "coordinates, and 50 to 20,000 cities",
-        lambda problem: problem.points is not None and problem.size in RING_SIZES,
-        partial(_generated, 24, (100, 2000), POINT_KINDS),
-        _tuner_trainer(RING, RING.settings, "ring", lambda size: 0.015 + 7e-5 * size),
-        {"method": "ring"},
+        needs="coordinates, and 50 to 20,000 cities",
+        suits=lambda problem: problem.points is not None and problem.size in RING_SIZES,
+        generated=partial(_generated, 24, (100, 2000), POINT_KINDS),
+        train=_tuner_trainer(RING, RING.settings, "ring", lambda size: 0.015 + 7e-5 * size),
+        judged_by={"method": "ring"},
         shipped_effort=4,
     ),
 }

@@ -1,4 +1,4 @@
-"""Trains the edge scorer to tell the edges of the best tours that we can find from the rest."""
+"""Training the edge scorers to tell the edges of near-optimal tours from the other candidates."""
 
 from collections.abc import Sequence
 
@@ -16,64 +16,81 @@ from nnopt.pipeline.solve import solve
 from nnopt.pipeline.tours import AutoTour
 from nnopt.problems.tsp import TSP
 from nnopt.runtime.run import Run
-from nnopt.training.trials import Tick
+from nnopt.training.trials import ProgressCallback
 from nnopt.tuning.edge_features import FEATURES, edge_features
 from nnopt.tuning.model import Model
 from nnopt.tuning.quick_features import quick_features
 
-Examples = tuple[NDArray[np.float32], NDArray[np.bool_]]  # features, and whether in the tour
+# A row of features for each edge, and whether the edge is in the tour.
+Examples = tuple[NDArray[np.float32], NDArray[np.bool_]]
 
-_HIDDEN = 24
-_STEPS = (0, 8, 40, 300, 300)  # of the ascent, as time limits allow them
-_MOST_EXAMPLES = 2_000_000
-_SOLVING_SHARE = 0.85
-# Wide lists by alpha, so that the tours do not just repeat what a scorer already believes.
+_HIDDEN_UNITS = 24  # few, since the net scores every candidate edge of every solve
+# Each instance gives examples after each of these numbers of ascent steps, since a time limit may
+# cut the ascent short. The full ascent counts twice.
+_ASCENT_STEPS = (0, 8, 40, 300, 300)
+_CITIES_SOLVED = 20_000  # in all instances together, at an effort of 1: about 20 seconds
+_MAX_EXAMPLES = 2_000_000  # edges, which bounds the time of an epoch
+_SOLVING_SHARE = 0.85  # of the progress bar; the rest is fitting
+_LEARNING_RATES = (1e-2, 3e-3, 3e-4)  # in turn; a net that is trained further gets only the last
+_EPOCHS_PER_RATE = 6
+_BATCH_SIZE = 512  # edges
+# The tours come from long candidate lists ranked by alpha, so that they do not just repeat what a
+# scorer already predicts.
 _TEACHER = AutoTour(ranking="alpha", candidates=9)
 
 
 def train_edge_scorer(
-    problems: Sequence[TSP], seed: int, effort: float, tick: Tick, base: Model | None
+    problems: Sequence[TSP],
+    seed: int,
+    effort: float,
+    on_progress: ProgressCallback,
+    base: Model | None,
 ) -> dict[str, MLP]:
-    """Fit the MLP and the perceptron on as many problems as about 20 s times `effort` can solve."""
+    """Solve as many of the problems as `effort` allows, and fit the scorers to their tours.
+
+    Returns the networks by name: "edge-mlp", "edge-perceptron" and, if some problem has
+    coordinates, "edge-quick". The MLP starts from that of `base`, if one is given.
+    """
     generator = np.random.default_rng(seed)
     cities = np.cumsum([problem.size for problem in problems])
-    problems = problems[: 1 + int(np.searchsorted(cities, 20_000 * effort))]
+    problems = problems[: 1 + int(np.searchsorted(cities, _CITIES_SOLVED * effort))]
     examples, quick_examples = [], []
     for done, problem in enumerate(problems, 1):
         solution = solve(problem, _TEACHER, seed=seed, threads=1).solution
-        examples += [_examples(problem, solution, steps) for steps in _STEPS]
+        examples += [_examples(problem, solution, steps) for steps in _ASCENT_STEPS]
         quick_examples += _quick_examples(problem, solution)
-        tick(_SOLVING_SHARE * done / len(problems))
+        on_progress(_SOLVING_SHARE * done / len(problems))
     rows, in_tour = _shuffled(examples, generator)
 
-    start = base["edge-mlp"] if base else MLP.random((FEATURES, _HIDDEN, 1), seed=generator)
+    start = base["edge-mlp"] if base else MLP.random((FEATURES, _HIDDEN_UNITS, 1), seed=generator)
     weights, biases = (
         [layer.astype(np.float32) for layer in some] for some in (start.weights, start.biases)
     )
     net = MLP(weights, biases, activation=start.activations[0], output="logistic")
-    for rate in (3e-4,) if base else (1e-2, 3e-3, 3e-4):
+    for rate in _LEARNING_RATES[-1:] if base else _LEARNING_RATES:
         train(
             net,
             rows,
             in_tour[:, None],
             loss="cross_entropy",
             optimizer=Adam(rate),
-            epochs=6,
-            batch_size=512,
+            epochs=_EPOCHS_PER_RATE,
+            batch_size=_BATCH_SIZE,
             seed=generator,
         )
-    # Without the logistic output, which would round the order among unlikely edges away.
+    # Drop the logistic output: it saturates, and unlikely edges would all score the same.
     parts = {"edge-mlp": MLP(net.weights, net.biases, activation=net.activations[0])}
     parts["edge-perceptron"] = _perceptron(rows, in_tour, generator)
     if quick_examples:
         parts["edge-quick"] = _perceptron(*_shuffled(quick_examples, generator), generator)
-    tick(1.0)
+    on_progress(1.0)
     return parts
 
 
 def _shuffled(examples: list[Examples], generator: np.random.Generator) -> Examples:
+    """Join the examples, and return at most `_MAX_EXAMPLES` of them in random order."""
     rows, in_tour = (np.concatenate(column) for column in zip(*examples, strict=True))
-    kept = generator.permutation(len(rows))[:_MOST_EXAMPLES]
+    kept = generator.permutation(len(rows))[:_MAX_EXAMPLES]
     return rows[kept], in_tour[kept]
 
 
@@ -90,11 +107,13 @@ def _in_tour(
     tails: NDArray[np.integer],
     heads: NDArray[np.integer],
 ) -> NDArray[np.bool_]:
-    place = np.argsort(circuit.nodes_of(solution))
-    return np.isin(np.abs(place[tails] - place[heads]), (1, len(place) - 1))
+    """For each pair of the circuit's nodes, whether they are neighbours in the solution."""
+    position = np.argsort(circuit.nodes_of(solution))
+    return np.isin(np.abs(position[tails] - position[heads]), (1, len(position) - 1))
 
 
 def _quick_examples(problem: TSP, solution: NDArray[np.int64]) -> list[Examples]:
+    """Examples for the quick scorer, in batches. A problem without coordinates has none."""
     circuit = Circuit(problem)
     if circuit.sites is None or len(circuit.sites) < 4:
         return []
@@ -107,6 +126,7 @@ def _quick_examples(problem: TSP, solution: NDArray[np.int64]) -> list[Examples]
 
 
 def _examples(problem: TSP, solution: NDArray[np.int64], steps: int) -> Examples:
+    """An example for each edge that is not fixed, after `steps` steps of the ascent."""
     circuit = Circuit(problem)
     if circuit.metric.size < 4:
         return np.empty((0, FEATURES), np.float32), np.empty(0, bool)

@@ -11,7 +11,7 @@ from nnopt.problems.tsp import TSP
 Points = NDArray[np.float64]
 Random = np.random.Generator
 
-_SPACING = 100  # between uniform neighbours, so that rounding makes a few ties
+_SPACING = 100  # the typical distance between neighbours, so that rounding makes a few ties
 
 
 def _uniform(size: int, random: Random) -> Points:
@@ -19,6 +19,7 @@ def _uniform(size: int, random: Random) -> Points:
 
 
 def _clustered(size: int, random: Random) -> Points:
+    """Gaussian clusters of unequal size and width."""
     count = max(2, round(size / random.uniform(8, 100)))
     cluster = random.choice(count, size, p=random.dirichlet(np.full(count, 2.0)))
     widths = random.uniform(0.03, 0.25) / np.sqrt(count) * random.lognormal(0, 0.4, (count, 2))
@@ -38,11 +39,12 @@ def _towns(size: int, random: Random) -> Points:
 
 
 def _lattice(cells: NDArray[np.int64], side: int) -> Points:
+    """The points of these cells, numbered row by row, of a square lattice in the unit square."""
     return np.column_stack(np.divmod(cells, side)) / side
 
 
 def _grid(size: int, random: Random) -> Points:
-    """A lattice with gaps, exact or shaken."""
+    """A lattice with gaps, exact or with noise added."""
     side = int(np.ceil(np.sqrt(size / random.uniform(0.3, 1))))
     shake = random.choice([0, 0, 0.1, 0.25]) / side
     points = _lattice(random.choice(side * side, size, replace=False), side)
@@ -82,12 +84,14 @@ _LAYOUTS: dict[str, Callable[[int, Random], Points]] = {
 
 
 def _points(layout: str, size: int, random: Random) -> Points:
+    """A layout's points, shuffled, perhaps stretched along x, and scaled to `_SPACING`."""
     points = random.permutation(_LAYOUTS[layout](size, random))
     stretch = random.choice([1, 1, 1.5, 2.5])
     return points * [stretch, 1] * _SPACING * np.sqrt(size)
 
 
-def _crow_flies(size: int, random: Random) -> Points:
+def _straight_lines(size: int, random: Random) -> Points:
+    """The Euclidean distances between the points of a random layout."""
     points = _points(random.choice(list(_LAYOUTS)), size, random)
     return np.linalg.norm(points[:, None] - points, axis=2)
 
@@ -95,15 +99,15 @@ def _crow_flies(size: int, random: Random) -> Points:
 def _detours(size: int, random: Random) -> Points:
     """Road distances: each a little longer than the straight line, the same both ways."""
     factors = 1 + random.uniform(0.05, 0.5) * random.random((size, size))
-    return _crow_flies(size, random) * (factors + factors.T) / 2
+    return _straight_lines(size, random) * (factors + factors.T) / 2
 
 
 def _one_way(size: int, random: Random) -> Points:
-    """Shortest ways through streets, some of which are slow in one direction."""
+    """Shortest paths through streets, some of which are slow in one direction."""
     from scipy.sparse.csgraph import floyd_warshall
 
     slow = random.random((size, size)) < random.uniform(0.2, 0.7)
-    lengths = (1 + _crow_flies(size, random)) * (1 + slow * random.uniform(0.5, 5))
+    lengths = (1 + _straight_lines(size, random)) * (1 + slow * random.uniform(0.5, 5))
     return floyd_warshall(lengths)
 
 
@@ -115,7 +119,7 @@ def _changeovers(size: int, random: Random) -> Points:
 
 
 def _unrelated(size: int, random: Random) -> Points:
-    """No geometry at all."""
+    """Independent random distances, symmetric half of the time."""
     lengths = random.uniform(0, 1000, (size, size))
     return lengths if random.random() < 0.5 else np.triu(lengths) + np.triu(lengths, 1).T
 
@@ -130,7 +134,16 @@ POINT_KINDS, MATRIX_KINDS = tuple(_LAYOUTS), tuple(_MATRICES)
 
 
 def generate(kind: str, size: int, seed: int | Random = 0) -> TSP:
-    """One instance with whole distances, its cities in random order."""
+    """Return a random tour problem with whole distances, its cities in random order.
+
+    Args:
+        kind: one of `POINT_KINDS` or `MATRIX_KINDS`.
+        size: the number of cities.
+        seed: a number or a NumPy generator.
+
+    Raises:
+        InputError: if the kind is unknown, or the size is below 1.
+    """
     random, size = np.random.default_rng(seed), whole_number("size", size, 1)
     if kind in _LAYOUTS:
         problem = TSP.from_points(_points(kind, size, random), "EUC_2D")
@@ -146,7 +159,10 @@ def generate(kind: str, size: int, seed: int | Random = 0) -> TSP:
 def generate_many(
     count: int, sizes: tuple[int, int], seed: int = 0, kinds: Sequence[str] = POINT_KINDS
 ) -> list[TSP]:
-    """The kinds in turn, at sizes drawn evenly on a log scale from the least to the most."""
+    """Return `count` problems, taking the kinds in turn.
+
+    Their sizes are drawn log-uniformly between the two `sizes`.
+    """
     streams = np.random.default_rng(whole_number("seed", seed)).spawn(count)
     return [
         generate(kinds[index % len(kinds)], round(np.exp(random.uniform(*np.log(sizes)))), random)

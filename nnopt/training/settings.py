@@ -19,22 +19,27 @@ from nnopt.training.trials import Lesson
 from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable, inputs_of
 
-_HIDDEN, _MEMBERS = 24, 3  # the proposer is the mean of a few small nets, merged into one
-_DESCENT_STEPS, _MOST_EPOCHS = 6000, 500
-_BATCH = 100
-_DECAY = 0.15  # of the weights: single runs are noisy
-_SLACK = 0.03  # an excess over an instance's best run that counts as small
-_FEWEST_OF_A_CLASS = 10  # for a veto to be learnt
+_ENSEMBLE_SIZE = 3  # the proposer is the mean of this many nets, merged into one
+_HIDDEN_UNITS = 24  # in each of them
+_DESCENT_STEPS = 6000  # batches that a new net is trained on
+_MAX_EPOCHS = 500  # so that a net does not learn a few runs by heart
+_BATCH_SIZE = 100  # runs
+_WEIGHT_DECAY = 0.15  # strong, because single runs are noisy
+_LEARNING_RATE = 0.01  # for a new net
+_FINE_TUNING_RATE = 0.002  # for a net that is trained further
+_FINE_TUNING_SHARE = 0.1  # of a new net's epochs and weight decay
+_SMALL_EXCESS = 0.03  # over the best run, as a share of it: beyond this, regret grows as a log
+_MIN_RUNS_PER_CLASS = 10  # a veto is learnt only from this many feasible and infeasible runs
 
 
 @dataclass(frozen=True)
 class Runs:
-    """A row for each solve."""
+    """The training data of a tuner. Each array has a row for each solve."""
 
-    inputs: Floats
-    instance: NDArray[np.int64]
-    objective: Floats  # to be minimised
-    feasible: NDArray[np.bool_]  # the network's own state was, before any repair
+    inputs: Floats  # the instance's features and the settings, from `inputs_of`
+    instance: NDArray[np.int64]  # the number of the problem
+    objective: Floats  # lower is better; inf if the final answer was infeasible
+    feasible: NDArray[np.bool_]  # whether the network's own state was feasible, before any repair
 
 
 def try_settings(
@@ -43,13 +48,13 @@ def try_settings(
     stage: str,
     problems: Sequence[Any],
     count: int,
-    lesson: Lesson,
+    context: Lesson,
 ) -> Runs:
     """Solve each problem with `solver(**values)` for `count` random values of the knobs.
 
     `stage` names the network's own stage among those of the method.
     """
-    generator = np.random.default_rng(lesson.seed)
+    generator = np.random.default_rng(context.seed)
     inputs, trials = [], []
     for problem in problems:
         points = tunable.draw(count, generator)
@@ -57,7 +62,7 @@ def try_settings(
         for point in points:
             settings = solver(**tunable.values_at(point))
             trials.append(Trial(problem, settings, int(generator.integers(2**31)), None))
-    rows = lesson.run(trials)
+    rows = context.run(trials)
     return Runs(
         np.concatenate(inputs),
         np.repeat(np.arange(len(problems)), count),
@@ -67,50 +72,60 @@ def try_settings(
 
 
 def fit_tuner(tunable: Tunable, runs: Runs, seed: int, base: Model | None = None) -> dict[str, MLP]:
-    """The proposer, and the veto if runs of both kinds were seen. A `base` is trained further."""
+    """Return the tuner's networks by name: the proposer, and a veto if enough runs were infeasible.
+
+    The proposer starts from that of `base`, if one is given.
+    """
     generator = np.random.default_rng(seed)
     regrets = _regrets(runs)
-    epochs = min(math.ceil(_DESCENT_STEPS * _BATCH / len(regrets)), _MOST_EPOCHS)
+    epochs = min(math.ceil(_DESCENT_STEPS * _BATCH_SIZE / len(regrets)), _MAX_EPOCHS)
 
     def fitted(net: MLP, rate: float, share: float) -> MLP:
-        for slowing in 1, 5:
+        for phase_rate in (rate, rate / 5):
             train(
-                *(net, runs.inputs, regrets),
-                optimizer=Adam(rate / slowing),
+                net,
+                runs.inputs,
+                regrets,
+                optimizer=Adam(phase_rate),
                 epochs=max(round(share * epochs / 2), 1),
-                batch_size=_BATCH,
-                alpha=_DECAY * share,
+                batch_size=_BATCH_SIZE,
+                alpha=_WEIGHT_DECAY * share,
                 seed=generator,
             )
         return net
 
     if base is None:
-        sizes = runs.inputs.shape[1], _HIDDEN, 1
-        nets = [MLP.random(sizes, "tanh", seed=generator) for _ in range(_MEMBERS)]
-        proposer = _mean_of([fitted(net, 0.01, 1) for net in nets])
+        sizes = runs.inputs.shape[1], _HIDDEN_UNITS, 1
+        nets = [MLP.random(sizes, "tanh", seed=generator) for _ in range(_ENSEMBLE_SIZE)]
+        proposer = _mean_of([fitted(net, _LEARNING_RATE, 1) for net in nets])
     else:
-        proposer = fitted(copy.deepcopy(base[tunable.proposer]), 0.002, 0.1)
+        start = copy.deepcopy(base[tunable.proposer])
+        proposer = fitted(start, _FINE_TUNING_RATE, _FINE_TUNING_SHARE)
     parts = {tunable.proposer: proposer}
-    if np.bincount(runs.feasible, minlength=2).min() >= _FEWEST_OF_A_CLASS:
+    if np.bincount(runs.feasible, minlength=2).min() >= _MIN_RUNS_PER_CLASS:
         fit = train_perceptron(runs.inputs, runs.feasible, epochs=20, seed=generator)
         parts[tunable.veto] = MLP([fit.weights], [fit.biases])
     return parts
 
 
 def _regrets(runs: Runs) -> Floats:
-    """How much worse each run is than the others on its instance. Disasters count as merely bad."""
+    """How much worse each run is than the mean run on its instance.
+
+    The excess over the best run is capped and put on a log scale, so that a few very bad runs do
+    not dominate the fit.
+    """
     regrets = np.zeros(len(runs.objective))
     for instance in np.unique(runs.instance):
         own = runs.instance == instance
         if np.isfinite(best := runs.objective[own].min()):
             excess = (runs.objective[own] - best) / (abs(best) or 1)
-            losses = np.log1p(np.minimum(excess, 1) / _SLACK)
+            losses = np.log1p(np.minimum(excess, 1) / _SMALL_EXCESS)
             regrets[own] = losses - losses.mean()
     return regrets
 
 
 def _mean_of(nets: Sequence[MLP]) -> MLP:
-    """One net with the hidden units of all."""
+    """Merge nets of one hidden layer into a single net that computes their mean."""
     first, last = ([net.weights[layer] for net in nets] for layer in (0, 1))
     biases = np.concatenate([net.biases[0] for net in nets])
     mean_bias = np.mean([net.biases[1] for net in nets], axis=0)

@@ -1,4 +1,4 @@
-"""The terms of one spell of training, and the one place where it runs its solves."""
+"""What every trainer is given: its seed and effort, and the workers that run its solves."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -8,24 +8,32 @@ from nnopt.bench.trial import Trial
 from nnopt.bench.workers import Workers
 from nnopt.tuning.model import Model
 
-Tick = Callable[[float], object]  # hears the share of some work that is done
+ProgressCallback = Callable[[float], object]  # called with the share of the work that is done
 
 
 @dataclass(frozen=True)
 class Lesson:
+    """The settings and resources of one training run."""
+
     workers: Workers
     seed: int = 0
-    effort: float = 1.0
-    base: Model | None = None  # to train further; None starts from random weights
-    tick: Tick = lambda _: None
+    effort: float = 1.0  # scales the number of instances and solves
+    base: Model | None = None  # the model to train further; None starts from random weights
+    on_progress: ProgressCallback = lambda _: None
 
     def between(self, start: float, end: float) -> "Lesson":
-        """The same lesson, for a stretch of its progress."""
-        return replace(self, tick=lambda done: self.tick((1 - done) * start + done * end))
+        """Return a copy whose progress from 0 to 1 is reported as that from `start` to `end`."""
+        return replace(
+            self, on_progress=lambda done: self.on_progress((1 - done) * start + done * end)
+        )
 
     def run(self, trials: Sequence[Trial]) -> list[dict[str, Any]]:
-        """A row for each trial, in their order. A solve that raised an error ends the training."""
-        rows = self.workers.map([trial.run for trial in trials], self.tick)
+        """Run the trials, and return a benchmark row for each, in their order.
+
+        Raises:
+            RuntimeError: if a solve raised an error.
+        """
+        rows = self.workers.map([trial.run for trial in trials], self.on_progress)
         for trial, row in zip(trials, rows, strict=True):
             if "objective" not in row:
                 raise RuntimeError(f"a training run on {trial.problem!r} failed: {row['error']}")

@@ -20,29 +20,43 @@ from nnopt.training.courses import COURSES, Course
 from nnopt.training.trials import Lesson
 from nnopt.tuning.model import Model, as_model
 
-_HELD_OUT = 0.25
-_MOST_HELD_OUT = 12  # instances, before `effort`
-_JUDGING_RUNS = 12  # for each model, or one for each instance if that is more
-_TRAINING_SHARE = 0.75  # of a course's progress
-_MAX_EFFORT = 1000
+_HELD_OUT_SHARE = 0.25  # of the instances
+_MAX_HELD_OUT = 12  # instances, at an effort of 1
+_JUDGING_RUNS = 12  # solves with each model at an effort of 1, but at least one for each instance
+_TRAINING_SHARE = 0.75  # of a part's progress bar; the rest is judging
+_MAX_EFFORT = 1000  # about eight hours for each part; more is taken for a mistake
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """Mean lengths on the held-out instances, with the same seeds before and after."""
+    """How one part did on the held-out instances, with the same seeds before and after training.
+
+    Attributes:
+        part: its name.
+        trained_on, held_out: the numbers of instances.
+        before, after: the mean tour lengths.
+        change_percent: the mean relative change over the runs, so that each instance counts alike.
+        kept: whether the trained part was better. If not, the model keeps what it had.
+    """
 
     part: str
     trained_on: int
     held_out: int
     before: float
     after: float
-    change_percent: float  # the mean over runs, so that each instance counts alike
-    kept: bool  # False: it was no better, so the model keeps what it had
+    change_percent: float
+    kept: bool
 
 
 @dataclass(frozen=True)
 class Tuning:
-    """What `tune` gives back. `skipped` says why each part that was not trained was not."""
+    """The result of `tune`.
+
+    Attributes:
+        model: the new model, for `solve(..., model=)` or `model.save(path)`.
+        comparisons: one for each part that was trained.
+        skipped: for each part that was not trained, the reason.
+    """
 
     model: Model
     comparisons: tuple[Comparison, ...]
@@ -67,12 +81,20 @@ def tune(
         parts: which to train. By default all that the instances suit.
         model: the `Model` or file to start from. By default the shipped one.
         effort: scales the work, which is about half a minute for each part.
+        seed: the same seed gives the same model.
         workers: local processes; 0 is this one. By default one for each core.
         scheduler: the address of a Dask scheduler, to use instead of local processes.
         progress: called with a part's name and the share of its work that is done; or
             whether to show a bar, by default only on a terminal or in a notebook.
+
+    Returns:
+        The new model, and how each part did before and after.
+
+    Raises:
+        InputError: if an argument is invalid, an instance is no tour problem, or fewer than two
+            different instances suit a part named in `parts` (by default, suit any part).
     """
-    names, base = course_names(parts), as_model(model)
+    names, base = _part_names(parts), as_model(model)
     seed = whole_number("seed", seed)
     if positive_number("effort", effort) > _MAX_EFFORT:
         raise InputError(f"effort must be at most {_MAX_EFFORT:,}, not {effort}")
@@ -81,10 +103,10 @@ def tune(
     suited_to, skipped = {}, {}
     for name in names:
         course = COURSES[name]
-        # Not `seed` itself, from which the shipped parts' own instances may have come.
-        pool = (
-            course.generated(effort, int(generator.integers(2**32, 2**33))) if own is None else own
-        )
+        pool = own
+        if pool is None:
+            # Avoid `seed` itself, which may have generated the shipped parts' training instances.
+            pool = course.generated(effort, int(generator.integers(2**32, 2**33)))
         suited = [pool[i] for i in generator.permutation(len(pool)) if course.suits(pool[i])]
         if len(suited) >= 2:
             suited_to[name] = suited
@@ -96,30 +118,30 @@ def tune(
     comparisons = []
     bar = ProgressBar(False if callable(progress) else progress)
 
-    def hear(number: int, name: str, done: float) -> None:
+    def report(number: int, name: str, done: float) -> None:
         bar.show((number + done) / len(suited_to), f"training {name}, {done:.0%}")
         if callable(progress):
             progress(name, done)
 
     with Workers(workers, scheduler) as runner, bar:
         for number, (name, problems) in enumerate(suited_to.items()):
-            tick = partial(hear, number, name)
-            base, comparison = _take_course(
-                name, problems, Lesson(runner, seed, effort, base, tick)
-            )
+            context = Lesson(runner, seed, effort, base, partial(report, number, name))
+            base, comparison = _train_and_judge(name, problems, context)
             comparisons.append(comparison)
     return Tuning(base, tuple(comparisons), skipped)
 
 
-def course_names(parts: Iterable[str] | None) -> list[str]:
-    names = list(COURSES if parts is None else [parts] if isinstance(parts, str) else parts)
+def _part_names(parts: Iterable[str] | None) -> list[str]:
+    if parts is None:
+        return list(COURSES)
+    names = [parts] if isinstance(parts, str) else list(parts)
     if not names or not set(names) <= set(COURSES):
         raise InputError(f"parts must be among {', '.join(COURSES)}, not {names!r}")
     return list(dict.fromkeys(names))
 
 
 def _distinct_tours(instances: Any) -> list[TSP]:
-    """A copy of an instance must not be both trained on and held out."""
+    """Load the instances without duplicates, so that none is both trained on and held out."""
     if isinstance(instances, str | os.PathLike) or not isinstance(instances, Iterable):
         instances = [instances]
     tours = {}
@@ -133,12 +155,15 @@ def _distinct_tours(instances: Any) -> list[TSP]:
     return list(tours.values())
 
 
-def _take_course(name: str, problems: Sequence[TSP], lesson: Lesson) -> tuple[Model, Comparison]:
-    course, base = COURSES[name], as_model(lesson.base)
-    count = math.ceil(min(_HELD_OUT * len(problems), _MOST_HELD_OUT * lesson.effort))
+def _train_and_judge(
+    name: str, problems: Sequence[TSP], context: Lesson
+) -> tuple[Model, Comparison]:
+    """Train one part. Returns the better of the old and the new model, and their comparison."""
+    course, base = COURSES[name], as_model(context.base)
+    count = math.ceil(min(_HELD_OUT_SHARE * len(problems), _MAX_HELD_OUT * context.effort))
     held_out, training = problems[:count], problems[count:]
-    trained = Model(base.parts | course.train(training, lesson.between(0, _TRAINING_SHARE)))
-    before, after = _judge(course, held_out, (base, trained), lesson.between(_TRAINING_SHARE, 1))
+    trained = Model(base.parts | course.train(training, context.between(0, _TRAINING_SHARE)))
+    before, after = _judge(course, held_out, (base, trained), context.between(_TRAINING_SHARE, 1))
     both = np.isfinite(before) & np.isfinite(after)
     fails_more = np.isinf(after).sum() > np.isinf(before).sum()
     before, after = (runs[both] if both.any() else np.full(1, np.nan) for runs in (before, after))
@@ -148,14 +173,16 @@ def _take_course(name: str, problems: Sequence[TSP], lesson: Lesson) -> tuple[Mo
     return trained if kept else base, Comparison(name, len(training), count, *means, change, kept)
 
 
-def _judge(course: Course, problems: Sequence[TSP], models: Sequence[Model], lesson: Lesson) -> Any:
-    """A row of lengths for each model; inf where a run ended infeasible."""
-    seeds = range(math.ceil(_JUDGING_RUNS * lesson.effort / len(problems)))
+def _judge(
+    course: Course, problems: Sequence[TSP], models: Sequence[Model], context: Lesson
+) -> Any:
+    """Solve each problem with each model. Returns a row of lengths per model; inf if infeasible."""
+    seeds = range(math.ceil(_JUDGING_RUNS * context.effort / len(problems)))
     trials = [
         Trial(problem, {**course.judged_by, "model": model}, seed, None)
         for model in models
         for problem in problems
         for seed in seeds
     ]
-    lengths = [row["objective"] if row["feasible"] else np.inf for row in lesson.run(trials)]
+    lengths = [row["objective"] if row["feasible"] else np.inf for row in context.run(trials)]
     return np.reshape(lengths, (len(models), -1))

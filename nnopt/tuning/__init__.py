@@ -1,1 +1,1 @@
-"""Features of instances, and trained models applied to them."""
+"""Features of instances and edges, and the trained models that read them."""

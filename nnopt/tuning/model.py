@@ -1,7 +1,7 @@
 """Trained networks by name, and the file that holds them.
 
-A part's name stands for its inputs and outputs too. Saved models must go on working, so a part
-whose features change takes a new name.
+A part's name fixes the meaning of its inputs and outputs. Saved models must go on working, so a
+part whose features change needs a new name.
 """
 
 import functools
@@ -21,11 +21,16 @@ from nnopt.learners.activations import ACTIVATIONS, Activation
 from nnopt.learners.mlp import MLP
 
 SHIPPED_FOLDER = Path(__file__).with_name("weights")
-_FORMAT, _VERSION = "nnopt model", 1
+_FORMAT = "nnopt model"
+_VERSION = 1
 
 
 class Model:
-    """What `tune` learns, and `solve(..., model=)` takes. `parts` holds its own networks."""
+    """The trained networks that `tune` makes and `solve(..., model=)` takes.
+
+    Args:
+        parts: the model's own networks, by name. For any other name it uses the shipped one.
+    """
 
     def __init__(self, parts: Mapping[str, MLP] | None = None) -> None:
         self.parts = dict(parts or {})
@@ -34,7 +39,7 @@ class Model:
         return f"<Model: {', '.join(self.parts) or 'the shipped parts'}>"
 
     def __getitem__(self, name: str) -> MLP:
-        """The model's own part of this name, or else the shipped one."""
+        """Return the model's own part of this name, or else the shipped one, or raise KeyError."""
         part = self.parts.get(name) or _shipped_part(name)
         if part is None:
             raise KeyError(name)
@@ -45,38 +50,46 @@ class Model:
 
     @classmethod
     def shipped(cls) -> "Model":
-        """The model that comes with the package. Each part is read when it is first used."""
+        """Return the model that comes with the package. Each part is read on first use."""
         return cls()
 
     @classmethod
     def load(cls, path: FilePath) -> "Model":
-        """Read a saved model. Nothing in the file is ever executed."""
+        """Return the model saved at `path`. Nothing in the file is ever executed.
+
+        Raises:
+            InputError: if the file is unreadable, no model, damaged, or from a later release.
+        """
         model = cls(_read_parts(path))
         for name, part in model.parts.items():
-            usual = _shipped_part(name) or part
-            if (part.sizes[0], part.sizes[-1]) != (usual.sizes[0], usual.sizes[-1]):
+            shipped = _shipped_part(name) or part
+            if (part.sizes[0], part.sizes[-1]) != (shipped.sizes[0], shipped.sizes[-1]):
                 raise InputError(
-                    f"the part {name!r} must have {usual.sizes[0]} inputs and "
-                    f"{usual.sizes[-1]} outputs, not {part.sizes[0]} and {part.sizes[-1]}",
+                    f"the part {name!r} must have {shipped.sizes[0]} inputs and "
+                    f"{shipped.sizes[-1]} outputs, not {part.sizes[0]} and {part.sizes[-1]}",
                     path,
                 )
         return model
 
     def save(self, path: FilePath) -> None:
-        """Write the model's own parts as JSON, with a format version and a checksum."""
-        parts = {name: _described(part) for name, part in self.parts.items()}
+        """Write the model's own parts to `path` as JSON, with a format version and a checksum.
+
+        Raises:
+            InputError: if the file cannot be written, or a part has a custom activation.
+        """
+        parts = {name: _as_json(part) for name, part in self.parts.items()}
         content = {"format": _FORMAT, "version": _VERSION, "sha256": _checksum(parts)}
         write_text(path, json.dumps(content | {"parts": parts}, allow_nan=False) + "\n")
 
     def ship(self, folder: FilePath = SHIPPED_FOLDER) -> None:
-        """Replace the shipped parts of these names, one file each, and leave the others."""
+        """Write each of the model's own parts to `folder`, as the shipped file of that name."""
         for name, part in self.parts.items():
             Model({name: part}).save(Path(folder, f"{name}.json"))
         _shipped_part.cache_clear()
 
 
 def as_model(model: Any) -> Model:
-    """A `Model`, the path of a saved one, or None for the shipped one."""
+    """Return a `Model` unchanged, the model saved at a path, or for None the shipped one."""
     if isinstance(model, str | os.PathLike):
         return Model.load(model)
     if model is not None and not isinstance(model, Model):
@@ -91,6 +104,7 @@ def _shipped_part(name: str) -> MLP | None:
 
 
 def _read_parts(path: FilePath) -> dict[str, MLP]:
+    """Read a model file, and check its format, version and checksum."""
     text = read_text(path)
     try:
         content = json.loads(text)
@@ -110,7 +124,7 @@ def _read_parts(path: FilePath) -> dict[str, MLP]:
         raise InputError(f"the model is damaged: {error}", path) from None
 
 
-def _described(net: MLP) -> dict[str, Any]:
+def _as_json(net: MLP) -> dict[str, Any]:
     return {
         "activation": _activation_name(net.activations[0]),
         "output": _activation_name(net.activations[-1]),
@@ -127,5 +141,5 @@ def _activation_name(activation: Activation) -> str:
 
 
 def _checksum(parts: Any) -> str:
-    """Of the parsed content, so that another indentation or line end is no damage."""
+    """Hash the parsed content, so that another indentation or line end is not taken for damage."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -1,4 +1,7 @@
-"""Features of each city's edges to its nearest neighbours, for when trees would take too long."""
+"""Features of each city's edges to its nearest neighbours, for when 1-trees would take too long.
+
+Stored models were trained on exactly these formulas, so their constants must not change.
+"""
 
 from collections.abc import Iterator
 
@@ -11,14 +14,14 @@ from nnopt.runtime.jit import kernel
 from nnopt.tuning.edge_features import squashed
 
 QUICK_FEATURES = 5
-_BYSTANDERS = 3
-_CITIES_AT_ONCE = 4096
+_DETOUR_NEIGHBOURS = 3  # the nearest of a city, through which a detour is tried
+_CITIES_AT_ONCE = 4096  # so that a batch stays in the cache on its way through the net
 
 
 def quick_features(
     metric: Metric, nearest: NDArray[np.uint32]
 ) -> Iterator[tuple[slice, NDArray[np.float64], NDArray[np.float32]]]:
-    """In batches of cities: their range, their edges' lengths, and a row for each edge."""
+    """Yield, for each batch of cities: its slice, its edges' lengths, and a row for each edge."""
     cities, count = np.arange(len(nearest)), nearest.shape[1]
     second, last = (distances(metric, cities, nearest[:, slot]) for slot in (min(1, count - 1), -1))
     for first in range(0, len(nearest), _CITIES_AT_ONCE):
@@ -39,6 +42,12 @@ def _describe(
     lengths: NDArray[np.float64],
     rows: NDArray[np.float32],
 ) -> None:
+    """Write the lengths and the features of the edges of the cities from `first` on.
+
+    `second` and `last` are each city's distances to its second and its last listed neighbour. The
+    features are the edge's rank, the cheapest detour through a nearer neighbour, and its length
+    against `second` at both ends and against `last` at the far end.
+    """
     for index in range(len(rows)):
         city = first + index
         scale = last[city] / 2 + 1e-300
@@ -46,7 +55,7 @@ def _describe(
             other, row = signed(nearest[city, slot]), rows[index, slot]
             length = lengths[index, slot] = distance(metric, city, other)
             detour = scale
-            for nearer in range(min(slot, _BYSTANDERS)):
+            for nearer in range(min(slot, _DETOUR_NEIGHBOURS)):
                 onward = distance(metric, signed(nearest[city, nearer]), other)
                 detour = min(detour, lengths[index, nearer] + onward - length)
             row[0], row[1] = slot / nearest.shape[1], squashed(detour, scale / 4)

@@ -1,6 +1,7 @@
 """The weight tuner: an MLP proposes a method's settings, and a perceptron vetoes infeasible ones.
 
-Both see an instance's features and a point of the cube [-1, 1]^knobs, which stands for settings.
+Both read an instance's features and a point of the cube [-1, 1]^k. Each axis of the cube is one of
+the method's k knobs, and spans its range on a log scale.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -12,66 +13,81 @@ import numpy as np
 from nnopt.learners.checks import Floats
 from nnopt.tuning.model import Model
 
-_CANDIDATES = 256  # for each proposal
+_CANDIDATES = 256  # random points that are scored for each proposal
 
 
 @dataclass(frozen=True)
 class Tunable:
-    """What the tuner needs to know of a method."""
+    """What the tuner needs to know of a method.
+
+    Attributes:
+        name: the prefix of its parts' names in a `Model`.
+        knobs: the least and the greatest value of each setting, both above 0.
+        settings: takes a value for each knob, by name, and returns what `method=` takes.
+        features: takes a problem, and returns numbers that are each within a few units of 0.
+    """
 
     name: str
-    knobs: Mapping[str, tuple[float, float]]  # the range of each setting, searched on a log scale
-    settings: Callable[..., Any]  # from a value for each knob to what `method=` takes
-    features: Callable[[Any], Floats]  # of a problem: each within a few units of 0
+    knobs: Mapping[str, tuple[float, float]]
+    settings: Callable[..., Any]
+    features: Callable[[Any], Floats]
 
     @property
     def proposer(self) -> str:
-        """The model's part that predicts how much worse than others some settings end."""
+        """The name of the network that predicts a run's regret: lower is better."""
         return f"{self.name}-proposer"
 
     @property
     def veto(self) -> str:
-        """The part that is positive where they end feasible. Not every method can fail."""
+        """The name of the network that is positive where a run should end feasible.
+
+        A method that cannot fail has no such network.
+        """
         return f"{self.name}-veto"
 
     def draw(self, count: int, generator: np.random.Generator) -> Floats:
+        """Return `count` uniform random points of the cube, a row each."""
         return generator.uniform(-1, 1, (count, len(self.knobs)))
 
     def values_at(self, point: Floats) -> dict[str, float]:
+        """Return each knob's value at a point of the cube, to three digits."""
         low, high = np.log(list(self.knobs.values())).T
         values = np.exp(low + (high - low) * (point + 1) / 2)
         return {name: float(f"{value:.3g}") for name, value in zip(self.knobs, values, strict=True)}
 
     def point_of(self, values: Mapping[str, float]) -> Floats:
-        """The nearest point to some values, with NaN for each knob that is not among them."""
+        """Return the point of the cube nearest to these values; NaN for a knob without one."""
         low, high = np.array(list(self.knobs.values())).T
         given = np.clip([values.get(name, np.nan) for name in self.knobs], low, high)
         return 2 * np.log(given / low) / np.log(high / low) - 1
 
 
 def inputs_of(features: Floats, points: Floats) -> Floats:
-    """A row for each point. The squares let a perceptron veto both ends of a range."""
+    """Return the networks' input for each point: the features, the point, and its squares.
+
+    The squares let a perceptron veto both ends of a range.
+    """
     return np.column_stack([np.tile(features, (len(points), 1)), points, points**2])
 
 
 def proposals(
     tunable: Tunable, problem: Any, model: Model, given: Mapping[str, float] | None = None
 ) -> Iterator[dict[str, float]]:
-    """Values for the knobs, without end: each time the best of a new batch of candidates.
+    """Yield values for the knobs without end, each time the best of a new batch of random points.
 
-    Those that are `given` stay as they are, and the others are chosen to suit them.
+    The values in `given` stay as they are, and the others are chosen to suit them.
     """
     given = dict(given or {})
     features, held = tunable.features(problem), tunable.point_of(given)
     generator = np.random.default_rng(0)
     while True:
         points = np.where(np.isnan(held), tunable.draw(_CANDIDATES, generator), held)
-        best = best_row(tunable, model, inputs_of(features, points))
+        best = _best_row(tunable, model, inputs_of(features, points))
         yield tunable.values_at(points[best]) | given
 
 
-def best_row(tunable: Tunable, model: Model, inputs: Floats) -> int:
-    """The most promising row that is not vetoed, or if all are, the one nearest to feasible."""
+def _best_row(tunable: Tunable, model: Model, inputs: Floats) -> int:
+    """The row of least predicted regret that is not vetoed. If all are, the least vetoed one."""
     predicted = model[tunable.proposer].predict(inputs)[:, 0]
     if tunable.veto not in model:
         return int(predicted.argmin())
