@@ -7,6 +7,7 @@ import re
 from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
+from nnopt.formats import workbook
 from nnopt.formats.text import FilePath, blaming, read_text, stem_of, suffix_of
 from nnopt.problems.base import Problem
 
@@ -15,10 +16,16 @@ class Format(NamedTuple):
     parser: str  # `parse(text, path, *, options)` in this package, imported when first needed
     suffixes: tuple[str, ...]
     signature: str | None = None  # found near the top of a file whose suffix says nothing
+    binary: bool = False  # the parser opens the file itself, and its `text` is empty
 
 
 # Signatures are tried in this order.
 FORMATS = {
+    "xlsx": Format("spreadsheet:parse_table", workbook.SUFFIXES, binary=True),
+    "geojson": Format(
+        "spreadsheet:parse_table", (".geojson",), r'\A\s*\{[\s\S]*"(features|coordinates)"\s*:'
+    ),
+    "osrm": Format("spreadsheet:parse_table", (), r'\A\s*\{\s*"'),
     "tsplib": Format(
         "tsplib:parse_tsplib",
         (".tsp", ".atsp", ".tour"),
@@ -39,40 +46,62 @@ FORMATS = {
         (".qap",),
         r"\A\s*(#.*\n\s*)*\d+([ \t]*[,;]*[ \t]*\n\s*-?\d+[ \t,;]|( +\d+)*\s+\d+( +\d+){3})",
     ),
-    "csv": Format("spreadsheet:parse_table", (".csv", ".tsv"), r"[,;\t]"),
+    "csv": Format("spreadsheet:parse_table", (".csv", ".tsv"), r"[,;|\t]|\d +[-+.\d]"),
 }
-_HEAD = 1 << 16
+_HEAD = 1 << 16  # characters in which a signature is looked for
 
 
-def read(path: FilePath, format: str | None = None, **options: Any) -> Problem:
-    """Read a problem from a file, which may be gzipped.
+def read(
+    path: FilePath, format: str | None = None, *, encoding: str | None = None, **options: Any
+) -> Problem:
+    """Read a problem from a file. A text file may be gzipped.
 
     Args:
+        path: the file.
         format: a key of `FORMATS`. By default the suffix decides, or else the content.
-        options: what that format takes, such as `maximize=True` for a QUBO, or `matrix=path`
-            for the travel times between the stops of a CSV file.
+        encoding: that of a text file, such as "cp1252" or "utf-16". By default UTF-8.
+        options: what the format takes, such as `maximize=True` for a QUBO. A table takes:
+            `matrix`, the travel times between its stops, as a file, an array or a DataFrame;
+            `metric`, the distance rule; `layout`, "stops", "matrix" or "legs"; `header`, whether
+            it has one; `name_column`, `coordinate_columns` and `cost_column`, by heading or by
+            number from 1; `symmetric`, whether a distance holds both ways; `sheet`; `separator`;
+            `decimal`; and for the file `matrix`, `matrix_layout`, `matrix_header`,
+            `matrix_sheet` and `matrix_encoding`.
+
+    Returns:
+        The problem. Its `reading` says in one line how the file was understood.
+
+    Raises:
+        InputError: if the file cannot be read, or can be read as different problems. The message
+            then names the option that settles it.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected the path of a file, not {type(path).__name__}")
     if format is not None and str(format).lower() not in FORMATS:
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    text = read_text(path)
-    format = format.lower() if format else _guess_format(path, text[:_HEAD])
+    format = format.lower() if format else _format_by_suffix(path)
+    text = "" if format and FORMATS[format].binary else read_text(path, encoding)
+    format = format or _format_by_content(path, text[:_HEAD])
     parse = pkgutil.resolve_name(f"nnopt.formats.{FORMATS[format].parser}")
     parameters = inspect.signature(parse).parameters
     for option in options:
         if option not in parameters or parameters[option].kind != inspect.Parameter.KEYWORD_ONLY:
             raise InputError(f"the option {option!r} does not apply to a {format} file", path)
+    if "encoding" in parameters:  # the parser opens a second file
+        options["encoding"] = encoding
     with blaming(path):
         problem = parse(text, path, **options)
     problem.name = stem_of(path)
+    problem.reading = problem.reading or f"{format} file: {problem.describe()}"
     return problem
 
 
-def _guess_format(path: FilePath, head: str) -> str:
-    for name, format in FORMATS.items():
-        if suffix_of(path) in format.suffixes:
-            return name
+def _format_by_suffix(path: FilePath) -> str | None:
+    suffix = suffix_of(path)
+    return next((name for name, format in FORMATS.items() if suffix in format.suffixes), None)
+
+
+def _format_by_content(path: FilePath, head: str) -> str:
     for name, format in FORMATS.items():
         if format.signature and re.search(format.signature, head, re.IGNORECASE | re.MULTILINE):
             return name

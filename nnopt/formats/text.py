@@ -13,38 +13,63 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.tables.options import option
 
 FilePath = str | os.PathLike[str]
 
-MAX_FILE_BYTES = 500_000_000
+MAX_FILE_BYTES = 500_000_000  # after unpacking; parsing takes several times as much memory
 _PIECE = 1 << 20  # characters parsed in one step, which bounds the memory for their words
+_NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.I | re.ASCII)
 
 
-def read_text(path: FilePath) -> str:
-    """A UTF-8 file, gzipped if it is named .gz, with "\\n" for line ends.
+def read_text(path: FilePath, encoding: str | None = None, option_name: str = "encoding") -> str:
+    """A text file, gzipped if it is named .gz, with "\\n" for line ends.
 
-    Stray bytes are kept as surrogates: harmless in a comment, and no number or name takes them.
+    Without `encoding` it is UTF-8, and stray bytes are kept as surrogates: harmless in a comment,
+    and `check_decoded` refuses them elsewhere. Refusals ask for the option `option_name`.
     """
-    too_large = InputError(f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes", path)
     opener = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    errors = "strict" if encoding else "surrogateescape"
     pieces: list[str] = []
     try:
-        if Path(path).stat().st_size > MAX_FILE_BYTES:
-            raise too_large
-        with opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape") as file:
+        check_bytes(Path(path).stat().st_size, path)
+        with opener(path, "rt", encoding=encoding or "utf-8", errors=errors) as file:
             while piece := file.read(_PIECE):
                 if "\0" in piece:
-                    raise InputError("this is not UTF-8 text; save it as UTF-8", path)
+                    raise InputError(_wrong_encoding(encoding, option_name), path)
+                check_bytes(len(pieces) * _PIECE, path)
                 pieces.append(piece)
-                if len(pieces) * _PIECE > MAX_FILE_BYTES + _PIECE:
-                    raise too_large
+    except UnicodeError:
+        raise InputError(_wrong_encoding(encoding, option_name), path) from None
+    except (LookupError, TypeError):
+        raise InputError(f"unknown {option_name} {encoding!r}") from None
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot be read: {cause}", path) from None
-    text = "".join(pieces)
+    text = "".join(pieces).removeprefix("\ufeff")
     if not text or text.isspace():
         raise InputError("the file is empty", path)
     return text
+
+
+def check_bytes(count: int, path: FilePath) -> None:
+    """Refuse a file of more than `MAX_FILE_BYTES`."""
+    if count > MAX_FILE_BYTES:
+        raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES:,} bytes", path)
+
+
+def check_decoded(text: str, option_name: str = "encoding") -> None:
+    """Refuse text in which `read_text` met bytes that are not UTF-8."""
+    if stray := not text.isascii() and re.search("[\udc80-\udcff]", text):
+        line = text.count("\n", 0, stray.start()) + 1
+        raise InputError(_wrong_encoding(None, option_name), line=line)
+
+
+def _wrong_encoding(encoding: str | None, option_name: str) -> str:
+    return (
+        f"this is not {encoding or 'UTF-8'} text; name its encoding, such as "
+        f"{option(option_name, 'cp1252')} or {option(option_name, 'utf-16')}"
+    )
 
 
 def suffix_of(path: FilePath) -> str:
@@ -53,6 +78,7 @@ def suffix_of(path: FilePath) -> str:
 
 
 def stem_of(path: FilePath) -> str:
+    """The file's name without its suffix, looking through .gz."""
     return Path(re.sub(r"(?i)\.gz$", "", Path(path).name)).stem
 
 
@@ -139,6 +165,3 @@ class Block:
             if width not in (None, len(words)):
                 return InputError(f"expected {width} numbers, found {len(words)}", self.path, line)
         return self.error("expected numbers between spaces")
-
-
-_NUMBER = re.compile(r"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf(inity)?)", re.I | re.ASCII)

@@ -140,7 +140,9 @@ def name_fault(table: Table, names: Sequence[Any]) -> InputError | None:
     return None
 
 
-def frame_stops(frame: Any, rule: str | None) -> tuple[Stops, list[Any] | None]:
+def frame_stops(
+    frame: Any, rule: str | None, name_column: Any = None, coordinate_columns: Any = None
+) -> tuple[Stops, list[Any] | None]:
     """The stops of a DataFrame, and their names: a text index, a column, or any other index."""
     table, index = Table.from_frame(frame), frame.index
     # Headings that say nothing are safe to ignore only if no column can be an extra one.

@@ -47,6 +47,7 @@ class Table:
     delimiter: str = ","
     decimal: str | None = None  # None: the cells must show it
     byte_order_mark: bool = False
+    unit: str = "line"  # what `lines` counts: lines of text, or a workbook's rows
 
     @classmethod
     def from_frame(cls, frame: Any) -> "Table":
@@ -62,10 +63,10 @@ class Table:
         return len(self.columns[0]) if self.columns else 0
 
     def place(self, row: int) -> str:
-        return f"row {row}" if self.lines is None else f"line {self.lines[row]}"
+        return f"row {row}" if self.lines is None else f"{self.unit} {self.lines[row]}"
 
     def error(self, cause: str, row: int) -> InputError:
-        if self.lines is None:
+        if self.lines is None or self.unit != "line":
             return InputError(f"{self.place(row)}: {cause}")
         return InputError(cause, line=self.lines[row])
 

@@ -51,7 +51,9 @@ def _without_marks(column: Any, diagonal: int) -> Any:
     return cells
 
 
-def frame_matrix(frame: Any) -> tuple[NDArray[Any], list[Any] | None]:
+def frame_matrix(
+    frame: Any, symmetric: bool | None = None
+) -> tuple[NDArray[Any], list[Any] | None]:
     """The distances in a DataFrame, and their names: from the index, or from a first column."""
     if is_default_index(frame.columns) and frame.shape[0] != frame.shape[1]:
         raise InputError(f"the matrix must be square, not {frame.shape[0]} by {frame.shape[1]}")

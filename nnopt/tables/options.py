@@ -1,0 +1,79 @@
+"""What a user may say about a table, and how a refusal names the option that settles it."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nnopt.errors import InputError
+
+LAYOUTS = ("stops", "matrix", "legs")
+NO_COLUMN = "none"  # as `name_column`: number the stops
+# A file of travel times beside the stops has these options of its own, as `matrix_header` etc.
+_PER_FILE = ("layout", "header", "sheet", "encoding")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `nnopt.read` that say what a table means. None leaves it to the table."""
+
+    layout: str | None = None
+    header: bool | None = None
+    sheet: str | int | None = None
+    name_column: Hashable | None = None
+    coordinate_columns: Sequence[Hashable] | str | None = None
+    cost_column: Hashable | None = None
+    symmetric: bool | None = None
+    rule: str | None = None  # the distance rule that `metric` names
+    prefix: str = ""  # "matrix_" for the file of travel times
+
+    def __post_init__(self) -> None:
+        if self.layout not in (None, *LAYOUTS):
+            choices = ", ".join(LAYOUTS)
+            raise InputError(f"unknown {self.prefix}layout {self.layout!r}; choose from {choices}")
+        for name, value in (f"{self.prefix}header", self.header), ("symmetric", self.symmetric):
+            if not isinstance(value, bool | np.bool_ | None):
+                raise InputError(f"{name} must be True or False, not {value!r}")
+
+    def say(self, name: str, value: object) -> str:
+        """`option`, under the name that it has for this file."""
+        return option(self.prefix + name if name in _PER_FILE else name, value)
+
+
+def option(name: str, value: object) -> str:
+    """An option as both Python and the command spell it: `header=False (--no-header)`."""
+    flag = name.replace("_", "-")
+    if isinstance(value, bool):
+        return f"{name}={value} (--{'' if value else 'no-'}{flag})"
+    word = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    plain = all(letter.isalnum() or letter in ",._-" for letter in word)
+    return f"{name}={value!r} (--{flag} {word if plain else repr(word)})"
+
+
+def undecided(cause: str, choices: Iterable[tuple[str, str]]) -> InputError:
+    """The refusal of a table with several readings. A choice is a reading and its option."""
+    ways = "; ".join(f"for {reading}, give {setting}" for reading, setting in choices)
+    return InputError(f"{cause}: {ways}")
+
+
+def column_of(header: Sequence[str], wanted: Hashable, name: str) -> int:
+    """The column that the option `name` means: by its heading, or else its number from 1."""
+    text = str(wanted).strip()
+    for spelling in str, str.casefold:
+        found = [c for c, head in enumerate(header) if spelling(head.strip()) == spelling(text)]
+        if len(found) > 1:
+            raise InputError(f"{len(found)} columns are headed {text!r}; give {name} as a number")
+        if found:
+            return found[0]
+    if text in map(str, range(1, len(header) + 1)):
+        return int(text) - 1
+    raise InputError(
+        f"{name}: there is no column {wanted!r}; give a number from 1 to {len(header)}, "
+        f"or one of {listed(header)}"
+    )
+
+
+def listed(cells: Sequence[object], most: int = 8) -> str:
+    """The first few of a user's cells, quoted and cut short, for a message."""
+    shown = ", ".join(repr(str(cell).strip()[:40]) for cell in cells[:most])
+    return shown + ", ..." * (len(cells) > most)
