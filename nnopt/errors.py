@@ -17,6 +17,10 @@ class InputError(ValueError):
         super().__init__(f"{', '.join(place)}: {cause}" if place else cause)
 
 
+class NotApplicable(InputError):
+    """The problem is sound, but the chosen method is not for its kind or its size."""
+
+
 def whole_number(name: str, value: object, least: int = 0) -> int:
     """Return `value` as an int, or refuse it by `name`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:

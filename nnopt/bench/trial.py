@@ -17,7 +17,7 @@ from nnopt.evaluators.evaluation import evaluate, gap_percent
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.result import Result, Stage
 from nnopt.pipeline.solve import solve
-from nnopt.pipeline.tours import begin_tour, finish_tour
+from nnopt.pipeline.tours import polish_given
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.tsp import TSP
 from nnopt.runtime.jit import compile_clock
@@ -116,13 +116,12 @@ class Trial:
         stages = [Stage("given", given.objective, seconds, None, given.feasible)]
         if given.feasible and (limit is None or seconds < limit):
             run = Run(limit and limit - seconds, seed=self.seed, threads=self.threads)
-            job = Job(posed, run, polish=True)
-            begin_tour(job, "given")
-            finish_tour(job, posed.as_solution(answer))
+            job = Job(posed, run, initial=posed.as_solution(answer))
+            polish_given(job)
             result = job.result("polish", "budget")
             assert result is not None
             answer, seconds = result.solution, seconds + result.elapsed
-            stages += result.stages
+            stages += result.stages[1:]
         return answer, seconds, self._stage_columns(stages)
 
     def _as_posed(self, solution: Any, order: Solution | None) -> Solution:

@@ -9,12 +9,20 @@ from scipy import sparse
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.joining import joined_circuit
 from nnopt.errors import InputError
-from nnopt.geometry.pool import Pairs, edges_of
+from nnopt.geometry.distance import distances
+from nnopt.geometry.neighbours import cheapest_edges
+from nnopt.geometry.pool import Pairs, bridging_pairs, edges_of, neighbour_pairs, tour_pairs
 from nnopt.geometry.trees import FORCED, Edges
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import SparseWeights, finite_floats
 from nnopt.problems.base import Solution
+from nnopt.runtime import costs
+from nnopt.runtime.run import Run
+
+_MOST_PAIRS = 4_000_000  # A neuron takes about 200 bytes.
+_FEWEST_A_NODE = 4  # Candidates that each node keeps, however many nodes there are.
+_NEAREST_IN_A_MATRIX = 5
 
 
 class EdgeEncoding:
@@ -45,11 +53,11 @@ class EdgeEncoding:
         )
 
     def decode(self, state: Any) -> Solution:
-        """The tour that bits or activations stand for, repaired if they are not one."""
+        """Return the tour that bits or activations stand for, repaired if they are not one."""
         return self.circuit.solution_of(self.read_out(state))
 
     def read_out(self, state: Any) -> NDArray[np.uint32]:
-        """That tour, over the circuit's nodes. Of equally active edges the shorter goes first."""
+        """Return that tour over the circuit's nodes. Of equally active edges, the shorter wins."""
         activations = finite_floats("a state", state)
         if activations.shape != (self.network.size,):
             raise InputError(f"a state must hold {self.network.size:,} values")
@@ -59,8 +67,39 @@ class EdgeEncoding:
         return joined_circuit(self.circuit.metric, self.edges, ranking)
 
     def state_of(self, tour: NDArray[np.uint32]) -> NDArray[np.bool_]:
-        """Which neurons stand for edges of a tour over the circuit's nodes."""
+        """Return which neurons stand for edges of a tour over the circuit's nodes."""
         following = np.empty_like(tour)
         following[tour] = np.roll(tour, -1)
         tails, heads, _ = self.edges
         return (following[tails] == heads) | (following[heads] == tails)
+
+
+def neuron_pairs(circuit: Circuit, candidates: NDArray[np.uint32], run: Run) -> Pairs:
+    """Return the edges that get a neuron: each node's `candidates`, and a few to spare."""
+    size = circuit.metric.size
+    if size <= candidates.shape[1] + 1:
+        return np.column_stack(np.triu_indices(size, 1))
+    pairs = [neighbour_pairs(candidates[:, : max(_MOST_PAIRS // size, _FEWEST_A_NODE)])]
+    if run.budget.left > costs.SPARE_EDGES * size:
+        pairs += _spare_pairs(circuit, run)
+    return np.concatenate(pairs, dtype=np.uint32, casting="unsafe")
+
+
+def _spare_pairs(circuit: Circuit, run: Run) -> list[Pairs]:
+    """Return the long edges of a triangulation or, in a matrix, near edges and a random cycle.
+
+    The likeliest edges alone may join the clusters only as a tree, which holds no tour.
+    """
+    metric, sites = circuit.metric, circuit.sites
+    if sites is None:
+        cities = metric._replace(hub=-1)
+        nearest = cheapest_edges(cities, np.zeros(metric.size), _NEAREST_IN_A_MATRIX, run)
+        cycle = circuit.nodes_of(np.random.default_rng(0).permutation(len(metric.data)))
+        return [] if nearest is None else [neighbour_pairs(nearest), tour_pairs(cycle)]
+    if (nearest := sites.neighbours(run)) is None:
+        return []
+    reach = distances(metric, np.arange(len(nearest)), nearest[:, -1])
+    return [
+        pairs[distances(metric, *pairs.T) > reach[pairs].max(axis=1)]
+        for pairs in bridging_pairs(sites.space, nearest, run)
+    ]

@@ -5,14 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from nnopt.encoders.hopfield import HopfieldEncoding
-from nnopt.encoders.repair import from_start
-from nnopt.errors import InputError
+from nnopt.encoders.repair import canonical
+from nnopt.errors import NotApplicable
 from nnopt.geometry.distance import distances
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet, State
+from nnopt.networks.permutation import permutation_members
 from nnopt.networks.position import PositionWeights, TourWeights
 from nnopt.networks.weights import Floats
 from nnopt.problems.base import Solution
@@ -24,7 +24,7 @@ _TIE_BREAK = 1e-6  # of the penalty: a bias that switches off a neuron with noth
 
 def check_items(count: int, what: str, advice: str = "") -> None:
     if count > MAX_ITEMS:
-        raise InputError(
+        raise NotApplicable(
             f"the position encoding has n^2 neurons and takes at most {MAX_ITEMS:,} {what}, "
             f"not {count:,}{advice}"
         )
@@ -53,14 +53,7 @@ def encode_permutation(
 
     # Twice the strength outweighs all that one neuron can cost where no row or column has two on.
     strength = penalty * (0.501 * (_costliest(weights) + linear.max()) or 1.0)
-    neurons = np.arange(side * side, dtype=np.int32).reshape(side, side)
-    members = sparse.csr_array(
-        (
-            np.ones(2 * side * side),
-            np.append(neurons, neurons.T),
-            side * np.arange(2 * side + 1, dtype=np.int32),
-        )
-    )
+    members = permutation_members(side)
     tie_break = _TIE_BREAK * strength
     return HopfieldEncoding(
         HopfieldNet(weights, -linear.ravel() - tie_break, Groups(members, 1, 1, strength)),
@@ -113,10 +106,10 @@ def encode_tour(problem: TSP, penalty: float = 1.0) -> HopfieldEncoding:
             return None
         order = np.argsort(step_of)
         if problem.closed:
-            return from_start(problem, order)
+            return canonical(problem, order)
         path = np.roll(order, -step_of[-1])[1:]
         backwards = path[-1] == problem.start or path[0] == problem.end
-        return path[::-1].copy() if backwards and problem.symmetric else path
+        return canonical(problem, path[::-1] if backwards and problem.symmetric else path)
 
     def state_of(order: Solution) -> Any:
         return steps.write_in(np.argsort(np.append(order, problem.size)[: len(matrix)]))

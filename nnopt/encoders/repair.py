@@ -32,11 +32,19 @@ def repaired(problem: TSP, order: Solution) -> Solution:
     return min(paths, key=problem.objective)
 
 
-def from_start(problem: TSP, order: Solution) -> Solution:
-    """A closed tour as the user reads it: from `start`, by default the first city."""
-    if not problem.closed:
-        return np.ascontiguousarray(order)
-    return np.roll(order, -int(np.argmax(order == (problem.start or 0))))
+def canonical(problem: TSP, order: Solution) -> Solution:
+    """Return a tour in the one form that users see, whichever way it was found.
+
+    A closed tour begins at `start`, by default the first city. Where either direction is as good,
+    it leaves for the earlier of its two neighbours, and a path begins at the earlier of its ends.
+    """
+    if problem.closed:
+        order = np.roll(order, -int(np.argmax(order == (problem.start or 0))))
+        if problem.symmetric and len(order) > 2 and order[-1] < order[1]:
+            order[1:] = order[:0:-1].copy()
+        return order
+    free_ends = problem.symmetric and problem.start is None and problem.end is None
+    return np.ascontiguousarray(order[::-1] if free_ends and order[-1] < order[0] else order)
 
 
 def _opened(problem: TSP, cycle: Solution, chains: list[list[int]]) -> Solution:

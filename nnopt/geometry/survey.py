@@ -13,20 +13,26 @@ from nnopt.geometry.sites import NEIGHBOURS, Sites
 from nnopt.geometry.trees import Edges
 from nnopt.runtime.run import Run
 
-_FIRST_SHARE, _LAST_SHARE = 0.3, 0.02
-_NEAREST_IN_POOL = 8
-_MOST_SCANS, _SHARE_FOR_SCANS = 6, 0.3
-_SCANS_PER_STEP = 40  # trying all pairs costs as much as one step per this many nodes
+# The ascent's steps shrink between these two shares of each node's spacing.
+_FIRST_SHARE = 0.3
+_LAST_SHARE = 0.02
+_NEAREST_IN_POOL = 8  # Edges of each node.
+# A scan looks at all pairs of nodes, for edges that the penalties have made cheap.
+_MOST_SCANS = 6
+_SHARE_FOR_SCANS = 0.3  # Of the time that is left.
+_NODES_A_STEP = 40  # A scan costs as much as one step of the ascent for every this many nodes.
 
 
 @dataclass(frozen=True)
 class Survey:
+    """The edges that a tour is likely to use, with the evidence that the edge scorer weighs."""
+
     metric: Metric
     nearest: NDArray[np.uint32]
     edges: Edges
-    spacing: NDArray[np.float64]  # by node: the scale of length around it
+    spacing: NDArray[np.float64]  # By node: the scale of length around it.
     ascent: Ascent
-    usage: NDArray[np.float64]  # by edge: the share of the later 1-trees that held it
+    usage: NDArray[np.float64]  # By edge: the share of the later 1-trees that held it.
     steps: int
 
 
@@ -39,21 +45,22 @@ def survey(
     run: Run,
     last_share: float = _LAST_SHARE,
 ) -> Survey | None:
-    """Ascend on near edges and those of `tour`, of four nodes or more. None if the run stops.
+    """Run `steps` of the ascent on a pool of near edges and those of `tour`.
 
-    Where all pairs can be afforded, the edges that the penalties make cheap join on the way.
+    Where scans can be afforded, the edges that the penalties make cheap join the pool on the way.
+    There must be at least four nodes. Returns None if the run stops first.
     """
     size = metric.size
     penalties = np.zeros(size)
     cities = metric._replace(hub=-1)
-    began = run.elapsed
+    first_scan = run.budget.share()
     if sites is None:
         nearest = cheapest_edges(cities, penalties, NEIGHBOURS, run)
     else:
         nearest = sites.neighbours(run)
     if nearest is None:
         return None
-    affordable_scans = _SHARE_FOR_SCANS * run.remaining / (run.elapsed - began + 1e-9)
+    affordable_scans = _SHARE_FOR_SCANS * run.budget.left / (first_scan.spent + 1)
     pairs = [tour_pairs(tour), neighbour_pairs(nearest[:, :_NEAREST_IN_POOL])]
     if sites is not None:
         pairs += bridging_pairs(sites.space, nearest, run)
@@ -61,9 +68,9 @@ def survey(
         pairs.append(np.column_stack([np.arange(size), np.full(size, metric.hub)]))
     spacing = _spacing(metric, nearest)
     shares = np.geomspace(_FIRST_SHARE, last_share, steps)
-    scans = int(sites is None or size < _SCANS_PER_STEP * steps / 2)
-    if metric.tag == SPLIT_MATRIX:  # the cheapest arrivals crowd on a few cities until they move
-        scans = min(max(_SCANS_PER_STEP * 2 * steps // size, 1), _MOST_SCANS)
+    scans = int(sites is None or size < _NODES_A_STEP * steps / 2)
+    if metric.tag == SPLIT_MATRIX:  # Until their penalties rise, a few cities draw all arrivals.
+        scans = min(max(_NODES_A_STEP * 2 * steps // size, 1), _MOST_SCANS)
     for part, some in enumerate(np.array_split(shares, 1 + int(min(scans, affordable_scans)))):
         if (
             part
@@ -89,8 +96,10 @@ def survey(
 
 
 def _spacing(metric: Metric, nearest: NDArray[np.uint32]) -> NDArray[np.float64]:
-    """How much further a node's farther neighbours are than its nearest. A difference, since a
-    matrix may add any amount to all its entries."""
+    """Return how much further each node's farthest listed neighbour is than its second nearest.
+
+    It is a difference, since adding a constant to all entries of a matrix changes no tour's rank.
+    """
     nodes = np.arange(len(nearest))
     near, far = (
         distances(metric, nodes, nearest[:, slot]) for slot in (min(1, nearest.shape[1] - 1), -1)

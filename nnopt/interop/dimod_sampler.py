@@ -15,9 +15,9 @@ from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, finite_floats
 from nnopt.problems.qubo import QUBO
 from nnopt.runtime.run import Run
+from nnopt.runtime.threads import blas_threads
 from nnopt.solvers.annealing.noise import exponential_noise, logistic_noise
 from nnopt.solvers.annealing.sampling import default_temperatures, sample
-from nnopt.solvers.arrays import blas_threads
 
 _SCHEDULES = ("linear", "geometric", "custom")
 _NOISES = {"metropolis": exponential_noise, "gibbs": logistic_noise}

@@ -1,5 +1,1 @@
-"""`solve`, its result, and the methods that it runs."""
-
-from nnopt.pipeline import binary, edges, graphs, position, tours
-
-__all__ = ["binary", "edges", "graphs", "position", "tours"]  # each registers its methods
+"""`solve`, its result, and the methods that it runs. `methods.py` lists them."""

@@ -23,10 +23,20 @@ _MOST_CANDIDATES = 100_000_000
 def candidates(
     problem: Any, k: int = 5, model: Any = None, ranking: Ranking = "mlp"
 ) -> NDArray[np.int64]:
-    """An (n, k) array: each city's likeliest tour neighbours, the likeliest first.
+    """Rank the edges that a short tour is likeliest to use.
 
-    Where distances are one-way, these are its likeliest successors. With fewer than k other
-    cities, there are as many columns as other cities.
+    Args:
+        problem: a tour problem.
+        k: how many edges each city gets.
+        model: what `tune` made, or its file. By default, the shipped weights.
+        ranking: what scores the edges: "mlp", "perceptron", "alpha" or "distance".
+
+    Returns:
+        An (n, k) array of each city's likeliest neighbours, the likeliest first. Where distances
+        are one-way, they are its successors. There are no more columns than other cities.
+
+    Raises:
+        InputError: the problem is no tour, or an argument is wrong.
     """
     problem, run = as_problem(problem), Run(seed=0)
     if not isinstance(problem, TSP):
@@ -54,7 +64,7 @@ def candidates(
 def _ranked_nodes(
     circuit: Circuit, k: int, model: Any, ranking: Ranking, run: Run
 ) -> NDArray[np.int64]:
-    """The scorer's choice, and then the nearest nodes; -1 stands for none."""
+    """Return the scorer's choice for each node, and then its nearest. -1 stands for none."""
     metric, sites = circuit.metric._replace(hub=-1), circuit.sites
     size = circuit.metric.size
     if size < 4 or k == 0:
@@ -86,6 +96,7 @@ def _ranked_nodes(
 
 
 def _first_distinct(rows: NDArray[np.int64], count: int) -> NDArray[np.int64]:
+    """Return the first `count` distinct entries of each row, in their order."""
     order = np.argsort(rows, axis=1, kind="stable")
     ascending = np.take_along_axis(rows, order, 1)
     repeats = np.empty(rows.shape, bool)

@@ -1,18 +1,37 @@
 """One solve in progress: its stages, its best solution, and who listens."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
 
 from nnopt.evaluators.evaluation import Evaluation, evaluate
-from nnopt.pipeline.result import Progress, Result, Stage
+from nnopt.pipeline.result import Progress, Result, Stage, StageKind
 from nnopt.problems.base import Problem, Solution
 from nnopt.runtime.run import Report, Run, StopReason
 from nnopt.tuning.model import Model, as_model
 
+# Turns a value that a solver reports into an objective, or None if no feasible solution has it.
+ObjectiveOf = Callable[[float], float | None]
+
+
+@dataclass
+class OpenStage:
+    """A stage that is running. Before it ends, it fills in what it found."""
+
+    name: str
+    objective_of: ObjectiveOf
+    solution: Solution | None = None
+    details: dict[str, Any] = field(default_factory=dict)
+
 
 class Job:
-    """What a method works on. It brackets each of its stages with `begin` and `finish`."""
+    """What a method works on: the problem, the `Run`, and the options of `nnopt.solve`.
+
+    A method runs each of its stages in `with job.stage(...)`. The job has each stage's solution
+    evaluated, and keeps the best.
+    """
 
     def __init__(
         self,
@@ -31,47 +50,52 @@ class Job:
         self.model = as_model(model)
         self._target = target
         self._callback = callback
+        self._open: OpenStage | None = None
         self._stages: list[Stage] = []
         self._trace: list[tuple[str, float, float]] = []
         self._best: tuple[Solution, Evaluation] | None = None
-        self._last_finish = 0.0
+        self._last_end = 0.0
         run.listener, run.watched = self._hear, callback is not None
-        self.begin("initial")
         if initial is not None:
-            self.finish(initial)
+            with self.stage("initial", kind="classical") as stage:
+                stage.solution = initial
 
-    def begin(self, name: str, objective_of: Callable[[float], float | None] = float) -> None:
-        """Start a stage. `objective_of` turns the values that its solver reports into objectives,
-        or into None for a value that no feasible solution stands behind."""
-        self.stage = name
-        self._objective_of = objective_of
-
-    def finish(self, solution: Solution | None = None, **details: Any) -> None:
-        """End the stage, and keep its solution unless an earlier one is better."""
+    @contextlib.contextmanager
+    def stage(
+        self, name: str, kind: StageKind, objective_of: ObjectiveOf = float
+    ) -> Iterator[OpenStage]:
+        """Run the block as a stage. Stages follow each other, and never nest."""
+        assert self._open is None, f"the stage {self._open.name} is still open"
+        self._open = stage = OpenStage(name, objective_of)
+        try:
+            yield stage
+        finally:
+            self._open = None
         objective = gap = feasible = None
-        if solution is not None:
-            checked = evaluate(self.problem, solution)
+        if stage.solution is not None:
+            checked = evaluate(self.problem, stage.solution)
             objective, gap, feasible = checked.objective, checked.gap_percent, checked.feasible
             if self._best is None or self._rank(checked) <= self._rank(self._best[1]):
-                self._best = solution, checked
+                self._best = stage.solution, checked
             if feasible:
-                self._note(objective)
+                self._note(name, objective)
         now = self.run.elapsed
-        seconds, self._last_finish = now - self._last_finish, now
-        self._stages.append(Stage(self.stage, objective, seconds, gap, feasible, details))
+        seconds, self._last_end = now - self._last_end, now
+        self._stages.append(Stage(name, objective, seconds, gap, feasible, stage.details, kind))
 
     @property
-    def best(self) -> Solution | None:
-        """The best feasible solution of any stage so far."""
-        return self._best[0] if self._best is not None and self._best[1].feasible else None
+    def feasible(self) -> bool:
+        """Whether any stage so far has found a feasible solution."""
+        return self._best is not None and self._best[1].feasible
 
-    def replace_best(self, solution: Solution) -> None:
-        """Restate the best solution so far in an equivalent form."""
-        assert self._best is not None
-        self._best = solution, self._best[1]
+    @property
+    def best(self) -> Solution:
+        """The best feasible solution so far or, while there is none, the latest solution."""
+        assert self._best is not None, "no stage has ended with a solution"
+        return self._best[0]
 
     def result(self, method: str, reason: StopReason) -> Result | None:
-        """The best solution of any stage, or None if no stage has given one."""
+        """Return `best` with the whole account of the run, or None if there is no solution yet."""
         if self._best is None:
             return None
         solution, checked = self._best
@@ -94,20 +118,23 @@ class Job:
         return -objective if self.problem.maximize else objective
 
     def _rank(self, checked: Evaluation) -> tuple[bool, float]:
-        # Among infeasible solutions the latest wins: their objectives are not comparable.
+        # Among infeasible solutions the latest wins, since their objectives are not comparable.
         return not checked.feasible, self._cost(checked.objective) if checked.feasible else 0.0
 
-    def _note(self, objective: float) -> None:
-        if not self._trace or self._trace[-1][::2] != (self.stage, objective):
-            self._trace.append((self.stage, self.run.elapsed, objective))
+    def _note(self, stage: str, objective: float) -> None:
+        """Add a feasible objective to the trace, and stop the run if it meets the target."""
+        if not self._trace or self._trace[-1][::2] != (stage, objective):
+            self._trace.append((stage, self.run.elapsed, objective))
         if self._target is not None and self._cost(objective) <= self._cost(self._target):
             self.run.stop("target")
 
     def _hear(self, report: Report) -> None:
-        objective = None if report.value is None else self._objective_of(report.value)
+        stage = self._open
+        assert stage is not None, "a solver ran outside any stage"
+        objective = None if report.value is None else stage.objective_of(report.value)
         if objective is not None:
-            self._note(objective)
+            self._note(stage.name, objective)
         if self._callback is not None and self._callback(
-            Progress(self.stage, self.run.elapsed, objective, report.done, report.state)
+            Progress(stage.name, self.run.elapsed, objective, report.done, report.state)
         ):
             self.run.stop("callback")

@@ -1,45 +1,168 @@
-"""Which methods solve which problems."""
+"""The one table of which methods solve which problems."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from nnopt.encoders.base import Encoding
-from nnopt.errors import InputError
+from nnopt.encoders.constrained import encode_model
+from nnopt.encoders.multiflop import encode_multiflop
+from nnopt.encoders.quadratic import encode_ising, encode_maxcut, encode_qubo
+from nnopt.encoders.vertices import encode_clique, encode_independent_set
+from nnopt.errors import InputError, NotApplicable
+from nnopt.pipeline import assignments, graphs, tours
+from nnopt.pipeline.assignments import QapAnnealing
+from nnopt.pipeline.hopfield import Dynamics, Encoder, solve_hopfield
 from nnopt.pipeline.job import Job
-from nnopt.problems.base import Problem
+from nnopt.pipeline.position import PositionDiscrete, encode_by_position
+from nnopt.pipeline.tours import AutoTour
+from nnopt.polish.cliques import HopfieldExchange, find_clique
+from nnopt.problems.base import Problem, Solution
+from nnopt.problems.constrained import ConstraintModel
+from nnopt.problems.ising import Ising
+from nnopt.problems.maxcut import MaxCut
+from nnopt.problems.multiflop import MultiFlop
+from nnopt.problems.qap import QAP
+from nnopt.problems.qubo import QUBO
+from nnopt.problems.tsp import TSP
+from nnopt.problems.vertices import Clique, Coloring, IndependentSet
 from nnopt.runtime.run import StopReason
+from nnopt.solvers.annealing.anneal import anneal
+from nnopt.solvers.annealing.cooling import HopfieldAnnealing
+from nnopt.solvers.bifurcation import Bifurcation, bifurcate
+from nnopt.solvers.discrete import HopfieldDiscrete, settle
+from nnopt.solvers.edges.dynamics import HopfieldEdges
+from nnopt.solvers.permutation.softassign import PositionTank
+from nnopt.solvers.ring import RingSettings
+from nnopt.solvers.tank import HopfieldTank, relax
 
 
 @dataclass(frozen=True)
 class Method:
-    """One way to solve one kind of problem."""
+    """One way to solve one kind of problem.
+
+    Attributes:
+        settings: a frozen dataclass with defaults. `method=` also accepts its instances.
+        encode: takes the problem and the settings, and returns what `nnopt.encode` does.
+        solve: takes the job and the settings, runs the stages, and returns why it ended.
+        as_start: takes the problem and the user's `initial`. Returns that as the method needs it,
+            or refuses it.
+    """
 
     name: str
-    settings: type  # a frozen dataclass with defaults, whose instances `method=` also accepts
-    encode: Callable[[Any, Any], Encoding]  # (problem, settings)
-    solve: Callable[[Job, Any], StopReason]  # (job, settings): runs the stages, says why it ended
+    settings: type
+    encode: Callable[[Any, Any], Encoding]
+    solve: Callable[[Job, Any], StopReason]
+    as_start: Callable[[Any, Solution], Solution] = lambda problem, initial: initial
 
 
-_METHODS: dict[type[Problem], dict[str, Method]] = {}
+def hopfield_method(name: str, encoder: Encoder, dynamics: Dynamics, settings: type) -> Method:
+    """Return the method that encodes a problem, and runs these dynamics on the net."""
+    solve = partial(solve_hopfield, encoder, "hopfield" if name == "auto" else name, dynamics)
+    return Method(name, settings, lambda problem, _: encoder(problem), solve)
 
 
-def register(problem_type: type[Problem], *methods: Method) -> None:
-    """Offer methods for a kind of problem and its subclasses."""
-    _METHODS.setdefault(problem_type, {}).update({method.name: method for method in methods})
+def hopfield_methods(encoder: Encoder) -> list[Method]:
+    """Return the methods that suit any `HopfieldNet`."""
+    return [
+        hopfield_method("auto", encoder, anneal, HopfieldAnnealing),
+        hopfield_method("hopfield", encoder, anneal, HopfieldAnnealing),
+        hopfield_method("hopfield-tank", encoder, relax, HopfieldTank),
+        hopfield_method("hopfield-discrete", encoder, settle, HopfieldDiscrete),
+    ]
+
+
+def _unconstrained_methods(encoder: Encoder) -> list[Method]:
+    bifurcation = hopfield_method("hopfield-bifurcation", encoder, bifurcate, Bifurcation)
+    return [*hopfield_methods(encoder), bifurcation]
+
+
+_for_tours = partial(Method, as_start=tours.as_start)
+_for_assignments = partial(Method, as_start=assignments.as_start)
+
+METHODS: dict[type[Problem], list[Method]] = {
+    TSP: [
+        _for_tours("auto", AutoTour, tours.encode_auto, tours.solve_auto),
+        _for_tours("ring", RingSettings, tours.encode_ring, tours.solve_ring),
+        _for_tours("hopfield", HopfieldEdges, tours.encode_by_edge, tours.solve_by_edge),
+        _for_tours("hopfield-tank", PositionTank, encode_by_position, tours.solve_by_position),
+        _for_tours(
+            "hopfield-discrete", PositionDiscrete, encode_by_position, tours.solve_by_position
+        ),
+    ],
+    QAP: [
+        _for_assignments("auto", QapAnnealing, encode_by_position, assignments.solve_by_swaps),
+        _for_assignments("hopfield", QapAnnealing, encode_by_position, assignments.solve_by_swaps),
+        _for_assignments("hopfield-tank", PositionTank, encode_by_position, assignments.solve),
+        _for_assignments(
+            "hopfield-discrete", PositionDiscrete, encode_by_position, assignments.solve
+        ),
+    ],
+    QUBO: _unconstrained_methods(encode_qubo),
+    Ising: _unconstrained_methods(encode_ising),
+    MaxCut: _unconstrained_methods(encode_maxcut),
+    MultiFlop: hopfield_methods(encode_multiflop),
+    ConstraintModel: hopfield_methods(encode_model),
+    Clique: [
+        hopfield_method("auto", encode_clique, find_clique, HopfieldExchange),
+        hopfield_method("hopfield", encode_clique, find_clique, HopfieldExchange),
+        hopfield_method("hopfield-tank", encode_clique, relax, HopfieldTank),
+        hopfield_method("hopfield-discrete", encode_clique, settle, HopfieldDiscrete),
+    ],
+    IndependentSet: [
+        hopfield_method("auto", encode_independent_set, graphs.in_time, HopfieldExchange),
+        hopfield_method("hopfield", encode_independent_set, graphs.in_time, HopfieldExchange),
+        hopfield_method("hopfield-tank", encode_independent_set, relax, HopfieldTank),
+        hopfield_method("hopfield-discrete", encode_independent_set, settle, HopfieldDiscrete),
+    ],
+    Coloring: [
+        Method("auto", HopfieldExchange, graphs.encode_colours, graphs.colour_by_exchange),
+        Method("hopfield", HopfieldExchange, graphs.encode_colours, graphs.colour_by_exchange),
+        Method(
+            "hopfield-tank",
+            HopfieldTank,
+            graphs.encode_colours,
+            partial(graphs.colour_in_rounds, "hopfield-tank", relax),
+        ),
+        Method(
+            "hopfield-discrete",
+            HopfieldDiscrete,
+            graphs.encode_colours,
+            partial(graphs.colour_in_rounds, "hopfield-discrete", settle),
+        ),
+    ],
+}
 
 
 def find_method(problem: Problem, wanted: object) -> tuple[Method, Any]:
-    """The method that a name or a settings object stands for, and its settings."""
-    offered: dict[str, Method] = {}
-    for kind in reversed(type(problem).__mro__):
-        offered |= _METHODS.get(kind, {})
-    if isinstance(wanted, str) and wanted in offered:
-        return offered[wanted], offered[wanted].settings()
+    """Return the method that a name or a settings object stands for, and its settings.
+
+    Raises:
+        NotApplicable: the method or its settings are for other kinds of problem.
+        InputError: there is no such method at all.
+    """
+    offered = next((METHODS[kind] for kind in type(problem).__mro__ if kind in METHODS), [])
+    if method := _meant(wanted, offered):
+        return method, method.settings() if isinstance(wanted, str) else wanted
+
+    kind, names = type(problem).__name__, ", ".join(method.name for method in offered)
+    if isinstance(wanted, type) and any(wanted is method.settings for method in offered):
+        raise InputError(f"method takes settings, not their class: write {wanted.__name__}()")
+    elsewhere = _meant(wanted, [method for row in METHODS.values() for method in row])
+    if elsewhere is None:
+        raise InputError(f"no method {wanted!r} for {kind}; choose from {names}")
+    if namesake := _meant(elsewhere.name, offered):
+        raise NotApplicable(
+            f"{type(wanted).__name__} is for other problems; for {kind}, the method "
+            f"{namesake.name!r} takes {namesake.settings.__name__}"
+        )
+    raise NotApplicable(f"no method {elsewhere.name!r} for {kind}; choose from {names}")
+
+
+def _meant(wanted: object, methods: list[Method]) -> Method | None:
+    if isinstance(wanted, str):
+        return next((method for method in methods if method.name == wanted), None)
+    matches = [method for method in methods if type(wanted) is method.settings]
     # `auto` may share its settings with a named method, which then is the one meant.
-    for method in sorted(offered.values(), key=lambda method: method.name == "auto"):
-        if type(wanted) is method.settings:
-            return method, wanted
-    raise InputError(
-        f"no method {wanted!r} for {type(problem).__name__}; choose from {', '.join(offered)}"
-    )
+    return min(matches, key=lambda method: method.name == "auto", default=None)

@@ -2,17 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from numpy.typing import NDArray
 
 from nnopt.problems.base import Solution, Violation
 from nnopt.runtime.run import StopReason
 
+StageKind = Literal["network", "classical", "exact"]
+
 
 @dataclass(frozen=True)
 class Stage:
-    """One step of a method. A step that ends without a solution has no objective."""
+    """One step of a method.
+
+    Attributes:
+        name: such as "ring", "repair" or "polish".
+        objective: of the solution that this stage ended with, or None if it had none.
+        seconds: since the stage before it ended.
+        gap_percent: from the catalogue's best value, if the instance is in it.
+        feasible: whether that solution is, or None if there was none.
+        details: what else the stage tells, such as whether a net settled.
+        kind: "network" if it ran an encoded net, "exact" if it proves what it finds, and else
+            "classical".
+    """
 
     name: str
     objective: float | None
@@ -20,22 +33,46 @@ class Stage:
     gap_percent: float | None = None
     feasible: bool | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
+    kind: StageKind = "classical"
 
 
 @dataclass(frozen=True)
 class Progress:
-    """What a callback sees. It stops the run by returning True."""
+    """What a callback sees. It stops the run by returning True.
+
+    Attributes:
+        stage: the name of the stage that is running.
+        elapsed: seconds since the solve began.
+        objective: the stage's best feasible one so far, by the solver's own count, if it has one.
+        done: the share of the stage that is behind it, if that is known.
+        state: the network now, where it can be drawn. Copy it to keep it.
+    """
 
     stage: str
     elapsed: float
-    objective: float | None  # the stage's best so far, by the solver's own count
-    done: float | None  # the share of the stage that is behind it
-    state: NDArray[Any] | None  # the network now, where it can be drawn; copy it to keep it
+    objective: float | None
+    done: float | None
+    state: NDArray[Any] | None
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """A solution, as the evaluator found it on the original problem."""
+    """The best solution of any stage, as the evaluator found it on the original problem.
+
+    Attributes:
+        solution: an array, in which cities and locations count from 0.
+        labeled: the same in the user's own names.
+        objective: its length, energy, cut or size.
+        feasible: whether it breaks no constraint.
+        violations: those that it breaks.
+        gap_percent: from the catalogue's best value, if the instance is in it.
+        method: the name of the method that ran.
+        seed: pass it to `solve` to repeat the run.
+        elapsed: seconds, without one-off compilation.
+        stop_reason: "stable", "budget", "time_limit", "target", "callback" or "interrupted".
+        stages: each stage, in the order in which they ran.
+        trace: (stage, seconds, objective) at each improvement.
+    """
 
     solution: Solution = field(repr=False)
     labeled: Any = field(repr=False)
@@ -48,7 +85,7 @@ class Result:
     elapsed: float
     stop_reason: StopReason
     stages: tuple[Stage, ...] = field(repr=False)
-    trace: tuple[tuple[str, float, float], ...] = field(repr=False)  # stage, seconds, objective
+    trace: tuple[tuple[str, float, float], ...] = field(repr=False)
 
 
 class Interrupted(KeyboardInterrupt):

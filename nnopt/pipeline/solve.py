@@ -13,13 +13,18 @@ from typing import Any
 from nnopt.encoders.base import Encoding
 from nnopt.errors import InputError
 from nnopt.pipeline.job import Job
-from nnopt.pipeline.methods import find_method
+from nnopt.pipeline.methods import Method, find_method
 from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
+from nnopt.runtime import costs
 from nnopt.runtime.jit import compile_clock
 from nnopt.runtime.run import Run, StopReason
 from nnopt.tuning.model import Model
+
+# Without a time limit, `auto` tries again this often while it has no feasible solution, each time
+# with twice the effort. That makes 7 times the usual work in all.
+_RETRIES = 2
 
 
 def solve(
@@ -38,6 +43,7 @@ def solve(
     """Encode a problem as a network, run it, and check what it found.
 
     Args:
+        problem: an nnopt problem, or one of dimod's or tsplib95's.
         method: a method's name, or its settings object.
         polish: whether classical improvement follows the network. By default only in `auto`.
         time_limit: seconds, set-up included. Without one, the run does a fixed amount of work.
@@ -48,6 +54,9 @@ def solve(
         initial: a solution to start from. The result is never worse.
         model: what `tune` made, or its file. By default, the shipped weights.
         callback: called with a `Progress` now and then; returning True stops the run.
+
+    Returns:
+        The best solution of any stage. Check `feasible`: finding none is not an error.
 
     Raises:
         InputError: the problem or an argument is wrong.
@@ -64,12 +73,13 @@ def solve(
         raise InputError(f"target must be a number, not {target!r}")
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}")
-    start = None if initial is None else problem.as_solution(initial)
+    start = None if initial is None else chosen.as_start(problem, problem.as_solution(initial))
+    run.budget.keep_back(costs.LABELLING * problem.size)
     job = Job(problem, run, polish, start, target, callback, model)
     reason: StopReason = "interrupted"
     try:
         with _stop_on_ctrl_c(run):
-            reason = chosen.solve(job, settings)
+            reason = _run_method(job, chosen, settings)
     except KeyboardInterrupt:
         run.stop("interrupted")
     result = job.result(chosen.name, reason)
@@ -79,8 +89,28 @@ def solve(
     return result
 
 
+def _run_method(job: Job, method: Method, settings: Any) -> StopReason:
+    reason, run = method.solve(job, settings), job.run
+    for _ in range(_RETRIES if method.name == "auto" and not run.budget.timed else 0):
+        if job.feasible or run.should_stop():
+            break
+        run.budget.effort *= 2
+        reason = method.solve(job, settings)
+    return reason
+
+
 def encode(problem: Any, method: Any = "auto") -> Encoding:
-    """The network that a method would run, with the way back: `.network`, `.decode(state)`."""
+    """Compile a problem into the network that a method would run.
+
+    Args:
+        problem, method: as for `solve`.
+
+    Returns:
+        An encoding. `.network` is the net, and `.decode(state)` reads a solution from its state.
+
+    Raises:
+        InputError: the problem has no such method, or is too large for it.
+    """
     problem = as_problem(problem)
     chosen, settings = find_method(problem, method)
     return chosen.encode(problem, settings)

@@ -6,7 +6,6 @@ which leaves the energy as it is. In every other spell of episodes neurons tire 
 and the most rested goes first: Pullan and Hoos's (2006) penalties, which find hidden cliques.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import methodcaller
@@ -69,15 +68,15 @@ def _largest_clique(graph: sparse.csr_array, run: Run, start: Any) -> tuple[Stat
     return best.state, "budget"
 
 
-def pieces_of_work(run: Run, budget: float) -> Iterator[tuple[float, int]]:
+def pieces_of_work(run: Run, usual: float) -> Iterator[tuple[float, int]]:
     """Yields the share that is done and the work to do next, at least once, until the time limit
     or else the budget ends. The first pieces are short, as most searches are."""
-    budget = budget * run.effort if run.time_limit is None else math.inf
-    done = 0
-    while not done or (done < budget and not run.should_stop()):
+    budget, done = run.budget.share(usual=usual), 0
+    while not done or budget.left > 0:
         work = min(max(done // 2, _FIRST_PIECE), _PIECE)
         done += work
-        yield min(max(done / budget, run.elapsed / (run.time_limit or math.inf)), 1.0), work
+        budget.charge(work)
+        yield budget.done, work
 
 
 class _Search(NamedTuple):

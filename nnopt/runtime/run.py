@@ -1,10 +1,8 @@
-"""The clock, randomness and progress of one solve, as the solvers see them."""
+"""The budget, randomness, threads and progress of one solve, as the solvers see them."""
 
 import math
-import os
 import secrets
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -13,27 +11,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import positive_number, whole_number
-from nnopt.runtime.jit import compile_clock
+from nnopt.runtime.budget import Budget
+from nnopt.runtime.clock import Clock
+from nnopt.runtime.threads import usable_cores
 
 StopReason = Literal["stable", "budget", "time_limit", "target", "callback", "interrupted"]
 Item = TypeVar("Item")
 Output = TypeVar("Output")
+
+_REPORT_SECONDS = 0.02  # Threads that work side by side pause this often, for a report.
 
 
 @dataclass(frozen=True)
 class Report:
     """What a solver says between two pieces of work."""
 
-    value: float | None  # its best so far, in its own terms: an energy, a length
-    done: float | None  # the share of its work that is behind it
-    state: NDArray[Any] | None  # the network now, for pictures
+    value: float | None  # Its best so far, in its own terms: an energy or a length.
+    done: float | None  # The share of its work that is behind it.
+    state: NDArray[Any] | None  # The network now, for pictures.
 
 
 class Run:
-    """Limits that a solver polls between pieces of work, and where it reports.
+    """What a solver needs from its caller: a `budget`, random streams, threads and a listener.
 
-    A piece should take a few milliseconds, so that time limits and Ctrl-C hold. Without a time
-    limit a solver does a fixed amount of work, scaled by `effort`, and never reads the clock.
+    A solver works in pieces of a few milliseconds, and asks `should_stop` between them, so that
+    time limits and Ctrl-C hold. The arguments are those of `nnopt.solve`.
     """
 
     def __init__(
@@ -43,44 +45,34 @@ class Run:
         seed: int | None = None,
         threads: int | None = None,
     ) -> None:
-        self._started = time.perf_counter() - compile_clock.seconds
-        self.time_limit = None if time_limit is None else positive_number("time_limit", time_limit)
-        self.effort = positive_number("effort", effort)
+        self._clock = Clock()
+        deadline = math.inf if time_limit is None else positive_number("time_limit", time_limit)
+        effort = positive_number("effort", effort)
+        self.budget = Budget(self._clock, self.should_stop, deadline, effort)
         self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed)
         self.threads = usable_cores() if threads is None else whole_number("threads", threads, 1)
         self.stop_reason: StopReason | None = None
         self.listener: Callable[[Report], None] | None = None
-        self.watched = False  # whether anyone looks at states, which may be costly to gather
+        self.watched = False  # Whether anyone looks at states, which may be costly to gather.
         self._seeds = np.random.SeedSequence(self.seed)
 
     @property
     def elapsed(self) -> float:
         """Seconds since the start, without one-off compilation."""
-        return time.perf_counter() - compile_clock.seconds - self._started
-
-    @property
-    def remaining(self) -> float:
-        """Seconds left: infinite without a time limit, and zero once the run is stopped."""
-        if self.stop_reason is not None:
-            return 0.0
-        return math.inf if self.time_limit is None else max(self.time_limit - self.elapsed, 0.0)
-
-    def reserve(self, seconds: float) -> None:
-        """Bring the time limit forward, by at most half, for last work that cannot be cut short."""
-        if self.time_limit is not None:
-            self.time_limit -= min(seconds, self.time_limit / 2)
+        return self._clock.seconds
 
     def generator(self) -> np.random.Generator:
-        """The next independent random stream of this run's seed."""
+        """Return the next independent random stream of this run's seed."""
         return np.random.default_rng(self._seeds.spawn(1)[0])
 
     def stop(self, reason: StopReason) -> None:
-        """Ask every stage to hand over what it has. The first reason stands, except to Ctrl-C."""
+        """Ask every stage to hand over what it has. Only Ctrl-C replaces an earlier reason."""
         if self.stop_reason is None or reason == "interrupted":
             self.stop_reason = reason
 
     def should_stop(self) -> bool:
-        if self.remaining == 0:
+        """Return whether the run has been stopped, or has reached its time limit."""
+        if self.budget.out_of_time:
             self.stop("time_limit")
         return self.stop_reason is not None
 
@@ -90,7 +82,7 @@ class Run:
         done: float | None = None,
         state: NDArray[Any] | None = None,
     ) -> None:
-        """Tell the listener, which may stop the run. Call it from the solve's own thread."""
+        """Tell the listener, which may stop the run. Call this from the solve's own thread."""
         if self.listener is not None:
             self.listener(Report(value, done, state))
 
@@ -102,8 +94,16 @@ class Run:
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, items))
 
+    def side_by_side(self, tasks: Sequence[Iterator[float]]) -> Iterator[float]:
+        """Run tasks to their ends on this run's threads.
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+        Each task yields the share of its work that is done. Now and then all pause, and this
+        yields the least of their shares on the caller's thread, which may then report.
+        """
+
+        def advance(task: Iterator[float]) -> float:
+            until = self.elapsed + _REPORT_SECONDS
+            return next((share for share in task if self.elapsed > until), 1.0)
+
+        while (share := min(self.map(advance, tasks))) < 1:
+            yield share

@@ -1,7 +1,5 @@
 """Where continuous dynamics run: on NumPy, or on any library that follows the array API."""
 
-import contextlib
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -29,7 +27,7 @@ class Arrays:
     def multiplier(
         self, matrix: Any, factor: float = 1.0, dtype: type = np.float64
     ) -> Callable[[Any], Any]:
-        """x -> factor * matrix @ x, for `Weights` or a SciPy sparse matrix.
+        """Return the function x -> factor * matrix @ x, for `Weights` or a SciPy sparse matrix.
 
         NumPy keeps sparse and structured weights so; other libraries get the explicit matrix.
         """
@@ -45,15 +43,4 @@ class Arrays:
         return (explicit if self.on_numpy else self.xp.asarray(explicit)).__matmul__
 
     def to_numpy(self, array: Any) -> NDArray[Any]:
-        return array.get() if hasattr(array, "get") else np.from_dlpack(array)  # `get`: CuPy
-
-
-@functools.cache
-def _blas() -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-def blas_threads(count: int) -> contextlib.AbstractContextManager[Any]:
-    return _blas().limit(limits=count, user_api="blas")
+        return array.get() if hasattr(array, "get") else np.from_dlpack(array)  # CuPy has `get`.

@@ -13,9 +13,12 @@ import numpy as np
 from nnopt.errors import InputError, whole_number
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, SparseWeights
+from nnopt.runtime import costs
 from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.arrays import Arrays
-from nnopt.solvers.pace import Span
+
+_USUAL_STEPS = 1000
+_TIME_SHARE = 0.95  # The rest, and a few steps' time, is for the descent that follows.
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,9 @@ class Bifurcation:
         replicas: states that run side by side. A GPU can take hundreds.
         steps: before `effort`. By default 1,000, or as many as a time limit allows.
         arrays: an array library, such as the module `cupy`. By default NumPy.
+
+    Raises:
+        InputError: `replicas` or `steps` is not a whole number above 0.
     """
 
     replicas: int = 16
@@ -41,7 +47,10 @@ class Bifurcation:
 def bifurcate(
     net: HopfieldNet, run: Run, settings: Bifurcation, start: Any = None
 ) -> tuple[Floats, StopReason]:
-    """The activations, from 0 to 1, of the replica that ends lowest. It ignores `start`."""
+    """Return the activations, from 0 to 1, of the replica that ends lowest, and why it ended.
+
+    The particles always start near 0, so `start` is not used.
+    """
     if len(net.groups) or net.clamped:
         raise InputError("simulated bifurcation takes a net without groups or clamped neurons")
     arrays, generator = Arrays(settings.arrays), run.generator()
@@ -55,12 +64,12 @@ def bifurcate(
     position, momentum = map(xp.asarray, generator.uniform(-0.1, 0.1, shape).astype(np.float32))
     time_step = min(1.25, 1.8 / (1 + _stiffness(product, position, xp)) ** 0.5)
 
-    fills_time = settings.steps is None and run.time_limit is not None
-    steps = np.inf if fills_time else np.ceil((settings.steps or 1000) * run.effort)
-    weights = net.weights.stored * (0.4 if isinstance(net.weights, SparseWeights) else 0.05)
-    seconds = 1e-9 * settings.replicas * (weights + 5 * net.size) + 2e-5
-    span = Span(steps, run.elapsed + 0.95 * run.remaining - 5 * seconds)
-    for share, count in span.pieces(run, seconds):
+    dense = not isinstance(net.weights, SparseWeights)
+    step_cost = costs.bifurcation_step(net.size, net.weights.stored, dense, settings.replicas)
+    work = np.ceil((settings.steps or _USUAL_STEPS) * run.budget.effort) * step_cost
+    fills_time = settings.steps is None and run.budget.timed
+    budget = run.budget.share(_TIME_SHARE, keep=5 * step_cost, most=np.inf if fills_time else work)
+    for share, count in budget.pieces(step_cost):
         for _ in range(count):
             force = product(position) + pull - float(1 - share) * position
             momentum = momentum + time_step * force
@@ -71,11 +80,11 @@ def bifurcate(
     spins = xp.sign(position)
     lowest = int(xp.argmax(xp.sum(spins * (product(spins) / 2 + pull), axis=0)))
     activations = (arrays.to_numpy(position[:, lowest]).astype(float) + 1) / 2
-    return activations, span.stop_reason(run, seconds)
+    return activations, budget.ending
 
 
 def _stiffness(product: Callable[[Any], Any], vectors: Any, xp: Any) -> float:
-    """The size of the largest eigenvalue, by power iteration. It bounds a stable time step."""
+    """Return the size of the largest eigenvalue, by power iteration. It limits the time step."""
     vector, growth = vectors[:, :1], 0.0
     for _ in range(8):
         vector = product(vector / (float(xp.linalg.vector_norm(vector)) or 1.0))

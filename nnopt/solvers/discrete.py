@@ -9,7 +9,7 @@ from nnopt.networks.asynchronous import Descent
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.runtime.run import Run, StopReason
 
-GRACE = 0.02  # seconds in which a stopped run may still finish a descent
+GRACE_SECONDS = 0.02  # A descent may take this long even if the run has been stopped.
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,10 @@ class HopfieldDiscrete:
 
 
 def descend(net: HopfieldNet, state: Any, run: Run, generator: np.random.Generator) -> State:
-    """Update neurons one at a time until the net is stable, or the run ends."""
+    """Update one neuron at a time until the net is stable or the run ends. Return the state."""
     descent = Descent(net, state, generator)
     started = run.elapsed
-    while not descent.stable and not (run.elapsed > started + GRACE and run.should_stop()):
+    while not descent.stable and not (run.elapsed > started + GRACE_SECONDS and run.should_stop()):
         descent.advance()
     return descent.state
 
@@ -29,7 +29,7 @@ def descend(net: HopfieldNet, state: Any, run: Run, generator: np.random.Generat
 def settle(
     net: HopfieldNet, run: Run, settings: HopfieldDiscrete, start: Any = None
 ) -> tuple[State, StopReason]:
-    """One descent from `start`, or from a random state."""
+    """Descend once, from `start` or from a random state. Return where that ends."""
     generator = run.generator()
     state = net.random_state(generator) if start is None else start
     run.report(None, 0.0, state)

@@ -6,27 +6,30 @@ from dataclasses import dataclass
 
 from nnopt.errors import InputError, positive_number
 from nnopt.networks.ring import Ring
+from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run
 
-_REGROWTH = 4
-_FIRST_SIZE = 10
-_CITIES_AT_ONCE = 16_384
-_SETTLING_EPOCHS = 3  # about what stability takes, for planning
-_MOST_SETTLING_EPOCHS = 200  # beside a vast segment, rounding errors can move neurons for ever
-# First guesses, in seconds a city, until the run has measured its own.
-_SHOWING_COST = 3e-7
-_GROWING_COST = 4e-6
+_FIRST_SIZE = 10  # Cities.
+_REGROWTH = 4  # The factor between the sizes of a rough ring.
+_FASTEST_GROWTH = 8.0  # The same factor when time is shortest.
+_CITIES_AT_ONCE = 16_384  # Shown between two looks at the clock.
+_SETTLING_EPOCHS = 3  # About as many as stability takes, for planning.
+_MOST_SETTLING_EPOCHS = 200  # Beside a vast segment, rounding errors can move neurons for ever.
 
 
 @dataclass(frozen=True)
 class RingSettings:
     """The schedule of the method "ring".
 
-    Attributes:
+    Args:
         epochs: how often each city is shown at each size, and again while the ring cools.
         growth: the factor from one size to the next.
         rate: how far the winner moves towards a city while the ring is hot; 1 is all the way.
         pull: the same for the winner's two neighbours.
+
+    Raises:
+        InputError: `rate` is above 2, `pull` above 1, `growth` below 1.01, or any not above 0.
     """
 
     epochs: float = 100
@@ -49,46 +52,45 @@ def grow_ring(ring: Ring, run: Run, settings: RingSettings, share: float = 1.0) 
     """
     ring.reseed(run.generator())
     cities = len(ring.sites)
-    seconds = share * run.remaining
-    deadline = run.elapsed + seconds
-    sizes = list(_sizes(cities, max(settings.growth, _affordable_growth(seconds / cities))))
-    pace = _Pace(ring, run, sum(sizes) + cities)
-    most_epochs = math.ceil(settings.epochs * run.effort)
+    budget = run.budget.share(share)
+    sizes = list(_sizes(cities, max(settings.growth, _affordable_growth(budget.left / cities))))
+    trainer = _Trainer(ring, run, budget, sum(sizes) + cities)
+    most_epochs = math.ceil(settings.epochs * budget.effort)
 
     def affordable_epochs(later_sizes: list[int], shown_now: int) -> int:
-        spare = deadline - run.elapsed - sum(later_sizes) * pace.growing_cost
-        showings = spare / pace.showing_cost - _SETTLING_EPOCHS * cities
+        spare = budget.left - sum(later_sizes) * trainer.growing_cost
+        showings = spare / trainer.showing_cost - _SETTLING_EPOCHS * cities
         return int(max(min(showings / (shown_now + sum(later_sizes)), most_epochs), 0))
 
     for level, size in enumerate(sizes):
         if run.should_stop():
             break
-        pace.grow(size)
+        trainer.grow(size)
         epochs = affordable_epochs(sizes[level + 1 :], size + cities)
         # A hot ring is a poor tour, so it is heated only if there will be time to cool it.
         for rate, pull in [(settings.rate, settings.pull)] * epochs or [(1.0, 0.0)]:
-            pace.train(rate, pull, size / max(epochs, 1))
-        run.report(done=pace.done, state=ring.neurons if run.watched else None)
+            trainer.train(rate, pull, size / max(epochs, 1))
+        run.report(done=trainer.done, state=ring.neurons if run.watched else None)
 
     heat = 1.0
     while heat > 0 and not run.should_stop() and (epochs := affordable_epochs([], cities)):
         cooling = max(1 / most_epochs, heat / epochs)
         heat = max(heat - cooling, 0.0)
-        pace.train(1 + heat * (settings.rate - 1), heat * settings.pull, cooling * cities)
+        trainer.train(1 + heat * (settings.rate - 1), heat * settings.pull, cooling * cities)
 
     ring.grow(cities, run)
     ring.train()
     stable = False
     for _ in range(_MOST_SETTLING_EPOCHS):
-        if stable or run.should_stop() or run.elapsed >= deadline:
+        if stable or budget.left == 0:
             break
-        stable = pace.train(1.0, 0.0, 0) == 0 and not run.should_stop()
+        stable = trainer.train(1.0, 0.0, 0) == 0 and not run.should_stop()
     run.report(done=1.0, state=ring.neurons if run.watched else None)
     return stable
 
 
 def regrow_ring(ring: Ring) -> None:
-    """A quick, rough ring, and another at each call."""
+    """Grow the ring anew, quickly and roughly. Each call gives another tour."""
     ring.restart()
     for size in _sizes(len(ring.sites), _REGROWTH):
         ring.grow(size)
@@ -96,10 +98,13 @@ def regrow_ring(ring: Ring) -> None:
     ring.train()
 
 
-def _affordable_growth(seconds_a_city: float) -> float:
-    """Each size needs its own neighbour lists, which should take a third of the time at most."""
-    lists = seconds_a_city / (3 * _GROWING_COST)
-    return 8.0 if lists <= 8 / 7 else 1 + 1 / (lists - 1)
+def _affordable_growth(work_a_city: float) -> float:
+    """Return the least growth at which neighbour lists take at most a third of the work.
+
+    Each size needs its own lists, and with growth g the sizes add up to g / (g - 1) full ones.
+    """
+    full_sizes = work_a_city / (3 * costs.RING_GROWING)
+    return min(1 + 1 / max(full_sizes - 1, 1e-9), _FASTEST_GROWTH)
 
 
 def _sizes(cities: int, growth: float) -> Iterator[int]:
@@ -107,34 +112,38 @@ def _sizes(cities: int, growth: float) -> Iterator[int]:
     return (round(cities / growth**level) for level in range(levels, -1, -1))
 
 
-class _Pace:
-    """Works on a ring in pieces, and measures what a city costs."""
+class _Trainer:
+    """Grows and trains a ring, reports the progress, and learns what each costs for one city."""
 
-    def __init__(self, ring: Ring, run: Run, work: float) -> None:
-        self._ring, self._run, self._work = ring, run, work
+    def __init__(self, ring: Ring, run: Run, budget: Budget, all_progress: float) -> None:
+        self._ring, self._run, self._budget, self._all_progress = ring, run, budget, all_progress
         self.done = 0.0
-        self.showing_cost, self.growing_cost = _SHOWING_COST, _GROWING_COST
+        self.showing_cost: float = costs.RING_SHOWING
+        self.growing_cost: float = costs.RING_GROWING
 
     def grow(self, size: int) -> None:
-        began = self._run.elapsed
-        self._ring.grow(size, self._run)
-        self.growing_cost = self._updated(self.growing_cost, began, size)
+        spent = self._budget.spend(self.growing_cost * size, self._ring.grow, size, self._run)[1]
+        self.growing_cost = _corrected(self.growing_cost, spent, size)
 
-    def train(self, rate: float, pull: float, work: float) -> int:
+    def train(self, rate: float, pull: float, progress: float) -> int:
+        """Show every city once, and return how many won another segment."""
         changes = 0
         for first in range(0, self._ring.size, _CITIES_AT_ONCE):
             if self._run.should_stop():
                 break
-            began = self._run.elapsed
-            changes += self._ring.train(rate, pull, slice(first, first + _CITIES_AT_ONCE))
             count = min(self._ring.size - first, _CITIES_AT_ONCE)
-            self.showing_cost = self._updated(self.showing_cost, began, count)
-            self.done = min(self.done + work * count / self._ring.size / self._work, 1.0)
-            if count >= 256:
+            some, estimate = slice(first, first + count), self.showing_cost * count
+            changed, spent = self._budget.spend(estimate, self._ring.train, rate, pull, some)
+            changes += changed
+            self.showing_cost = _corrected(self.showing_cost, spent, count)
+            self.done = min(self.done + progress * count / self._ring.size / self._all_progress, 1)
+            if count >= 256:  # On a smaller ring a report would cost more than the epoch.
                 self._run.report(done=self.done)
         return changes
 
-    def _updated(self, cost: float, began: float, cities: int) -> float:
-        """Few cities say little, since the cost of the call outweighs theirs."""
-        weight = cities / (cities + _CITIES_AT_ONCE)
-        return (1 - weight) * cost + weight * (self._run.elapsed - began) / cities
+
+def _corrected(cost: float, spent: float, cities: int) -> float:
+    """Move a city's cost towards a measurement. One of few cities counts for little, since the
+    cost of the call outweighs theirs."""
+    weight = cities / (cities + _CITIES_AT_ONCE)
+    return (1 - weight) * cost + weight * spent / cities

@@ -14,12 +14,16 @@ from nnopt.errors import InputError, positive_number, whole_number
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, finite_floats
+from nnopt.runtime import costs
 from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.arrays import Arrays
-from nnopt.solvers.pace import Span
 
-_ASYMMETRY = 1e-3  # of the fixed random bias that tells equal neurons apart
-_SATURATED = 1e-3  # every activation is this near to 0 or 1
+_TIE_BREAK = 1e-3  # A fixed random bias that tells equal neurons apart, over the net's scale.
+_SATURATED = 1e-3  # The net has decided once every activation is this near to 0 or 1.
+_FEWEST_STEPS = 30
+_MOST_STEPS = 1000
+_LONGEST_TIME_STEP = 0.5  # Of Euler's method, in the neurons' time constant.
+_TIME_SHARE = 0.9  # The rest is for the descent that follows.
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,9 @@ class HopfieldTank:
         self_coupling: a neuron's weight to itself, on the same scale. A positive one pushes
             activations to 0 and 1.
         arrays: an array library, such as the module `cupy`. By default NumPy.
+
+    Raises:
+        InputError: a setting is out of range, or `hot` is below `cold`.
     """
 
     hot: float = 1.0
@@ -52,45 +59,50 @@ class HopfieldTank:
 def relax(
     net: HopfieldNet, run: Run, settings: HopfieldTank, start: Any = None
 ) -> tuple[Floats, StopReason]:
-    """The activations, from 0 to 1, at the end. Reports them on the way."""
-    arrays, generator, started = Arrays(settings.arrays), run.generator(), run.elapsed
+    """Return the final activations, from 0 to 1, and why the dynamics ended."""
+    arrays, generator, set_up = Arrays(settings.arrays), run.generator(), run.budget.share()
     xp, resting = arrays.xp, net.resting_activity()
     scale = _deciding_temperature(net, resting, generator)
-    bias = xp.asarray(net.bias + _ASYMMETRY * scale * generator.standard_normal(net.size))
+    bias = xp.asarray(net.bias + _TIE_BREAK * scale * generator.standard_normal(net.size))
     free, held = xp.asarray(np.isin(np.arange(net.size), net.free)), xp.asarray(resting)
-    product, pressure = arrays.multiplier(net.weights), _Pressure(net.groups, arrays)
+    product, multipliers = arrays.multiplier(net.weights), _Multipliers(net.groups, arrays)
 
     def activate(potential: Any, temperature: float) -> Any:
         return xp.where(free, 0.5 + 0.5 * xp.tanh(potential / (2 * temperature)), held)
 
     activation = held if start is None else xp.asarray(net.as_state(start).astype(float))
     potential = product(activation) + bias
-    time_step, last_drift = 0.5, xp.zeros_like(potential)
-    seconds = 1e-9 * (30 * net.size + 50 * net.groups.members.nnz + net.weights.stored) + 5e-5
-    steps = np.ceil((settings.steps or np.clip(2 / seconds, 30, 1000)) * run.effort)
-    set_up = run.elapsed - started  # on a huge net, the descent that follows needs about as long
-    span = Span(steps, run.elapsed + min(0.9 * run.remaining, run.remaining - set_up))
-    for share, count in span.pieces(run, seconds):
+    time_step, last_drift = _LONGEST_TIME_STEP, xp.zeros_like(potential)
+    step_cost = costs.tank_step(net.size, net.weights.stored, net.groups.members.nnz)
+    steps = settings.steps or np.clip(costs.USUAL_HOPFIELD / step_cost, _FEWEST_STEPS, _MOST_STEPS)
+    # On a huge net, the descent that follows takes about as long as the set-up did.
+    keep = max((1 - _TIME_SHARE) * run.budget.left, set_up.spent)
+    budget = run.budget.share(keep=keep, most=np.ceil(steps * run.budget.effort) * step_cost)
+    for share, count in budget.pieces(step_cost):
         temperature = float(scale * settings.hot * (settings.cold / settings.hot) ** share)
         for _ in range(count):
-            for _ in range(pressure.rounds):
-                pressure.adapt(activate(potential + pressure.field, temperature), temperature)
-            activation = activate(potential + pressure.field, temperature)
+            for _ in range(multipliers.rounds):
+                multipliers.adapt(activate(potential + multipliers.field, temperature), temperature)
+            activation = activate(potential + multipliers.field, temperature)
             self_field = float(settings.self_coupling * scale) * (activation - 0.5)
             drift = product(activation) + bias + self_field - potential
             # A drift that turns back has overshot: the equation is stiff there.
             overshot = float(xp.sum((drift / scale) * last_drift)) < 0
-            time_step = time_step / 2 if overshot else min(1.1 * time_step, 0.5)
+            time_step = time_step / 2 if overshot else min(1.1 * time_step, _LONGEST_TIME_STEP)
             potential, last_drift = potential + time_step * drift, drift / scale
         run.report(None, share, arrays.to_numpy(activation) if run.watched else None)
         decided = xp.max(xp.minimum(activation, 1 - activation)) < _SATURATED
         if decided and xp.max(xp.abs(last_drift)) < _SATURATED and not len(net.groups):
             return arrays.to_numpy(activation), "stable"
-    return arrays.to_numpy(activation), span.stop_reason(run, seconds)
+    return arrays.to_numpy(activation), budget.ending
 
 
 def _deciding_temperature(net: HopfieldNet, resting: Floats, generator: Any) -> float:
-    """Where the resting state turns unstable, by the semicircle law, or the biases take hold."""
+    """Estimate the temperature at which the neurons leave their resting activity.
+
+    Either the weights make it unstable, at a point that Wigner's semicircle law gives, or the
+    biases outweigh the heat.
+    """
 
     def root_mean_square(values: Floats) -> float:
         unit = np.abs(values).max() or 1.0
@@ -103,7 +115,7 @@ def _deciding_temperature(net: HopfieldNet, resting: Floats, generator: Any) -> 
     )
 
 
-class _Pressure:
+class _Multipliers:
     """The groups' part of the field: a multiplier for each, moved until its sum is within limits.
 
     This is the limit of infinite strength, without the stiffness that large weights would bring.
@@ -122,19 +134,17 @@ class _Pressure:
         self._limits = xp.asarray(groups.lower), xp.asarray(groups.upper)
         largest = abs(members).max(axis=1).toarray().ravel()
         self._stride = xp.asarray(2 / np.where(largest > 0, largest, 1))
-        self._multipliers = xp.zeros_like(self._stride)
+        self._values = xp.zeros_like(self._stride)
 
     def adapt(self, activation: Any, temperature: float) -> None:
-        """A damped Newton step. A lower limit only ever pushes up, and an upper one down."""
+        """Take a damped Newton step. A lower limit only ever pushes up, and an upper one down."""
         xp, sums = self._xp, self._sum(activation)
         response = self._response(activation * (1 - activation) + 1e-12) + 1e-100
         up, down = (
-            self._multipliers
+            self._values
             + temperature * xp.clip((limit - sums) / response, -self._stride, self._stride)
             for limit in self._limits
         )
         lower, upper = (xp.isfinite(limit) for limit in self._limits)
-        self._multipliers = xp.where(
-            lower & (up > 0), up, xp.where(upper & (down < 0), down, 0 * up)
-        )
-        self.field = self._spread(self._multipliers)
+        self._values = xp.where(lower & (up > 0), up, xp.where(upper & (down < 0), down, 0 * up))
+        self.field = self._spread(self._values)

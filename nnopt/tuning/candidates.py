@@ -5,7 +5,6 @@ from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.errors import InputError
@@ -15,22 +14,26 @@ from nnopt.geometry.survey import Survey, survey
 from nnopt.geometry.trees import FORCED
 from nnopt.learners.mlp import MLP
 from nnopt.polish.tours.tour import Graph
-from nnopt.runtime.jit import inline, kernel
+from nnopt.runtime import costs
+from nnopt.runtime.insertion import insert_sorted
+from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
+from nnopt.runtime.threads import blas_threads
 from nnopt.tuning.edge_features import edge_features
 from nnopt.tuning.model import Model
 from nnopt.tuning.quick_features import quick_features
 
 Ranking = Literal["mlp", "perceptron", "alpha", "distance"]
 
-_SURVEY_SECONDS = 1.5e-5  # a node: with less time left, trees cost more than they give
-_MOST_SURVEYED = 400_000  # nodes: a survey takes about a kilobyte for each
-_MOST_IN_A_HURRY = 5
-_MOST_STEPS = 300
-_STEP_SECONDS = 1.3e-7  # a node
-_TIME_SHARE = 0.06
-_NODE_STEPS_WITHOUT_LIMIT = 30_000_000
-_blas = ThreadpoolController()
+_MOST_SURVEYED = 400_000  # Nodes. A survey takes about a kilobyte for each.
+_MOST_STEPS = 300  # Of the ascent.
+_ASCENT_SHARE = 0.06  # Of the time that is left.
+_USUAL_NODE_STEPS = 30_000_000  # Steps times nodes, without a time limit.
+
+# A sixth and a seventh candidate pay only in long runs, and between the clusters of large tours.
+_FEW_CANDIDATES = 5
+_USUAL_CANDIDATES = 7
+_LARGE_TOUR = 5000  # Nodes.
 
 
 def candidate_graph(
@@ -41,23 +44,29 @@ def candidate_graph(
     model: Model | None = None,
     ranking: Ranking = "mlp",
 ) -> Graph | None:
-    """The `count` likeliest edges of each node. `tour` may be any. None if the run stops first."""
+    """Return the `count` likeliest edges of each node, or None if the run stops first.
+
+    The edges are ranked after a survey by 1-trees, for which `tour`, which may be any, keeps the
+    pool connected. If there is no time or memory for that, a perceptron ranks near neighbours.
+    """
     size, model = len(tour), model or Model.shipped()
-    hurried = run.remaining < _SURVEY_SECONDS * size or size > _MOST_SURVEYED
+    if size < 4:  # There is only one tour, and nothing to choose.
+        return _empty_graph(circuit.metric, count)
+    hurried = run.budget.left < costs.SURVEY * size or size > _MOST_SURVEYED
     if circuit.sites is not None and (ranking == "distance" or (hurried and ranking != "alpha")):
         nearest = circuit.sites.neighbours(run)
-        count = min(count, _MOST_IN_A_HURRY) if hurried else count
+        count = min(count, _FEW_CANDIDATES) if hurried else count
         scorer = None if ranking == "distance" else model["edge-quick"]
         return (
             None if nearest is None else _quick_graph(circuit.metric, nearest, count, scorer, run)
         )
     steps = steps_for(size, ranking, run)
     found = survey(circuit.metric, circuit.fixed, circuit.sites, tour, steps, run)
-    costs = None if found is None else edge_costs(found, model, ranking, run)
-    if found is None or costs is None:
+    unlikeliness = None if found is None else edge_costs(found, model, ranking, run)
+    if found is None or unlikeliness is None:
         return None
-    costs[found.edges.lengths == FORCED] = np.inf
-    best = best_edges(found.edges, costs, size, count)
+    unlikeliness[found.edges.lengths == FORCED] = np.inf
+    best = best_edges(found.edges, unlikeliness, size, count)
     graph = _empty_graph(circuit.metric, count)
     _list_by_length(*found.edges, best, graph.candidates, graph.lengths)
     return graph
@@ -66,9 +75,9 @@ def candidate_graph(
 def _quick_graph(
     metric: Metric, nearest: NDArray[np.uint32], count: int, scorer: MLP | None, run: Run
 ) -> Graph | None:
-    """The best of the nearest neighbours, by a perceptron. A hub has none."""
+    """Keep the nearest neighbours that `scorer` likes best, or the nearest. A hub gets none."""
     graph = _empty_graph(metric, count)
-    with _blas.limit(limits=1):
+    with blas_threads(1):
         for some, lengths, rows in quick_features(metric, nearest):
             if run.should_stop():
                 return None
@@ -95,29 +104,30 @@ def checked_ranking(ranking: Ranking) -> Ranking:
 
 
 def usual_count(size: int, run: Run) -> int:
-    """A sixth and seventh candidate pay in long runs, and between the clusters of large tours."""
-    return 5 if size < 5000 and run.time_limit is not None and run.time_limit < 0.5 else 7
+    """Return how many candidates each of `size` nodes should get in this run."""
+    few = size < _LARGE_TOUR and run.budget.total < costs.LONG_POLISH
+    return _FEW_CANDIDATES if few else _USUAL_CANDIDATES
 
 
 def steps_for(size: int, ranking: Ranking, run: Run) -> int:
-    """When time is short the ascent takes fewer steps, or none: the scorer is trained on all."""
-    affordable = _NODE_STEPS_WITHOUT_LIMIT / size
-    if run.time_limit is not None:
-        affordable = _TIME_SHARE * run.remaining / (size * _STEP_SECONDS)
+    """Return how many steps the ascent takes. The scorer is trained on any number, even none."""
+    affordable = _USUAL_NODE_STEPS / size
+    if run.budget.timed:
+        affordable = _ASCENT_SHARE * run.budget.left / (size * costs.ASCENT_STEP)
     return 0 if ranking == "distance" or affordable < 4 else int(min(_MOST_STEPS, affordable))
 
 
 def edge_costs(
     found: Survey, model: Model, ranking: Ranking, run: Run
 ) -> NDArray[np.float64] | None:
-    """For each edge a number that is lower, the likelier the edge. None if the run stops first."""
+    """Return a number for each edge, the lower the likelier, or None if the run stops first."""
     lengths = found.edges.lengths
     if ranking == "distance":
         return lengths.copy()
     if ranking == "alpha":
         return found.ascent.trees.alphas(found.ascent.penalties) + 1e-9 * lengths
     net, scores = model[f"edge-{ranking}"], []
-    with _blas.limit(limits=1):
+    with blas_threads(1):
         for rows in edge_features(found):
             if run.should_stop():
                 return None
@@ -133,6 +143,7 @@ def _keep_best(
     others: NDArray[np.uint32],
     listed: NDArray[np.float64],
 ) -> None:
+    """List each node's best-scored neighbours in `others`, by rising length in `listed`."""
     for node in range(len(nearest)):
         filled = 0
         for slot in range(nearest.shape[1]):
@@ -140,24 +151,9 @@ def _keep_best(
             for rival in range(nearest.shape[1]):
                 better += scores[node, rival] > scores[node, slot]
             if better < others.shape[1] and filled < others.shape[1]:
-                _insert(
-                    others[node], listed[node], filled, nearest[node, slot], lengths[node, slot]
-                )
+                length, other = lengths[node, slot], nearest[node, slot]
+                insert_sorted(listed[node], others[node], filled, length, other)
                 filled += 1
-
-
-@inline
-def _insert(
-    others: NDArray[np.uint32],
-    listed: NDArray[np.float64],
-    slot: int,
-    other: np.uint32,
-    length: float,
-) -> None:
-    while slot > 0 and listed[slot - 1] > length:
-        others[slot], listed[slot] = others[slot - 1], listed[slot - 1]
-        slot -= 1
-    others[slot], listed[slot] = other, length
 
 
 @kernel
@@ -169,8 +165,9 @@ def _list_by_length(
     others: NDArray[np.uint32],
     listed: NDArray[np.float64],
 ) -> None:
+    """List the far ends of each node's `best` edges in `others`, by rising length in `listed`."""
     for node in range(len(best)):
         for filled, edge in enumerate(best[node]):
             if edge >= 0:
                 other = np.uint32(tails[edge] ^ heads[edge] ^ node)
-                _insert(others[node], listed[node], filled, other, lengths[edge])
+                insert_sorted(listed[node], others[node], filled, lengths[edge], other)

@@ -3,6 +3,7 @@
 from functools import partial
 
 from nnopt.problems.tsp import TSP
+from nnopt.runtime import costs
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.ring import RingSettings
 from nnopt.tuning.features import tour_features
@@ -24,9 +25,10 @@ POSITION = Tunable(
 
 
 def _ring_settings(rate: float, pull: float, growth: float) -> RingSettings:
-    """With as many epochs as make the work that of the untuned schedule."""
+    """Return these settings, with the number of epochs that keeps the work of the defaults."""
 
-    def showings(factor: float) -> float:  # of each city in an epoch: at every size, and to cool
+    def showings(factor: float) -> float:
+        """Return how often one epoch at every size, and one to cool, show the average city."""
         return factor / (factor - 1) + 1
 
     usual = RingSettings()
@@ -43,15 +45,10 @@ RING = Tunable(
 )
 
 RING_SIZES = range(50, 20_001)
-_RING_TUNING_SECONDS = 0.05  # in less, the proposal costs more than it gains
 
 
-def tuned_ring(problem: TSP, settings: RingSettings, model: Model, seconds: float) -> RingSettings:
-    """The tuner's schedule in place of the default one, for the sizes that it is trained on."""
-    if (
-        settings != RingSettings()
-        or problem.size not in RING_SIZES
-        or seconds < _RING_TUNING_SECONDS
-    ):
+def tuned_ring(problem: TSP, settings: RingSettings, model: Model, work: float) -> RingSettings:
+    """Return the tuner's schedule in place of the default one, if the size and `work` suit it."""
+    if settings != RingSettings() or problem.size not in RING_SIZES or work < costs.RING_TUNING:
         return settings
     return _ring_settings(**next(proposals(RING, problem, model)))

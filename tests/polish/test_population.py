@@ -30,7 +30,7 @@ def test_children_are_tours_of_the_stated_length_with_the_fixed_edges(graph_of, 
     assert population.lengths.min() < first.min()
 
 
-def test_a_welcome_tour_takes_the_place_of_the_longest(graph_of):
+def test_an_elite_tour_takes_the_place_of_the_longest(graph_of):
     graph, _ = graph_of(100, seed=0)
 
     def starts(generator):
@@ -40,7 +40,7 @@ def test_a_welcome_tour_takes_the_place_of_the_longest(graph_of):
     population = Population(graph, np.empty((0, 2), np.int64), starts, 8, Run(seed=0, threads=1))
     population.grow(8)
     lengths = sorted(population.lengths)
-    population.welcome(population.best)
+    population.insert_elite(population.best)
     population.shrink(4)
     assert sorted(population.lengths) == [lengths[0], *lengths[:3]]
 

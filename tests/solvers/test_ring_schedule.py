@@ -5,6 +5,7 @@ import pytest
 
 import nnopt
 from nnopt import Ring, RingSettings
+from nnopt.runtime.clock import Clock
 from nnopt.runtime.run import Run
 from nnopt.solvers.ring import grow_ring, regrow_ring
 
@@ -43,7 +44,7 @@ def test_a_watcher_sees_the_ring_grow_until_nothing_moves():
 
 def test_every_city_is_taken_in_wherever_the_time_runs_out(monkeypatch):
     ticks = itertools.count()
-    monkeypatch.setattr(Run, "elapsed", property(lambda _: next(ticks) * 1e-5))
+    monkeypatch.setattr(Clock, "seconds", property(lambda _: next(ticks) * 1e-5))
     for limit in np.geomspace(1e-5, 0.1, 25):
         ring, ticks = Ring(POINTS), itertools.count()
         grow_ring(ring, Run(limit, seed=0), RingSettings())

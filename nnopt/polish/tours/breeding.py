@@ -1,11 +1,10 @@
-"""Fits populations to the time that is left.
+"""Fits populations to the budget.
 
 A population gives a short tour only once it has converged, and a larger one gives a shorter tour.
 A few trial tours tell what a member costs and how many generations there will be.
 """
 
 import math
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,84 +12,101 @@ from numpy.typing import NDArray
 from nnopt.polish.tours.population import Population, Starts
 from nnopt.polish.tours.record import Record
 from nnopt.polish.tours.tour import Graph
+from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run
 
 _FEWEST_CITIES = 30
-_FEWEST_TOURS, _MOST_TOURS = 12, 300  # with fewer, kicks do better; with more, a restart does
-_MOST_CITIES_IN_ALL_TOURS = 10_000_000
-_TRIAL_TOURS, _FIRST_TOURS, _LAST_TOURS = 6, 20, 8
-_SHARE_FOR_KICKS = 0.03
-_QUIET_GENERATIONS = 4
+_FEWEST_TOURS = 12  # With a smaller population, kicks do better.
+_MOST_TOURS = 300  # For each thread. With a larger population, a restart does better.
+_MOST_CITIES_IN_ALL_TOURS = 10_000_000  # This bounds the memory.
+_TRIAL_TOURS = 6
+_FIRST_TOURS = 20  # A long run breeds this many first, so that stopping it early gives a good tour.
+_LAST_TOURS = 8  # A population that is late shrinks, down to this many.
+_SHARE_FOR_KICKS = 0.03  # Of the budget, left for the kicks that follow.
+_QUIET_GENERATIONS = 4  # A population has converged after this many with little change.
 
-_GENERATIONS = 0.1  # to converge, for each city whose neighbours differ at the start
-_LEAST_DIFFERING = 0.2  # the share of such cities on the easiest instances
-_FOUNDING_SECONDS, _PAIRING_SECONDS = 4e-6, 4e-8  # a city, where nothing is measured
-_SLOWING = 0.75  # later generations are quicker, since their tours differ less
+_GENERATIONS = 0.1  # To converge, for each city whose neighbours differ between the first tours.
+_LEAST_DIFFERING = 0.2  # The share of such cities on the easiest instances.
+_MEAN_GENERATION = 0.75  # The mean cost of a generation over that of the first.
 
 
 def breed_tours(
-    graph: Graph, fixed: NDArray[np.int64], starts: Starts, record: Record, run: Run
+    graph: Graph, fixed: NDArray[np.int64], starts: Starts, record: Record, run: Run, budget: Budget
 ) -> None:
-    """Let populations converge, one after another, while there is time for them."""
+    """Let populations converge, one after another, while the budget allows."""
     cities = len(record.best)
     capacity = min(_MOST_TOURS * run.threads, _MOST_CITIES_IN_ALL_TOURS // cities)
     generations = _GENERATIONS * _LEAST_DIFFERING * cities
-    least_work = _FEWEST_TOURS * cities * (_FOUNDING_SECONDS + generations * _PAIRING_SECONDS)
-    hopeless = least_work > record.seconds_left * run.threads
-    if hopeless or cities < _FEWEST_CITIES or capacity < _FEWEST_TOURS:
+    least_work = _FEWEST_TOURS * cities * (costs.FOUNDING + generations * costs.PAIRING)
+    if (
+        least_work > budget.left * run.threads
+        or cities < _FEWEST_CITIES
+        or capacity < _FEWEST_TOURS
+    ):
         return
-    for_kicks = _SHARE_FOR_KICKS * record.seconds_left
-    breeder = _Breeder(Population(graph, fixed, starts, capacity, run), record, cities)
-    each = breeder.try_out(min(max(_TRIAL_TOURS, 4 * run.threads), capacity))
-    rounds = 0
-    while (size := min(int((record.seconds_left - for_kicks) / each), capacity)) >= _FEWEST_TOURS:
-        left = record.seconds_left
-        if rounds == 0 and size == capacity and left > (capacity + _FIRST_TOURS) * each:
-            size = _FIRST_TOURS  # so that a run that is stopped early has a good tour
-        breeder.converge(size, welcome=rounds > 0)
-        each, rounds = 1.1 * (left - record.seconds_left) / size or math.inf, rounds + 1
+    for_kicks = _SHARE_FOR_KICKS * budget.left
+    breeder = _Breeder(Population(graph, fixed, starts, capacity, run), record, budget)
+    member_cost = breeder.try_out(min(max(_TRIAL_TOURS, 4 * run.threads), capacity))
+    first = True
+    while (size := min(int((budget.left - for_kicks) / member_cost), capacity)) >= _FEWEST_TOURS:
+        left = budget.left
+        if first and size == capacity and left > (capacity + _FIRST_TOURS) * member_cost:
+            size = _FIRST_TOURS
+        breeder.converge(size, with_elite=not first)
+        member_cost, first = 1.1 * (left - budget.left) / size or math.inf, False
 
 
 class _Breeder:
-    def __init__(self, population: Population, record: Record, cities: int) -> None:
-        self._population, self._record, self._cities = population, record, cities
+    """Takes a population from its founding to convergence, and learns how long that takes."""
+
+    def __init__(self, population: Population, record: Record, budget: Budget) -> None:
+        self._population, self._record, self._budget = population, record, budget
+        self._cities = len(record.best)
         self._differing = self._generations = 0.0
 
     def try_out(self, size: int) -> float:
-        """The seconds that each member adds to a whole run. The trial tours stay."""
+        """Breed `size` tours once, and return what each member will cost until convergence.
+
+        The trial tours stay in the population.
+        """
         founding = self._grow(size)
         self._differing = self._population.differing_cities()
         self._generations = 5 + _GENERATIONS * self._differing
-        return (founding + _SLOWING * self._generations * self._breed()) / size or math.inf
+        return (founding + _MEAN_GENERATION * self._generations * self._breed()) / size or math.inf
 
-    def converge(self, size: int, welcome: bool) -> None:
-        """Breed until little changes; with `welcome`, then again with the best tour so far."""
-        population, record = self._population, self._record
+    def converge(self, size: int, with_elite: bool) -> None:
+        """Breed `size` tours until little changes, and offer the best to the record.
+
+        With `with_elite`, the record's tour then joins them, and they converge once more. Any
+        earlier, it would take the population over.
+        """
+        population, record, budget = self._population, self._record, self._budget
         self._grow(size)
-        generation, quiet, pace = 0, 0, 0.0
-        while quiet < _QUIET_GENERATIONS and len(population) and record.seconds_left > 0:
+        generation, quiet, generation_cost = 0, 0, 0.0
+        while quiet < _QUIET_GENERATIONS and len(population) and budget.left > 0:
             before = population.lengths
-            pace = 0.8 * pace + 0.2 * self._breed()
+            generation_cost = 0.8 * generation_cost + 0.2 * self._breed()
             after, generation = population.lengths, generation + 1
             busy = after.min() < before.min() or (after < before).mean() > 0.25
             quiet = 0 if busy else quiet + 1
-            if welcome and quiet == _QUIET_GENERATIONS:
-                population.welcome(record.best)
-                welcome, quiet = False, 0
+            if with_elite and quiet == _QUIET_GENERATIONS:
+                population.insert_elite(record.best)
+                with_elite, quiet = False, 0
             record.report(after.min())
-            late = _SLOWING * pace * (self._generations - generation) > record.seconds_left
-            if late and len(population) > _LAST_TOURS:
+            still_needed = _MEAN_GENERATION * generation_cost * (self._generations - generation)
+            if still_needed > budget.left and len(population) > _LAST_TOURS:
                 population.shrink(int(0.9 * len(population)))
-                pace *= 0.9
+                generation_cost *= 0.9
         if len(population):
             record.offer(population.best)
         self._generations = generation
         population.shrink(0)
 
     def _grow(self, size: int) -> float:
-        estimate = (size - len(self._population)) * _FOUNDING_SECONDS * (self._cities + 100)
-        return self._record.spend(partial(self._population.grow, size), max(estimate, 0))
+        estimate = max(size - len(self._population), 0) * costs.FOUNDING * (self._cities + 100)
+        return self._budget.spend(estimate, self._population.grow, size)[1]
 
     def _breed(self) -> float:
-        pairing = _PAIRING_SECONDS * (self._cities + 2 * self._differing)
-        return self._record.spend(self._population.breed, len(self._population) * pairing)
+        estimate = len(self._population) * costs.PAIRING * (self._cities + 2 * self._differing)
+        return self._budget.spend(estimate, self._population.breed)[1]

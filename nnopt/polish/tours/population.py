@@ -15,12 +15,12 @@ from nnopt.runtime.run import Run
 # Given a generator, an endless supply of varied tours. Each thread asks for a supply of its own.
 Starts = Callable[[np.random.Generator], Iterator[Order]]
 
-_CHILDREN = 30  # of each pair
-_START_DEPTH = 6  # 3-opt steps in a move of the first descent
-_HOPE = 0.3  # mean edges: a child that is ever this much longer than its parent is given up
-_FEWEST_CITIES_A_THREAD = 400  # with fewer, threads would mostly wait for the interpreter
+_CHILDREN = 30  # Of each pair.
+_START_DEPTH = 6  # The most 3-opt steps in a move of a new member's descent.
+_ABANDON_CHILD_ABOVE = 0.3  # Mean edge lengths over its parent.
+_FEWEST_CITIES_A_THREAD = 400  # With fewer, threads would mostly wait for the interpreter.
 _MOST_THREADS = 16
-_CITIES_AT_ONCE = 100_000  # of parents, between two looks at the clock
+_CITIES_AT_ONCE = 100_000  # The parents' cities, between two looks at the clock.
 
 
 class Population:
@@ -62,6 +62,7 @@ class Population:
             run.report()
 
     def _found(self, share: tuple[int, NDArray[np.int64]]) -> list[int]:
+        """Make one thread's new members, and return those that there was time for."""
         thread, members = share
         founded = []
         for member in members:
@@ -75,7 +76,7 @@ class Population:
         return founded
 
     def differing_cities(self) -> float:
-        """How many cities have other neighbours in one tour than in the next."""
+        """Return how many cities have other neighbours in one tour than in the next, on average."""
         links = self._members.links[self._alive[:8]]
         pairs = links[..., 0].astype(np.int64) * links[..., 1] + links[..., 0] + links[..., 1]
         return float((pairs[1:] != pairs[:-1]).sum() / max(len(pairs) - 1, 1))
@@ -98,7 +99,7 @@ class Population:
             count_edges(self._members.links[member], self._counts, -1)
         self._alive = self._alive[:size]
 
-    def welcome(self, order: Order) -> None:
+    def insert_elite(self, order: Order) -> None:
         """Put a tour in the place of the longest."""
         member = self._alive[self.lengths.argmax()]
         count_edges(self._members.links[member], self._counts, -1)
@@ -106,11 +107,12 @@ class Population:
         count_edges(self._members.links[member], self._counts, 1)
 
     def breed(self) -> int:
-        """One generation: each tour meets another. Returns how many got shorter."""
+        """Cross each tour with one other, and return how many were replaced by a child."""
         run, cities, before = self._run, len(self._graph.candidates), self.lengths
-        if not len(self):  # the run stopped before the first tour was founded
+        if not len(self):  # The run stopped before the first tour was founded.
             return 0
         shares = np.arange(len(self) + 2) / len(self)
+        # An edge that k tours hold adds entropy[k] to the variety, which selection tries to keep.
         entropy = -shares * np.log(shares + 1e-300)
         scale = float(np.abs(before).max())
         threads = max(min(self._threads, len(self) // 4), 1)
@@ -127,7 +129,12 @@ class Population:
             state = self._graph, self._fixed_links, self._members, variety, nursery
             piece = _CITIES_AT_ONCE // max(cities, 2000) + 1
             return sum(
-                breed(*state, pairs[first : first + piece], 1e-12 * scale, _HOPE * scale / cities)
+                breed(
+                    *state,
+                    pairs[first : first + piece],
+                    1e-12 * scale,
+                    _ABANDON_CHILD_ABOVE * scale / cities,
+                )
                 for first in range(0, len(pairs), piece)
                 if not run.should_stop()
             )
@@ -151,7 +158,7 @@ class Population:
 
 
 def _links_of(edges: NDArray[np.int64], cities: int) -> NDArray[np.uint32]:
-    """The up to two partners of each city in these edges; `cities` stands for none."""
+    """Return each city's two partners in these edges. The number `cities` stands for none."""
     links = np.full((cities, 2), cities, np.uint32)
     ends, partners = edges.ravel(), edges[:, ::-1].ravel()
     links[ends, 0] = partners

@@ -3,7 +3,7 @@
 Crossover gives far shorter tours than kicks, but needs time quadratic in the number of cities.
 """
 
-from functools import partial
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,30 +13,49 @@ from nnopt.polish.tours.population import Starts
 from nnopt.polish.tours.record import Record
 from nnopt.polish.tours.sweeps import Sweeper
 from nnopt.polish.tours.tour import Graph, Order, drowned, length_of, new_tour
+from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run
 
-_LEAST_DEPTH, _DEPTH = 3, 40  # in 3-opt steps
-_SECONDS_A_STEP = 4e-7  # a city: where time is short, a shallow pass at least reaches them all
+# The most 3-opt steps in one move.
+_DEPTH = 40
+_LEAST_DEPTH = 3  # Where time is short, a shallow first pass at least reaches every city.
 _KICK_DEPTH = 25
-_KICK_SECONDS = 1e-4  # where nothing is measured
-# Small kicks pay first, so they start the smaller, the fewer there will be for each city.
-_REACH_A_KICK, _FIRST_REACHES, _REACH_GROWTH, _LAST_REACH = 200, (10, 300), 1.3, 2000
-_ROAMING_SHARE, _ROAMING_KICKS = 0.5, 100
 
-# Cutting a tour into stretches hides the moves between them, so stretches are long, and threads
-# leave some sweeps to one of them.
-_STRETCH, _SHORTEST_STRETCH = 100_000, 2500
+# A kick's reach is how many cities apart its edges may be. Short kicks pay first, so the reach
+# starts small, and the smaller the fewer kicks each city will get.
+_REACH_AT_ONE_KICK_A_CITY = 200
+_LEAST_FIRST_REACH = 10
+_MOST_FIRST_REACH = 300
+_REACH_GROWTH = 1.3  # From one sweep of kicks to the next.
+_LAST_REACH = 2000
+
+_ROAMING_SHARE = 0.5  # Of the budget, at most, for getting rid of forbidden edges.
+_ROAMING_KICKS = 100  # Between two looks at whether any is left.
+
+# Cutting a tour into stretches hides the moves between them. So stretches are long, and threads
+# leave every fourth sweep to one of them, which takes the whole tour.
+_LONGEST_STRETCH = 100_000
+_SHORTEST_STRETCH = 2500
 _SWEEPS_TO_A_WHOLE_ONE = 4
 
 
 def polish_tour(
     graph: Graph, fixed: NDArray[np.int64], order: Order, starts: Starts, run: Run
 ) -> Order:
-    """A tour at least as short as `order`. Its lengths so far are reported to `run`."""
-    record, cities = Record(graph, order, run), len(order)
+    """Return a tour at least as short as `order`, and report the lengths on the way.
+
+    Args:
+        graph: the distances, and the candidate edges that moves may add.
+        fixed: the (k, 2) edges that every tour must hold, as `order` does.
+        starts: supplies varied tours for crossover to begin with.
+    """
+    cities = len(order)
+    budget = run.budget.share(usual=costs.usual_polish(cities))
+    record = Record(graph, order, run, budget)
     threads = max(min(run.threads, cities // _SHORTEST_STRETCH), 1)
-    fewest = -(-cities // _STRETCH)
-    shared = threads * -(-fewest // threads)
+    fewest_stretches = math.ceil(cities / _LONGEST_STRETCH)
+    stretches = threads * math.ceil(fewest_stretches / threads)
 
     def new_sweeper() -> Sweeper:
         tour, length = new_tour(graph.metric, fixed, record.best), record.length
@@ -48,37 +67,42 @@ def polish_tour(
         return Sweeper(graph, tour, run, run.generator(), report)
 
     sweeper = new_sweeper()
-    affordable = record.seconds_left / (_SECONDS_A_STEP * cities)
-    sweeper.descend(int(np.clip(affordable, _LEAST_DEPTH, _DEPTH)), shared)
-    sweeper.descend(_DEPTH, shared if fewest > 1 else 1)
+    affordable_depth = budget.left / (costs.DESCENT_STEP * cities)
+    sweeper.descend(int(np.clip(affordable_depth, _LEAST_DEPTH, _DEPTH)), stretches)
+    sweeper.descend(_DEPTH, stretches if fewest_stretches > 1 else 1)
     record.offer(sweeper.tour.cities)
     if record.length > graph.metric.barrier / 2:
-        _shed_forbidden_edges(graph, fixed, record, run)
+        _shed_forbidden_edges(graph, fixed, record, run, budget.share(_ROAMING_SHARE))
 
-    breed_tours(graph, fixed, starts, record, run)
-    if record.seconds_left <= 0:
+    breed_tours(graph, fixed, starts, record, run, budget)
+    if budget.left == 0:
         return record.best
 
     sweeper = new_sweeper()
-    kicks_a_city = record.seconds_left / (_KICK_SECONDS * cities)
-    reach, sweeps = float(np.clip(_REACH_A_KICK * kicks_a_city**2, *_FIRST_REACHES)), 0
-    while record.seconds_left > 0:
+    kicks_a_city = budget.left / (costs.KICK * cities)
+    reach = _REACH_AT_ONE_KICK_A_CITY * kicks_a_city**2
+    reach, sweeps = min(max(reach, _LEAST_FIRST_REACH), _MOST_FIRST_REACH), 0
+    while budget.left > 0:
         sweeps += 1
-        whole = fewest == 1 and sweeps % _SWEEPS_TO_A_WHOLE_ONE == 0
-        stretches = 1 if whole else shared
-        kicks = max(cities // 20, 200) * min(stretches, threads) // threads
-        sweep = partial(sweeper.kick, kicks, _KICK_DEPTH, int(reach), stretches)
-        record.spend(sweep, kicks * _KICK_SECONDS * min(cities / 500, 1))
+        whole = fewest_stretches == 1 and sweeps % _SWEEPS_TO_A_WHOLE_ONE == 0
+        kicks = max(cities // 20, 200) // (threads if whole else 1)
+        sweeper.kick(kicks, _KICK_DEPTH, int(reach), 1 if whole else stretches)
+        budget.charge(costs.kicks(kicks, cities))
         reach = min(reach * _REACH_GROWTH, _LAST_REACH)
     record.offer(sweeper.tour.cities)
     return record.best
 
 
-def _shed_forbidden_edges(graph: Graph, fixed: NDArray[np.int64], record: Record, run: Run) -> None:
-    """Where few edges are allowed, the short tours may all be far from any feasible one."""
+def _shed_forbidden_edges(
+    graph: Graph, fixed: NDArray[np.int64], record: Record, run: Run, budget: Budget
+) -> None:
+    """Kick without regard to length, until the tour holds no forbidden edge.
+
+    Where few edges are allowed, the short tours may all be far from any feasible one.
+    """
     sweeper = Sweeper(graph, new_tour(graph.metric, fixed, record.best), run, run.generator())
-    cities, spared = len(record.best), (1 - _ROAMING_SHARE) * record.seconds_left
-    roam = partial(sweeper.roam, _ROAMING_KICKS, _KICK_DEPTH, cities)
-    while record.length > graph.metric.barrier / 2 and record.seconds_left > spared:
-        record.spend(roam, _ROAMING_KICKS * _KICK_SECONDS * min(cities / 500, 1))
+    cities = len(record.best)
+    while record.length > graph.metric.barrier / 2 and budget.left > 0:
+        sweeper.roam(_ROAMING_KICKS, _KICK_DEPTH, cities)
+        budget.charge(costs.kicks(_ROAMING_KICKS, cities))
         record.offer(sweeper.tour.cities.copy())

@@ -11,7 +11,9 @@ from nnopt.polish.tours.tour import UNBREAKABLE, Graph, Tour
 from nnopt.runtime.rng import RandomState, random_state
 from nnopt.runtime.run import Run
 
-_PIECE_SECONDS = 0.003
+# Cities in the first call of the kernel. The budget sizes the later ones.
+_FIRST_KICKS = 4
+_FIRST_DESCENTS = 1024
 
 
 class Sweeper:
@@ -39,6 +41,7 @@ class Sweeper:
         self._sweep(None, depth, 1, stretches)
 
     def kick(self, kicks: int, depth: int, reach: int, stretches: int) -> None:
+        """Kick at `kicks` cities, and keep each outcome unless it is longer."""
         self._sweep(kicks, depth, reach, stretches)
 
     def roam(self, kicks: int, depth: int, reach: int) -> None:
@@ -52,7 +55,7 @@ class Sweeper:
         size = len(tour.cities)
         style = Style(depth, reach, tolerance or _tolerance_for(tour))
         if count > 1:
-            self._turn(int(self._generator.integers(size)))
+            self._rotate(int(self._generator.integers(size)))
         bounds = np.linspace(0, size, count + 1).astype(int).tolist()
 
         def task(low: int, high: int) -> tuple[int, int, NDArray[np.uint32], RandomState]:
@@ -65,10 +68,11 @@ class Sweeper:
 
         def work(job: tuple[int, int, NDArray[np.uint32], RandomState]) -> float:
             low, high, cities, random = job
-            if count == 1:  # on the caller's thread, which alone may report
+            if count == 1:  # This is the caller's thread, which alone may report.
                 return self._in_pieces(tour, cities, random, style, kicks is not None, self._tell)
             stretch = Tour(tour.cities[low:high], tour.legs[low:high], tour.positions, low)
             first, last, onward = stretch.cities[0], stretch.cities[-1], stretch.legs[-1]
+            # Closed by an edge that no move can remove, a stretch is a tour of its own.
             stretch.legs[-1] = UNBREAKABLE
             gain = self._in_pieces(stretch, cities, random, style, kicks is not None, None)
             _straighten(stretch, first, last)
@@ -88,11 +92,14 @@ class Sweeper:
     def _kick_positions(
         self, cities: NDArray[np.uint32], legs: NDArray[np.float64], count: int
     ) -> NDArray[np.int64]:
-        """Edges longer than their city's second candidate are the likeliest to be wrong, and get
-        more kicks. In the tour's order, one kick finds the last one's cities in the cache."""
+        """Draw the positions to kick at, in the tour's order, which keeps memory in the cache.
+
+        Edges longer than their city's second candidate are the likeliest to be wrong, so they are
+        drawn more often.
+        """
         lengths = self._graph.lengths
-        urges = np.sqrt(np.maximum(legs - lengths[:, min(1, lengths.shape[1] - 1)][cities], 0))
-        weights = np.cumsum(urges + (0.3 * urges.mean() or 1))
+        excess = np.sqrt(np.maximum(legs - lengths[:, min(1, lengths.shape[1] - 1)][cities], 0))
+        weights = np.cumsum(excess + (0.3 * excess.mean() or 1))
         return np.searchsorted(weights, np.sort(self._generator.random(count)) * weights[-1])
 
     def _in_pieces(
@@ -104,34 +111,37 @@ class Sweeper:
         kick: bool,
         tell: Callable[[float], None] | None,
     ) -> float:
-        search, run = new_search(tour, random), self._run
-        gain, done, piece = 0.0, 0, 4 if kick else 1024
-        while done < len(cities) and not run.should_stop():
-            began = run.elapsed
-            some = cities[done : done + piece]
-            found, piece = improve(self._graph, tour, search, style, some, kick)
-            gain, done = gain + found, done + piece
-            piece = max(int(piece * min(_PIECE_SECONDS / max(run.elapsed - began, 1e-9), 3)), 1)
+        """Kick or descend at each of `cities`, and return the gain."""
+        search, gain = new_search(tour, random), 0.0
+
+        def improve_at(some: slice) -> int:
+            nonlocal gain
+            found, done = improve(self._graph, tour, search, style, cities[some], kick)
+            gain += found
             if tell is not None:
                 tell(gain)
+            return done
+
+        first = _FIRST_KICKS if kick else _FIRST_DESCENTS
+        self._run.budget.work_through(improve_at, len(cities), first)
         return gain
 
     def _tell(self, pending: float) -> None:
         self._report(self._gain + pending)
 
-    def _turn(self, shift: int) -> None:
+    def _rotate(self, shift: int) -> None:
         cities, legs, positions, _ = self.tour
         cities[:], legs[:] = np.roll(cities, shift), np.roll(legs, shift)
         positions[cities] = np.arange(len(cities), dtype=np.uint32)
 
 
 def _tolerance_for(tour: Tour) -> float:
-    """More than the rounding error of any sum of the tour's edges that a move makes."""
+    """Return a bound on the rounding error of any sum of the tour's edges that a move makes."""
     return ROUNDING * float(np.abs(tour.legs).sum(where=tour.legs != UNBREAKABLE)) + 1e-300
 
 
 def _straighten(stretch: Tour, first: np.uint32, last: np.uint32) -> None:
-    """Moves may have turned a stretch. Make it run from `first` to `last` again."""
+    """Make a stretch run from `first` to `last` again, after moves have rotated or reversed it."""
     cities, legs, positions, offset = stretch
     shift = offset - int(positions[first])
     cities[:], legs[:] = np.roll(cities, shift), np.roll(legs, shift)

@@ -1,6 +1,10 @@
-"""The tuned path: annealed replicas on every thread, merged, and settled to a stable state."""
+"""Annealing from start to end: replicas on every thread cool in rounds of growing length.
 
-from collections.abc import Sequence
+After each round their best states are merged, and the result descends to a stable state.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +12,8 @@ import numpy as np
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import DenseWeights, SparseWeights
+from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.annealing.best import Best
 from nnopt.solvers.annealing.cooling import (
@@ -23,95 +29,137 @@ from nnopt.solvers.annealing.replicas import Layout
 from nnopt.solvers.annealing.schedule import is_stiff, soft_schedule
 from nnopt.solvers.annealing.serial import SerialLayout
 from nnopt.solvers.annealing.unfold import unfold_penalties
-from nnopt.solvers.discrete import GRACE
-from nnopt.solvers.pace import growing_spans, side_by_side
+from nnopt.solvers.discrete import GRACE_SECONDS
 
-_BUDGET = 2.0  # estimated seconds of work, at most, for a run without a time limit
-_ENOUGH_SWEEPS = 700
-_WORTH_A_THREAD = 0.04  # seconds: in shorter runs, threads would queue for the interpreter
-_REHEATING = 0.5  # the share of a schedule that lies behind when replicas take up a given state
-_UNFOLDING = 2e-7  # seconds a weight
+# Sweeps in a run without a time limit, before `effort`.
+_SWEEPS_A_NEURON = 20
+_SMALL_NET_SWEEPS = 2000
+_MOST_SWEEPS = 20_000
+_FEWEST_SWEEPS = 200  # Even a huge net gets this many.
+
+_SHORTEST_ROUND = 64  # Sweeps.
+_SLOW_COOLING = 700  # Sweeps. With fewer, a slower schedule gains more than more replicas do.
+_WARM_START_AT = 0.5  # The share of a schedule that is over when replicas take up a given state.
 
 
 def anneal(
     net: HopfieldNet, run: Run, settings: HopfieldAnnealing, start: Any = None
 ) -> tuple[State, StopReason]:
-    """The best stable state found. Reports the cost of the best one that meets its groups."""
+    """Return the best stable state found, and why the search ended.
+
+    On the way it reports the cost of the best state that keeps all groups within their limits.
+    """
     best = Best(net, run)
     if start is not None:
         start = best.offer(start)
-    started = run.elapsed
+    descent, began = run.budget.share(), run.elapsed
     state = best.offer(net.random_state(best.generator)).copy()
-    reserve = (run.elapsed - started) / 4 + 0.001  # seconds for the caller, to check the result
+    # Winding up a round takes about a quarter of that descent, and preparing replicas all of it.
+    wind_up = descent.spent / 4 + costs.CHECKING
+    slow_wind_up = (run.elapsed - began) / 4 > GRACE_SECONDS
     best.report(0.0)
     free = net.free
     if run.should_stop() or best.unbeatable or not len(free):
         return best.state, "stable"
-    if run.remaining < 4 * reserve:
-        return best.state, "time_limit"  # preparing replicas takes about as long as a descent
+    if run.budget.left < 4 * wind_up:
+        return best.state, "time_limit"
 
     part = _free_part(net)
-    merger = Merger(part, run, reserve)
-    most = np.clip(20 * part.size, 2000, 20_000) if best.feasible else 20_000  # sweeps
-    budget = min(_BUDGET, most * Layout.vector_seconds(part)) * run.effort
-    budget = budget if run.time_limit is None else run.remaining
-    searches = _searches(part, merger, state[free], settings, run, budget)
+    merger = Merger(part, run, wind_up)
+    most = _MOST_SWEEPS
+    if best.feasible:
+        most = np.clip(_SWEEPS_A_NEURON * part.size, _SMALL_NET_SWEEPS, _MOST_SWEEPS)
+    expected = run.budget.share(usual=min(costs.USUAL_HOPFIELD, most * Layout.vector_cost(part)))
+    searches = _searches(part, merger, state[free], settings, run, expected.left)
     if start is not None:
-        start = Start(start[free], part.cost(start[free]), 0 if settings.hot else _REHEATING)
-    seconds, growth = searches[0].sweep_seconds, searches[0].growth
-    sweeps = np.clip(_BUDGET / seconds, 200, most)
-    for first, last, span in growing_spans(run, sweeps, seconds, growth, reserve):
-        for share in side_by_side([search.round(span, run, start) for search in searches], run):
+        start = Start(start[free], part.cost(start[free]), 0 if settings.hot else _WARM_START_AT)
+    sweep_cost = searches[0].sweep_cost
+    sweeps = np.clip(costs.USUAL_HOPFIELD / sweep_cost, _FEWEST_SWEEPS, most)
+    budget = run.budget.share(keep=wind_up, usual=sweeps * sweep_cost)
+
+    for first, last, one_round in _rounds(budget, searches[0], wind_up):
+        budgets = one_round.for_threads(len(searches))
+        tasks = [search.round(own, start) for search, own in zip(searches, budgets, strict=True)]
+        for share in run.side_by_side(tasks):
             best.report(first + share * (last - first))
-        if run.stop_reason not in (None, "time_limit") and reserve > GRACE:
-            break  # winding up would keep the user waiting
+        if slow_wind_up and run.stop_reason not in (None, "time_limit"):
+            break  # The user has stopped the run, and should not be kept waiting.
         found = sorted(run.map(lambda search: search.finish(), searches), key=lambda pair: pair[1])
         state[free] = merger.merge([*(one for one, _ in found), best.state[free]])[0]
         best.offer(state)
         best.report(last)
         if best.unbeatable:
             return best.state, "stable"
-    return best.state, "budget" if run.time_limit is None else "time_limit"
+        if run.should_stop():
+            break
+    return best.state, budget.ending
+
+
+def _rounds(
+    budget: Budget, search: Search, wind_up: float
+) -> Iterator[tuple[float, float, Budget]]:
+    """Split a budget into rounds, each `search.growth` times as long as the last.
+
+    So there is an answer early, and most of the work still goes into one slow schedule. Yields the
+    shares of the whole at which a round starts and ends, and its budget. Each round leaves as much
+    time for winding up as the one before it took.
+    """
+    growth, sweep_cost = search.growth, search.sweep_cost
+    rounds = 1 + int(math.log(max(budget.total / sweep_cost / _SHORTEST_ROUND, 1), growth))
+    first = 0.0
+    for rounds_after in reversed(range(rounds)):
+        last = growth**-rounds_after
+        if budget.done < last:
+            fraction = (last - budget.done) / (1 - budget.done)
+            one_round = budget.share(fraction, keep=last * wind_up)
+            yield first, last, one_round
+            wind_up = max(one_round.spent - one_round.total, 0)
+        first = last
 
 
 def _searches(
     net: HopfieldNet,
     merger: Merger,
-    probe: State,
+    stable: State,
     settings: HopfieldAnnealing,
     run: Run,
-    seconds: float,
+    work: float,
 ) -> Sequence[Search]:
-    """A search for each thread, of the kind that the fields in a stable state call for."""
-    threads = min(run.threads, 1 + int(seconds / _WORTH_A_THREAD))
+    """Return a search for each thread, of the kind that the fields in a stable state call for."""
+    threads = min(run.threads, 1 + int(work / costs.WORTH_A_THREAD))
     generators = [run.generator() for _ in range(threads)]
-    given, norms = settings.knots(), net.weights.norms()
-    if len(net.groups) or not norms.any() or is_stiff(net, probe, norms):
-        plain = [StiffCooling(merger, net, probe, given, one) for one in generators]
-        worth_it = given is None and run.remaining > _UNFOLDING * net.weights.stored
-        unfolded = unfold_penalties(net, norms) if worth_it and not len(net.groups) else None
-        if unfolded is None:
-            return plain
-        unmerged = Merger(unfolded, run)
-        grouped = [StiffCooling(unmerged, unfolded, probe, None, run.generator()) for _ in plain]
-        return [Race(net, *pair) for pair in zip(grouped, plain, strict=True)]
-    layout = _layout(net, seconds)
-    knots = soft_schedule(norms) if given is None else given
-    return [SoftCooling(merger, layout, knots, one) for one in generators]
+    given, norms = settings.log_temperatures(), net.weights.norms()
+    if not len(net.groups) and norms.any() and not is_stiff(net, stable, norms):
+        layout = _layout(net, work)
+        schedule = soft_schedule(norms) if given is None else given
+        return [SoftCooling(merger, layout, schedule, generator) for generator in generators]
+
+    plain = [StiffCooling(merger, net, stable, given, generator) for generator in generators]
+    affordable = run.budget.left > costs.UNFOLDING * net.weights.stored
+    if len(net.groups) or given is not None or not affordable:
+        return plain
+    if (unfolded := unfold_penalties(net, norms)) is None:
+        return plain
+    no_merger = Merger(unfolded, run)
+    grouped = [StiffCooling(no_merger, unfolded, stable, None, run.generator()) for _ in plain]
+    return [Race(net, *pair) for pair in zip(grouped, plain, strict=True)]
 
 
-def _layout(net: HopfieldNet, seconds: float) -> Layout | SerialLayout:
-    """A vector of replicas, unless it would leave too few sweeps where fewer replicas would not."""
-    vector, serial = Layout.vector_seconds(net), SerialLayout.replica_seconds(net)
+def _layout(net: HopfieldNet, work: float) -> Layout | SerialLayout:
+    """Choose a vector of replicas, unless only fewer replicas would leave enough sweeps."""
+    vector, serial = Layout.vector_cost(net), SerialLayout.replica_cost(net)
     # The larger a net, the less its replicas differ in energy, and the more slow cooling is worth.
-    enough = max(_ENOUGH_SWEEPS, net.size / 10)
-    if vector < 2 * serial or (vector < 32 * serial and seconds / vector > enough):
+    enough = max(_SLOW_COOLING, net.size / 10)
+    if vector < 2 * serial or (vector < 32 * serial and work / vector > enough):
         return Layout(net)
-    return SerialLayout(net, int(np.clip(2 * np.sqrt(seconds / serial / enough), 1, 32)))
+    return SerialLayout(net, int(np.clip(2 * np.sqrt(work / serial / enough), 1, 32)))
 
 
 def _free_part(net: HopfieldNet) -> HopfieldNet:
-    """The net with stored weights, and with its clamped neurons in the others' bias and limits."""
+    """Return the net of the unclamped neurons, with stored weights.
+
+    The clamped neurons become part of the others' biases, and of their groups' limits.
+    """
     if not net.clamped and isinstance(net.weights, DenseWeights | SparseWeights):
         return net
     free, groups, state = net.free, net.groups, net.as_state(np.zeros(net.size))

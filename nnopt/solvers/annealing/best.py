@@ -10,7 +10,7 @@ from nnopt.solvers.discrete import descend
 
 
 class Best:
-    """Ranks states first by how far they miss their groups' limits, and then by cost."""
+    """Keeps the best state offered: first by how far it misses its groups' limits, then by cost."""
 
     state: State
 
@@ -28,12 +28,13 @@ class Best:
 
     @property
     def unbeatable(self) -> bool:
+        """Whether the state is feasible, and no state can cost less."""
         return self.feasible and self._rank[1] <= self._floor
 
     def offer(self, state: Any) -> State:
-        """Let a state settle, keep it if it is the best, and return it."""
+        """Let a state descend to a stable one, keep that if it is the best, and return it."""
         settled = descend(self.net, state, self.run, self.generator)
-        # A descent can trade a miss that is too small to feel for a lower cost.
+        # A descent may accept a tiny violation for a lower cost, so the state before it counts too.
         for candidate in (state, settled) if len(self.net.groups) else (settled,):
             rank = np.abs(self.net.groups.misses(candidate)).sum(), self.net.cost(candidate)
             if rank <= self._rank:

@@ -1,4 +1,4 @@
-"""One thread's part in annealing: a schedule, drawn from the net itself, over its replicas."""
+"""One thread's part in annealing: it takes its replicas through a round of falling temperatures."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,18 +9,25 @@ import numpy as np
 from nnopt.errors import InputError, positive_number
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import Floats
-from nnopt.runtime.run import Run
+from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
 from nnopt.solvers.annealing.exchange import WIDTH, ExchangeReplicas
 from nnopt.solvers.annealing.merge import Merger
 from nnopt.solvers.annealing.replicas import Layout
 from nnopt.solvers.annealing.schedule import stiff_schedule
 from nnopt.solvers.annealing.serial import SerialLayout
-from nnopt.solvers.pace import Span
 
-_ABOVE, _BELOW = 1.2, 0.7  # in log temperature, around the one at which a stiff net freezes
-_RATE = 50  # e-foldings that a penalty can rise by in a round
-_RATE_MIN = 0.15  # in a sweep
-_LENIENCY = 0.5  # how often a group may be broken at first, for each time that it holds
+_SELECTIONS = 12  # In a round, at most.
+_SWEEPS_BETWEEN_SELECTIONS = 40  # At least, so that the copies can drift apart again.
+
+# A stiff net dwells from this far above its freezing point to this far below, in log temperature.
+_ABOVE_FREEZING = 1.2
+_BELOW_FREEZING = 0.7
+_HURRIED_SHARE = 0.05  # Of a round, at each end, for the temperatures outside that range.
+_PENALTY_GROWTH_A_ROUND = 50  # The most that a penalty can rise in a round, in e-foldings.
+_LEAST_PENALTY_GROWTH = 0.15  # The same in a sweep, at least.
+_MOST_PENALTY_GROWTH = 0.5  # And at most.
+_FIRST_LENIENCY = 0.5  # How often a group may be violated at first, for each time that it holds.
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,9 @@ class HopfieldAnnealing:
     Args:
         hot, cold: the temperatures at which cooling starts and ends, in the units of the net's
             energy. By default both come from the instance.
+
+    Raises:
+        InputError: only one is given, one is not above 0, or `hot` is below `cold`.
     """
 
     hot: float | None = None
@@ -41,7 +51,8 @@ class HopfieldAnnealing:
         if positive_number("hot", self.hot) < positive_number("cold", self.cold):
             raise InputError(f"hot must be at least cold, but {self.hot} < {self.cold}")
 
-    def knots(self) -> Floats | None:
+    def log_temperatures(self) -> Floats | None:
+        """Return the schedule from `hot` to `cold`, or None if the net is to decide it."""
         return None if self.hot is None else np.log(np.array([self.hot, self.cold], dtype=float))
 
 
@@ -50,7 +61,7 @@ class Start(NamedTuple):
 
     state: State
     cost: float
-    share: float  # of the round at which they do: any earlier, the heat would erase it
+    share: float  # How far into the round they do. Any earlier, the heat would erase it.
 
     def rows(self, replicas: int) -> State:
         return np.tile(self.state, ((replicas + 1) // 2, 1))
@@ -59,14 +70,14 @@ class Start(NamedTuple):
 class Search(Protocol):
     """Replicas that can be run, round after round, from random states to good ones."""
 
-    sweep_seconds: float  # an estimate
-    growth: float  # of each round over the last
+    sweep_cost: float  # In work units.
+    growth: float  # The length of each round over that of the last.
 
-    def round(self, span: Span, run: Run, start: Start | None) -> Iterator[float]:
-        """Yields the share of the span that is done, between pieces of work."""
+    def round(self, budget: Budget, start: Start | None) -> Iterator[float]:
+        """Cool once. Between pieces of work, yield the share of the budget that is spent."""
 
     def finish(self) -> tuple[State, float]:
-        """The round's best state and its cost."""
+        """Return the round's best state and its cost."""
 
 
 class SoftCooling:
@@ -78,35 +89,34 @@ class SoftCooling:
     """
 
     growth = 8.0
-    _SELECTIONS = 12
-    _SWEEPS_BETWEEN_SELECTIONS = 40  # at least
 
     def __init__(
         self,
         merger: Merger,
         layout: Layout | SerialLayout,
-        knots: Floats,
+        schedule: Floats,
         generator: np.random.Generator,
     ) -> None:
-        self._merger, self._knots = merger, knots
+        self._merger, self._schedule = merger, schedule
         self._replicas = layout.replicas(generator)
         self._selecting = False
-        self.sweep_seconds = layout.sweep_seconds
+        self.sweep_cost = layout.sweep_cost
 
-    def round(self, span: Span, run: Run, start: Start | None) -> Iterator[float]:
+    def round(self, budget: Budget, start: Start | None) -> Iterator[float]:
         replicas = self._replicas
         replicas.randomize()
-        shares = np.linspace(0, 1, len(self._knots))
+        shares = np.linspace(0, 1, len(self._schedule))
         selected_at = sweeps = 0.0
-        for share, count in span.pieces(run, self.sweep_seconds):
+        for share, count in budget.pieces(self.sweep_cost):
             if start is not None and share >= start.share:
                 if start.cost < (energies := replicas.energies()).mean():
                     replicas.start_from(start.rows(len(energies)))
                 start = None
-            replicas.sweep(np.exp(np.interp(share, shares, self._knots)), count)
+            replicas.sweep(np.exp(np.interp(share, shares, self._schedule)), count)
             sweeps += count
-            due = share > selected_at + 1 / self._SELECTIONS
-            if self._selecting and due and sweeps >= self._SWEEPS_BETWEEN_SELECTIONS:
+            due = share > selected_at + 1 / _SELECTIONS
+            if self._selecting and due and sweeps >= _SWEEPS_BETWEEN_SELECTIONS:
+                # Selection: the best quarter of the replicas replaces the worst.
                 ranking = np.argsort(replicas.energies(), kind="stable")
                 quarter = len(ranking) // 4
                 replicas.copy(ranking[:quarter], ranking[::-1][:quarter])
@@ -130,41 +140,40 @@ class StiffCooling:
     """
 
     growth = 2.0
-    _SHARES = (0, 0.05, 0.95, 1)
 
     def __init__(
         self,
         merger: Merger,
         net: HopfieldNet,
-        probe: State,
-        knots: Floats | None,
+        stable: State,
+        schedule: Floats | None,
         generator: np.random.Generator,
     ) -> None:
         self._merger = merger
         self._replicas = ExchangeReplicas(net, generator)
-        self._adaptive = knots is None
-        knots = stiff_schedule(net, probe, generator) if knots is None else knots
-        self._top, self._bottom = self._hot, self._cold = knots
+        self._adaptive = schedule is None
+        schedule = stiff_schedule(net, stable, generator) if schedule is None else schedule
+        self._top, self._bottom = self._hot, self._cold = schedule
         self._groups = max(len(net.groups), 1)
-        self.sweep_seconds = 1e-9 * (
-            50 * net.size + 15 * net.groups.members.nnz + net.weights.stored / 4
-        )
+        self.sweep_cost = costs.exchange_sweep(net.size, net.weights.stored, net.groups.members.nnz)
 
-    def round(self, span: Span, run: Run, start: Start | None) -> Iterator[float]:
+    def round(self, budget: Budget, start: Start | None) -> Iterator[float]:
         replicas = self._replicas
-        knots = self._top, self._hot, self._cold, self._bottom
+        schedule = self._top, self._hot, self._cold, self._bottom
         replicas.randomize(np.exp(self._hot))
         history = []
         done = 0
-        for share, count in span.pieces(run, self.sweep_seconds):
+        for share, count in budget.pieces(self.sweep_cost):
             if start is not None and share >= start.share:
                 replicas.start_from(start.rows(WIDTH))
                 start = None
-            level = np.interp(share, self._SHARES, knots)
+            level = np.interp(share, (0, _HURRIED_SHARE, 1 - _HURRIED_SHARE, 1), schedule)
             done += count
-            rate = np.clip(_RATE * share / done, _RATE_MIN, 0.5)
-            # At first a group may often be broken; in the end all must often hold at once.
-            leniency = _LENIENCY * self._groups**-share if share < self._SHARES[2] else 0.0
+            rate = np.clip(
+                _PENALTY_GROWTH_A_ROUND * share / done, _LEAST_PENALTY_GROWTH, _MOST_PENALTY_GROWTH
+            )
+            # At first each group may often be violated. Later, all must often hold at once.
+            leniency = _FIRST_LENIENCY * self._groups**-share if share < 1 - _HURRIED_SHARE else 0.0
             replicas.sweep(np.exp(level), count, rate, leniency)
             history.append((level, *replicas.best_costs))
             yield share
@@ -172,37 +181,43 @@ class StiffCooling:
             self._focus(np.array(history))
 
     def finish(self) -> tuple[State, float]:
-        costs = self._replicas.best_costs
-        ranked = self._replicas.states[np.argsort(costs, kind="stable")]
+        lowest = self._replicas.best_costs
+        ranked = self._replicas.states[np.argsort(lowest, kind="stable")]
         state, gain = self._merger.merge(ranked)
-        return state, costs.min() - gain
+        return state, lowest.min() - gain
 
     def _focus(self, history: Floats) -> None:
-        """Find where the replicas came as near to their final costs as those are to each other."""
-        levels, costs = history[:, 0], history[:, 1:]
-        if np.isfinite(costs[-1]).all():
-            arrivals = (costs <= costs[-1] + costs[-1].std() / 2).argmax(axis=0)
-            freezing = np.median(levels[arrivals])
-            self._hot = min(freezing + _ABOVE, self._top)
-            self._cold = max(freezing - _BELOW, self._bottom)
+        """Centre the next round on the temperature at which this one froze.
+
+        A replica has frozen once its best cost is as near to its final one as the final costs are
+        to each other. A row of `history` holds a log temperature, then each replica's best cost.
+        """
+        levels, lowest = history[:, 0], history[:, 1:]
+        if np.isfinite(lowest[-1]).all():
+            frozen_at = (lowest <= lowest[-1] + lowest[-1].std() / 2).argmax(axis=0)
+            freezing = np.median(levels[frozen_at])
+            self._hot = min(freezing + _ABOVE_FREEZING, self._top)
+            self._cold = max(freezing - _BELOW_FREEZING, self._bottom)
 
 
 class Race:
     """Two searches for one net's low states. Most rounds go to the one that has found the lower."""
 
-    _OPENING: ClassVar = {0: 0, 1: 1, 2: 0, 4: 0}  # by round; the first needs longer ones to show
+    # Which search gets these early rounds, whoever leads. The first shows its worth only in longer
+    # rounds, so it gets more of them.
+    _OPENING: ClassVar = {0: 0, 1: 1, 2: 0, 4: 0}
 
     def __init__(self, net: HopfieldNet, first: Search, second: Search) -> None:
         self._net, self._searches = net, (first, second)
         self._lowest = [np.inf, np.inf]
         self._rounds = self._turn = 0
-        self.sweep_seconds, self.growth = second.sweep_seconds, second.growth
+        self.sweep_cost, self.growth = second.sweep_cost, second.growth
 
-    def round(self, span: Span, run: Run, start: Start | None) -> Iterator[float]:
+    def round(self, budget: Budget, start: Start | None) -> Iterator[float]:
         leader = int(self._lowest[1] < self._lowest[0])
         self._turn = self._OPENING.get(self._rounds, leader)
         self._rounds += 1
-        return self._searches[self._turn].round(span, run, start)
+        return self._searches[self._turn].round(budget, start)
 
     def finish(self) -> tuple[State, float]:
         state = self._searches[self._turn].finish()[0]

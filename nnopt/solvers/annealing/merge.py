@@ -11,25 +11,26 @@ from nnopt.networks.weights import DenseWeights, Floats
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
 
-_PATIENCE = 4  # fruitless merges in a row
+_PATIENCE = 4  # Merging ends after this many states in a row that gain nothing.
 
 
 class Merger:
+    """Merges states of one net, until the run has only `reserve` work units left."""
+
     def __init__(self, net: HopfieldNet, run: Run, reserve: float = 0.0) -> None:
-        """Merging stops once the run has only `reserve` seconds left."""
         self._run, self._reserve = run, reserve
         # A cluster may cut through a group, and on a dense net all differences form one.
         useless = len(net.groups) or isinstance(net.weights, DenseWeights)
         self._weights, self._bias = None if useless else Rows.of(net.weights.sparse()), net.bias
 
     def merge(self, states: Iterable[State]) -> tuple[State, float]:
-        """The first state with the better parts of the others, and the energy that this shed."""
+        """Return the first state with the better parts of the others, and the drop in energy."""
         others = iter(states)
         state = next(others).copy()
         cluster = np.empty(len(state), np.uint32)
         gain, fruitless = 0.0, 0
         for other in () if self._weights is None else others:
-            if fruitless == _PATIENCE or self._run.remaining <= self._reserve:
+            if fruitless == _PATIENCE or self._run.budget.left <= self._reserve:
                 break
             seen = np.zeros(len(state), bool)
             drop = _merge(self._weights, self._bias, state, state ^ other, seen, cluster)
@@ -46,7 +47,11 @@ def _merge(
     seen: NDArray[np.bool_],
     cluster: NDArray[np.uint32],
 ) -> float:
-    """Flip each connected cluster of differing, or of agreeing, neurons if the energy allows."""
+    """Flip each connected cluster of neurons, unless that raises the energy. Return the drop.
+
+    In a cluster, either all neurons differ from the other state or all agree with it. Flipping
+    the latter takes that part from the other state's mirror image, which in max-cut is as good.
+    """
     drop = 0.0
     for root in range(len(state)):
         if seen[root]:
@@ -58,12 +63,12 @@ def _merge(
             visited += 1
             field = bias[neuron]
             for entry in range(weights.starts[neuron], weights.starts[neuron + 1]):
-                neighbor = weights.columns[entry]
-                inside = differs[neighbor] == differs[neuron]
-                # Each end of a weight that flips at both ends answers for half of its change.
-                field += weights.values[entry] * (0.5 if inside else state[neighbor])
-                if inside and not seen[neighbor]:
-                    seen[neighbor], cluster[size] = True, neighbor
+                neighbour = weights.columns[entry]
+                inside = differs[neighbour] == differs[neuron]
+                # If both ends of a weight flip, each accounts for half of the change in energy.
+                field += weights.values[entry] * (0.5 if inside else state[neighbour])
+                if inside and not seen[neighbour]:
+                    seen[neighbour], cluster[size] = True, neighbour
                     size += 1
             rise += field if state[neuron] else -field
         if rise <= 0:

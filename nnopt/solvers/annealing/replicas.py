@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import Floats
+from nnopt.runtime import costs
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.lanes import (
     Vector,
@@ -52,12 +53,12 @@ class Layout:
         dtype = self.net.bias.dtype
         self.width = _WIDTH[dtype.itemsize]
         self.lanes = blank(dtype, self.width)
-        self.sweep_seconds = self.vector_seconds(net) * (1 if dtype == np.int8 else 1.5)
+        self.sweep_cost = self.vector_cost(net) * (1 if dtype == np.int8 else 1.5)
 
     @staticmethod
-    def vector_seconds(net: HopfieldNet) -> float:
+    def vector_cost(net: HopfieldNet) -> float:
         entries = net.weights.stored or net.weights.sparse().nnz
-        return 1e-9 * (entries * (0.6 if net.size < _CACHE else 3) + 2.5 * net.size + 10)
+        return costs.vector_sweep(net.size, entries, cached=net.size < _CACHE)
 
     def replicas(
         self, generator: np.random.Generator, noise: Noise = exponential_noise

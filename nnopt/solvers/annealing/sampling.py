@@ -7,31 +7,30 @@ from numpy.typing import NDArray
 
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
+from nnopt.runtime.budget import PIECE
 from nnopt.runtime.run import Run
 from nnopt.solvers.annealing.noise import Noise, exponential_noise
 from nnopt.solvers.annealing.replicas import Layout
 from nnopt.solvers.annealing.schedule import is_stiff, soft_schedule, stiff_schedule
 from nnopt.solvers.annealing.serial import SerialLayout
 from nnopt.solvers.discrete import descend
-from nnopt.solvers.pace import side_by_side
 
 States = NDArray[np.int8]
 
-_STEPS_PER_TEMPERATURE = 100  # of the lane type, where weights must be rounded
-_QUENCH = 0.05  # the share of a default schedule in which the smallest differences freeze
-_PIECE = 0.01  # seconds
+_STEPS_PER_TEMPERATURE = 100  # Rounded weights are at least this much finer than any temperature.
+_QUENCH = 0.05  # The share of a default schedule in which the smallest differences freeze.
 
 
 def default_temperatures(net: HopfieldNet, run: Run, stages: int) -> Floats:
-    """From hot enough to melt the net, to cold enough for its smallest energy differences."""
+    """Return `stages` temperatures, from one that melts the net to one that freezes all of it."""
     generator, norms = run.generator(), net.weights.norms()
-    probe = descend(net, net.random_state(generator), run, generator)
-    knots = stiff_schedule(net, probe, generator)
-    if norms.any() and not is_stiff(net, probe, norms):
-        knots = np.append(soft_schedule(norms), knots[-1])
-    shares = np.append(np.linspace(0, 1 - _QUENCH, len(knots)), 1)
-    knots = np.append(knots, knots.min() - 1)
-    return np.exp(np.interp(np.linspace(1, 0, stages)[::-1], shares, knots))
+    stable = descend(net, net.random_state(generator), run, generator)
+    schedule = stiff_schedule(net, stable, generator)
+    if norms.any() and not is_stiff(net, stable, norms):
+        schedule = np.append(soft_schedule(norms), schedule[-1])
+    shares = np.append(np.linspace(0, 1 - _QUENCH, len(schedule)), 1)
+    schedule = np.append(schedule, schedule.min() - 1)
+    return np.exp(np.interp(np.linspace(1, 0, stages)[::-1], shares, schedule))
 
 
 def sample(
@@ -44,19 +43,19 @@ def sample(
     noise: Noise = exponential_noise,
     random_order: bool = False,
 ) -> States:
-    """Take each row of `starts` through some sweeps at each temperature.
+    """Take each row of `starts` through some sweeps at each temperature, and return the states.
 
     `interrupt` is asked after each row whether that one is to be the last.
     """
     coarsest = temperatures[temperatures > 0].min(initial=np.inf) / _STEPS_PER_TEMPERATURE
-    vector, serial = Layout.vector_seconds(net), SerialLayout.replica_seconds(net)
+    vector, serial = Layout.vector_cost(net), SerialLayout.replica_cost(net)
     layout: Layout | SerialLayout
     # The lanes of a vector would share their random order, and so not be independent.
     if vector < min(len(starts), 16) * serial and not random_order:
         layout = Layout(net, coarsest)
     else:
         layout = SerialLayout(net, min(len(starts), 4), coarsest, random_order)
-    states, piece = starts.copy(), int(_PIECE / layout.sweep_seconds) + 1
+    states, piece = starts.copy(), int(PIECE / layout.sweep_cost) + 1
 
     def cool(block: States, generator: np.random.Generator) -> Iterator[float]:
         replicas = layout.replicas(generator, noise)
@@ -71,7 +70,7 @@ def sample(
     for first in range(0, len(states), batch):
         rows = range(first, min(first + batch, len(states)))
         blocks = [states[row : row + layout.width] for row in rows[:: layout.width]]
-        for _ in side_by_side([cool(block, run.generator()) for block in blocks], run):
+        for _ in run.side_by_side([cool(block, run.generator()) for block in blocks]):
             pass
         for row in rows:
             if interrupt is not None and interrupt():

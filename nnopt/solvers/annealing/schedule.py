@@ -5,33 +5,47 @@ import numpy as np
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import Floats
 
-_STIFF = 0.33  # a stable state's fields over the norms of the weights; 0.4 to 0.8 without penalties
-_LIKE = 10  # norms within this factor are of like size
-_SOFT_RANGE = 0.025, 0.16  # the temperatures, over the norm, across which a spin glass freezes
-_HUGE = 50_000  # neurons. Such a net gets few sweeps, which are best spent where it first freezes
-_HUGE_RANGE = 0.045, 0.19
+# A net is stiff if a stable state's fields are below this share of its weights' norms. Without
+# penalties, they are 0.4 to 0.8 of them.
+_STIFF_BELOW = 0.33
+_LIKE_SIZE = 10  # Neurons whose norms are within this factor freeze together.
+_FREEZING_RANGE = 0.025, 0.16  # The temperatures, over the norm, at which a spin glass freezes.
+_HUGE_NET = 50_000  # Neurons. Such a net gets few sweeps, best spent where it begins to freeze.
+_HUGE_NET_RANGE = 0.045, 0.19
 
 
 def is_stiff(net: HopfieldNet, stable: State, norms: Floats) -> bool:
-    """Under a penalty, the many large weights into a neuron all but cancel in a stable state."""
+    """Return whether the net seems to hold penalties.
+
+    Under a penalty, the many large weights into a neuron nearly cancel in a stable state.
+    """
     felt = np.minimum(np.abs(net.field(stable)), 2 * norms)
-    return any(felt[side].sum() < _STIFF * norms[side].sum() for side in (stable == 0, stable == 1))
+    return any(
+        felt[side].sum() < _STIFF_BELOW * norms[side].sum() for side in (stable == 0, stable == 1)
+    )
 
 
 def soft_schedule(norms: Floats) -> Floats:
-    """Neurons with weights of like size freeze together, at a temperature set by the root mean
-    square of their norms. Each such class gets a linear schedule, and time by its numbers."""
+    """Return the schedule for a net without penalties, given the norm of each neuron's weights.
+
+    Neurons with like norms freeze together, at a temperature set by their root mean square. Each
+    such class gets a linear schedule, and a share of the time in proportion to its size.
+    """
     ranked = np.sort(norms[norms > 0])
     typical = ranked[(np.linspace(0, 1, 65)[1::2] * len(ranked)).astype(int)]
-    classes = np.searchsorted(ranked, np.outer(typical, [1 / _LIKE, _LIKE]))
+    classes = np.searchsorted(ranked, np.outer(typical, [1 / _LIKE_SIZE, _LIKE_SIZE]))
     scales = [np.sqrt(np.mean(ranked[first:last] ** 2)) for first, last in classes]
-    cold, hot = _SOFT_RANGE if len(ranked) < _HUGE else _HUGE_RANGE
+    cold, hot = _FREEZING_RANGE if len(ranked) < _HUGE_NET else _HUGE_NET_RANGE
     temperatures = np.outer(scales, np.linspace(cold, hot, 64))
     return np.log(np.quantile(temperatures, np.linspace(1, 0, 65)))
 
 
 def stiff_schedule(net: HopfieldNet, stable: State, generator: np.random.Generator) -> Floats:
-    """From where the largest energy differences in a stable state freeze to where the least do."""
+    """Return the two ends of the schedule for a net with penalties.
+
+    It starts where the largest energy differences around a stable state freeze, and ends where the
+    smallest do.
+    """
     fields = net.weights.product(stable.astype(float)) + net.bias
     differences = np.abs(fields)
     norms = net.weights.norms()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import DenseWeights, Floats
+from nnopt.runtime import costs
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.solvers.annealing.noise import (
@@ -51,13 +52,13 @@ class SerialLayout:
         ):
             self.net = self.net._replace(weights=rows._replace(values=values.astype(np.int8)))
         self.width, self.random_order = replicas, random_order
-        self.sweep_seconds = replicas * self.replica_seconds(net)
+        self.sweep_cost = replicas * self.replica_cost(net)
 
     @staticmethod
-    def replica_seconds(net: HopfieldNet) -> float:
+    def replica_cost(net: HopfieldNet) -> float:
         dense = isinstance(net.weights, DenseWeights)
-        adding = net.size**2 * 0.04 if dense else net.weights.sparse().nnz * 1.5
-        return 1e-9 * (5 * net.size + _FLIPPING * adding)
+        weights = net.size**2 if dense else net.weights.sparse().nnz
+        return costs.serial_sweep(net.size, _FLIPPING * weights, dense)
 
     def replicas(
         self, generator: np.random.Generator, noise: Noise = exponential_noise

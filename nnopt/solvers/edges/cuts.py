@@ -22,41 +22,49 @@ from nnopt.runtime.run import Run
 Nodes = NDArray[np.uint32]
 Numbers = NDArray[np.int64]
 
-# The sets are the components of the edges whose activation lies in a band: (low, high, odd cut).
+
+class _Band(NamedTuple):
+    """The sets to try are the components of the edges with activations from `low` to `high`."""
+
+    low: float
+    high: float
+    odd: bool  # Whether they are tried as odd cuts, or else as subtours.
+
+
 _BANDS = (
-    (0.5, 2.0, False),
-    (0.1, 0.9, True),
-    (0.1, 2.0, False),
-    (0.3, 0.7, True),
-    (0.8, 2.0, False),
+    _Band(0.5, np.inf, odd=False),
+    _Band(0.1, 0.9, odd=True),
+    _Band(0.1, np.inf, odd=False),
+    _Band(0.3, 0.7, odd=True),
+    _Band(0.8, np.inf, odd=False),
 )
-_CLEAR_MISS = 0.3
-_PATIENCE = 5  # reviews for which an idle group is kept
-_ROOM = 6  # for members of all groups, over those of the nodes' own
+_CLEAR_MISS = 0.3  # A cut becomes a group only if it is violated by this much.
+_IDLE_REVIEWS = 5  # A cut is dropped after this many reviews in a row with a multiplier of 0.
+_ROOM = 6  # The table holds this many times as many members as the nodes' own groups have.
 
 
-class Table(NamedTuple):
+class GroupTable(NamedTuple):
     """Each group wants the signed sum of its members to reach `least`; a node's, to equal it."""
 
-    used: Numbers  # one number: how many groups there are, of which the nodes' come first
+    used: Numbers  # One number: how many groups there are. The nodes' come first.
     starts: Nodes
     members: Nodes
     signs: NDArray[np.float32]
     least: Floats
     multipliers: Floats
-    keys: Numbers  # a hash of the members
-    idle: Numbers
+    keys: Numbers  # A hash of the members, so that no cut is added twice.
+    idle: Numbers  # Reviews since the multiplier was last above 0.
 
 
 class _Sets(NamedTuple):
-    """By node: its set's root. By root: what is known of the edges that leave the set."""
+    """A partition of the nodes. All arrays but `root` are indexed by a set's root."""
 
     root: Nodes
-    leaving: Numbers
-    negated: Numbers
-    total: Floats
+    leaving: Numbers  # How many edges leave the set.
+    negated: Numbers  # How many of those count with the sign -1.
+    total: Floats  # The signed sum of their activations.
     keys: Numbers
-    cursor: Numbers  # where its next member goes in the table, or -1
+    cursor: Numbers  # Where its next member goes in the table, or -1 if it gets no group.
 
 
 class Cuts:
@@ -66,7 +74,7 @@ class Cuts:
         self.nodes, edges = incidence.shape
         self.ends = incidence.tocsc().indices.astype(np.uint32).reshape(-1, 2)
         groups, entries = 3 * self.nodes, _ROOM * incidence.nnz
-        self.table = table = Table(
+        self.table = table = GroupTable(
             used=np.array([self.nodes]),
             starts=np.zeros(groups + 1, np.uint32),
             members=np.empty(entries, np.uint32),
@@ -90,18 +98,18 @@ class Cuts:
         return (
             np.count_nonzero(on) == self.nodes
             and (np.bincount(self.ends[on].ravel(), minlength=self.nodes) == 2).all()
-            and _connect(self.ends, activations, 0.5, 2.0, self._sets.root) == 1
+            and _connect(self.ends, activations, 0.5, np.inf, self._sets.root) == 1
         )
 
     def review(self, activations: Floats, run: Run) -> None:
         """Drop the groups that have long been idle, and add some that these activations break."""
         table, sets = self.table, self._sets
-        _drop_idle(table, self.nodes, _PATIENCE)
+        _drop_idle(table, self.nodes, _IDLE_REVIEWS)
         for low, high, odd in _BANDS:
             if run.should_stop():
                 return
             _connect(self.ends, activations, low, high, sets.root)
-            count = _survey(self.ends, activations, odd, self._keys, sets, self._edges)
+            count = _sum_leaving(self.ends, activations, odd, self._keys, sets, self._edges)
             if odd:
                 broken = (sets.negated & 1 == 1) & (sets.total + sets.negated < 1 - _CLEAR_MISS)
             else:
@@ -115,7 +123,7 @@ class Cuts:
 
 @kernel
 def _connect(ends: Nodes, activations: Floats, low: float, high: float, root: Nodes) -> int:
-    """Find the components of the edges within a band. Returns their number."""
+    """Fill `root` with the components of the edges within a band, and return their number."""
     for node in range(len(root)):
         root[node] = node
     for edge in range(len(ends)):
@@ -124,21 +132,22 @@ def _connect(ends: Nodes, activations: Floats, low: float, high: float, root: No
             root[max(one, other)] = min(one, other)
     pieces = 0
     for node in range(len(root)):
-        root[node] = root[root[node]]  # a parent comes before its children
+        root[node] = root[root[node]]  # A parent comes before its children, so one step is enough.
         pieces += root[node] == node
     return pieces
 
 
 @helper
 def _sign(activation: float, odd: bool) -> int:
+    """Return an edge's sign in a cut: -1 if the cut is odd and the edge is on, and else 1."""
     return 1 - 2 * (odd & (activation > 0.5))
 
 
 @kernel
-def _survey(
+def _sum_leaving(
     ends: Nodes, activations: Floats, odd: bool, keys: Numbers, sets: _Sets, between: Nodes
 ) -> int:
-    """Sum over the edges that leave each set. Lists them in `between`, and returns their number."""
+    """Sum over the edges that leave each set. List them in `between`, and return their number."""
     for node in range(len(sets.root)):
         sets.leaving[node] = sets.negated[node] = sets.keys[node] = 0
         sets.total[node], sets.cursor[node] = 0.0, -1
@@ -159,7 +168,7 @@ def _survey(
 
 @kernel
 def _add(
-    table: Table,
+    table: GroupTable,
     ends: Nodes,
     activations: Floats,
     odd: bool,
@@ -167,6 +176,7 @@ def _add(
     roots: Numbers,
     between: Nodes,
 ) -> None:
+    """Add a group for each set in `roots`, over the edges that leave it, while there is room."""
     for root in roots:
         group = table.used[0]
         end = table.starts[group] + sets.leaving[root]
@@ -184,7 +194,8 @@ def _add(
 
 
 @kernel
-def _drop_idle(table: Table, nodes: int, patience: int) -> None:
+def _drop_idle(table: GroupTable, nodes: int, patience: int) -> None:
+    """Remove the cuts that have been idle for `patience` reviews, and close the gaps."""
     kept, end = nodes, table.starts[nodes]
     for group in range(nodes, table.used[0]):
         start, end = end, table.starts[group + 1]

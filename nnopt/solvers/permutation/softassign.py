@@ -12,17 +12,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnopt.errors import InputError, positive_number, whole_number
+from nnopt.networks.hopfield import HopfieldNet
+from nnopt.networks.position import TourWeights
+from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.runtime.run import Run
-from nnopt.solvers.pace import Span
-from nnopt.solvers.permutation.fields import Grid, Landscape
+from nnopt.solvers.permutation.checks import position_weights
+from nnopt.solvers.permutation.fields import Grid, Landscape, landscape_of
 
-_SINKHORN_ROUNDS, _SINKHORN_TOLERANCE = 20, 0.01
-_FINALE = 0.1  # the share of an anneal, at its end, in which self-coupling rises
-_FINAL_RISE = 20.0  # by this factor, and by more after an anneal that did not settle
-_CLOSING_STEPS = 10
-_WARM_START = 0.6  # the share of an anneal that a warm start skips
+_SINKHORN_ROUNDS = 20  # In one step, at most.
+_SINKHORN_TOLERANCE = 0.01  # How near to 1 every sum must come.
+_FINALE = 0.1  # The share of an anneal, at its end, in which self-coupling rises and noise fades.
+_FINAL_RISE = 20.0  # The factor by which it rises. It grows after an anneal that did not settle.
+_CLOSING_STEPS = 10  # Extra steps in which an anneal that the clock has hurried may still decide.
+_WARM_START = 0.6  # The share of an anneal that a warm start skips.
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,9 @@ class PositionTank:
         noise: the deviation of each neuron's random input, over the temperature.
         steps: of Euler's method in one anneal.
         anneals: how many are run, before `effort`, if there is no time limit.
+
+    Raises:
+        InputError: a setting is out of range.
     """
 
     hot: float | None = None
@@ -62,18 +70,18 @@ class PositionTank:
 
 class _Neurons(NamedTuple):
     activations: Grid
-    targets: Grid  # exp(field / T), before scaling
-    multipliers: Grid  # each item's, carried from step to step
+    targets: Grid  # exp(field / T), before scaling.
+    multipliers: Grid  # One for each item, carried from step to step.
     item_scales: Grid
     place_scales: Grid
     item_sums: Grid
     spacing: Grid
-    noise: Grid  # a table of normal numbers, read at random offsets
+    noise: Grid  # A table of normal numbers, read at random offsets.
     random: RandomState
 
 
 def anneals(
-    landscape: Landscape,
+    net: HopfieldNet,
     run: Run,
     proposals: Iterable[PositionTank],
     start: Any = None,
@@ -83,22 +91,32 @@ def anneals(
 
     Anneals fill `share` of the time that is left, or without a time limit their number is
     `anneals` times `effort`. Only the first is from the state `start`.
+
+    Raises:
+        InputError: `net` holds more than these dynamics can honour.
     """
-    generator, began = run.generator(), run.elapsed
-    deadline, rise = began + share * run.remaining, _FINAL_RISE
+    weights = position_weights(net)
+    is_tour = isinstance(weights, TourWeights)
+    if is_tour and np.ptp(net.bias):
+        raise InputError("the dynamics of a tour by position cannot honour unequal biases")
+    step_cost = costs.softassign_step(weights.side, 0 if is_tour else len(weights.terms()))
+    landscape, generator = landscape_of(net), run.generator()
+    budget, rise = run.budget.share(share), _FINAL_RISE
     for number, settings in enumerate(proposals):
-        work = settings.anneals * run.effort
-        count = math.ceil(work) if run.time_limit is None else math.inf
-        span = Span(math.ceil(settings.steps * (work / count or 1)), deadline)
+        wanted = settings.anneals * budget.effort
+        count = math.inf if budget.timed else math.ceil(wanted)
+        # Where `effort` asks for a fraction of an anneal, all of them are shortened alike.
+        steps = settings.steps if budget.timed else math.ceil(settings.steps * wanted / count)
         neurons = _resting(landscape, generator, start)
         skipped, start = 0.0 if start is None else _WARM_START, None
-        for done in _cool(landscape, neurons, settings, span, run, skipped, rise):
+        pieces = _pieces(budget.share(most=steps * step_cost), run, step_cost, neurons.activations)
+        for done in _cool(landscape, neurons, settings, pieces, skipped, rise):
             run.report(None, (number + done) / count or None, neurons.activations.T)
         yield neurons.activations.T, settings
-        if not _decided(neurons.activations):  # many items alike, as a rule
+        if not _decided(neurons.activations):  # As a rule, many items are then alike.
             rise = min(rise * _FINAL_RISE, _FINAL_RISE**3)
-        half_an_anneal = (run.elapsed - began) / (number + 1) / 2
-        if number + 1 >= count or run.should_stop() or run.elapsed + half_an_anneal > deadline:
+        half_an_anneal = budget.spent / (number + 1) / 2
+        if number + 1 >= count or budget.left <= half_an_anneal:
             return
 
 
@@ -120,31 +138,33 @@ def _cool(
     landscape: Landscape,
     neurons: _Neurons,
     settings: Any,
-    span: Span,
-    run: Run,
+    pieces: Iterable[tuple[float, int]],
     skipped: float,
     rise: float,
 ) -> Iterator[float]:
+    """Run one anneal, and yield the share that is done after each piece."""
     hot, before = max(settings.hot * landscape.critical, settings.cold), 0.0
-    for share, count in _pieces(span, run, landscape.step_seconds, neurons.activations):
+    for share, count in pieces:
         for step in range(count):
             done = before + (share - before) * (step + 1) / count
-            costs = landscape.costs(neurons.activations, settings.penalty, settings.reach)
+            energies = landscape.costs(neurons.activations, settings.penalty, settings.reach)
             if before == step == 0:
-                neurons.multipliers[:] = costs.min(axis=0)
+                neurons.multipliers[:] = energies.min(axis=0)
             temperature = hot * (settings.cold / hot) ** (skipped + (1 - skipped) * done)
             self_coupling = settings.self_coupling * rise ** max(1 - (1 - done) / _FINALE, 0)
             noise = settings.noise * min((1 - done) / _FINALE, 1)
-            _step(neurons, costs, temperature, self_coupling, noise, landscape.time_step)
+            _step(neurons, energies, temperature, self_coupling, noise, landscape.time_step)
         before = share
         yield share
 
 
-def _pieces(span: Span, run: Run, seconds: float, activations: Grid) -> Iterator[tuple[float, int]]:
-    """An anneal that the clock has hurried gets a few more steps in which to decide."""
-    yield from span.pieces(run, seconds)
-    for _ in range(_CLOSING_STEPS if run.time_limit else 0):
-        if _decided(activations) or run.remaining < 2 * seconds:
+def _pieces(
+    budget: Budget, run: Run, step_cost: float, activations: Grid
+) -> Iterator[tuple[float, int]]:
+    """The budget's pieces and then, if the clock has hurried it, a few steps in which to decide."""
+    yield from budget.pieces(step_cost)
+    for _ in range(_CLOSING_STEPS if budget.timed else 0):
+        if _decided(activations) or run.budget.left < 2 * step_cost:
             return
         yield 1.0, 1
 
@@ -155,7 +175,7 @@ def _decided(activations: Grid) -> bool:
 
 @inline
 def _exp(x: np.float32) -> np.float32:
-    """(1 + x / 64)^64 for x <= 0, which vectorises, and never less than 1e-10."""
+    """Return about exp(x) for x <= 0, and at least 1e-10. Unlike exp, this vectorises."""
     y = max(np.float32(1) + x * np.float32(1 / 64), np.float32(0.7))
     for _ in range(6):
         y *= y
@@ -165,20 +185,24 @@ def _exp(x: np.float32) -> np.float32:
 @kernel(fastmath=True)
 def _step(
     net: _Neurons,
-    costs: Grid,
+    energies: Grid,
     temperature: float,
     self_coupling: float,
     noise: float,
     time_step: float,
 ) -> None:
-    side = len(costs)
+    """Move the activations by `time_step` towards the balanced exp(field / T).
+
+    `energies` holds what each neuron would cost if it were on: its field, negated.
+    """
+    side = len(energies)
     gain, coupling, deviation = (
         np.float32(1 / temperature),
         np.float32(self_coupling),
         np.float32(noise),
     )
     for place in range(side):
-        active, cost, target = net.activations[place], costs[place], net.targets[place]
+        active, cost, target = net.activations[place], energies[place], net.targets[place]
         draws = net.noise[random_below(net.random, len(net.noise) - side) :]
         for i in range(side):
             field = net.multipliers[i] - cost[i] + coupling * net.spacing[i] * active[i]

@@ -1,6 +1,5 @@
 import math
 import threading
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,33 +10,11 @@ from nnopt.runtime.rng import random_below, random_bits, random_unit
 from nnopt.runtime.run import Report, Run
 
 
-@pytest.fixture
-def clock(monkeypatch):
-    clock = SimpleNamespace(now=100.0, seconds=7.0)  # `seconds` are those of compilation
-    monkeypatch.setattr("nnopt.runtime.run.time", SimpleNamespace(perf_counter=lambda: clock.now))
-    monkeypatch.setattr("nnopt.runtime.run.compile_clock", clock)
-    return clock
-
-
-def test_the_limit_leaves_compilation_out(clock):
-    run = Run(time_limit=2)
-    clock.now, clock.seconds = 131.5, 37.0
-    assert (run.elapsed, run.remaining, run.should_stop()) == (1.5, 0.5, False)
-    clock.now += 1
-    assert (run.remaining, run.should_stop(), run.stop_reason) == (0, True, "time_limit")
-
-
-def test_without_a_limit_time_never_runs_out(clock):
-    run = Run()
-    clock.now = 1e12
-    assert (run.remaining, run.should_stop()) == (math.inf, False)
-
-
 def test_the_first_reason_to_stop_stands_except_to_ctrl_c():
     run = Run()
     run.stop("target")
     run.stop("callback")
-    assert (run.remaining, run.should_stop(), run.stop_reason) == (0, True, "target")
+    assert (run.budget.left, run.should_stop(), run.stop_reason) == (0, True, "target")
     run.stop("interrupted")
     assert run.stop_reason == "interrupted"
 
@@ -95,10 +72,3 @@ def test_kernels_draw_splitmix64_evenly():
     assert bits.tolist() == [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4]
     assert np.bincount(dice) == pytest.approx([10_000] * 6, rel=0.04)
     assert np.bincount((units * 6).astype(int)) == pytest.approx([10_000] * 6, rel=0.04)
-
-
-def test_a_reserve_takes_at_most_half_of_the_time_limit():
-    for limit, seconds, left in (100, 10, 90), (100, 80, 50), (None, 10, None):
-        run = Run(limit)
-        run.reserve(seconds)
-        assert run.time_limit == left

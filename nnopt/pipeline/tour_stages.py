@@ -1,0 +1,161 @@
+"""The stages that the methods for tours are made of. Each function runs at most one."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.encoders.circuit import Circuit, sites_of
+from nnopt.encoders.edges import EdgeEncoding, neuron_pairs
+from nnopt.encoders.position import edges_changed
+from nnopt.encoders.repair import canonical, needs_repair, repaired
+from nnopt.encoders.ring import RingEncoding
+from nnopt.geometry.sites import Sites
+from nnopt.networks.ring import Ring
+from nnopt.networks.weights import Floats
+from nnopt.pipeline.job import Job
+from nnopt.pipeline.position import PositionOutcome
+from nnopt.polish.tours.schedule import polish_tour
+from nnopt.polish.tours.tour import Graph
+from nnopt.problems.base import Solution
+from nnopt.problems.tsp import TSP
+from nnopt.runtime import costs
+from nnopt.runtime.run import StopReason
+from nnopt.solvers.edges.dynamics import HopfieldEdges, settle_edges
+from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
+from nnopt.tuning.candidates import Ranking, candidate_graph, usual_count
+
+_EDGE_REPAIR = 4.0  # The work kept back to repair and check the edge net's tour, over its encoding.
+
+
+class Candidates(NamedTuple):
+    """The problem as a plain closed tour, and the edges that each of its nodes may take."""
+
+    circuit: Circuit
+    graph: Graph | None  # None if the run stopped before they were chosen.
+
+
+class EdgeOutcome(NamedTuple):
+    """Where the edge net came to rest. There is no `encoding` if there was no time to build it."""
+
+    circuit: Circuit
+    encoding: EdgeEncoding | None
+    activations: Floats
+    reason: StopReason
+
+
+def tour_problem(job: Job) -> TSP:
+    assert isinstance(job.problem, TSP)
+    return job.problem
+
+
+def ring(job: Job, settings: RingSettings, share: float) -> tuple[Solution, Sites, StopReason]:
+    """Grow a ring in `share` of the time. Return its cyclic order, its points, and why it ended."""
+    problem = tour_problem(job)
+    with job.stage("ring", kind="network") as stage:
+        encoding = RingEncoding(problem)
+        stable = grow_ring(encoding.network, job.run, settings, share)
+        order = encoding.decode(encoding.network)
+        stage.solution = canonical(problem, order)
+    return order, encoding.network.sites, "stable" if stable else job.run.budget.ending
+
+
+def repair(job: Job, order: Solution) -> None:
+    """Put the fixed edges and a path's ends into a cyclic order, if the problem has any."""
+    problem = tour_problem(job)
+    if needs_repair(problem):
+        with job.stage("repair", kind="classical") as stage:
+            stage.solution = canonical(problem, repaired(problem, order))
+
+
+def repair_positions(job: Job, outcome: PositionOutcome) -> None:
+    """Make a tour of a position net's activations, whether or not they are one."""
+    problem = tour_problem(job)
+    with job.stage("repair", kind="classical") as stage:
+        order = outcome.encoding.decode(outcome.activations)
+        order = repaired(problem, order) if needs_repair(problem) else order
+        stage.solution = canonical(problem, order)
+        stage.details["edges_changed"] = edges_changed(problem, order, outcome.activations)
+
+
+def candidates(
+    job: Job,
+    sites: Sites | None = None,
+    count: int | None = None,
+    ranking: Ranking = "mlp",
+    required: bool = False,
+) -> Candidates | None:
+    """Choose the `count` likeliest edges of each city.
+
+    A learner ranks them, but no encoded net runs, so the stage is classical. A run that has been
+    stopped skips it, and gets None, unless a later stage is `required` to give the first tour.
+    """
+    run = job.run
+    if run.should_stop() and not required:
+        return None
+    with job.stage("candidates", kind="classical"):
+        circuit = Circuit(tour_problem(job), sites)
+        tour = circuit.plain_tour() if required else circuit.nodes_of(job.best)
+        count = count or usual_count(len(tour), run)
+        graph = candidate_graph(circuit, tour, count, run, job.model, ranking)
+    return Candidates(circuit, graph)
+
+
+def edge_net(job: Job, chosen: Candidates, settings: HopfieldEdges, share: float) -> EdgeOutcome:
+    """Run the edge net in `share` of the time. The stage has a tour only if the net settles."""
+    (circuit, graph), run = chosen, job.run
+    with job.stage("hopfield", kind="network") as stage:
+        stage.details["settled"] = False
+        if graph is None or run.budget.left < costs.EDGE_ENCODING * graph.candidates.size:
+            return EdgeOutcome(circuit, None, np.empty(0), "time_limit")
+        pairs = neuron_pairs(circuit, graph.candidates, run)
+        if run.should_stop():
+            return EdgeOutcome(circuit, None, np.empty(0), "time_limit")
+        encoding, work = run.budget.spend(0, EdgeEncoding, circuit, pairs)
+        # The net gets its share, but no more than leaves time for the repair.
+        budget = run.budget.share(keep=max((1 - share) * run.budget.left, _EDGE_REPAIR * work))
+        activations, reason = settle_edges(encoding.network, run, settings, budget)
+        stage.details.update(settled=reason == "stable", neurons=encoding.network.size)
+        if reason == "stable":
+            stage.solution = canonical(tour_problem(job), encoding.decode(activations))
+    return EdgeOutcome(circuit, encoding, activations, reason)
+
+
+def repair_edges(job: Job, outcome: EdgeOutcome) -> None:
+    """Join the edge net's most active edges into a tour."""
+    circuit, encoding, activations, _ = outcome
+    problem = tour_problem(job)
+    with job.stage("repair", kind="classical") as stage:
+        if encoding is None:
+            tour, changed = circuit.plain_tour(), problem.size - (not problem.closed)
+        else:
+            tour = encoding.read_out(activations)
+            changed = len(tour) - int((encoding.state_of(tour) & (activations > 0.5)).sum())
+        stage.solution = canonical(problem, circuit.solution_of(tour))
+        stage.details["edges_changed"] = changed
+
+
+def polish(job: Job, chosen: Candidates | None, sites: Sites | None = None) -> None:
+    """Improve the best tour so far by Lin-Kernighan moves, crossover and kicks."""
+    if chosen is None or chosen.graph is None or chosen.circuit.metric.size < 4:
+        return
+    problem, circuit = tour_problem(job), chosen.circuit
+    with job.stage("polish", kind="classical", objective_of=circuit.objective_of) as stage:
+        starts = partial(_ring_starts, problem, circuit, sites)
+        tour = polish_tour(chosen.graph, circuit.fixed, circuit.nodes_of(job.best), starts, job.run)
+        stage.solution = canonical(problem, circuit.solution_of(tour))
+
+
+def _ring_starts(
+    problem: TSP, circuit: Circuit, sites: Sites | None, generator: np.random.Generator
+) -> Iterator[NDArray[np.uint32]]:
+    """Yield varied tours for crossover to begin with, each from a rough ring of its own."""
+    rough = Ring(sites or circuit.sites or sites_of(problem), generator)
+    while True:
+        regrow_ring(rough)
+        if rough.sites is circuit.sites and not needs_repair(problem):
+            yield rough.winners().view(np.uint32)
+        else:
+            yield circuit.nodes_of(repaired(problem, rough.tour()))

@@ -1,0 +1,91 @@
+"""What each kind of work costs, in work units.
+
+A unit is about one indexed addition in a kernel. Only the ratios between these figures matter:
+`Budget` converts a time limit into units by the speed that it measures in the run. They are rough.
+They choose among plans and size the first pieces of work; the clock corrects them after that.
+"""
+
+PROBE_STEP = 2.5  # One step of the probe in `clock.py`, which ties the unit to a processor.
+ARRAY_STEP = 30_000  # What Python and NumPy add to a step of array operations, whatever its size.
+CHECKING = 1_000_000  # Evaluating a small result and handing it over.
+LABELLING = 120  # A variable, to put the result in the user's names.
+
+# The ring.
+RING_SHOWING = 300  # Showing one city.
+RING_GROWING = 4_000  # A city, to find its neighbours at a new size.
+RING_TUNING = 50_000_000  # The least budget in which a tuned schedule repays its choice.
+
+# Candidate edges.
+SURVEY = 15_000  # A node: the least budget in which 1-trees repay their cost.
+LONG_POLISH = 5e8  # The least budget in which a sixth and a seventh candidate pay.
+ASCENT_STEP = 130  # A node, in one step of Held and Karp's ascent.
+
+# The edge net.
+EDGE_ENCODING = 300  # A neuron, to encode and to repair.
+SPARE_EDGES = 12_000  # A node: the least budget in which edges between clusters repay their cost.
+EDGE_SWEEP = 30  # A neuron, in one sweep, with its share of the search for cuts.
+EDGE_NET = 20_000  # A city: the least budget in which the net gives `auto` a better start.
+
+# The tour polish.
+DESCENT_STEP = 400  # A city, for each 3-opt step that a move may take.
+FOUNDING = 4_000  # A city, to make one member of a population.
+PAIRING = 40  # A city, to cross two tours.
+KICK = 100_000  # One kick, with the moves that mend it.
+
+
+def kicks(count: int, cities: int) -> float:
+    """Some kicks, which cost less on a small tour."""
+    return count * KICK * min(cities / 500, 1)
+
+
+def crossover(cities: int) -> float:
+    """The least budget in which a population converges."""
+    return cities * max(50 * cities, 120_000)
+
+
+def usual_polish(cities: int) -> float:
+    """The whole polish in a run without a time limit."""
+    thousands = cities / 1000
+    return 8e8 * thousands ** (1.3 if thousands < 1 else 0.7) + 1e7
+
+
+# Hopfield nets.
+USUAL_HOPFIELD = 2e9  # The most that the dynamics do in a run without a time limit.
+WORTH_A_THREAD = 4e7  # With less to do, threads would only queue for the interpreter.
+UNFOLDING = 200  # A weight, to recover the constraints that were multiplied out into a net.
+SWAP_PROPOSAL = 4  # Judging one trade of places in a position net.
+
+
+def vector_sweep(neurons: int, weights: int, cached: bool) -> float:
+    """One sweep of replicas in the lanes of a vector, whose states may fit the cache or not."""
+    return weights * (0.6 if cached else 3) + 2.5 * neurons + 10
+
+
+def serial_sweep(neurons: int, weights: float, dense: bool) -> float:
+    """One sweep of one replica, in which the flips add `weights` weights to fields."""
+    return 5 * neurons + weights * (0.04 if dense else 1.5)
+
+
+def exchange_sweep(neurons: int, weights: int, memberships: int) -> float:
+    """One sweep of replicas that also exchange neurons within groups."""
+    return 50 * neurons + weights / 4 + 15 * memberships
+
+
+def tank_step(neurons: int, weights: int, memberships: int) -> float:
+    """One step of Hopfield and Tank's equation."""
+    return 30 * neurons + weights + 50 * memberships + 2 * ARRAY_STEP
+
+
+def bifurcation_step(neurons: int, weights: int, dense: bool, replicas: int) -> float:
+    """One step of simulated bifurcation."""
+    return replicas * (weights * (0.05 if dense else 0.4) + 5 * neurons) + ARRAY_STEP
+
+
+def softassign_step(items: int, products: int) -> float:
+    """One step of a position net whose field takes `products` products of full matrices. A tour's
+    takes none, since its activations soon become sparse."""
+    return 4 * items**2 + (0.1 * products or 0.01) * items**3 + ARRAY_STEP
+
+
+# Search on graphs. Its kernels count their own work.
+ANNEALING_A_VERTEX = 15_000  # With less, continuous neurons find larger independent sets.
