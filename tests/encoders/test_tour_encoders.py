@@ -8,7 +8,7 @@ import pytest
 import nnopt
 from nnopt import TSP
 from nnopt.encoders.circuit import Circuit
-from nnopt.encoders.repair import from_start, repaired
+from nnopt.encoders.repair import canonical, repaired
 from nnopt.geometry.distance import distances
 
 ENDS = [
@@ -63,7 +63,7 @@ def test_a_solution_is_a_circuit_of_the_same_length_and_comes_back(kind):
 @kinds
 def test_repair_makes_any_order_feasible(kind):
     for problem, order in itertools.product(problems(kind), ORDERS[::5]):
-        assert problem.violations(from_start(problem, repaired(problem, order))) == []
+        assert problem.violations(canonical(problem, repaired(problem, order))) == []
 
 
 def test_repair_leaves_a_feasible_cycle_as_it_is():
@@ -83,7 +83,7 @@ def test_a_free_path_is_cut_at_the_longest_leg_that_is_not_fixed():
 
 def test_a_closed_tour_begins_at_its_start():
     problem = TSP.from_matrix(np.ones((4, 4)), start=2)
-    assert from_start(problem, np.array([1, 0, 2, 3])).tolist() == [2, 3, 1, 0]
+    assert canonical(problem, np.array([1, 0, 2, 3])).tolist() == [2, 0, 1, 3]
 
 
 def test_a_forbidden_edge_outweighs_any_tour_without_one():
