@@ -9,7 +9,6 @@ import nnopt
 from nnopt import TSP
 from nnopt.formats.catalogue import entry_named
 from nnopt.geometry.distance import RULES, distances
-from nnopt.runtime.run import Run
 
 
 def optimum(problem):
@@ -111,7 +110,7 @@ def test_the_bound_holds_wherever_the_time_runs_out(matrix, monkeypatch):
     problem = TSP.from_matrix(numbers - 0.5) if matrix else TSP.from_points(numbers[:, :2])
     ticks = itertools.count()
     length = nnopt.solve(problem, seed=0).objective
-    monkeypatch.setattr(Run, "elapsed", property(lambda _: next(ticks)))
+    monkeypatch.setattr("nnopt.runtime.clock.Clock.seconds", property(lambda _: next(ticks)))
     bounds = []
     for limit in [*range(1, 60), 500, 5000]:
         ticks = itertools.count()
