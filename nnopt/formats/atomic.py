@@ -37,6 +37,7 @@ def write_bytes(path: FilePath, content: bytes) -> None:
 
 
 def write_text(path: FilePath, text: str) -> None:
+    """`write_bytes` of the text in UTF-8."""
     write_bytes(path, text.encode(errors="replace"))
 
 

@@ -19,6 +19,8 @@ class Format(NamedTuple):
     binary: bool = False  # the parser opens the file itself, and its `text` is empty
 
 
+_COMMENTS = r"\s*([#%].*\n\s*)*"
+_COUNTED_TRIPLES = r"\d+[ \t]+\d+[ \t]*\n\s*\d+([ \t]+\S+){2}[ \t]*$"  # `n m`, then `i j value`
 # Signatures are tried in this order.
 FORMATS = {
     "xlsx": Format("spreadsheet:parse_table", workbook.SUFFIXES, binary=True),
@@ -32,9 +34,12 @@ FORMATS = {
         r"^[ \t]*(DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b",
     ),
     "qbsolv": Format("qbsolv:parse_qbsolv", (".qubo",), r"^[ \t]*p[ \t]+qubo\b"),
-    "gset": Format(
-        "gset:parse_gset", (".gset",), r"\A\s*\d+[ \t]+\d+\s*\n\s*\d+([ \t]+\S+){2}\s*$"
+    "sparse": Format(  # gset or biq-mac, whichever it proves to be
+        "bqp:parse_sparse", (".sparse",), rf"\A{_COMMENTS}{_COUNTED_TRIPLES}"
     ),
+    "gset": Format("gset:parse_gset", (".gset",)),
+    "biq-mac": Format("bqp:parse_biq_mac", ()),
+    "or-library": Format("bqp:parse_or_library", (), rf"\A\s*\d+[ \t]*\n\s*{_COUNTED_TRIPLES}"),
     "dimacs": Format(
         "dimacs:parse_dimacs", (".clq", ".col", ".mis"), r"^[ \t]*p[ \t]+(edges?|col|clq)[ \t]+\d"
     ),
@@ -44,7 +49,7 @@ FORMATS = {
     "qaplib": Format(  # its usual suffix, .dat, may hold anything
         "qaplib:parse_qaplib",
         (".qap",),
-        r"\A\s*(#.*\n\s*)*\d+([ \t]*[,;]*[ \t]*\n\s*-?\d+[ \t,;]|( +\d+)*\s+\d+( +\d+){3})",
+        rf"\A{_COMMENTS}\d+([ \t]*[,;]*[ \t]*\n\s*-?\d+[ \t,;]|( +-?\d+)*\s+\d+( +\d+){{3}})",
     ),
     "csv": Format("spreadsheet:parse_table", (".csv", ".tsv"), r"[,;|\t]|\d +[-+.\d]"),
 }
@@ -60,7 +65,8 @@ def read(
         path: the file.
         format: a key of `FORMATS`. By default the suffix decides, or else the content.
         encoding: that of a text file, such as "cp1252" or "utf-16". By default UTF-8.
-        options: what the format takes, such as `maximize=True` for a QUBO. A table takes:
+        options: what the format takes, such as `maximize=True` for a QUBO, `metric` for
+            TSPLIB's coordinates, or `instance` for one of OR-Library's QUBOs. A table takes:
             `matrix`, the travel times between its stops, as a file, an array or a DataFrame;
             `metric`, the distance rule; `layout`, "stops", "matrix" or "legs"; `header`, whether
             it has one; `name_column`, `coordinate_columns` and `cost_column`, by heading or by

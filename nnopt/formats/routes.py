@@ -1,82 +1,45 @@
-"""A tour in the user's own terms: their rows in visiting order, or a map."""
+"""A tour as the user's own rows in visiting order, in a CSV file or a workbook."""
 
-import csv
+import contextlib
 import itertools
-import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from types import SimpleNamespace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.formats.sheet import sheet_of
-from nnopt.formats.strict_json import plain
+from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, positions_by_name
+from nnopt.formats.table_writing import csv_lines, csv_text, inert, workbook_bytes
 from nnopt.formats.text import quoted
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
 from nnopt.tables.labels import name_key
-from nnopt.tables.table import Table, is_number
-
-_FORMULA_STARTS = ("=", "+", "-", "@")
+from nnopt.tables.table import Table
 
 
-def inert(cell: Any) -> str:
-    """A cell that a spreadsheet shows as text, even if it looks like a formula."""
-    text = str(cell)
-    risky = text.lstrip().startswith(_FORMULA_STARTS) and not is_number(text.strip())
-    return f"'{text}" if risky or text.startswith(("\t", "\r")) else text
+def has_names(problem: TSP) -> bool:
+    """Whether the stops are more than numbered."""
+    return not isinstance(problem.labels.names, range)
 
 
-def csv_text(header: Sequence[str], columns: Iterable[Iterable[Any]], delimiter: str) -> str:
-    return "".join(_csv_lines(header, columns, delimiter))
-
-
-def _csv_lines(
-    header: Sequence[str], columns: Iterable[Iterable[Any]], delimiter: str
-) -> list[str]:
-    lines: list[str] = []
-    writer = csv.writer(
-        SimpleNamespace(write=lines.append), delimiter=delimiter, lineterminator="\n"
-    )
-    writer.writerows([map(inert, header)] if header else [])
-    cells = list(map(_inert_column, columns))
-    rows = zip(*cells, strict=True)
-    quotable = any(mark in text for text in map("".join, cells) for mark in f'{delimiter}"\r\n')
-    if quotable or len(cells) == 1:  # a lone empty cell needs quotes too
-        writer.writerows(rows)
-    else:  # much faster
-        lines += [f"{line}\n" for line in map(delimiter.join, rows)]
-    return lines
-
-
-def _inert_column(column: Iterable[Any]) -> list[str]:
-    cells = list(map(str, column))
-    risky = re.search(r"\n[^\S\n]*[=+@\t\r-]", "\n" + "\n".join(cells))
-    return list(map(inert, cells)) if risky else cells
-
-
-def _own_table(problem: TSP) -> Table:
-    """The user's table with a column of names, or one made of what the problem knows."""
+def own_table(problem: TSP) -> tuple[Table, int]:
+    """The user's table, or one made of what the problem knows; and its column of names."""
     names = list(problem.labels.names)
     table = problem.source
     if isinstance(table, Table):
-        if _name_column(table, problem) is not None:
-            return table
-        header, columns = [_fresh("stop", table.header), *table.header], [names, *table.columns]
-        return Table(header, columns, None, table.delimiter, table.decimal, table.byte_order_mark)
+        for column in range(len(table.header)):
+            if table.cells(column) == names:
+                return table, column
+        header = [_fresh("stop", table.header), *table.header]
+        return replace(table, header=header, columns=[names, *table.columns]), 0
     layout = problem.layout
     if layout is None or layout.points.shape[1] > 3:
-        return Table(["stop"], [names])
+        return Table(["stop"], [names]), 0
     axes = ["latitude", "longitude"] if layout.geographic else "xyz"[: layout.points.shape[1]]
-    return Table(["stop", *axes], [names, *layout.points.T])
-
-
-def _name_column(table: Table, problem: TSP) -> int | None:
-    names = list(problem.labels.names)
-    return next((c for c in range(len(table.header)) if table.cells(c) == names), None)
+    return Table(["stop", *axes], [names, *layout.points.T]), 0
 
 
 def _fresh(heading: str, taken: Sequence[str]) -> str:
@@ -86,102 +49,134 @@ def _fresh(heading: str, taken: Sequence[str]) -> str:
     return heading
 
 
-def _route(
-    problem: TSP, order: Solution, visits: Solution
-) -> tuple[Table, list[str], list[Sequence[Any]]]:
-    """The user's table; and the header and columns of these visits, with the legs last."""
-    table = _own_table(problem)
-    legs = np.append(problem.legs(order), 0.0)[visits].tolist()
+def _length_headings(problem: TSP) -> tuple[str, str]:
+    return ("leg_km", "total_km") if problem.metric.on_sphere else ("leg", "total")
+
+
+def route_table(problem: TSP, order: Solution, visits: Solution | None = None) -> Table:
+    """The user's rows with `visit`, `next_stop`, the leg that leaves and the running total.
+
+    `visits` picks the rows, as indices into `order`. By default they are in visiting order.
+    """
+    visits = np.arange(len(order)) if visits is None else visits
+    table, _ = own_table(problem)
+    legs = np.append(problem.legs(order), 0.0)[: len(order)]
+    totals = legs.cumsum(dtype=np.longdouble).astype(float)  # as wide as the objective's sum
+    lengths = [legs[visits].tolist(), totals[visits].tolist()]
     if problem.integral:
-        legs = [int(leg) if math.isfinite(leg) else leg for leg in legs]
+        lengths = [[int(n) if math.isfinite(n) else n for n in column] for column in lengths]
     following = problem.labeled(np.roll(order, -1)[visits])
     if not problem.closed:
         following[visits.argmax()] = ""
-    added = {
-        "visit": (visits + 1).tolist(),
-        "next_stop": following,
-        "leg_km" if problem.metric.on_sphere else "leg": legs,
-    }
-    columns: list[Sequence[Any]] = []
+    columns: list[Any] = []
     for index, column in enumerate(table.columns):
         cells = table.cells(index) if isinstance(column, np.ndarray) else column
         columns.append(np.fromiter(cells, object, len(cells))[order[visits]].tolist())
-    header = [*table.header, *(_fresh(heading, table.header) for heading in added)]
-    return table, header, [*columns, *added.values()]
+    added = ["visit", "next_stop", *_length_headings(problem)]
+    return replace(
+        table,
+        header=[*table.header, *(_fresh(heading, table.header) for heading in added)],
+        columns=[*columns, (visits + 1).tolist(), list(following), *lengths],
+    )
 
 
-def route_csv(problem: TSP, order: Solution, tabs: bool = False) -> str:
-    """A row for each stop, with the leg that leaves it; in the separator of the user's file."""
-    visits = np.argsort(order)  # in the table's order, as its cells lie in memory
-    table, header, columns = _route(problem, order, visits)
+def route_csv(problem: TSP, order: Solution, delimiter: str | None = None) -> str:
+    """`route_table` as text, by default with the separator of the user's file."""
+    visits = np.argsort(order)  # cells are formatted much faster in the order they lie in memory
+    table = route_table(problem, order, visits)
+    columns = table.columns
     if table.decimal == ",":
-        columns[-1] = [str(leg).replace(".", ",") for leg in columns[-1]]
-    head, *lines = _csv_lines(header, columns, "\t" if tabs else table.delimiter)
+        columns[-2:] = [[str(n).replace(".", ",") for n in column] for column in columns[-2:]]
+    head, *lines = csv_lines(table.header, columns, delimiter or table.delimiter)
     visited = np.fromiter(lines, object, len(lines))[np.argsort(visits)].tolist()
     return "\ufeff" * table.byte_order_mark + head + "".join(visited)
 
 
-def parse_route(text: str, problem: TSP) -> Solution:
-    """The order of the stops in a CSV file, from the column that names them."""
-    sheet = sheet_of(text)
-    names = list(map(str, problem.labels.names))
-    positions = dict(zip(map(name_key, names), itertools.count()))
-    if (as_saved := _inert_column(names)) != names:
-        positions = dict(zip(map(name_key, as_saved), itertools.count())) | positions
-    own = _own_table(problem)
-    heading = name_key(inert(own.header[_name_column(own, problem) or 0]))
-    header = sheet.find_header(lambda row: heading in map(name_key, row))
-    if header is not None and (heading not in positions or len(sheet.rows) > problem.size):
-        table = sheet.table(header)
-        column = list(map(name_key, table.header)).index(heading)
-        cells, lines = table.cells(column), sheet.lines[header + 1 :]
-    elif all(len(row) == 1 for row in sheet.rows):
-        cells, lines = [row[0] for row in sheet.rows], sheet.lines
-    else:
-        raise InputError(f"expected a column headed {heading!r}, or one name on each line")
-    order = np.fromiter(map(positions.get, map(name_key, cells), itertools.repeat(-1)), np.int64)
-    for row in np.flatnonzero(order < 0)[:1]:
-        raise InputError(f"there is no city {quoted(cells[row])}", line=lines[row])
+def route_workbook(problem: TSP, order: Solution) -> bytes:
+    """`route_table` as an .xlsx file, in which the numbers of a CSV file are numbers."""
+    table, (_, names) = route_table(problem, order), own_table(problem)
+    following = len(table.header) - 3
+    columns: list[Any] = [
+        cells if index in (names, following) else _as_numbers(cells, table.decimal or ".")
+        for index, cells in enumerate(table.columns)
+    ]
+    return workbook_bytes("route", table.header, columns)
+
+
+def _as_numbers(cells: Any, decimal: str) -> Any:
+    """A column of text as numbers, unless a cell would lose something, as 007 or +49 would."""
+    number = re.compile(rf"\s*(-?(0|[1-9]\d{{0,14}})([{decimal}]\d+)?)?\s*", re.ASCII)
+    if not all(isinstance(cell, str) and number.fullmatch(cell) for cell in cells):
+        return cells
+    return [float(cell.replace(decimal, ".")) if cell.strip() else "" for cell in cells]
+
+
+def names_text(problem: TSP, order: Solution) -> str:
+    """One name on each line, quoted as in a CSV file."""
+    return csv_text([], [problem.labeled(order)], ",")
+
+
+def stops_named(
+    problem: TSP, names: Sequence[Any], file: SolutionFile, lines: Sequence[int] | None = None
+) -> Solution:
+    """The positions of these stops. An unknown name is refused, or is -1 if it is to be mended."""
+    positions = positions_by_name(problem.labels.names)
+    order = np.fromiter(map(positions.get, map(name_key, names), itertools.repeat(-1)), np.int64)
+    if not file.mend and (order < 0).any():
+        row = int(order.argmin())
+        cause = f"there is no city {quoted(str(names[row]))}"
+        raise InputError(cause, line=lines[row] if lines else None)
     return order
 
 
-def check_geographic(problem: TSP) -> None:
-    if problem.layout is None or not problem.layout.geographic:
-        raise InputError("GeoJSON needs stops with latitude and longitude")
+def parse_route(file: SolutionFile, problem: TSP) -> Stated:
+    """The stops in the order of a table's rows, from the column that names them."""
+    sheet, (own, names) = file.sheet, own_table(problem)
+    heading = name_key(inert(own.header[names])).casefold()
+
+    def keys(row: Sequence[str]) -> list[str]:
+        return [name_key(inert(cell)).casefold() for cell in row]
+
+    header = sheet.find_header(lambda row: heading in keys(row))
+    if header is None and all(len(row) == 1 for row in sheet.rows):
+        return Stated(stops_named(problem, [row[0] for row in sheet.rows], file, sheet.lines))
+    if header is None:
+        raise InputError(f"expected a column headed {heading!r}, or one name on each line")
+    table = sheet.table(header)
+    headings = keys(table.header)
+    order = _same_rows(own, names, table) if file.mend and not has_names(problem) else None
+    if order is None:
+        order = stops_named(problem, table.cells(headings.index(heading)), file, table.lines)
+    total = _fresh(_length_headings(problem)[1], own.header)
+    return Stated(order, _largest(table, headings.index(total)) if total in headings else None)
 
 
-def route_geojson(problem: TSP, order: Solution) -> str:
-    """The route as a line, then each stop as a point with its row (RFC 7946)."""
-    check_geographic(problem)
-    assert problem.layout is not None
-    latitudes, longitudes = problem.layout.points[order].T
-    longitudes = np.where(abs(longitudes) > 180, (longitudes + 180) % 360 - 180, longitudes)
-    places = np.column_stack([longitudes, latitudes]).tolist()
-    parts = list(cut_at_date_line(places + places[: problem.closed or len(places) == 1]))
-    kind, line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
-    _, header, columns = _route(problem, order, np.arange(len(order)))
-    features = [_feature(kind, line, {"length": plain(problem.objective(order))})]
-    for place, row in zip(places, zip(*plain(columns), strict=True), strict=True):
-        features.append(_feature("Point", place, dict(zip(header, row, strict=True))))
-    return json.dumps({"type": "FeatureCollection", "features": features}, check_circular=False)
+def _same_rows(own: Table, names: int, route: Table) -> Solution | None:
+    """Stops without names, known by their other cells, since adding a row renumbers the rest.
+
+    Returns -1 for a row that is no longer there, and None if most rows are not.
+    """
+    others = [heading for column, heading in enumerate(own.header) if column != names]
+    if not others or not set(others) <= set(route.header):
+        return None
+
+    def rows(table: Table) -> list[tuple[Any, ...]]:
+        columns = [table.cells(table.header.index(heading)) for heading in others]
+        return list(zip(*(map(_comparable, column) for column in columns), strict=True))
+
+    positions = {row: position for position, row in enumerate(rows(own))}
+    order = np.array([positions.get(row, -1) for row in rows(route)], np.int64)
+    return order if (order >= 0).mean() >= 0.5 else None
 
 
-def _feature(kind: str, coordinates: Any, properties: dict[str, Any]) -> dict[str, Any]:
-    geometry = {"type": kind, "coordinates": coordinates}
-    return {"type": "Feature", "geometry": geometry, "properties": properties}
+def _comparable(cell: Any) -> Any:
+    """The same value for 1.50, "1,5" and "1.5", as a workbook or a CSV file gives it back."""
+    number = as_cost(str(cell).replace(",", "."))
+    return inert(cell) if number is None else f"{number:.15g}"
 
 
-def cut_at_date_line(places: list[list[float]]) -> Iterator[list[list[float]]]:
-    """A line of (longitude, latitude) in parts, none of which goes the long way round."""
-    part = places[:1]
-    for (from_east, from_north), (east, north) in itertools.pairwise(places):
-        if abs(east - from_east) > 180:
-            edge = math.copysign(180.0, from_east)
-            span = east + 2 * edge - from_east
-            crossing = from_north + (north - from_north) * (
-                (edge - from_east) / span if span else 0
-            )
-            yield [*part, [edge, crossing]]
-            part = [[-edge, crossing]]
-        part.append([east, north])
-    yield part
+def _largest(table: Table, column: int) -> float | None:
+    """The end of a running total. A column that the user has overwritten states nothing."""
+    with contextlib.suppress(InputError):
+        return as_cost(table.numbers([column])[0].max())
+    return None

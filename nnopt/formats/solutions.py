@@ -1,136 +1,170 @@
-"""Solution files, for every kind of problem."""
+"""Solution files: which formats each kind of problem has, and reading and writing them."""
 
-import json
-import re
-from typing import Any
-
-import numpy as np
+import warnings
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
-from nnopt.formats.atomic import check_writable, write_text
-from nnopt.formats.qaplib import assignment_text, parse_assignment
-from nnopt.formats.routes import (
-    check_geographic,
-    csv_text,
-    inert,
-    parse_route,
-    route_csv,
-    route_geojson,
-)
-from nnopt.formats.sheet import sheet_of
+from nnopt.formats import assignments, routes
+from nnopt.formats.atomic import check_writable, write_bytes, write_text
+from nnopt.formats.map_page import check_page, route_page
+from nnopt.formats.mending import mended
+from nnopt.formats.route_maps import check_geographic, route_geojson, route_gpx
+from nnopt.formats.solution_file import SolutionFile, Stated, is_cost
 from nnopt.formats.strict_json import to_json
-from nnopt.formats.text import Block, FilePath, blaming, read_text, suffix_of
-from nnopt.formats.tsplib import parse_tour
+from nnopt.formats.table_writing import MAX_WORKBOOK_ROWS, csv_text, workbook_bytes
+from nnopt.formats.text import FilePath, blaming, suffix_of
+from nnopt.formats.tour_files import parse_any_tour
 from nnopt.formats.writing import tour_text
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.convert import as_problem
 from nnopt.problems.qap import QAP
 from nnopt.problems.tsp import TSP
-from nnopt.tables.labels import join_by_name
 
-_HEADER = ("variable", "value")
-_NOT_TEXT = (".xlsx", ".xls", ".ods", ".png", ".gif", ".svg", ".pdf", ".gpx", ".kml")
+Writer = Callable[[Any, Solution], str | bytes]
+
+
+class _Formats(NamedTuple):
+    """The solution files of one kind of problem."""
+
+    writers: Mapping[str, Writer]  # by suffix
+    other_writer: Writer  # for a suffix that names no format, such as .txt
+    reader: Callable[[SolutionFile, Any], Stated]
+    mender: Callable[[Any, Solution], Solution] | None = None
+
+
+def _json_text(problem: Problem, solution: Solution) -> str:
+    answer = {"objective": problem.objective(solution), "solution": solution}
+    return to_json(answer | {"labeled": problem.labeled(solution)}) + "\n"
+
+
+def _tour_list(problem: TSP, order: Solution) -> str:
+    return (routes.names_text if routes.has_names(problem) else tour_text)(problem, order)
+
+
+def _table_writers(columns: Callable[[Any, Solution], assignments.Columns]) -> dict[str, Writer]:
+    return {
+        ".csv": lambda *answer: csv_text(*columns(*answer), ","),
+        ".tsv": lambda *answer: csv_text(*columns(*answer), "\t"),
+        ".xlsx": lambda *answer: workbook_bytes("solution", *columns(*answer)),
+        ".json": _json_text,
+    }
+
+
+def _check_workbook(problem: Problem) -> None:
+    if problem.size > MAX_WORKBOOK_ROWS:
+        raise InputError(f"a workbook holds up to {MAX_WORKBOOK_ROWS:,} rows; try .csv")
+
+
+_TOUR_WRITERS: dict[str, Writer] = {
+    ".csv": routes.route_csv,
+    ".tsv": partial(routes.route_csv, delimiter="\t"),
+    ".xlsx": routes.route_workbook,
+    ".json": _json_text,
+    ".html": route_page,
+    ".htm": route_page,
+    ".gpx": route_gpx,
+    ".geojson": route_geojson,
+    ".tour": tour_text,
+}
+_LOCATION_WRITERS = _table_writers(assignments.location_columns)
+_VALUE_WRITERS = _table_writers(assignments.value_columns)
+# A problem has the formats of its nearest class here.
+_FORMATS: dict[type, _Formats] = {
+    TSP: _Formats(_TOUR_WRITERS, _tour_list, parse_any_tour, mended),
+    QAP: _Formats(_LOCATION_WRITERS, assignments.sln_text, assignments.parse_locations),
+    Problem: _Formats(_VALUE_WRITERS, _VALUE_WRITERS[".csv"], assignments.parse_values),
+}
+# What a format asks of a problem. Each raises InputError.
+_CHECKS: dict[str, Callable[[Any], None]] = {
+    ".xlsx": _check_workbook,
+    ".html": check_page,
+    ".htm": check_page,
+    ".gpx": check_geographic,
+    ".geojson": check_geographic,
+}
+# Plain text under one of these suffixes would be a broken file.
+_OTHER_FORMATS = (".xls", ".ods", ".kml", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf")
+
+
+def _formats_of(problem: Problem) -> _Formats:
+    return next(_FORMATS[kind] for kind in type(problem).__mro__ if kind in _FORMATS)
 
 
 def check_solution_path(problem: Problem, path: FilePath) -> None:
     """Refuse, before any solving, a file that `write_solution` could not write."""
-    suffix = suffix_of(path)
+    suffix, writers = suffix_of(path), _formats_of(problem).writers
     with blaming(path):
-        if suffix in _NOT_TEXT:
-            raise InputError(f"a solution cannot be saved as {suffix}; try .csv or .json")
-        if suffix in (".geojson", ".tour") and not isinstance(problem, TSP):
-            raise InputError(f"{suffix} is for tours; try .csv or .json")
-        if suffix == ".geojson" and isinstance(problem, TSP):
-            check_geographic(problem)
+        if suffix in _OTHER_FORMATS:
+            raise InputError(f"a solution cannot be saved as {suffix}; try .csv, .xlsx or .json")
+        if suffix in _TOUR_WRITERS and suffix not in writers:
+            raise InputError(f"{suffix} is for tours; try .csv, .xlsx or .json")
+        if suffix in _CHECKS:
+            _CHECKS[suffix](problem)
     check_writable(path)
 
 
 def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
-    """Save a solution in the format that the suffix names.
+    """Save a solution in the format that the suffix names. No server is contacted.
 
-    A tour goes to .csv or .tsv (the stops in order, with each leg), .geojson, .json, or else a
-    TSPLIB tour. An assignment goes to .csv, .tsv, .json, or else QAPLIB's .sln. Any other
-    solution goes to .json, or else to rows of `variable,value`.
+    Args:
+        problem: the problem that was solved.
+        solution: anything that `evaluate` takes, such as `result.solution`.
+        path: for any problem .csv, .tsv, .xlsx or .json, and for a tour also .html (a map), .gpx,
+            .geojson or .tour. Another suffix gives plain text: a tour's names or else a TSPLIB
+            tour, QAPLIB's .sln, or rows of `variable,value`.
+
+    Raises:
+        InputError: if the format does not suit the problem, the solution is none of this problem,
+            or the file cannot be written. An existing file is then left as it was.
     """
     problem = as_problem(problem)
-    solution, suffix = problem.as_solution(solution), suffix_of(path)
+    solution, formats = problem.as_solution(solution), _formats_of(problem)
     check_solution_path(problem, path)
-    if suffix == ".json":
-        answer = {"objective": problem.objective(solution), "solution": solution}
-        text = to_json(answer | {"labeled": problem.labeled(solution)}) + "\n"
-    elif isinstance(problem, TSP):
-        text = _tour_file(problem, solution, path)
-    elif isinstance(problem, QAP):
-        text = assignment_text(problem, solution, path)
-    else:
-        text = csv_text(
-            _HEADER,
-            [problem.variable_names(), solution.tolist()],
-            "\t" if suffix == ".tsv" else ",",
-        )
-    write_text(path, text)
-
-
-def _tour_file(problem: TSP, order: Solution, path: FilePath) -> str:
-    suffix = suffix_of(path)
-    if len(problem.known_cities(order)) < len(order) or not len(order):
+    if not len(solution) or any(v.name == "unknown city" for v in problem.violations(solution)):
         raise InputError(f"a tour must list positions from 0 to {problem.size - 1}")
-    if suffix == ".geojson":
-        return route_geojson(problem, order) + "\n"
-    if suffix in (".csv", ".tsv"):
-        return route_csv(problem, order, tabs=suffix == ".tsv")
-    if suffix != ".tour" and _has_names(problem):
-        return csv_text([], [problem.labeled(order)], ",")
-    return tour_text(problem, order, path)
-
-
-def _has_names(problem: TSP) -> bool:
-    return not isinstance(problem.labels.names, range)
+    content = formats.writers.get(suffix_of(path), formats.other_writer)(problem, solution)
+    if isinstance(content, str):
+        write_text(path, content)
+    else:
+        write_bytes(path, content)
 
 
 def read_solution(
     problem: Any, path: FilePath, mend: bool = False, encoding: str | None = None
 ) -> Solution:
-    """Read what `write_solution` or `--json` wrote, or a bare list of cities or of values."""
-    problem, text = as_problem(problem), read_text(path)
+    """Read what `write_solution` or `--json` wrote, another solver's file, or a bare list.
+
+    Args:
+        problem: the problem that the solution is for.
+        path: the file, in any format but .html.
+        mend: take the file as a start for data that may have changed. Its stated cost is then not
+            checked. A route loses the stops that are gone, and gains each new one where it adds
+            least.
+        encoding: the file's text encoding, if it is not UTF-8.
+
+    Returns:
+        The solution, counted from 0. `evaluate` says whether it is feasible.
+
+    Raises:
+        InputError: if the file cannot be read, or holds no solution of this problem.
+
+    Warns:
+        UserWarning: if the file states a cost that its solution does not have, or was mended.
+    """
+    problem = as_problem(problem)
+    formats = _formats_of(problem)
     with blaming(path):
-        if suffix_of(path) in (".json", ".geojson") or re.match(r'\s*(\{\s*"|\[\s*-?\d)', text):
-            return problem.as_solution(_json_solution(text))
-        if isinstance(problem, QAP):
-            return parse_assignment(text, path, problem)
-        if not isinstance(problem, TSP):
-            return problem.as_solution(_values(text, path, problem))
-        if re.search(r"(?im)^[ \t]*TOUR_SECTION", text) or suffix_of(path) == ".tour":
-            return parse_tour(text, path, problem)
-        one_line = "\n" not in text.strip()
-        if re.fullmatch(r"[\d\s,;+-]*" if one_line else r"[\d\s+-]*", text) and (
-            not _has_names(problem) or re.search(r"\d[ ,;]+\d", text)
-        ):
-            return parse_tour(re.sub("[,;]", " ", text), path, problem)
-        return parse_route(text, problem)
-
-
-def _json_solution(text: str) -> Any:
-    try:
-        answer = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"this is not valid JSON: {error}") from None
-    answer = answer.get("solution") if isinstance(answer, dict) else answer
-    if not isinstance(answer, list):
-        raise InputError('expected a JSON list, or an object with one under "solution"')
-    return answer
-
-
-def _values(text: str, path: FilePath, problem: Problem) -> Solution:
-    if not re.match(r'(?i)\s*"?variable\b', text):
-        block = Block(re.sub("[,;]", " ", text), path)
-        return block.whole(block.numbers(), "a value")
-    table = sheet_of(text).table(0)
-    if len(table.header) < len(_HEADER):
-        raise InputError(f"expected the columns {' and '.join(_HEADER)}")
-    names = [inert(name) for name in problem.variable_names()]
-    order = join_by_name(names, list(map(inert, table.cells(0))), "the problem", "the file")
-    values = table.numbers([1])[0][:, 0]
-    for row in np.flatnonzero((values != np.floor(values)) | ~(abs(values) < 2**53))[:1]:
-        raise table.error("the value must be a whole number", row)
-    return values[order].astype(np.int64)
+        if suffix_of(path) in (".html", ".htm"):
+            raise InputError("a map page cannot be read back; save the route as .csv too")
+        solution, stated = formats.reader(SolutionFile(path, mend, encoding), problem)
+        if mend:
+            return formats.mender(problem, solution) if formats.mender else solution
+    if stated is not None and not is_cost(stated, actual := problem.objective(solution)):
+        warnings.warn(
+            f"{path}: the stated {problem.objective_name} {stated:.15g} differs from "
+            f"{actual:.15g}, which its solution has on this problem",
+            stacklevel=2,
+        )
+    return solution

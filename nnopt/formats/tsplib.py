@@ -1,29 +1,34 @@
-"""Reading TSPLIB problems and tours (Reinelt, "TSPLIB 95")."""
+"""Reading TSPLIB problems (Reinelt, "TSPLIB 95")."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.formats.solution_file import as_cost
 from nnopt.formats.text import Block, FilePath, blaming, quoted
-from nnopt.geometry.distance import RULES
-from nnopt.problems.base import Solution
+from nnopt.formats.tsplib_document import Document, split_document, terminated_list
+from nnopt.geometry.distance import RULES, distances
 from nnopt.problems.tsp import TSP, Layout
-from nnopt.problems.tsp_checks import check_size
+from nnopt.problems.tsp_checks import known_rule
 from nnopt.tables.labels import Labels
+from nnopt.tables.options import option, undecided
 
-_TEXT_LINE = re.compile(r"\n[^\S\n]*(?!(?i:nan|inf|infinity)\s)([^\s\d.+-][^\n]*)")
-_KEYWORD = re.compile(r"(\w*)\s*[:=]?\s*(.*)", re.DOTALL)
-_FIELDS = {"TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT"}
+_KEYWORDS = {
+    *("TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT"),
+    *("NODE_COORD_TYPE", "DISPLAY_DATA_TYPE"),  # the sections themselves show these
+}
+_HARMLESS_AT_ONE = {"VEHICLES", "SALESMEN", "SCALE"}  # LKH's keywords, whose default is 1
 _SECTIONS = {
     f"{name}_SECTION"
     for name in ("NODE_COORD", "EDGE_WEIGHT", "DISPLAY_DATA", "FIXED_EDGES", "TOUR")
 }
 _RULES = [rule for rule in RULES if rule.isupper()]
+_ROUNDED_UP = ("CEIL_2D", "ATT", "GEO")  # under these, distinct cities are at least 1 apart
+_ROUNDING_SAMPLE = 15  # cities whose distances to all others show what rounding leaves
 # A triangle by columns is its mirror image by rows. Values: (lower, with the diagonal).
 _TRIANGLES = {
     f"{side}_{diagonal}{direction}": ((side == "LOWER") == (direction == "ROW"), bool(diagonal))
@@ -33,97 +38,112 @@ _TRIANGLES = {
 }
 
 
-@dataclass(frozen=True)
-class _Document:
-    path: FilePath
-    fields: dict[str, tuple[str, int]]  # the value's first word in capitals, and its line
-    sections: dict[str, Block]
+def parse_tsplib(
+    text: str, path: FilePath, *, metric: str | None = None, symmetric: bool | None = None
+) -> TSP:
+    """A TSP or ATSP. Its labels are the file's own city numbers.
 
-    def choice(self, key: str, allowed: Sequence[str], default: str | None = None) -> str:
-        value, line = self.fields.get(key, (default, None))
-        if value is None or value not in allowed:
-            fault = f"{key} is missing" if value is None else f"{key} {quoted(value)} is unknown"
-            raise InputError(f"{fault}; expected {', '.join(allowed)}", self.path, line)
-        return value
-
-    def section(self, key: str) -> Block:
-        if key not in self.sections:
-            raise InputError(f"there is no {key}; is the file cut off?", self.path)
-        return self.sections[key]
-
-    def dimension(self, matrix: bool) -> int:
-        if "DIMENSION" not in self.fields:
-            raise InputError("DIMENSION is missing", self.path)
-        value, line = self.fields["DIMENSION"]
-        with blaming(self.path, line):
-            if not re.fullmatch(r"[0-9]{1,30}", value):
-                raise InputError(f"DIMENSION must be a whole number, not {quoted(value)}")
-            check_size(int(value), matrix=matrix)
-        return int(value)
-
-
-def _split(text: str, path: FilePath) -> _Document:
-    """Cut a file at the lines that do not begin with a number."""
-    document = _Document(path, {}, {})
-    text = f"\n{text}\nEOF"
-    section, begin, line = None, 0, 0
-    for match in _TEXT_LINE.finditer(text):
-        body = Block(text[begin : match.start()], path, line)
-        if section:
-            document.sections[section] = body
-        elif body.text.strip():
-            raise body.error("numbers outside a section, such as NODE_COORD_SECTION", row=0)
-        begin, line = match.end(), line + body.text.count("\n") + 1
-        word, value = _KEYWORD.findall(match[1])[0]
-        key = word.upper()
-        if key == "EOF":
-            break
-        is_field = key in _FIELDS or match[1][len(word) :].lstrip().startswith(":")
-        if key in document.sections or key in document.fields:
-            raise InputError(f"{key} occurs twice", path, line)
-        if key.endswith("_SECTION") and key not in _SECTIONS:
-            if "TYPE" in document.fields:
-                document.choice("TYPE", ["TSP", "ATSP", "TOUR"])
-            raise InputError(f"{quoted(key)} is not supported", path, line)
-        if section and key not in _SECTIONS and not is_field:
-            raise InputError(f"expected numbers, found {quoted(match[1])}", path, line)
-        section = key if key in _SECTIONS else None
-        if section:
-            begin -= len(value)
-        elif key in _FIELDS:
-            document.fields[key] = (value.upper().split() or [""])[0], line
-    return document
-
-
-def parse_tsplib(text: str, path: FilePath) -> TSP:
-    """A TSP or ATSP. Its labels are the file's own city numbers."""
-    document = _split(text, path)
+    `metric` measures the coordinates, as they stand, by another rule than the file's. `symmetric`
+    says of a full matrix what it says in `TSP.from_matrix`.
+    """
+    document = split_document(text, path)
     if document.fields.get("TYPE", ("",))[0] == "TOUR":
         raise InputError("this is a tour, not a problem", path)
     kind = document.choice("TYPE", ["TSP", "ATSP", ""], default="")
-    rule = document.choice("EDGE_WEIGHT_TYPE", [*_RULES, "EXPLICIT"])
-    size = document.dimension(matrix=rule == "EXPLICIT")
-    if rule != "EXPLICIT":
-        if "EDGE_WEIGHT_SECTION" in document.sections:
-            raise InputError(f"an EDGE_WEIGHT_SECTION needs the type EXPLICIT, not {rule}", path)
-        block = document.section("NODE_COORD_SECTION")
-        numbers, points = _coordinates(block, size, RULES[rule].dimensions or 2)
-        fixed = _fixed_edges(document, numbers)
-        return TSP.from_points(points, rule, labels=numbers, fixed_edges=fixed)
+    stated = document.choice("EDGE_WEIGHT_TYPE", [*_RULES, "EXPLICIT", "GEOM"])
+    _check_keywords(document)
+    if stated != "EXPLICIT":
+        problem = _point_problem(document, stated, metric)
+    elif metric is None:
+        problem = _matrix_problem(document, kind, symmetric)
+    else:
+        raise InputError("a matrix gives the distances, so there is no metric to choose", path)
+    if len(problem.fixed_edges):
+        problem.reading = f"{problem.reading}; fixed edges: {len(problem.fixed_edges):,}"
+    return problem
+
+
+def _check_keywords(document: Document) -> None:
+    """Refuse by name whatever might change the problem and is not honoured."""
+    for key, (value, line) in document.fields.items():
+        if key in _KEYWORDS or (key in _HARMLESS_AT_ONE and as_cost(value) == 1):
+            continue
+        raise InputError(
+            f"the keyword {quoted(key)} is not supported, and may change the problem; "
+            "to solve a single tour without it, delete the line or begin it with COMMENT:",
+            document.path,
+            line,
+        )
+    for key, block in document.sections.items():
+        if key not in _SECTIONS:
+            raise block.error(f"{quoted(key)} is not supported")
+
+
+def _point_problem(document: Document, stated: str, metric: str | None) -> TSP:
+    if stated == "GEOM" and metric is None:
+        raise InputError(
+            "the rule GEOM, Concorde's great circles in whole metres, is not supported; "
+            f"for great circles in unrounded km, give {option('metric', 'haversine')}",
+            line=document.fields["EDGE_WEIGHT_TYPE"].line,
+        )
+    size = document.dimension(matrix=False)
+    if "EDGE_WEIGHT_SECTION" in document.sections:
+        raise InputError(f"an EDGE_WEIGHT_SECTION needs the type EXPLICIT, not {stated}")
+    axes = 3 if stated.endswith("3D") else 2
+    numbers, points = _coordinates(document.section("NODE_COORD_SECTION"), size, axes)
+    rule = stated if metric is None else known_rule(metric)
+    fixed = _fixed_edges(document, numbers)
+    problem = TSP.from_points(points, rule, labels=numbers, fixed_edges=fixed)
+    if metric is None and _rounding_erases_distances(problem):
+        unrounded = {"GEO": "haversine", "MAN": "manhattan", "MAX": "chebyshev"}
+        exact = option("metric", unrounded.get(rule[:3], "euclidean"))
+        raise undecided(
+            f"{rule} rounds to whole numbers, which erases most distances between these points",
+            [("unrounded distances", exact), ("rounded ones", option("metric", rule))],
+        )
+    replaced = "" if rule == stated else f" in place of {stated}"
+    problem.reading = f"TSPLIB coordinates, by the rule {rule}{replaced}"
+    return problem
+
+
+def _rounding_erases_distances(problem: TSP) -> bool:
+    """Whether most cities are no distance from their nearest, or at most 1 from most others."""
+    points = problem.points
+    assert points is not None
+    if np.array_equal(points, np.floor(points)):  # whole coordinates were made for rounding
+        return False
+    everyone, erased = np.arange(problem.size), []
+    least = 1 if problem.rule in _ROUNDED_UP else 0
+    for city in np.unique(np.linspace(0, problem.size - 1, _ROUNDING_SAMPLE).astype(int)):
+        lengths = distances(problem.metric, city, everyone)
+        shortest = lengths <= least
+        distinct = (points[shortest] != points[city]).any()
+        beyond_one, up_to_one = np.count_nonzero(lengths > 1), np.count_nonzero(lengths == 1)
+        erased.append(bool(distinct or up_to_one > beyond_one))
+    return 2 * sum(erased) > len(erased)
+
+
+def _matrix_problem(document: Document, kind: str, symmetric: bool | None) -> TSP:
+    if kind == "ATSP" and symmetric is None:
+        symmetric = False
+    size = document.dimension(matrix=True)
     numbers = range(1, size + 1)
     fixed = _fixed_edges(document, numbers)
-    problem = TSP.from_matrix(_matrix(document, size), labels=numbers, fixed_edges=fixed)
+    problem = TSP.from_matrix(
+        _matrix(document, size), labels=numbers, fixed_edges=fixed, symmetric=symmetric
+    )
     if kind == "TSP" and not problem.symmetric:
         i, j = np.argwhere(problem.metric.data != problem.metric.data.T)[0] + 1
         raise InputError(
             f"TYPE is TSP, but the distances {i} to {j} and {j} to {i} differ; "
-            "write TYPE: ATSP if that is meant",
-            path,
+            "write TYPE: ATSP if that is meant"
         )
-    return replace(problem, layout=_display(document, size))
+    reading = f"TSPLIB matrix, as {document.fields['EDGE_WEIGHT_FORMAT'].value}"
+    return replace(problem, layout=_display(document, size), reading=reading)
 
 
 def _coordinates(block: Block, size: int, axes: int) -> tuple[Sequence[int], NDArray[np.float64]]:
+    """The cities' numbers in ascending order, and their coordinates."""
     rows = block.rows(1 + axes)
     if len(rows) != size:
         raise block.error(f"DIMENSION is {size:,}, but the section lists {len(rows):,} cities")
@@ -140,7 +160,7 @@ def _coordinates(block: Block, size: int, axes: int) -> tuple[Sequence[int], NDA
     return labels, rows[order, 1:]
 
 
-def _matrix(document: _Document, size: int) -> NDArray[Any]:
+def _matrix(document: Document, size: int) -> NDArray[Any]:
     layout = document.choice("EDGE_WEIGHT_FORMAT", ["FULL_MATRIX", *_TRIANGLES])
     block = document.section("EDGE_WEIGHT_SECTION")
     values = block.numbers(allow_inf=True)
@@ -169,7 +189,8 @@ def unfold_matrix(values: NDArray[Any], layout: str, size: int) -> NDArray[Any]:
     return matrix
 
 
-def _display(document: _Document, size: int) -> Layout | None:
+def _display(document: Document, size: int) -> Layout | None:
+    """Where to draw the cities of a matrix, if the file says."""
     for key in "DISPLAY_DATA_SECTION", "NODE_COORD_SECTION":
         if block := document.sections.get(key):
             _, first_row = next(block.lines(), (0, []))
@@ -177,50 +198,12 @@ def _display(document: _Document, size: int) -> Layout | None:
     return None
 
 
-def _fixed_edges(document: _Document, numbers: Sequence[int]) -> NDArray[np.int64] | None:
+def _fixed_edges(document: Document, numbers: Sequence[int]) -> NDArray[np.int64] | None:
     block = document.sections.get("FIXED_EDGES_SECTION")
     if block is None:
         return None
-    cities = _terminated_list(block)
+    cities = terminated_list(block)
     with blaming(block.path, block.first_line):
         if len(cities) % 2:
             raise InputError("fixed edges must be pairs of cities")
         return np.fromiter(map(Labels(numbers).position, cities), np.int64).reshape(-1, 2)
-
-
-def _terminated_list(block: Block) -> NDArray[np.int64]:
-    numbers = block.whole(block.numbers(), "a city's number")
-    ends = np.flatnonzero(numbers == -1)
-    if len(ends) and len(ends) < len(numbers) - ends[0]:
-        raise block.error("the section goes on after its closing -1; only one list is read")
-    return numbers[: len(numbers) - len(ends)]
-
-
-def tour_labels(problem: TSP) -> Labels:
-    """What a tour file calls the cities: their own numbers, or else their rows counted from 1."""
-    names = problem.labels.names
-    if isinstance(names, range) and problem.labels.given and names.step == 1 and names.start >= 0:
-        return problem.labels
-    if problem.labels.given and all(re.fullmatch(r"0|[1-9][0-9]{0,14}", str(n)) for n in names):
-        return Labels(int(str(name)) for name in names)
-    return Labels(range(1, problem.size + 1))
-
-
-def parse_tour(text: str, path: FilePath, problem: TSP) -> Solution:
-    """A TSPLIB tour, or a bare list of city numbers, as positions in `problem`."""
-    if _TEXT_LINE.search(f"\n{text}"):
-        document = _split(text, path)
-        block = document.section("TOUR_SECTION")
-        if "DIMENSION" in document.fields and document.dimension(False) != problem.size:
-            raise InputError(
-                f"the tour's DIMENSION is {document.dimension(False):,}, "
-                f"but the problem has {problem.size:,} cities",
-                path,
-            )
-    else:
-        block = Block(text, path)
-    numbers, labels = _terminated_list(block), tour_labels(problem)
-    if isinstance(labels.names, range):
-        return numbers - labels.names.start  # the evaluator names any that are out of range
-    with blaming(path):
-        return np.fromiter(map(labels.position, numbers.tolist()), np.int64)

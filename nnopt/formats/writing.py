@@ -8,7 +8,7 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.formats.atomic import write_text
 from nnopt.formats.text import FilePath, stem_of
-from nnopt.formats.tsplib import tour_labels
+from nnopt.formats.tour_files import tour_labels
 from nnopt.geometry.distance import distances
 from nnopt.problems.base import Solution
 from nnopt.problems.convert import as_problem
@@ -21,17 +21,25 @@ def write(problem: Any, path: FilePath) -> None:
     """Write a tour problem in TSPLIB format, with exactly its distances.
 
     TSPLIB's coordinate rules all round, so unrounded points are written as a matrix.
+
+    Args:
+        problem: a closed `TSP`, or anything that `solve` takes for one.
+        path: the file, which is gzipped if it is named .gz.
+
+    Raises:
+        InputError: for another kind of problem, an open path, a matrix of more than
+            `MAX_WRITTEN_MATRIX` cities, or a file that cannot be written.
     """
     problem = as_problem(problem)
     if not isinstance(problem, TSP):
         raise InputError(f"only a TSP can be written, not a {type(problem).__name__}")
     if not problem.closed:
         raise InputError("TSPLIB files hold closed tours only, and this is an open path")
-    if problem.rule.islower() or problem.points is None:
+    if problem.rule.islower() or problem.points is None:  # TSPLIB's own rules are in capitals
         numbers, body = list(range(1, problem.size + 1)), _matrix_lines(problem)
     else:
         numbers, body = _numbers(problem, np.arange(problem.size)), _point_lines(problem)
-    lines = _header(path, "TSP" if problem.symmetric else "ATSP", problem.size)
+    lines = _header(stem_of(path), "TSP" if problem.symmetric else "ATSP", problem.size)
     lines += body
     if len(problem.fixed_edges):
         pairs = (f"{numbers[tail]} {numbers[head]}" for tail, head in problem.fixed_edges)
@@ -39,16 +47,16 @@ def write(problem: Any, path: FilePath) -> None:
     write_text(path, "\n".join([*lines, "EOF\n"]))
 
 
-def tour_text(problem: TSP, solution: Solution, path: FilePath) -> str:
+def tour_text(problem: TSP, solution: Solution) -> str:
+    """A TSPLIB tour file, with the length in its comment."""
+    header = _header(f"{problem.name or 'route'}.tour", "TOUR", problem.size)
     comment = f"COMMENT: {problem.describe()}; length {problem.objective(solution)}"
     cities = map(str, _numbers(problem, solution))
-    return "\n".join(
-        [*_header(path, "TOUR", problem.size), comment, "TOUR_SECTION", *cities, "-1", "EOF\n"]
-    )
+    return "\n".join([*header, comment, "TOUR_SECTION", *cities, "-1", "EOF\n"])
 
 
-def _header(path: FilePath, kind: str, size: int) -> list[str]:
-    return [f"NAME: {' '.join(stem_of(path).split())}", f"TYPE: {kind}", f"DIMENSION: {size}"]
+def _header(name: str, kind: str, size: int) -> list[str]:
+    return [f"NAME: {' '.join(name.split())}", f"TYPE: {kind}", f"DIMENSION: {size}"]
 
 
 def _numbers(problem: TSP, positions: Solution) -> list[int]:

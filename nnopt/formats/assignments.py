@@ -1,0 +1,113 @@
+"""Solutions that give each variable a value, or each facility a location."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from nnopt.errors import InputError
+from nnopt.formats.qaplib import numbers_of
+from nnopt.formats.solution_file import SolutionFile, Stated, is_cost, positions_by_name
+from nnopt.formats.table_writing import inert
+from nnopt.formats.text import Block, quoted
+from nnopt.problems.base import Problem, Solution
+from nnopt.problems.qap import QAP
+from nnopt.tables.labels import join_by_name, name_key
+from nnopt.tables.table import Table
+
+_VALUES = ["variable", "value"]
+_LOCATIONS = ["facility", "location"]
+
+Columns = tuple[list[str], list[Sequence[Any]]]  # a header, and the columns under it
+
+
+def value_columns(problem: Problem, solution: Solution) -> Columns:
+    """Each variable beside its value."""
+    return _VALUES, [problem.variable_names(), solution.tolist()]
+
+
+def location_columns(problem: QAP, solution: Solution) -> Columns:
+    """Each facility beside its location."""
+    return _LOCATIONS, [problem.facilities, list(problem.labeled(solution).values())]
+
+
+def sln_text(problem: QAP, solution: Solution) -> str:
+    """QAPLIB's .sln: the size, the cost, and each facility's location from 1."""
+    places = " ".join(map(str, (solution + 1).tolist()))
+    return f"{problem.size} {problem.objective(solution)}\n{places}\n"
+
+
+def parse_values(file: SolutionFile, problem: Problem) -> Stated:
+    """JSON, rows of `variable,value`, or a bare list of values."""
+    if file.is_json:
+        values, cost = file.json_solution()
+        return Stated(problem.as_solution(values), cost)
+    if not _is_table(file, _VALUES):
+        block = Block(re.sub("[,;]", " ", file.text), file.path)
+        return Stated(problem.as_solution(block.whole(block.numbers(), "a value")))
+    table, order = _joined_table(file, _VALUES, problem)
+    numbers = table.numbers([1])[0][:, 0]
+    wrong = (numbers != np.floor(numbers)) | ~(abs(numbers) < 2**53)
+    if wrong.any():
+        raise table.error("the value must be a whole number", int(wrong.argmax()))
+    return Stated(problem.as_solution(numbers[order].astype(np.int64)))
+
+
+def parse_locations(file: SolutionFile, problem: QAP) -> Stated:
+    """JSON, rows of `facility,location`, a .sln file, or a bare list of locations."""
+    if file.is_json:
+        return parse_values(file, problem)
+    if not _is_table(file, _LOCATIONS):
+        return _parse_sln(file, problem)
+    table, order = _joined_table(file, _LOCATIONS, problem)
+    positions, names = positions_by_name(problem.locations), table.cells(1)
+    for row, name in enumerate(names):
+        if name_key(name) not in positions:
+            raise table.error(f"there is no location {quoted(name)}", row)
+    return Stated(np.array([positions[name_key(name)] for name in names], np.int64)[order])
+
+
+def _is_table(file: SolutionFile, header: list[str]) -> bool:
+    return file.suffix == ".xlsx" or bool(re.search(rf'(?im)^[ \t,;"]*{header[0]}\b', file.text))
+
+
+def _joined_table(
+    file: SolutionFile, header: list[str], problem: Problem
+) -> tuple[Table, list[int]]:
+    """The table under `header`, and the row in it of each of the problem's variables."""
+    top = file.sheet.find_header(
+        lambda row: len(row) > 1 and row[0].strip().lower().startswith(header[0])
+    )
+    if top is None:
+        raise InputError(f"expected the columns {' and '.join(header)}")
+    table = file.sheet.table(top)
+    wanted, offered = (list(map(inert, n)) for n in (problem.variable_names(), table.cells(0)))
+    return table, join_by_name(wanted, offered, "the problem", "the file")
+
+
+def _parse_sln(file: SolutionFile, problem: QAP) -> Stated:
+    """Numbers count from 1, unless one of them is 0.
+
+    Some of QAPLIB's files list each location's facility instead. Only their cost tells them.
+    """
+    block, size, cost = numbers_of(file.text, file.path), problem.size, None
+    numbers = block.numbers()
+    if len(numbers) == size + 2 and numbers[0] == size:
+        cost, numbers = float(numbers[1]), numbers[2:]
+    if len(numbers) != size:
+        raise InputError(
+            f"expected {size:,} locations, alone or after the size {size} and a cost, "
+            f"but found {len(numbers):,} numbers"
+        )
+    places = block.whole(numbers, "a location")
+    first = 0 if 0 in places else 1
+    outside = places[(places < first) | (places >= first + size)]
+    if len(outside):
+        raise InputError(f"locations go from {first} to {first + size - 1}, not {outside[0]}")
+    places -= first
+    if cost is not None and not problem.violations(places):
+        for reading in places, np.argsort(places):
+            if is_cost(cost, problem.objective(reading)):
+                return Stated(reading, cost)
+    return Stated(places, cost)

@@ -1,0 +1,165 @@
+"""Reading a tour, whichever program wrote it: by the names of the stops, or by their numbers."""
+
+import contextlib
+import csv
+import io
+import itertools
+import re
+import warnings
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+from nnopt.formats.route_maps import parse_geojson, parse_gpx
+from nnopt.formats.routes import has_names, own_table, parse_route, stops_named
+from nnopt.formats.solution_file import SolutionFile, Stated, positions_by_name, stated_length
+from nnopt.formats.text import Block
+from nnopt.formats.tsplib_document import split_document, terminated_list
+from nnopt.problems.base import Solution
+from nnopt.problems.tsp import TSP
+from nnopt.tables.labels import Labels, name_key
+
+_TOP_LINES = 50  # lines that tell whether a file is a list of names
+
+
+def parse_any_tour(file: SolutionFile, problem: TSP) -> Stated:
+    """A tour as positions in `problem`. The suffix tells the format, or else the content."""
+    by_suffix = {
+        ".xlsx": parse_route,
+        ".gpx": parse_gpx,
+        ".geojson": parse_geojson,
+        ".json": _json_tour,
+    }
+    if file.suffix in by_suffix:
+        return by_suffix[file.suffix](file, problem)
+    if file.suffix not in (".tour", ".sol") and (listed := _listed_names(file, problem)):
+        return listed
+    if file.is_json:
+        return _json_tour(file, problem)
+    if re.search(r"(?im)^[ \t]*TOUR_SECTION", file.text):
+        return _tsplib_tour(file, problem)
+    one_line = "\n" not in file.text.strip()
+    only_numbers = re.fullmatch(r"[\d\s,;+-]*" if one_line else r"[\d\s+-]*", file.text)
+    if only_numbers or file.suffix == ".tour":
+        return _bare_numbers(file, problem)
+    return parse_route(file, problem)
+
+
+def _listed_names(file: SolutionFile, problem: TSP) -> Stated | None:
+    """One name on each line, whatever it holds. None unless most of the top lines are names."""
+    if not has_names(problem) or _own_numbers(problem):
+        return None
+    known = positions_by_name(problem.labels.names)
+    # No name holds this separator, so the reader only takes off quotes.
+    reader = csv.reader(io.StringIO(file.text), delimiter="\x1f")
+    lines = ((reader.line_num, row[0]) for row in reader if row and row[0].strip())
+    with contextlib.suppress(csv.Error):
+        top = dict(itertools.islice(lines, _TOP_LINES))
+        found = [name_key(name) in known for name in top.values()]
+        if 2 * sum(found) >= len(found) > 0 and (found[0] or not _is_headed(file, problem)):
+            names = top | dict(lines)
+            return Stated(stops_named(problem, list(names.values()), file, list(names)))
+    return None
+
+
+def _is_headed(file: SolutionFile, problem: TSP) -> bool:
+    """Whether a line holds only the heading of the names, as in a table of one column."""
+    own, column = own_table(problem)
+    heading = re.escape(own.header[column])
+    return re.search(rf'(?im)^[ \t"]*{heading}[ \t"]*$', file.text) is not None
+
+
+def _json_tour(file: SolutionFile, problem: TSP) -> Stated:
+    """The positions under "solution", which must agree with the names under "labeled"."""
+    entries, cost = file.json_solution()
+    labeled = file.json.get("labeled") if isinstance(file.json, dict) else None
+    if file.mend and all(isinstance(entry, str) for entry in entries):
+        return Stated(stops_named(problem, entries, file), cost)
+    positions = all(type(entry) is int and abs(entry) < 2**62 for entry in entries)
+    order = np.array(entries, np.int64) if positions else problem.as_solution(entries)
+    if has_names(problem) and isinstance(labeled, list):
+        by_name = stops_named(problem, labeled, replace(file, mend=True))
+        if file.mend and (by_name >= 0).any():
+            return Stated(by_name, cost)
+        if (by_name >= 0).all() and not np.array_equal(by_name, order):
+            raise InputError(
+                '"solution" and "labeled" give different tours, as when the rows of the stops have '
+                'moved; pass mend=True to go by the names, or delete "labeled" to go by position'
+            )
+    return Stated(order, cost)
+
+
+def _tsplib_tour(file: SolutionFile, problem: TSP) -> Stated:
+    document = split_document(file.text, file.path)
+    numbers = terminated_list(document.section("TOUR_SECTION"))
+    size = document.dimension(matrix=False) if "DIMENSION" in document.fields else problem.size
+    if size != problem.size and not file.mend:
+        raise InputError(
+            f"the tour's DIMENSION is {size:,}, but the problem has {problem.size:,} cities"
+        )
+    fields = (f"{key} {field.value}" for key, field in document.fields.items())
+    lengths = map(stated_length, [*fields, *document.remarks])
+    cost = next((length for length in lengths if length is not None), None)
+    return Stated(_numbered(numbers, file, problem), cost)
+
+
+def _bare_numbers(file: SolutionFile, problem: TSP) -> Stated:
+    """A list of the cities' numbers, Concorde's .sol, or linkern's edges."""
+    block = Block(re.sub("[,;]", " ", file.text), file.path)
+    numbers = terminated_list(block)
+    _, first_line = next(block.lines(), (0, []))
+    if len(first_line) == 2 and len(numbers) == 2 + 3 * numbers[0] and numbers[0] == numbers[1]:
+        return _linkern_edges(numbers[2:].reshape(-1, 3), block)
+    counted = len(numbers) > 1 and numbers[0] == len(numbers) - 1 and _from_zero(numbers[1:])
+    # The count of n - 1 cities and those cities also form a list of n cities from 0.
+    if counted and (numbers[0] == problem.size or file.suffix == ".sol"):
+        return Stated(numbers[1:])
+    numbered_from_one = tour_labels(problem).names == range(1, problem.size + 1)
+    if numbered_from_one and len(numbers) == problem.size and _from_zero(numbers):
+        return Stated(numbers)
+    return Stated(_numbered(numbers, file, problem))
+
+
+def _from_zero(numbers: NDArray[np.int64]) -> bool:
+    """Whether these are 0 to n - 1, each once."""
+    return np.array_equal(np.sort(numbers), np.arange(len(numbers)))
+
+
+def _linkern_edges(edges: NDArray[np.int64], block: Block) -> Stated:
+    """Rows of `from to length`, with cities from 0, each of which begins where the last ended."""
+    tails, heads, lengths = edges.T
+    if not np.array_equal(heads, np.roll(tails, -1)):
+        raise block.error("these edges do not follow one another round a tour")
+    return Stated(tails, float(lengths.sum()))
+
+
+def _numbered(numbers: NDArray[np.int64], file: SolutionFile, problem: TSP) -> Solution:
+    """The positions of the cities that have these `tour_labels`."""
+    labels = tour_labels(problem)
+    if not isinstance(labels.names, range):
+        return stops_named(problem, numbers.tolist(), file)
+    if file.mend and has_names(problem) and len(numbers) != problem.size:
+        warnings.warn(
+            f"{file.path} counts the rows of the stops, so its order is kept only if rows were "
+            "added or dropped at the end; a route in a .csv file goes by their names",
+            stacklevel=2,
+        )
+    return numbers - labels.names.start  # the evaluator names any that are out of range
+
+
+def _own_numbers(problem: TSP) -> bool:
+    """Whether the user gave the stops names, and all of them are whole numbers."""
+    whole = re.compile(r"0|[1-9][0-9]{0,14}")
+    return problem.labels.given and all(map(whole.fullmatch, map(str, problem.labels.names)))
+
+
+def tour_labels(problem: TSP) -> Labels:
+    """What a tour file calls the cities: their own numbers, or else their rows counted from 1."""
+    names = problem.labels.names
+    if isinstance(names, range) and problem.labels.given and names.step == 1 and names.start >= 0:
+        return problem.labels
+    if _own_numbers(problem):
+        return Labels(int(str(name)) for name in names)
+    return Labels(range(1, problem.size + 1))

@@ -1,0 +1,101 @@
+"""The syntax that TSPLIB's problems and tours share: keywords, and sections of numbers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+from nnopt.formats.text import Block, FilePath, blaming, quoted
+from nnopt.problems.tsp_checks import check_size
+
+_TEXT_LINE = re.compile(r"\n[^\S\n]*(?!(?i:nan|inf|infinity)\s)([^\s\d.+-][^\n]*)")
+_KEYWORD = re.compile(r"(\w*)\s*[:=]?\s*(.*)", re.DOTALL)
+# Some files leave out the colon. Words before one, a word before a number, a word with an
+# underscore, or one alone in capitals are keywords; any other line is a title.
+_LOOKS_LIKE_FIELD = re.compile(r"\w[\w -]*?\s*[:=]|\w+\s+[-+.\d]+\s*$|[A-Za-z]+_|[A-Z]+\s*$")
+_FIELDS = {"TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT"}
+
+
+class Field(NamedTuple):
+    value: str  # the first word after the keyword, in capitals
+    line: int
+
+
+@dataclass(frozen=True)
+class Document:
+    """A TSPLIB file, cut into its parts but not yet interpreted."""
+
+    path: FilePath
+    fields: dict[str, Field] = field(default_factory=dict)  # by keyword, in capitals
+    sections: dict[str, Block] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)  # comments, and lines of prose
+
+    def choice(self, key: str, allowed: Sequence[str], default: str | None = None) -> str:
+        """A keyword's value, which must be one of `allowed`."""
+        value, line = self.fields.get(key, (default, None))
+        if value is None or value not in allowed:
+            fault = f"{key} is missing" if value is None else f"{key} {quoted(value)} is unknown"
+            raise InputError(f"{fault}; expected {', '.join(allowed)}", self.path, line)
+        return value
+
+    def section(self, key: str) -> Block:
+        """A section that must be there."""
+        if key not in self.sections:
+            raise InputError(f"there is no {key}; is the file cut off?", self.path)
+        return self.sections[key]
+
+    def dimension(self, matrix: bool) -> int:
+        """The number of cities, within the limit for a matrix or for points."""
+        if "DIMENSION" not in self.fields:
+            raise InputError("DIMENSION is missing", self.path)
+        value, line = self.fields["DIMENSION"]
+        with blaming(self.path, line):
+            if not re.fullmatch(r"[0-9]{1,30}", value):
+                raise InputError(f"DIMENSION must be a whole number, not {quoted(value)}")
+            check_size(int(value), matrix=matrix)
+        return int(value)
+
+
+def split_document(text: str, path: FilePath) -> Document:
+    """Cut a file at the lines that do not begin with a number."""
+    document = Document(path)
+    text = f"\n{text}\nEOF"
+    section, begin, line = None, 0, 0
+    for match in _TEXT_LINE.finditer(text):
+        body = Block(text[begin : match.start()], path, line)
+        if section:
+            document.sections[section] = body
+        elif body.text.strip():
+            raise body.error("numbers outside a section, such as NODE_COORD_SECTION", row=0)
+        begin, line = match.end(), line + body.text.count("\n") + 1
+        word, value = _KEYWORD.findall(match[1])[0]
+        key, in_section, section = word.upper(), section is not None, None
+        if key == "EOF":
+            break
+        if key in document.sections or key in document.fields:
+            raise InputError(f"{key} occurs twice", path, line)
+        if key.endswith("_SECTION"):
+            section = key
+            begin -= len(value)  # numbers may follow on the same line
+        elif in_section and key not in _FIELDS and ":" not in match[1]:
+            raise InputError(f"expected numbers, found {quoted(match[1])}", path, line)
+        elif key in _FIELDS or (
+            key not in ("NAME", "COMMENT") and _LOOKS_LIKE_FIELD.match(match[1])
+        ):
+            document.fields[key] = Field((value.upper().split() or [""])[0], line)
+        elif key != "NAME":
+            document.remarks.append(match[1])
+    return document
+
+
+def terminated_list(block: Block) -> NDArray[np.int64]:
+    """The cities' numbers in a section, without the -1 that may close it."""
+    numbers = block.whole(block.numbers(), "a city's number")
+    ends = np.flatnonzero(numbers == -1)
+    if len(ends) and len(ends) < len(numbers) - ends[0]:
+        raise block.error("the section goes on after its closing -1; only one list is read")
+    return numbers[: len(numbers) - len(ends)]
