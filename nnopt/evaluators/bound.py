@@ -7,18 +7,31 @@ import numpy as np
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.errors import InputError
+from nnopt.geometry.distance import COSINE
+from nnopt.geometry.sites import Sites
+from nnopt.geometry.space import space_of
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 from nnopt.proofs.complete import STRETCH
 from nnopt.proofs.held_karp import held_karp, proven_sum
 from nnopt.runtime.run import Run
 
+COSINE_SLACK = 0.5  # the most that a detour saves: two turns of 60 degrees against one of 120
+
 
 def lower_bound(problem: Any, time_limit: float | None = None) -> float:
-    """A proven bound on the length of any feasible tour or path, by Held and Karp's 1-trees.
+    """Prove a length that no feasible tour or path can beat, by Held and Karp's 1-trees.
 
-    It is a whole number where the distances are, and inf if it proves that every tour needs a
-    forbidden edge. A `time_limit`, in seconds, may give a weaker bound, which is as valid.
+    Args:
+        problem: A `TSP`, or a tsplib95 problem.
+        time_limit: Seconds. A short limit may give a weaker bound, which is as valid.
+
+    Returns:
+        The bound: a whole number where the distances are, and inf if every tour needs a forbidden
+        edge. Placeholders such as 1e9 give the same bound as inf, unless every tour needs one.
+
+    Raises:
+        InputError: The problem is not a tour, or the time limit is not a positive number.
 
     >>> lower_bound(TSP.from_points([(0, 0), (0, 3), (4, 0), (4, 3)], "EUC_2D"))
     14
@@ -29,24 +42,44 @@ def lower_bound(problem: Any, time_limit: float | None = None) -> float:
         raise InputError(f"lower_bound applies to tours only, not to {type(problem).__name__}")
     if problem.size <= (3 if problem.closed and problem.symmetric else 1):
         return problem.objective(np.arange(problem.size))  # there is no other tour
-    plain = _plain_bound(problem)
-    circuit = Circuit(problem)
-    slack = 1.0 if problem.integral else 0.0
-    bound = held_karp(
-        circuit.metric, circuit.fixed, circuit.sites, circuit.plain_tour(), slack, run
-    )
+    plain, cap = _plain_bound(problem), problem.placeholder_threshold
+    if cap < math.inf:
+        # Costing each placeholder as a forbidden edge, but never above its own value, makes no
+        # tour longer. So the bound holds for the given numbers, whatever they were meant to say.
+        without = problem.without_placeholders()
+        bound = _one_tree_bound(without, run, math.floor(cap) if without.integral else cap)
+        if bound < math.inf:
+            return _rounded_up(max(bound, plain), without)
+    return _rounded_up(max(_one_tree_bound(problem, run), plain), problem)
+
+
+def _one_tree_bound(problem: TSP, run: Run, cap: float = math.inf) -> float:
+    """Return Held and Karp's bound, with no forbidden edge costing more than `cap`.
+
+    It is inf if it shows that every tour needs a forbidden edge, and -inf if time runs out first.
+    """
+    slack = 1.0 if problem.integral else 0.0  # by how much the triangle inequality can fail
+    sites = None
+    if problem.metric.tag == COSINE:  # a return to a repeated point can pay, so none are merged
+        slack, sites = COSINE_SLACK, Sites(space_of(problem.metric), np.arange(problem.size))
+    circuit = Circuit(problem, sites)
+    metric = circuit.metric._replace(barrier=float(min(circuit.metric.barrier, cap)))
+    bound = held_karp(metric, circuit.fixed, circuit.sites, circuit.plain_tour(), slack, run)
     if bound > circuit.metric.barrier / 2:
         return math.inf
     if circuit.sites is not None and (repeats := problem.size - len(circuit.sites)):
         # The circuit visits a repeated point once, but rounding can pay a tour `slack` for each
         # return to one. A shortest closed walk makes fewer returns than it has points.
-        bound = bound / STRETCH - slack * min(repeats, circuit.metric.size)
-    bound = max(bound, plain)
-    return math.ceil(bound) if problem.integral else bound
+        bound = bound / STRETCH - slack * min(repeats, metric.size)
+    return bound
 
 
 def _plain_bound(problem: TSP) -> float:
-    """What holds if there is no time for a 1-tree. Only a matrix can have negative legs."""
+    """Return what holds if there is no time for a 1-tree. Only a matrix can have negative legs."""
     if problem.metric.has_points:
         return 0.0
     return proven_sum(np.full(problem.size, min(problem.metric.data.min(), 0.0)))
+
+
+def _rounded_up(bound: float, problem: TSP) -> float:
+    return math.ceil(bound) if problem.integral and bound < math.inf else bound

@@ -9,24 +9,41 @@ from numpy.typing import ArrayLike, NDArray
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline, kernel
 
-# The rules with a Euclidean length inside come first, so that one comparison tells them.
-EUC, EUCLIDEAN, CEIL, ATT = range(4)
-MAN, MANHATTAN, MAX, CHEBYSHEV, GEO, HAVERSINE, MATRIX, SPLIT_MATRIX = range(4, 12)
+# The tags of the distance rules. Kernels rely on their order: the rules with a Euclidean length
+# inside come first, and the matrices last, so that one comparison tells each group.
+EUC = 0  # Euclidean, rounded to the nearest whole number
+EUCLIDEAN = 1
+CEIL = 2  # Euclidean, rounded up
+ATT = 3  # TSPLIB's pseudo-Euclidean rule
+MAN = 4  # Manhattan, rounded
+MANHATTAN = 5
+MAX = 6  # Chebyshev, rounded
+CHEBYSHEV = 7
+COSINE = 8  # one minus the cosine of the angle between two vectors
+GEO = 9  # TSPLIB's whole kilometres on an idealised Earth
+HAVERSINE = 10
+MATRIX = 11
+SPLIT_MATRIX = 12
 
+PAIRS_AT_ONCE = 4_000_000  # in one kernel call, which keeps the copies of the indices small
 EARTH_RADIUS_KM = 6371.0088  # the mean radius
-_TSPLIB_RADIUS_KM = 6378.388
+_TSPLIB_RADIUS_KM = 6378.388  # as TSPLIB defines the rule GEO
 _TSPLIB_PI = 3.141592  # the published optima depend on this rounding
 
 
 class Rule(NamedTuple):
+    """A distance rule that users can name."""
+
     tag: int
     dimensions: int | None  # None: any number of coordinates
-    integral: bool
+    integral: bool  # whether its distances are whole numbers
 
 
 RULES = {
     "euclidean": Rule(EUCLIDEAN, None, False),
     "manhattan": Rule(MANHATTAN, None, False),
+    "chebyshev": Rule(CHEBYSHEV, None, False),
+    "cosine": Rule(COSINE, None, False),
     "haversine": Rule(HAVERSINE, 2, False),
     "EUC_2D": Rule(EUC, 2, True),
     "EUC_3D": Rule(EUC, 3, True),
@@ -43,9 +60,10 @@ RULES = {
 class Metric(NamedTuple):
     """Distances between cities, in the form that kernels take.
 
-    `data` holds a row per city: two or more coordinates (radians on the sphere), or distances.
-    Under SPLIT_MATRIX, city c is two nodes, 2c to arrive at and 2c + 1 to leave from, which makes
-    one-way distances symmetric; two nodes of the same kind are `barrier` apart.
+    `data` holds a row per city: its distances, or two or more coordinates, which are radians on
+    the sphere and a unit vector under COSINE. Under SPLIT_MATRIX, city c is two nodes, 2c to arrive
+    at and 2c + 1 to leave from, which makes one-way distances symmetric; two nodes of the same
+    kind are `barrier` apart.
     """
 
     tag: int
@@ -55,39 +73,49 @@ class Metric(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of nodes, with both halves of a split city and the hub."""
         return len(self.data) * (2 if self.tag == SPLIT_MATRIX else 1) + (self.hub >= 0)
 
     @property
     def has_points(self) -> bool:
+        """Whether `data` holds coordinates."""
         return self.tag not in (MATRIX, SPLIT_MATRIX)
 
     @property
     def on_sphere(self) -> bool:
+        """Whether `data` holds latitude and longitude."""
         return self.tag in (GEO, HAVERSINE)
 
 
 def point_metric(points: NDArray[np.float64], rule: str) -> Metric:
-    """The metric of (n, d) points, d >= 2, under a rule in `RULES`."""
+    """Return the metric of (n, d) points, d >= 2, under a rule in `RULES`."""
     tag = RULES[rule].tag
     if tag == GEO:
         degrees = np.trunc(points)
         points = _TSPLIB_PI * (degrees + 5.0 * (points - degrees) / 3.0) / 180.0
     elif tag == HAVERSINE:
         points = np.radians(points)
+    elif tag == COSINE:
+        points = points / np.abs(points).max(axis=1, keepdims=True)  # no square can underflow
+        points /= np.linalg.norm(points, axis=1, keepdims=True)
     return Metric(tag, np.require(points, np.float64, ["C", "W"]))
 
 
 def matrix_metric(matrix: ArrayLike) -> Metric:
-    """The metric of a square matrix, whose rows are the origins."""
+    """Return the metric of a square matrix, whose rows are the origins."""
     return Metric(MATRIX, np.require(matrix, np.float64, ["C", "W"]))
 
 
 def distances(metric: Metric, origins: ArrayLike, destinations: ArrayLike) -> NDArray[np.float64]:
-    """Distances between cities, broadcast as NumPy does. The indices must be in range."""
+    """Return distances between cities, broadcast as NumPy does. Indices must be in range."""
     starts, ends = np.broadcast_arrays(np.asarray(origins), np.asarray(destinations))
     lengths = np.empty(starts.shape)
-    starts, ends = (np.array(side, np.int32, order="C").ravel() for side in (starts, ends))
-    _fill_distances(metric, starts, ends, lengths.ravel())
+    rows_at_once = max(PAIRS_AT_ONCE // max(math.prod(lengths.shape[1:]), 1), 1)
+    starts, ends, out = np.atleast_1d(starts, ends, lengths)
+    for first in range(0, len(out), rows_at_once):
+        rows = slice(first, first + rows_at_once)
+        tails, heads = (np.array(side[rows], np.int32, order="C") for side in (starts, ends))
+        _fill_distances(metric, tails.ravel(), heads.ravel(), out[rows].ravel())
     return lengths
 
 
@@ -95,13 +123,14 @@ def distances(metric: Metric, origins: ArrayLike, destinations: ArrayLike) -> ND
 def _fill_distances(
     metric: Metric, starts: NDArray[np.int32], ends: NDArray[np.int32], out: NDArray[np.float64]
 ) -> None:
+    """Write the distance from each of `starts` to the same entry of `ends` into `out`."""
     for pair in range(len(out)):
         out[pair] = distance(metric, starts[pair], ends[pair])
 
 
 @inline
 def distance(metric: Metric, i: int, j: int) -> float:
-    """The distance from city i to another city j."""
+    """Return the distance from city i to another city j."""
     tag, data = metric.tag, metric.data
     if i == metric.hub or j == metric.hub:
         return 0.0
@@ -117,6 +146,7 @@ def distance(metric: Metric, i: int, j: int) -> float:
 
 @inline
 def _rounded(tag: int, length: float) -> float:
+    """Return a length rounded as its rule requires, which for some is not at all."""
     if tag == EUC or tag == MAN or tag == MAX:
         return np.floor(length + 0.5)
     return np.ceil(length) if tag == CEIL or tag == ATT else length
@@ -124,11 +154,14 @@ def _rounded(tag: int, length: float) -> float:
 
 @helper
 def _rarer_distance(tag: int, data: NDArray[np.float64], barrier: float, i: int, j: int) -> float:
-    """Kept out of line, so that the common rules stay small enough to inline everywhere."""
+    """Return the distance under any rule but a plain matrix.
+
+    It is kept out of line, so that the common rules stay small enough to inline everywhere.
+    """
     if tag == SPLIT_MATRIX:
-        if i >> 1 == j >> 1:
+        if i >> 1 == j >> 1:  # the two nodes of one city
             return 0.0
-        if i & 1 == j & 1:
+        if i & 1 == j & 1:  # two arrivals, or two departures
             return barrier
         length = data[i >> 1, j >> 1] if i & 1 else data[j >> 1, i >> 1]
         return length if length < barrier else barrier
@@ -152,4 +185,6 @@ def _rarer_distance(tag: int, data: NDArray[np.float64], barrier: float, i: int,
             total += step if tag == MAN or tag == MANHATTAN else step * step
     if tag <= ATT:
         total = math.sqrt(total / 10.0 if tag == ATT else total)
+    elif tag == COSINE:  # for unit vectors this is 1 - u.v, without its loss of digits near 0
+        total *= 0.5
     return _rounded(tag, total)

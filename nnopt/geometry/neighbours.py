@@ -6,38 +6,46 @@ from scipy.spatial import Delaunay, KDTree, QhullError
 
 from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.space import Space
+from nnopt.runtime.insertion import insert_sorted
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
 
-_QUERIES_AT_ONCE = 4096
+# The work between two looks at the clock, a few milliseconds each.
+_QUERIES_AT_ONCE = 4096  # of a k-d tree in the plane
+_FEWEST_QUERIES_AT_ONCE = 16  # in many dimensions, where a query looks at most points
 _DISTANCES_AT_ONCE = 2_000_000
+_JITTER = 1e-6  # of the points' extent: enough to take a grid's points off their common circles
 
 
 def nearest_points(space: Space, count: int, run: Run) -> NDArray[np.uint32] | None:
-    """Each point's `count` nearest others, nearest first. None if the run stops first."""
+    """Return each point's `count` nearest others, nearest first. None if the run stops first."""
     if run.should_stop():
         return None
     points = space.points
     tree = KDTree(points, balanced_tree=False, compact_nodes=False)
     nearest = np.empty((len(points), min(count, len(points) - 1)), np.uint32)
     batch = _QUERIES_AT_ONCE * 8 // max(points.shape[1] ** 2, 8)  # many axes make a slow tree
+    batch = max(batch, _FEWEST_QUERIES_AT_ONCE)
 
     def query(first: int) -> bool:
         if run.should_stop():
             return False
-        rows = np.arange(first, min(first + max(batch, 16), len(points)))
+        rows = np.arange(first, min(first + batch, len(points)))
         found = tree.query(points[rows], range(1, nearest.shape[1] + 2), p=space.minkowski_power)[1]
         # Among points at no distance, a point need not find itself first.
         nearest[rows] = np.where(found[:, 1:] == rows[:, None], found[:, :1], found[:, 1:])
         return True
 
-    return nearest if all(run.map(query, range(0, len(points), max(batch, 16)))) else None
+    return nearest if all(run.map(query, range(0, len(points), batch))) else None
 
 
 def cheapest_edges(
     metric: Metric, penalties: NDArray[np.float64], count: int, run: Run
 ) -> NDArray[np.uint32] | None:
-    """For each city, the `count` others with the least distance plus penalty, by trying all."""
+    """Return for each city the `count` others with the least distance plus penalty, in order.
+
+    It tries all pairs, so any metric will do. None if the run stops first.
+    """
     size = metric.size
     cheapest = np.empty((size, min(count, size - 1)), np.uint32)
     costs = np.empty(cheapest.shape[1])
@@ -58,6 +66,7 @@ def _scan_rows(
     cheapest: NDArray[np.uint32],
     costs: NDArray[np.float64],
 ) -> None:
+    """Fill the rows of `cheapest` from `first` up to `last`. `costs` is scratch for one row."""
     size, count = cheapest.shape
     for city in range(first, last):
         found = 0
@@ -68,26 +77,25 @@ def _scan_rows(
             if found == count and cost >= costs[count - 1]:
                 continue
             found = min(found + 1, count)
-            slot = found - 1
-            while slot > 0 and costs[slot - 1] > cost:
-                costs[slot], cheapest[city, slot] = costs[slot - 1], cheapest[city, slot - 1]
-                slot -= 1
-            costs[slot], cheapest[city, slot] = cost, other
+            insert_sorted(costs, cheapest[city], found - 1, cost, other)
 
 
 def delaunay_edges(space: Space, chosen: NDArray[np.int64]) -> NDArray[np.int64]:
-    """The (m, 2) edges of the triangulation of some points in a plane or on the sphere. They
-    cross the empty stretches between clusters, which nearest neighbours never do."""
+    """Return the (m, 2) edges of the triangulation of some points in a plane or on the sphere.
+
+    They cross the empty stretches between clusters, which nearest neighbours never do. In more
+    dimensions, or for points on one line, there are none.
+    """
     points = space.points[chosen]
     if space.on_sphere:  # stereographic projection keeps circles, and so the triangulation
         points = points[:, :2] / (1 + 1e-9 - points[:, 2:] * np.sign(-points[:, 2].mean() or 1))
     if points.shape[1] != 2 or len(points) < 4:
         return np.empty((0, 2), np.int64)
     points = points - points.mean(axis=0)
-    # Qhull is many times slower on grids, whose points share circles, unless they are shaken.
-    shake = np.random.default_rng(0).random(points.shape) * 1e-6 * np.abs(points).max()
+    # Qhull is many times slower on grids, whose points share circles, unless they are moved a bit.
+    jitter = np.random.default_rng(0).random(points.shape) * _JITTER * np.abs(points).max()
     try:
-        triangles = chosen[Delaunay(points + shake, qhull_options="Qbb Qz Q5").simplices]
+        triangles = chosen[Delaunay(points + jitter, qhull_options="Qbb Qz Q5").simplices]
     except QhullError:
         return np.empty((0, 2), np.int64)
     return np.column_stack([triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()])

@@ -12,13 +12,20 @@ from nnopt.geometry.space import Space
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
 
-NEIGHBOURS = 10
-_KEY_BITS = 52  # what a float64 holds exactly
-_MOST_AXES = 8
+NEIGHBOURS = 10  # kept for each site: nearly all edges of a good tour lead to one of them
+_KEY_BITS = 52  # of a place on the curve: what a float64 holds exactly
+_MOST_AXES = 8  # that the curve runs through; more would leave too few bits for each
+_COPIES_FOR_DETOURS = 3  # sites at one point, where passing it again can shorten a tour
 
 
 class Sites:
-    """The distinct points of a space, in Z-order. The cities in `apart` are never merged."""
+    """The distinct points of a space, in Z-order. The cities in `apart` are never merged.
+
+    Attributes:
+        first_city: By site, one of its cities.
+        space: The sites' own points.
+        scale: By site, the size of the largest cell of the quadtree in which it comes first.
+    """
 
     def __init__(self, space: Space, apart: ArrayLike = ()) -> None:
         keys = _curve_keys(space.points)
@@ -28,28 +35,30 @@ class Sites:
         if not opens_site.all():
             alone = np.zeros(len(cities), bool)
             alone[np.asarray(apart, np.int64)] = True
+            # Different points can share a key, so cities with equal keys are compared in full.
             tied = np.flatnonzero(~opens_site | ~np.r_[opens_site[1:], True])
             some = cities[tied]
-            some = cities[tied] = some[
-                np.lexsort((some, alone[some], *space.points[some].T, keys[tied]))
-            ]
+            some = some[np.lexsort((some, alone[some], *space.points[some].T, keys[tied]))]
+            cities[tied] = some
             moved = (np.diff(space.points[some], axis=0) != 0).any(axis=1)
             opens_site[tied[1:]] |= moved | alone[some[1:]]
+            if space.detours_pay:
+                for _ in range(_COPIES_FOR_DETOURS - 1):
+                    opens_site[1:] |= opens_site[:-1].copy()
             keys = keys[opens_site]
         self._cities = cities
         self._bounds = np.flatnonzero(np.r_[opens_site, True])
         self._neighbours: NDArray[np.uint32] | None = None
         self.first_city = cities[opens_site]
         self.space = space._replace(points=np.take(space.points, self.first_city, axis=0))
-        # The highest bit in which a key differs from the one before: the size of the largest
-        # cell of the quadtree in which this site comes first.
+        # The scale is the highest bit in which a key differs from the one before.
         self.scale = np.r_[_KEY_BITS + 1, np.frexp(keys[1:] ^ keys[:-1])[1]].astype(np.int8)
 
     def __len__(self) -> int:
         return len(self.first_city)
 
     def cities_in(self, order: NDArray[np.integer]) -> NDArray[np.int64]:
-        """The cities of these sites, in turn."""
+        """Return the cities of these sites, in turn."""
         if len(self) == len(self._cities):
             return self._cities[order]
         counts = np.diff(self._bounds)[order]
@@ -57,19 +66,20 @@ class Sites:
         return self._cities[shifts + np.arange(len(shifts))]
 
     def sites_of(self, cities: NDArray[np.integer]) -> NDArray[np.int64]:
+        """Return the site of each of these cities."""
         site_of = np.empty(len(self._cities), np.int64)
         site_of[self._cities] = np.repeat(np.arange(len(self)), np.diff(self._bounds))
         return site_of[cities]
 
     def neighbours(self, run: Run) -> NDArray[np.uint32] | None:
-        """Each site's nearest sites, found once. None if the run stops first."""
+        """Return each site's nearest sites, found once. None if the run stops first."""
         if self._neighbours is None:
             self._neighbours = nearest_points(self.space, NEIGHBOURS, run)
         return self._neighbours
 
 
 def _curve_keys(points: NDArray[np.float64]) -> NDArray[np.int64]:
-    """Each point's place on the Z-order curve through the widest axes."""
+    """Return each point's place on the Z-order curve through the widest axes."""
     lows = np.array([axis.min() for axis in points.T])
     widths = np.array([axis.max() for axis in points.T]) - lows
     axes = np.argsort(-widths, kind="stable")[:_MOST_AXES].copy()
@@ -90,6 +100,10 @@ def _interleave(
     spread_bytes: NDArray[np.int64],
     keys: NDArray[np.int64],
 ) -> None:
+    """Write each point's key: the bits of its cell number on each axis, taken in turn.
+
+    `spread_bytes` maps a byte to the same bits with a gap for each other axis between them.
+    """
     for point in range(len(points)):
         key = 0
         for axis in axes:

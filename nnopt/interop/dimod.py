@@ -14,7 +14,12 @@ from nnopt.problems.qubo import QUBO
 
 
 def to_problem(model: Any) -> Problem:
-    """A BQM as a QUBO or an Ising model; a binary CQM with linear constraints as a model."""
+    """Convert a BQM to a `QUBO` or an `Ising` model, and a CQM to a `ConstraintModel`.
+
+    Raises:
+        InputError: The model is of another kind, or is a CQM with a variable that is not binary
+            or a constraint that is soft or not linear.
+    """
     if isinstance(model, dimod.BinaryQuadraticModel):
         return from_bqm(model)
     if isinstance(model, dimod.ConstrainedQuadraticModel):
@@ -23,6 +28,7 @@ def to_problem(model: Any) -> Problem:
 
 
 def from_bqm(bqm: dimod.BinaryQuadraticModel) -> QUBO | Ising:
+    """Return a BQM with the same energies and labels: `Ising` for spins, `QUBO` for bits."""
     labels = list(bqm.variables)
     linear, (rows, columns, values), *_ = bqm.to_numpy_vectors(labels)
     size, offset = len(labels), float(bqm.offset)
@@ -39,6 +45,7 @@ def _from_cqm(cqm: dimod.ConstrainedQuadraticModel) -> ConstraintModel:
     for variable in cqm.variables:
         if (kind := cqm.vartype(variable)) is not dimod.BINARY:
             raise InputError(f"a CQM's variables must be binary, but {variable!r} is {kind.name}")
+    # Every variable is listed first, so that the objective has the order of the CQM.
     goal = dimod.BinaryQuadraticModel(dict.fromkeys(cqm.variables, 0), {}, 0, dimod.BINARY)
     goal.add_linear_from(cqm.objective.iter_linear())
     goal.add_quadratic_from(cqm.objective.iter_quadratic())

@@ -14,6 +14,11 @@ from nnopt.tables.labels import Labels
 
 
 def to_problem(foreign: Any) -> TSP:
+    """Convert a tsplib95 problem of type TSP or ATSP.
+
+    Raises:
+        InputError: The problem is of another type, or has an unsupported section or rule.
+    """
     kind = (str(getattr(foreign, "type", None) or "TSP").upper().split() or ["TSP"])[0]
     if kind not in ("TSP", "ATSP") or not hasattr(foreign, "get_nodes"):
         raise InputError(f"expected a tsplib95 problem of TYPE TSP or ATSP, not {kind}")
@@ -32,12 +37,15 @@ def to_problem(foreign: Any) -> TSP:
         points = [foreign.node_coords.get(node, ()) for node in nodes]
         problem = TSP.from_points(points, rule, labels=nodes, fixed_edges=fixed)
     else:
-        problem = TSP.from_matrix(_matrix(foreign, nodes), labels=nodes, fixed_edges=fixed)
+        symmetric = False if kind == "ATSP" else None
+        matrix = _matrix(foreign, nodes)
+        problem = TSP.from_matrix(matrix, labels=nodes, fixed_edges=fixed, symmetric=symmetric)
     problem.name = foreign.name
     return problem
 
 
 def _matrix(foreign: Any, nodes: list[int]) -> Any:
+    """Return the distances of a problem that has no rule of ours."""
     if foreign.is_explicit():
         values = np.fromiter(itertools.chain.from_iterable(foreign.edge_weights), np.float64)
         return unfold_matrix(values, foreign.edge_weight_format, len(nodes))

@@ -12,7 +12,12 @@ Solution = NDArray[Any]
 
 @dataclass(frozen=True)
 class Violation:
-    """One broken constraint: a short fixed `name`, and a `detail` in the user's own labels."""
+    """One broken constraint.
+
+    Attributes:
+        name: The kind of fault, or the constraint's name: short, and the same for every solution.
+        detail: Where the fault lies, in the user's own labels.
+    """
 
     name: str
     detail: str
@@ -22,12 +27,21 @@ class Violation:
 
 
 class Problem(ABC):
-    """A question with a checkable answer. Subclasses validate their data when they are built."""
+    """A question with a checkable answer. Subclasses validate their data when they are built.
+
+    Methods that take a `solution` expect an array as `as_solution` returns it, and do not check it.
+
+    Attributes:
+        maximize: Whether a larger objective is better.
+        objective_name: The objective's heading in summaries, such as "length" or "cut".
+        name: The instance's name, for display only.
+        reading: One line on how a file, a table or a graph was understood.
+    """
 
     maximize: bool = False
-    objective_name: str = "objective"  # the column's heading in summaries: length, cut, energy
-    name: str | None = None  # for display only
-    reading: str | None = None  # one line on how a file or a table was understood
+    objective_name: str = "objective"
+    name: str | None = None
+    reading: str | None = None
 
     @property
     @abstractmethod
@@ -36,28 +50,38 @@ class Problem(ABC):
 
     @abstractmethod
     def as_solution(self, answer: Any) -> Solution:
-        """A user's answer as a 0-based array. Raises `InputError` if it cannot be one."""
+        """Convert a user's answer to the array that the other methods take.
+
+        Args:
+            answer: A solution by position, or what `labeled` returns for one.
+
+        Returns:
+            The solution by position, counted from 0. It need not be feasible.
+
+        Raises:
+            InputError: The answer does not have the form of a solution to this problem.
+        """
 
     @abstractmethod
     def objective(self, solution: Solution) -> float:
-        """The value of a solution, in the problem's own units: an int where the data are."""
+        """Return a solution's value in the problem's own units: an int if the data are whole."""
 
     def violations(self, solution: Solution) -> list[Violation]:
-        """The constraints that a solution breaks."""
+        """Return the constraints that a solution breaks. A feasible one breaks none."""
         return []
 
     def labeled(self, solution: Solution) -> Any:
-        """A solution in the user's own names."""
+        """Return a solution in the user's own names, which `as_solution` reads back."""
         return solution.tolist()
 
     def variable_names(self) -> Sequence[Hashable]:
-        """What a solution file calls each entry of a solution."""
+        """Return what a solution file calls each entry of a solution."""
         return range(self.size)
 
     def fingerprint(self) -> str | None:
-        """A hash of all that decides the optimum, by which the catalogue knows an instance."""
+        """Return a hash of all that decides the optimum, by which the catalogue knows it."""
         return None
 
     def describe(self) -> str:
-        """A few words for a summary's heading."""
+        """Return a few words on the problem's kind and size, for a summary's heading."""
         return f"{type(self).__name__}, size {self.size:,}"

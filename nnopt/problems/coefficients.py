@@ -1,7 +1,7 @@
 """Users' coefficients, as arrays, sparse matrices or dicts, checked and given one form."""
 
 import hashlib
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,16 +10,23 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from nnopt.errors import InputError
+from nnopt.tables.labels import Labels
 
 Matrix = Any  # a square ndarray or csr_array, of int64 or float64
 
-MAX_VARIABLES = 50_000_000
-_MAX_INTEGER_TOTAL = 2.0**62
-_MAX_FLOAT_TOTAL = 1e100
+MAX_VARIABLES = 50_000_000  # a few arrays of this length still fit in memory
+MAX_INTEGER_TOTAL = 2.0**62  # of the sizes of whole coefficients, so that sums fit an int64
+MAX_FLOAT_TOTAL = 1e100  # of the sizes of other coefficients, so that squares fit a float64
+ENTRIES_PROBED = 1000  # checked first, since a matrix that is not whole mostly shows it early
+
+
+def is_dict(value: Any) -> bool:
+    """Whether a value is a mapping, other than SciPy's sparse matrix that is built on one."""
+    return isinstance(value, Mapping) and not sparse.issparse(value)
 
 
 def as_numbers(name: str, values: Any) -> NDArray[Any]:
-    """A copy as int64 or float64, of which no sum can overflow."""
+    """Return a copy as int64 or float64, of which no sum can overflow, or refuse it by `name`."""
     try:
         array = np.asarray(values)
     except ValueError:
@@ -32,7 +39,7 @@ def as_numbers(name: str, values: Any) -> NDArray[Any]:
     largest = max(map(abs, np.array([array.min(initial=0), array.max(initial=0)]).tolist()))
     if not whole and not np.isfinite(array.astype(float, copy=False)).all():
         raise InputError(f"{name} must be finite")
-    limit = _MAX_INTEGER_TOTAL if whole else _MAX_FLOAT_TOTAL
+    limit = MAX_INTEGER_TOTAL if whole else MAX_FLOAT_TOTAL
     if largest > limit or (largest * array.size > limit and abs(array.astype(float)).sum() > limit):
         advice = (
             "the integers add up past 2^62; give them as floats" if whole else "scale them down"
@@ -42,13 +49,14 @@ def as_numbers(name: str, values: Any) -> NDArray[Any]:
 
 
 def as_number(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or not abs(value) < _MAX_FLOAT_TOTAL:  # type: ignore[operator]
+    """Return one finite number as an int or a float, or refuse it by `name`."""
+    if not isinstance(value, Real) or not abs(value) < MAX_FLOAT_TOTAL:  # type: ignore[operator]
         raise InputError(f"{name} must be a finite number, not {value!r}")
     return int(value) if isinstance(value, Integral) else float(value)
 
 
 def as_matrix(name: str, values: Any) -> Matrix:
-    """A square matrix, which stays dense or sparse as it came."""
+    """Return a checked copy of a square matrix, which stays dense or sparse as it came."""
     matrix: Matrix = values if sparse.issparse(values) else as_numbers(name, values)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"{name} must form a square matrix, not shape {matrix.shape}")
@@ -65,7 +73,7 @@ def as_matrix(name: str, values: Any) -> Matrix:
 
 
 def from_entries(size: int, rows: Any, columns: Any, values: NDArray[Any]) -> sparse.csr_array:
-    """A sparse matrix in which repeated entries add up."""
+    """Return a sparse matrix in which repeated entries add up."""
     places = np.asarray(rows, dtype=np.int32), np.asarray(columns, dtype=np.int32)
     matrix = sparse.csr_array((values, places), shape=(size, size))
     matrix.eliminate_zeros()
@@ -73,12 +81,13 @@ def from_entries(size: int, rows: Any, columns: Any, values: NDArray[Any]) -> sp
 
 
 def check_size(size: int) -> None:
+    """Refuse a number of variables before anything of that size is built."""
     if not 0 < size <= MAX_VARIABLES:
         raise InputError(f"a problem has 1 to {MAX_VARIABLES:,} variables, not {size:,}")
 
 
 def pair_members(name: str, pairs: Mapping[Any, Any]) -> list[Hashable]:
-    """u0, v0, u1, v1, ... of a dict keyed by pairs (u, v)."""
+    """Return u0, v0, u1, v1, ... of a dict keyed by pairs (u, v)."""
     for key in pairs:
         if not isinstance(key, tuple) or len(key) != 2:
             raise InputError(f"{name} must be keyed by pairs (u, v), not by {key!r}")
@@ -86,39 +95,28 @@ def pair_members(name: str, pairs: Mapping[Any, Any]) -> list[Hashable]:
 
 
 def ordered_labels(mentions: Iterable[Hashable]) -> list[Hashable]:
-    """Each label once: whole numbers in ascending order, others as they first appear."""
+    """Return each label once: whole numbers in ascending order, others as they first appear."""
     labels: list[Any] = list(dict.fromkeys(mentions))
     whole = all(issubclass(kind, Integral) for kind in set(map(type, labels)))
     return sorted(labels) if whole else labels
 
 
-def from_pairs(name: str, pairs: Mapping[Any, Any], labels: Sequence[Hashable]) -> sparse.csr_array:
-    """The matrix of {(u, v): value}."""
-    places = positions(pair_members(name, pairs), index_of(labels))
+def from_pairs(name: str, pairs: Mapping[Any, Any], labels: Labels) -> sparse.csr_array:
+    """Return the matrix of {(u, v): value}."""
+    places = labels.positions(pair_members(name, pairs))
     return from_entries(len(labels), places[::2], places[1::2], dict_values(name, pairs))
 
 
 def dict_values(name: str, mapping: Mapping[Any, Any]) -> NDArray[Any]:
+    """Return the values of a dict as checked numbers."""
     values = as_numbers(name, list(mapping.values()))
     if values.ndim != 1:
         raise InputError(f"{name} must be single numbers")
     return values
 
 
-def index_of(labels: Sequence[Hashable]) -> dict[Hashable, int]:
-    return dict(zip(labels, range(len(labels)), strict=True))
-
-
-def positions(labels: Iterable[Hashable], index: Mapping[Hashable, int]) -> NDArray[np.int64]:
-    try:
-        return np.fromiter(map(index.__getitem__, labels), np.int64)
-    except KeyError as error:
-        raise InputError(f"there is no variable {error.args[0]!r}") from None
-    except TypeError:
-        raise InputError(f"expected a list of variables, not {labels!r:.60}") from None
-
-
 def without_diagonal(matrix: Matrix) -> Matrix:
+    """Return a matrix with a zero diagonal: itself if it has one, or else a copy."""
     diagonal = matrix.diagonal()
     if not diagonal.any():
         return matrix
@@ -128,17 +126,16 @@ def without_diagonal(matrix: Matrix) -> Matrix:
 
 
 def matrix_fingerprint(kind: str, matrix: Matrix) -> str | None:
-    """A hash of M + M', whatever its storage; None unless it is whole, as catalogued data are.
+    """Return a hash of M + M', whatever its storage, or None if that is not whole.
 
-    It hashes the product with a fixed random vector, modulo 2^64, which takes a single pass.
+    Catalogued data are all whole. The hash is of the product with a fixed random vector, modulo
+    2^64, which takes a single pass.
     """
     if matrix.dtype.kind == "f":
         values = matrix.data if sparse.issparse(matrix) else matrix
-        # A symmetric Q holds halves. Other floats mostly show in the first few.
-        for part in values.flat[:1000], values:
-            if (2 * part != np.rint(2 * part)).any():
-                return None
-        if np.abs(values).sum() > _MAX_INTEGER_TOTAL / 2:
+        if not (_are_halves(values.flat[:ENTRIES_PROBED]) and _are_halves(values)):
+            return None
+        if np.abs(values).sum() > MAX_INTEGER_TOTAL / 2:
             return None
         matrix, factor = (2 * matrix).astype(np.int64), 1
     else:
@@ -148,6 +145,11 @@ def matrix_fingerprint(kind: str, matrix: Matrix) -> str | None:
     return hashlib.sha256(kind.encode() + image.astype("<i8").tobytes()).hexdigest()
 
 
+def _are_halves(values: NDArray[np.float64]) -> bool:
+    """Whether all values are multiples of 1/2, as in the symmetric form of a whole Q."""
+    return bool((2 * values == np.rint(2 * values)).all())
+
+
 def _transposed_product(matrix: Matrix, vector: NDArray[Any]) -> NDArray[Any]:
-    """NumPy's own product walks a dense integer matrix by columns, which is ten times slower."""
+    """Return M'v. NumPy's own product walks an integer matrix by columns, ten times slower."""
     return vector @ matrix if sparse.issparse(matrix) else np.einsum("i,ij->j", vector, matrix)

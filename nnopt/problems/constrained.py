@@ -1,8 +1,7 @@
 """The constraint model: a quadratic objective over bits, with named linear constraints."""
 
-import functools
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -12,12 +11,13 @@ from scipy import sparse
 
 from nnopt.errors import InputError, whole_number
 from nnopt.problems.base import Solution, Violation
-from nnopt.problems.binary import BinaryProblem, as_labels
-from nnopt.problems.coefficients import as_numbers, check_size, dict_values, index_of, positions
+from nnopt.problems.binary import BinaryProblem, variable_labels
+from nnopt.problems.coefficients import as_numbers, check_size, dict_values, is_dict
 from nnopt.problems.qubo import QUBO
 from nnopt.tables.frames import columns_in_order, series_as_dict, square_in_order
 
-_RELATIVE_TOLERANCE = 1e-12  # of the sum of a row's sizes, where they are not whole numbers
+RELATIVE_TOLERANCE = 1e-12  # of a row's total weight: the rounding allowed if it is not whole
+MAX_WHOLE_WEIGHT = 2**53  # of one call's weights together, so that float64 sums are exact
 
 
 class Limits(NamedTuple):
@@ -33,8 +33,8 @@ class _Block(NamedTuple):
     """The constraints of one call."""
 
     name: str
-    lengths: NDArray[Any]
-    columns: NDArray[Any]
+    lengths: NDArray[Any]  # the number of terms in each constraint
+    columns: NDArray[Any]  # the variable of each term, constraint after constraint
     weights: NDArray[Any]
     lower: float
     upper: float
@@ -44,9 +44,14 @@ class ConstraintModel(BinaryProblem):
     """Bits with a quadratic objective and linear constraints. Penalties are chosen for you.
 
     Args:
-        variables: their number, or their names.
-        minimize, maximize: the objective, if any: {u: value, (u, v): value, ...}, a list with a
-            value for each variable, or a matrix Q for x'Qx.
+        variables: Their number, or their names.
+        minimize: The objective, if any: {u: value, (u, v): value, ...}, a list with a value for
+            each variable, or a matrix Q for x'Qx. A Series or a DataFrame goes by its names.
+        maximize: The same, for an objective to maximise.
+        offset: A constant that is added to the objective.
+
+    Raises:
+        InputError: Both objectives are given, or the objective does not fit the variables.
 
     >>> model = ConstraintModel("abc", maximize={"a": 3, "b": 2, ("a", "c"): 2})
     >>> model.exactly(2, of="abc", name="pair")
@@ -61,7 +66,8 @@ class ConstraintModel(BinaryProblem):
         if isinstance(variables, Integral):
             check_size(whole_number("variables", variables, 1))
             variables = range(variables)
-        self.labels = as_labels(variables)
+        self._names = variable_labels(variables)
+        self.labels = self._names.names
         if minimize is not None and maximize is not None:
             raise InputError("give minimize or maximize, not both")
         self.maximize = maximize is not None
@@ -70,13 +76,42 @@ class ConstraintModel(BinaryProblem):
         self._blocks: list[_Block] = []
 
     def exactly(self, k: int, of: Any, name: str | None = None) -> None:
-        """Exactly k of some variables are on. A 2-D NumPy array gives a constraint a row."""
+        """Require that exactly k of some variables are on.
+
+        Args:
+            k: The number of variables.
+            of: The variables. A 2-D NumPy array gives one constraint for each row.
+            name: What violations call the constraint.
+
+        Raises:
+            InputError: k is not a whole number, or a variable is unknown or named twice.
+        """
         self._count(of, whole_number("k", k), k, name)
 
     def at_most(self, k: int, of: Any, name: str | None = None) -> None:
+        """Require that at most k of some variables are on.
+
+        Args:
+            k: The number of variables.
+            of: The variables. A 2-D NumPy array gives one constraint for each row.
+            name: What violations call the constraint.
+
+        Raises:
+            InputError: k is not a whole number, or a variable is unknown or named twice.
+        """
         self._count(of, -math.inf, whole_number("k", k), name)
 
     def at_least(self, k: int, of: Any, name: str | None = None) -> None:
+        """Require that at least k of some variables are on.
+
+        Args:
+            k: The number of variables.
+            of: The variables. A 2-D NumPy array gives one constraint for each row.
+            name: What violations call the constraint.
+
+        Raises:
+            InputError: k is not a whole number, or a variable is unknown or named twice.
+        """
         self._count(of, whole_number("k", k), math.inf, name)
 
     def limit(
@@ -87,16 +122,25 @@ class ConstraintModel(BinaryProblem):
         upper: float = math.inf,
         name: str | None = None,
     ) -> None:
-        """The weighted sum of the variables lies within limits.
+        """Require that a weighted sum of the variables lies within limits.
 
-        `weights` is {variable: weight}, a list with a weight for each variable, or a dense or
-        sparse matrix that gives a constraint a row.
+        Args:
+            weights: {variable: weight}, a list with a weight for each variable, or a dense or
+                sparse matrix that gives one constraint for each row. A Series or a DataFrame goes
+                by its names.
+            lower: The least allowed sum.
+            upper: The greatest allowed sum.
+            name: What violations call the constraint.
+
+        Raises:
+            InputError: The weights do not fit the variables, neither limit is finite, or `lower`
+                is above `upper`.
         """
         what = "a limit's weights"
-        weights = columns_in_order(series_as_dict(weights), self.labels)
-        if isinstance(weights, Mapping) and not sparse.issparse(weights):
+        weights = columns_in_order(series_as_dict(weights, self._names), self.labels)
+        if is_dict(weights):
             values = dict_values(what, weights)
-            self._add(name, [len(values)], self._positions(weights), values, lower, upper)
+            self._add(name, [len(values)], self._names.positions(weights), values, lower, upper)
             return
         rows = weights if sparse.issparse(weights) else np.atleast_2d(as_numbers(what, weights))
         if rows.shape[1:] != (self.size,):
@@ -106,6 +150,7 @@ class ConstraintModel(BinaryProblem):
         self._add(name, np.diff(rows.indptr), rows.indices.copy(), values, lower, upper)
 
     def limits(self) -> Limits:
+        """Return all constraints so far as one sparse system, in the order of their calls."""
         blocks = self._blocks
         counts = [len(block.lengths) for block in blocks]
         starts = np.cumsum(np.concatenate([[0], *(block.lengths for block in blocks)]), dtype=int)
@@ -116,12 +161,14 @@ class ConstraintModel(BinaryProblem):
         upper = np.repeat([float(block.upper) for block in blocks], counts)
         rounded = abs(rows - rows.rint()).sum(axis=1) > 0
         rounded |= (lower != np.rint(lower)) | (upper != np.rint(upper))
-        return Limits(rows, lower, upper, rounded * _RELATIVE_TOLERANCE * abs(rows).sum(axis=1))
+        return Limits(rows, lower, upper, rounded * RELATIVE_TOLERANCE * abs(rows).sum(axis=1))
 
     def objective(self, solution: Solution) -> float:
+        """Return the value of the objective, without any penalty for broken constraints."""
         return self.goal.objective(solution)
 
     def violations(self, solution: Solution) -> list[Violation]:
+        """Return one violation for each broken constraint, under the constraint's name."""
         rows, lower, upper, tolerance = self.limits()
         sums = rows @ solution
         ends = np.cumsum([len(block.lengths) for block in self._blocks])
@@ -136,44 +183,35 @@ class ConstraintModel(BinaryProblem):
         return found
 
     def describe(self) -> str:
+        """Return the numbers of variables and constraints."""
         count = sum(len(block.lengths) for block in self._blocks)
         return f"constraint model, {self.size:,} variables, {count:,} constraints"
 
-    @functools.cached_property
-    def _index(self) -> dict[Hashable, int]:
-        return index_of(self.labels)
-
-    def _positions(self, variables: Any) -> NDArray[np.int64]:
-        numbered = isinstance(variables, np.ndarray) and variables.dtype.kind in "iu"
-        if not (numbered and self.labels == range(self.size)):
-            return positions(variables, self._index)
-        for stranger in variables[(variables < 0) | (variables >= self.size)][:1]:
-            raise InputError(f"there is no variable {stranger}")
-        return variables.astype(np.int64)
-
     def _quadratic(self, objective: Any) -> Any:
+        """Return an objective in a form that `QUBO` takes."""
         if objective is None:
             return sparse.csr_array((self.size, self.size), dtype=np.int64)
         if sparse.issparse(objective):
             return objective
-        objective, _ = square_in_order(series_as_dict(objective), self.labels)
+        objective, _ = square_in_order(series_as_dict(objective, self._names), self.labels)
         if not isinstance(objective, Mapping):
             values = as_numbers("the objective's values", objective)
             return sparse.diags_array(values, dtype=values.dtype) if values.ndim == 1 else values
         q: dict[Any, Any] = {}
         values = dict_values("the objective's values", objective)
         for key, value in zip(objective, values.tolist(), strict=True):
-            pair = key if isinstance(key, tuple) and key not in self._index else (key, key)
+            pair = key if isinstance(key, tuple) and key not in self._names else (key, key)
             q[pair] = q.get(pair, 0) + value
         return q
 
     def _count(self, variables: Any, lower: float, upper: float, name: str | None) -> None:
+        """Add constraints on how many of some variables are on."""
         if getattr(variables, "dtype", None) == np.bool_:
             raise InputError("a constraint takes variables, not a mask; give limit() the mask")
         if isinstance(variables, np.ndarray) and variables.ndim == 2:
-            table = self._positions(variables.ravel()).reshape(variables.shape)
+            table = self._names.positions(variables.ravel()).reshape(variables.shape)
         else:
-            table = self._positions(variables)[None]
+            table = self._names.positions(variables)[None]
         if (np.diff(np.sort(table), axis=1) == 0).any():
             raise InputError("a constraint names a variable twice")
         lengths = np.full(len(table), table.shape[1])
@@ -186,6 +224,6 @@ class ConstraintModel(BinaryProblem):
         numbers = isinstance(lower, Real) and isinstance(upper, Real)
         if not (numbers and lower <= upper and (math.isfinite(lower) or math.isfinite(upper))):
             raise InputError(f"{name} needs a finite lower or upper limit, with lower <= upper")
-        if weights.dtype.kind == "i" and np.abs(weights).sum() > 2**53:
+        if weights.dtype.kind == "i" and np.abs(weights).sum() > MAX_WHOLE_WEIGHT:
             raise InputError(f"the weights of {name} add up past 2^53; give them as floats")
         self._blocks.append(_Block(name, lengths, columns, weights, lower, upper))

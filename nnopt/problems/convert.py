@@ -12,6 +12,11 @@ _CONVERTERS = {"dimod": "nnopt.interop.dimod", "tsplib95": "nnopt.interop.tsplib
 
 
 def as_problem(problem: Any) -> Problem:
+    """Return a problem as it is, and convert a dimod model or a tsplib95 problem.
+
+    Raises:
+        InputError: The object is none of these, or cannot be converted.
+    """
     if isinstance(problem, Problem):
         return problem
     for kind in type(problem).__mro__:

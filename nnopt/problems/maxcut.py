@@ -13,9 +13,14 @@ class MaxCut(BinaryProblem):
     """Put each vertex on side 0 or 1, so that the edges between the sides weigh the most.
 
     Args:
-        graph: a networkx graph, or a symmetric array or SciPy sparse matrix.
-        weight: the edge attribute of a networkx graph. An edge without it weighs 1.
-        labels: names for the rows of a matrix.
+        graph: An undirected networkx graph, or a symmetric array, SciPy sparse matrix or
+            DataFrame. A DataFrame's rows and columns are joined by name.
+        weight: The edge attribute of a networkx graph. An edge without it weighs 1.
+        labels: Names for the rows of a matrix.
+
+    Raises:
+        InputError: The graph is directed or not symmetric, a weight is not a finite number, or
+            no edge has the attribute that `weight` names.
     """
 
     maximize = True
@@ -25,9 +30,11 @@ class MaxCut(BinaryProblem):
         self.adjacency, self.labels = as_graph(graph, weight, labels)
 
     def objective(self, solution: Solution) -> float:
+        """Return the weight of the edges between the two sides."""
         return (solution * (self.adjacency @ (1 - solution))).sum().item()
 
     def fingerprint(self) -> str | None:
+        """Return a hash of the weights, or None if they are not whole."""
         return self._fingerprint
 
     @functools.cached_property
@@ -35,4 +42,5 @@ class MaxCut(BinaryProblem):
         return matrix_fingerprint("MaxCut", self.adjacency)
 
     def describe(self) -> str:
+        """Return "max-cut" and the number of vertices."""
         return f"max-cut, {self.size:,} vertices"

@@ -1,7 +1,7 @@
 """The quadratic assignment problem."""
 
 import hashlib
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,22 +11,30 @@ from scipy import sparse
 
 from nnopt.errors import InputError
 from nnopt.problems.base import Problem, Solution, Violation
-from nnopt.problems.binary import as_labels, in_label_order
-from nnopt.problems.coefficients import as_matrix, as_numbers, index_of
-from nnopt.problems.tsp_violations import _named as named_violation
-from nnopt.tables.frames import series_as_dict
-from nnopt.tables.labels import join_by_name
-from nnopt.tables.table import is_data_frame
+from nnopt.problems.coefficients import MAX_INTEGER_TOTAL, as_matrix
+from nnopt.problems.violations import listing
+from nnopt.tables.frames import series_as_dict, square_in_order
+from nnopt.tables.labels import Labels, labels_for
 
-MAX_FACILITIES = 5000
+MAX_FACILITIES = 5000  # two dense matrices of 200 MB each
 
 
 class QAP(Problem):
     """Give each facility a location of its own, for the least sum of flow times distance.
 
     A solution p holds each facility's location, from 0, and costs the sum of
-    `flow[i, j] * distance[p[i], p[j]]` over all i and j. A DataFrame's index gives the names,
-    unless `facilities` or `locations` do.
+    `flow[i, j] * distance[p[i], p[j]]` over all i and j.
+
+    Args:
+        flow: A square array, sparse matrix or DataFrame, with a row for each facility. A
+            DataFrame's rows and columns are joined by name.
+        distance: The same, with a row for each location.
+        facilities: The facilities' names. By default a DataFrame's own, or else 0, 1, ...
+        locations: The same for the locations.
+
+    Raises:
+        InputError: The matrices are not square and of one size, an entry is not a finite number,
+            the names do not fit, or there are more than 5,000 facilities.
 
     >>> QAP([[0, 3], [1, 0]], [[0, 2], [5, 0]]).objective(np.array([1, 0]))
     17
@@ -37,57 +45,89 @@ class QAP(Problem):
     def __init__(
         self, flow: Any, distance: Any, *, facilities: Any = None, locations: Any = None
     ) -> None:
-        self.flow, self.facilities = _named_matrix("the flows", flow, facilities)
-        self.distance, self.locations = _named_matrix("the distances", distance, locations)
+        self.flow, facilities = _dense_matrix("the flows", flow, facilities)
+        self.distance, locations = _dense_matrix("the distances", distance, locations)
         if len(self.flow) != len(self.distance):
             raise InputError(
                 f"there are {len(self.flow):,} facilities but {len(self.distance):,} locations; "
                 "for spare locations, add facilities without flow"
             )
+        self.facilities = labels_for(facilities, self.size, "facility", "facilities").names
+        self.locations = labels_for(locations, self.size, "location", "locations").names
         self.integral = self.flow.dtype.kind == self.distance.dtype.kind == "i"
-        if self.integral and abs(self.flow).sum(dtype=float) * abs(self.distance).max() > 2.0**62:
+        highest_cost = abs(self.flow).sum(dtype=float) * abs(self.distance).max()
+        if self.integral and highest_cost > MAX_INTEGER_TOTAL:
             raise InputError("a cost could pass 2^62; give the flows as floats")
 
     @property
     def size(self) -> int:
+        """The number of facilities, which is also the number of locations."""
         return len(self.flow)
 
+    def positions(self, locations: Iterable[Hashable]) -> Solution:
+        """Return the solution that gives the facilities, in turn, the locations of these names.
+
+        Raises:
+            InputError: A name is no location's.
+        """
+        return Labels(self.locations, noun="location").positions(locations)
+
     def as_solution(self, answer: Any) -> Solution:
-        """Takes each facility's location by position, or a dict from facility to location."""
-        if isinstance(answer := series_as_dict(answer), Mapping):
-            index, names = index_of(self.locations), in_label_order(answer, self.facilities)
-            for name in names:
-                if not isinstance(name, Hashable) or name not in index:
-                    raise InputError(f"there is no location {name!r}")
-            answer = [index[name] for name in names]
-        places = as_numbers("an assignment's locations", answer)
-        if places.shape != (self.size,):
-            found = len(places) if places.ndim == 1 else f"shape {places.shape}"
-            raise InputError(f"an assignment must hold {self.size:,} locations, not {found}")
-        for place in places[~np.isin(places, np.arange(self.size))][:1]:
-            raise InputError(f"locations are positions from 0 to {self.size - 1}, not {place}")
-        return places.astype(np.int64, copy=False)
+        """Convert an answer to an array of each facility's location, by position.
+
+        Args:
+            answer: A dict or a Series from facility to location, or a list with each facility's
+                location. In a list, whole numbers are positions, as they are in a tour.
+
+        Raises:
+            InputError: A facility has no location, or a name or a position is unknown.
+        """
+        facilities = Labels(self.facilities, noun="facility")
+        answer = series_as_dict(answer, facilities)
+        if isinstance(answer, Mapping):
+            return Labels(self.locations, noun="location").read_names(
+                facilities.read_values(answer)
+            )
+        if isinstance(answer, str | bytes | set) or not isinstance(answer, Iterable):
+            raise InputError(f"an assignment is a list or a dict, not {type(answer).__name__}")
+        if isinstance(answer, np.ndarray) and answer.ndim != 1:
+            raise InputError(f"an assignment is a flat list, not of shape {answer.shape}")
+        entries = answer if isinstance(answer, np.ndarray) else list(answer)
+        if len(entries) != self.size:
+            raise InputError(f"an assignment must hold {self.size:,} locations, not {len(entries)}")
+        places = Labels(self.locations, noun="location").read_order(entries)
+        unknown = places[(places < 0) | (places >= self.size)]
+        if len(unknown):
+            raise InputError(f"locations are positions from 0 to {self.size - 1}, not {unknown[0]}")
+        return places
 
     def objective(self, solution: Solution) -> float:
+        """Return the sum of flow times distance over all pairs of facilities."""
         return (self.flow * self.distance[solution][:, solution]).sum().item()
 
     def violations(self, solution: Solution) -> list[Violation]:
+        """Return "shared location" and "empty location", where they apply."""
+
         def show(place: int) -> str:
             return str(self.locations[place])
 
-        guests = np.bincount(solution, minlength=self.size)
+        occupants = np.bincount(solution, minlength=self.size)
         return [
-            *named_violation("shared location", np.flatnonzero(guests > 1), show),
-            *named_violation("empty location", np.flatnonzero(guests == 0), show),
+            *listing("shared location", np.flatnonzero(occupants > 1), show),
+            *listing("empty location", np.flatnonzero(occupants == 0), show),
         ]
 
     def labeled(self, solution: Solution) -> dict[Hashable, Hashable]:
-        return {name: self.locations[p] for name, p in zip(self.facilities, solution, strict=True)}
+        """Return a solution as a dict from each facility's name to its location's."""
+        locations = Labels(self.locations).take(np.asarray(solution))
+        return dict(zip(self.facilities, locations, strict=True))
 
     def variable_names(self) -> Sequence[Hashable]:
+        """Return the facilities' names."""
         return self.facilities
 
     def fingerprint(self) -> str:
+        """Return a hash of the two matrices."""
         return self._content_hash
 
     @cached_property
@@ -96,25 +136,21 @@ class QAP(Problem):
         return hashlib.sha256(b"QAP" + content.astype("<f8").tobytes()).hexdigest()
 
     def describe(self) -> str:
+        """Return "QAP" and the number of facilities."""
         return "QAP, 1 facility" if self.size == 1 else f"QAP, {self.size:,} facilities"
 
 
 def check_facilities(count: int) -> None:
+    """Refuse a number of facilities before anything of that size is built."""
     if not 0 < count <= MAX_FACILITIES:
         raise InputError(f"a QAP has 1 to {MAX_FACILITIES:,} facilities, not {count:,}")
 
 
-def _named_matrix(what: str, values: Any, names: Any) -> tuple[NDArray[Any], Sequence[Hashable]]:
-    if hasattr(values, "shape") and values.shape:
+def _dense_matrix(what: str, values: Any, names: Any) -> tuple[NDArray[Any], Any]:
+    """Return one of the two matrices as an array, and its names if it has any."""
+    if getattr(values, "shape", None):
         check_facilities(values.shape[0])
-    if is_data_frame(values):
-        rows, columns = values.index.tolist(), values.columns.tolist()
-        if rows == list(range(len(rows))) and set(rows) != set(columns):
-            rows = columns  # only the columns are named
-        values = values.iloc[:, join_by_name(rows, columns, f"the rows of {what}", "its columns")]
-        names = rows if names is None else names
+    values, names = square_in_order(values, names, what)
     matrix = as_matrix(what, values)
     check_facilities(matrix.shape[0])
-    return matrix.toarray() if sparse.issparse(matrix) else matrix, as_labels(
-        names, matrix.shape[0]
-    )
+    return matrix.toarray() if sparse.issparse(matrix) else matrix, names

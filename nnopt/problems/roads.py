@@ -1,110 +1,149 @@
-"""A networkx graph as distances between all its nodes."""
+"""A networkx graph as distances between the nodes that a tour visits."""
 
-import math
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 
 from nnopt.errors import InputError
+from nnopt.geometry.shortest_paths import Arcs, PathFinder
+from nnopt.problems.graph_edges import GraphEdges
 from nnopt.problems.tsp_checks import check_size
+from nnopt.tables.labels import Labels
+
+MAX_GRAPH_NODES = 50_000_000  # with their arcs, they must be countable in 32 bits
+# The ways in which osmnx and pyproj name longitude and latitude as a graph's "crs".
+_DEGREES = re.compile(r"(?i)epsg:4326$|crs:?84$|^wgs ?84$|\+proj=(longlat|latlong)")
 
 
 @dataclass(frozen=True)
 class Roads:
-    """The edges of an incomplete graph, along which a tour's legs run."""
+    """The graph along which a tour's legs run."""
 
-    lengths: Any  # SciPy sparse; a stored zero is an edge
+    nodes: Labels
+    arcs: Arcs
+    stops: NDArray[np.int64]  # by city: its position among the nodes
 
-    def path(self, origin: int, destination: int, length: float) -> list[int]:
-        """The nodes after `origin` on a shortest path, whose length is known."""
-        from scipy.sparse.csgraph import dijkstra
-
-        _, previous = dijkstra(
-            self.lengths, indices=origin, return_predecessors=True, limit=length * (1 + 1e-9)
-        )
-        nodes = []
-        while destination != origin and destination >= 0:
-            nodes.append(destination)
-            destination = previous[destination]
-        return nodes[::-1]
+    def walk(self, cities: NDArray[np.int64]) -> list[Any]:
+        """Return every node on the shortest way through some cities in turn."""
+        finder, stops = PathFinder(self.arcs), self.stops[cities].tolist()
+        passed = stops[:1]
+        for stop in stops[1:]:
+            passed += finder.path(passed[-1], stop)
+        return self.nodes.take(np.array(passed, np.int64))
 
 
-def graph_nodes(graph: Any) -> list[Any]:
-    """The nodes in the graph's order, except that nodes 0 to n - 1 are their own positions."""
+def graph_nodes(graph: Any, chosen: Iterable[Hashable] | None) -> tuple[Labels, NDArray[np.int64]]:
+    """Return a graph's nodes, and the positions among them of the `chosen`, by default all.
+
+    Nodes keep the graph's order, except that nodes 0 to n - 1 are their own positions.
+    """
     if not hasattr(graph, "is_directed") or not hasattr(graph, "nodes"):
         raise InputError(f"expected a networkx graph, not {type(graph).__name__}")
-    check_size(len(graph), matrix=True)
-    return sorted(graph) if set(graph) == set(range(len(graph))) else list(graph)
+    if chosen is None:
+        check_size(len(graph), matrix=True, advice="; choose some with nodes=")
+    elif len(graph) > MAX_GRAPH_NODES:
+        raise InputError(f"{len(graph):,} nodes are too many: the limit is {MAX_GRAPH_NODES:,}")
+    numbers = range(len(graph))
+    nodes = Labels(numbers if all(number in graph for number in numbers) else graph, noun="node")
+    if chosen is None:
+        return nodes, np.arange(len(nodes))
+    stops = nodes.positions(chosen)
+    check_size(len(stops), matrix=True)
+    stop, count = Counter(stops.tolist()).most_common(1)[0]
+    if count > 1:
+        raise InputError(
+            f"the node {nodes.show(stop)} is in nodes= {count} times; "
+            "list each once, as list(dict.fromkeys(nodes)) does"
+        )
+    return nodes, stops
 
 
-def graph_distances(
-    graph: Any, nodes: list[Any], weight: Any, closed: bool
-) -> tuple[NDArray[Any], Roads | None]:
-    """A complete graph's own weights, or else the lengths of the shortest paths."""
-    size, position = len(nodes), {node: index for index, node in enumerate(nodes)}
-    matrix, whole = np.full((size, size), np.nan), True
-    for tail, head, length in _weighted_edges(graph, weight):
-        i, j = position[tail], position[head]
-        whole = whole and isinstance(length, Integral)
-        if not matrix[i, j] <= length:  # the shortest of parallel edges
-            matrix[i, j] = length
-    if not graph.is_directed():
-        matrix = np.fmin(matrix, matrix.T)
-    np.fill_diagonal(matrix, 0.0)
-    roads = None
-    if np.isnan(matrix).any():
-        matrix, roads = _shortest_paths(matrix, nodes, graph.is_directed(), closed)
-    if whole and np.abs(matrix).max() < 2**62:
-        return matrix.astype(np.int64), roads  # so that totals are checked
-    return matrix, roads
+def complete_matrix(edges: GraphEdges, size: int) -> NDArray[Any] | None:
+    """Return a complete graph's own weights as a matrix, or None if some pair has no edge."""
+    if len(edges.lengths) < size * (size - 1):
+        return None
+    matrix = np.zeros((size, size))
+    matrix[edges.tails, edges.heads] = edges.lengths
+    return _exact_if(edges.whole, matrix)
 
 
-def _weighted_edges(graph: Any, weight: Any) -> Iterator[tuple[Any, Any, float]]:
-    edges = [edge for edge in graph.edges(data=True) if edge[0] != edge[1]]
-    unweighted = weight is None or (weight == "weight" and not any(data for *_, data in edges))
-    for tail, head, data in edges:
-        if callable(weight):
-            length = weight(tail, head, data)
-            if length is None:  # networkx's way to hide an edge
-                continue
-        elif unweighted:
-            length = 1
-        elif weight in data:
-            length = data[weight]
+def shortest_paths(
+    edges: GraphEdges, nodes: Labels, stops: NDArray[np.int64], closed: bool
+) -> tuple[NDArray[Any], Roads]:
+    """Return the lengths of the shortest paths between the stops, and the roads behind them.
+
+    Raises:
+        InputError: An edge is negative, or the stops are not connected.
+    """
+    negative = np.flatnonzero(edges.lengths < 0)
+    if len(negative):
+        tail, head = nodes.show(edges.tails[negative[0]]), nodes.show(edges.heads[negative[0]])
+        raise InputError(
+            f"the edge {tail} to {head} has a negative weight, which shortest paths do not allow"
+        )
+    is_open = np.isfinite(edges.lengths)
+    starts = np.searchsorted(edges.tails[is_open], np.arange(len(nodes) + 1))
+    arcs = Arcs(
+        starts.astype(np.uint32), edges.heads[is_open].astype(np.uint32), edges.lengths[is_open]
+    )
+    graph = sparse.csr_array((arcs.lengths, edges.heads[is_open], starts), (len(nodes),) * 2)
+    _check_connected(graph, nodes, stops, closed)
+    finder, matrix = PathFinder(arcs), np.zeros((len(stops), len(stops)))
+    two_way = _is_two_way(graph)
+    for city, stop in enumerate(stops):
+        if two_way:  # searching both directions would double the work, and round differently
+            matrix[city, city:] = matrix[city:, city] = finder.lengths(stop, stops[city:])
         else:
-            raise InputError(
-                f"the edge {tail!r} to {head!r} has no {weight!r}, only {list(data)}; "
-                "name the lengths with weight=, or pass weight=None to count edges"
-            )
-        is_number = type(length) in (int, float) or isinstance(length, Real)
-        if not is_number or not (abs(length) < 1e150 or length == math.inf):
-            raise InputError(f"the edge {tail!r} to {head!r} has the weight {length!r}")
-        yield tail, head, length
+            matrix[city] = finder.lengths(stop, stops)
+    return _exact_if(edges.whole, matrix), Roads(nodes, arcs, stops)
 
 
-def _shortest_paths(
-    direct: NDArray[np.float64], nodes: list[Any], directed: bool, closed: bool
-) -> tuple[NDArray[np.float64], Roads]:
-    from scipy.sparse import csr_matrix
-    from scipy.sparse.csgraph import connected_components, dijkstra
+def _check_connected(
+    graph: sparse.csr_array, nodes: Labels, stops: NDArray[np.int64], closed: bool
+) -> None:
+    from scipy.sparse.csgraph import connected_components
 
-    for i, j in np.argwhere(direct < 0)[:1]:
+    piece_of = connected_components(graph, connection="strong" if closed else "weak")[1][stops]
+    in_main_piece = piece_of == np.bincount(piece_of).argmax()
+    if not in_main_piece.all():
+        inside, outside = stops[in_main_piece.argmax()], stops[in_main_piece.argmin()]
         raise InputError(
-            f"the edge {nodes[i]!r} to {nodes[j]!r} has a negative weight, "
-            "which shortest paths through an incomplete graph do not allow"
+            f"the graph is not connected: no way leads from {nodes.show(inside)} to "
+            f"{nodes.show(outside)} and back"
         )
-    edges = np.nonzero(np.isfinite(direct))
-    lengths = csr_matrix((direct[edges], edges), shape=direct.shape)
-    pieces, piece_of = connected_components(lengths, connection="strong" if closed else "weak")
-    if pieces > 1:
-        apart = nodes[int((piece_of != piece_of[0]).argmax())]
-        raise InputError(
-            f"the graph is not connected: no way leads from {nodes[0]!r} to {apart!r} and back"
-        )
-    matrix = dijkstra(lengths)
-    # The two directions add up the same path in another order, and may round differently.
-    return matrix if directed else np.minimum(matrix, matrix.T), Roads(lengths)
+
+
+def _is_two_way(graph: sparse.csr_array) -> bool:
+    """Whether every arc has an opposite of the same length. A stored zero is an arc too."""
+    opposite = graph.T.tocsr()
+    parts = "indptr", "indices", "data"
+    return all(np.array_equal(getattr(graph, part), getattr(opposite, part)) for part in parts)
+
+
+def _exact_if(whole: bool, matrix: NDArray[np.float64]) -> NDArray[Any]:
+    """Return whole lengths as integers, for which `TSP` checks that every tour adds up exactly."""
+    fits = whole and np.abs(matrix).max() < 2**62
+    return matrix.astype(np.int64) if fits else matrix
+
+
+def node_points(graph: Any, names: Iterable[Hashable]) -> tuple[NDArray[np.float64], bool] | None:
+    """Return the nodes' attributes x and y, or None unless all these nodes have them.
+
+    If the graph's "crs" says that they are degrees, as osmnx's does, the points are latitude and
+    longitude, and the flag that comes with them is True.
+    """
+    places = [(graph.nodes[name].get("x"), graph.nodes[name].get("y")) for name in names]
+    if not all(isinstance(value, Real) for place in places for value in place):
+        return None
+    points = np.array(places, np.float64)
+    if not np.isfinite(points).all():
+        return None
+    geographic = _DEGREES.search(str(graph.graph.get("crs"))) and (abs(points) <= [360, 90]).all()
+    return (points[:, ::-1].copy(), True) if geographic else (points, False)

@@ -1,23 +1,27 @@
 """The travelling salesman problem: closed tours and open paths."""
 
 import hashlib
+import math
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from nnopt.errors import InputError
 from nnopt.geometry.distance import RULES, Metric, distances, matrix_metric, point_metric
+from nnopt.problems import roads
 from nnopt.problems import tsp_checks as checks
 from nnopt.problems.base import Problem, Solution, Violation
-from nnopt.problems.roads import Roads, graph_distances, graph_nodes
+from nnopt.problems.fixed_edges import check_fixed_paths, checked_fixed_edges
+from nnopt.problems.graph_edges import graph_edges
+from nnopt.problems.placeholders import placeholder_threshold
 from nnopt.problems.tsp_violations import tour_violations
-from nnopt.tables.labels import Labels
+from nnopt.tables.frames import is_pandas, label_order
+from nnopt.tables.labels import Labels, labels_for
 from nnopt.tables.stops import frame_stops
-from nnopt.tables.table import is_data_frame
 from nnopt.tables.travel_times import frame_matrix
 
 
@@ -34,10 +38,24 @@ class TSP(Problem):
 
     Solutions and `fixed_edges` hold positions, counted from 0. The arguments `start` and `end`
     are labels, which by default are those positions.
+
+    Attributes:
+        metric: The distances in the form that kernels take. Users call `distances`.
+        rule: The name of the distance rule, or "EXPLICIT" for a matrix or a graph.
+        points: The coordinates as given, or None for a matrix or a graph.
+        symmetric: Whether every distance is the same in both directions.
+        integral: Whether every distance is a whole number, so that lengths are exact.
+        labels: The cities' names.
+        fixed_edges: The (k, 2) pairs of positions that every solution must join.
+        closed: Whether the tour returns to its first city.
+        start: The position of the first city, if one is required.
+        end: The position of an open path's last city, if one is required.
+        layout: Where to draw the cities, if that is known.
+        source: The table or graph behind the problem, for answers in the same terms.
     """
 
     metric: Metric
-    rule: str  # a key of RULES, or EXPLICIT for a matrix
+    rule: str
     points: NDArray[np.float64] | None
     symmetric: bool
     integral: bool
@@ -49,7 +67,7 @@ class TSP(Problem):
     name: str | None = None
     reading: str | None = None
     layout: Layout | None = None
-    source: Any = None  # the table or graph behind the problem, for answers in the same terms
+    source: Any = None
 
     objective_name = "length"
 
@@ -65,28 +83,40 @@ class TSP(Problem):
         labels: Iterable[Hashable] | None = None,
         fixed_edges: Any = None,
     ) -> "TSP":
-        """Cities at coordinates: an (n, d) array, a dict by name, or a DataFrame of stops.
+        """Build a tour of cities at coordinates.
 
-        `metric` is "euclidean" (unrounded, the default), "manhattan", "haversine" (latitude and
-        longitude in degrees, giving km), or a TSPLIB rule such as "EUC_2D". A DataFrame with
-        columns for latitude and longitude is "haversine" by default.
+        Args:
+            points: An (n, d) array, a dict by name, or a DataFrame of stops.
+            metric: "euclidean" (unrounded, the default), "manhattan", "chebyshev", "cosine",
+                "haversine" (latitude and longitude in degrees, giving km), or a TSPLIB rule such
+                as "EUC_2D". A DataFrame with latitude and longitude is "haversine" by default.
+            closed: False for an open path.
+            start: The first city: its name, or its position if the names are not numbers.
+            end: The last city of an open path.
+            labels: The cities' names, in order.
+            fixed_edges: Pairs of positions that the tour must join.
+
+        Raises:
+            InputError: A coordinate is missing or does not suit the metric, a DataFrame can be
+                read in several ways, or no tour can have these ends and fixed edges.
         """
         rule = None if metric is None else checks.known_rule(metric)
         geographic, table = False, None
-        if is_data_frame(points):
+        if is_pandas(points, "DataFrame"):
             checks.check_size(len(points), matrix=False)
             (points, geographic, table), own_names = frame_stops(points, rule)
             labels = own_names if labels is None else labels
         elif isinstance(points, Mapping):
-            points, labels = list(points.values()), points if labels is None else labels
+            labels = list(points) if labels is None else labels
+            points = list(points.values())
         rule = rule or ("haversine" if geographic else "euclidean")
-        names = _labels_for(checks.count_rows(points, "the points"), labels, matrix=False)
+        names = _city_labels(labels, checks.count_rows(points, "the points"), matrix=False)
         points = checks.checked_points(points, rule, names.show)
         measure = point_metric(points, rule)
         drawn = np.degrees(measure.data) if rule == "GEO" else points
         problem = cls(measure, rule, points, True, RULES[rule].integral, names)
         problem.layout, problem.source = Layout(drawn, measure.on_sphere), table
-        return problem._fixing(fixed_edges).with_ends(closed, start, end)
+        return problem._with_fixed_edges(fixed_edges).with_ends(closed, start, end)
 
     @classmethod
     def from_matrix(
@@ -100,21 +130,40 @@ class TSP(Problem):
         fixed_edges: Any = None,
         symmetric: bool | None = None,
     ) -> "TSP":
-        """Cities at given distances: a square array, whose rows are the origins.
+        """Build a tour of cities at given distances.
 
-        The diagonal is ignored, and inf forbids an edge. A DataFrame's rows and columns are
-        joined by name, and there a missing value forbids the edge too.
+        Args:
+            distances: A square array whose rows are the origins, a condensed matrix as SciPy's
+                `pdist` returns it, or a DataFrame, whose rows and columns are joined by name. The
+                diagonal is ignored. An edge is forbidden by inf, or by a DataFrame's empty cell.
+            closed: False for an open path.
+            start: The first city: its name, or its position if the names are not numbers.
+            end: The last city of an open path.
+            labels: The cities' names, in order.
+            fixed_edges: Pairs of positions that the tour must join, directed if it is one-way.
+            symmetric: True mirrors a triangle or a cell that is left out, and False takes every
+                distance as one-way. By default a matrix is symmetric if it is so but for rounding.
+
+        Raises:
+            InputError: The matrix is not square or holds NaN, one triangle is zero or empty and
+                `symmetric` is None, two distances disagree and `symmetric` is True, or no tour
+                can have these ends and fixed edges.
         """
-        if is_data_frame(distances):
+        if is_pandas(distances, "DataFrame"):
             checks.check_size(len(distances), matrix=True)
             distances, own_names = frame_matrix(distances)
-            labels = own_names if labels is None else labels
-        names = _labels_for(checks.count_rows(distances, "the matrix"), labels, matrix=True)
+            if labels is None:
+                labels = own_names
+            elif order := label_order(labels := Labels(labels).names, own_names):
+                distances = distances[np.ix_(order, order)]
+        distances = checks.uncondensed(distances)
+        names = _city_labels(labels, checks.count_rows(distances, "the matrix"), matrix=True)
         matrix, two_way, integral = checks.checked_matrix(distances, symmetric, names.show)
         if symmetric is not None and not symmetric and fixed_edges is not None:
+            # Equal distances are searched as symmetric, unless fixed edges need a direction.
             two_way = two_way and not checks.count_rows(fixed_edges, "fixed_edges")
         problem = cls(matrix_metric(matrix), "EXPLICIT", None, two_way, integral, names)
-        return problem._fixing(fixed_edges).with_ends(closed, start, end)
+        return problem._with_fixed_edges(fixed_edges).with_ends(closed, start, end)
 
     @classmethod
     def from_graph(
@@ -124,22 +173,55 @@ class TSP(Problem):
         closed: bool = True,
         start: Hashable | None = None,
         end: Hashable | None = None,
+        *,
+        nodes: Iterable[Hashable] | None = None,
     ) -> "TSP":
-        """The nodes of a networkx graph, directed or not.
+        """Build a tour of the nodes of a networkx graph, or of some of them.
 
-        `weight` is an edge attribute, a function of (u, v, data), or None to count edges. In an
-        incomplete graph each leg is a shortest path, which `walk` spells out.
+        Each leg is a shortest path, which `walk` spells out. Only a complete graph without
+        `nodes` keeps its own weights. The nodes' attributes x and y, if any, become the `layout`.
+
+        Args:
+            graph: Any networkx graph: directed or not, with or without parallel edges.
+            weight: An edge attribute, a function of (u, v, one edge's attributes) that returns a
+                length or None to hide the edge, or None to count edges. If no edge has the
+                default, "weight", then "length" is used, as osmnx writes it.
+            closed: False for an open path.
+            start: The first node.
+            end: The last node of an open path.
+            nodes: The nodes to visit, in the order of their positions. By default all.
+
+        Raises:
+            InputError: An edge has no length or a negative one, a node is unknown or chosen
+                twice, or the nodes to visit are not connected.
         """
-        nodes = graph_nodes(graph)
-        matrix, roads = graph_distances(graph, nodes, weight, closed)
-        labels = None if nodes == list(range(len(nodes))) else nodes
+        all_nodes, stops = roads.graph_nodes(graph, nodes)
+        edges = graph_edges(graph, all_nodes, weight)
+        matrix = roads.complete_matrix(edges, len(all_nodes)) if nodes is None else None
+        source, reading = None, edges.measure
+        if matrix is None:
+            matrix, source = roads.shortest_paths(edges, all_nodes, stops, closed)
+            reading = f"shortest paths among {len(all_nodes):,} nodes, by {edges.measure}"
+        names = all_nodes.take(stops)
+        labels = None if names == list(range(len(names))) else names
         problem = cls.from_matrix(matrix, closed, start, end, labels=labels, symmetric=False)
-        return replace(problem, source=roads)
+        points = roads.node_points(graph, names)
+        layout = None if points is None else Layout(*points)
+        return replace(problem, source=source, layout=layout, reading=reading)
 
     def with_ends(
         self, closed: bool = True, start: Hashable | None = None, end: Hashable | None = None
     ) -> "TSP":
-        """The same cities as a closed tour or an open path, from `start` and to `end` if given."""
+        """Return the same cities as a closed tour or an open path, with other ends.
+
+        Args:
+            closed: False for an open path.
+            start: The first city: its name, or its position if the names are not numbers.
+            end: The last city of an open path.
+
+        Raises:
+            InputError: A city is unknown, or no tour can have these ends and the fixed edges.
+        """
         if not isinstance(closed, bool | np.bool_):
             raise InputError(f"closed must be True or False, not {closed!r}")
         first, last = (
@@ -151,19 +233,19 @@ class TSP(Problem):
             raise InputError("an open path cannot end where it starts; ask for a closed tour")
         if len(self.fixed_edges):
             ends = None if closed else (first, last)
-            checks.check_fixed_paths(
+            check_fixed_paths(
                 self.fixed_edges, self.size, not self.symmetric, ends, self.labels.show
             )
         return replace(self, closed=bool(closed), start=first, end=None if closed else last)
 
-    def _fixing(self, fixed_edges: Any) -> "TSP":
-        edges = checks.checked_fixed_edges(fixed_edges, self.size, not self.symmetric)
+    def _with_fixed_edges(self, fixed_edges: Any) -> "TSP":
+        edges = checked_fixed_edges(fixed_edges, self.size, not self.symmetric)
         if not self.metric.has_points and np.isinf(self.metric.data[tuple(edges.T)]).any():
             raise InputError("a fixed edge is also forbidden")
         return replace(self, fixed_edges=edges)
 
     def reordered(self, order: NDArray[np.int64]) -> "TSP":
-        """The same problem, with the city now at `order[i]` at position i."""
+        """Return the same problem with the city now at `order[i]` at position i."""
         rank = np.argsort(order)
         data = self.metric.data
         data = data[order] if self.metric.has_points else data[np.ix_(order, order)]
@@ -171,7 +253,7 @@ class TSP(Problem):
             self,
             metric=self.metric._replace(data=data),
             points=None if self.points is None else self.points[order],
-            labels=Labels(self.labels.take(order)),
+            labels=Labels(self.labels.take(order), self.labels.given),
             fixed_edges=rank[self.fixed_edges],
             start=None if self.start is None else int(rank[self.start]),
             end=None if self.end is None else int(rank[self.end]),
@@ -179,71 +261,134 @@ class TSP(Problem):
             source=None,
         )
 
+    @cached_property
+    def placeholder_threshold(self) -> float:
+        """The least matrix entry that stands for "no way", such as 1e9; inf if none does."""
+        return math.inf if self.metric.has_points else placeholder_threshold(self.metric.data)
+
+    def without_placeholders(self) -> "TSP":
+        """Return the problem with inf for each placeholder that is not a fixed edge."""
+        if self.placeholder_threshold == math.inf:
+            return self
+        given = self.metric.data
+        matrix = np.where(given < self.placeholder_threshold, given, np.inf)
+        tails, heads = self.fixed_edges.T
+        matrix[tails, heads] = given[tails, heads]
+        if self.symmetric:
+            matrix[heads, tails] = given[heads, tails]
+        return replace(self, metric=matrix_metric(matrix), integral=checks.is_integral(matrix))
+
     @property
     def size(self) -> int:
+        """The number of cities."""
         return len(self.labels)
 
+    def distance(self, origin: Hashable, destination: Hashable) -> float:
+        """Return the distance from one city to another, each given as `start` is.
+
+        Raises:
+            InputError: A city is unknown.
+        """
+        ends = map(self.labels.position_or_index, (origin, destination))
+        return float(self.distances(*ends))
+
+    def distances(
+        self, origins: ArrayLike | None = None, destinations: ArrayLike | None = None
+    ) -> NDArray[np.float64]:
+        """Return the distances between chosen pairs of cities, or the whole matrix.
+
+        Args:
+            origins: Positions, in an array of any shape. For names, see `positions`.
+            destinations: Positions, which broadcast against `origins` as NumPy's arrays do.
+
+        Returns:
+            A new array, with 0 from a city to itself and inf for a forbidden edge. Without
+            arguments it is the (n, n) matrix, whose rows are the origins.
+
+        Raises:
+            InputError: Only one argument is given, a position is out of range, or there are more
+                pairs than in a matrix of 20,000 cities.
+        """
+        if origins is None and destinations is None:
+            destinations = np.arange(self.size)
+            origins = destinations[:, None]
+        origins, destinations = checks.checked_pairs(origins, destinations, self.size)
+        return self._lengths(origins, destinations)
+
+    def _lengths(self, origins: Solution, destinations: Solution) -> NDArray[np.float64]:
+        lengths = distances(self.metric, origins, destinations)
+        lengths[origins == destinations] = 0.0  # GEO puts a city 1 km from itself
+        return lengths
+
     def positions(self, labels: Iterable[Hashable]) -> Solution:
-        """The solution that visits these labels in turn: the inverse of `labeled`."""
-        return np.fromiter(map(self.labels.position, labels), np.int64)
+        """Return the solution that visits these labels in turn: the inverse of `labeled`.
+
+        Raises:
+            InputError: A label is no city's.
+        """
+        return self.labels.positions(labels)
 
     def as_solution(self, answer: Any) -> Solution:
-        """Whole numbers are positions, from 0. Anything else is taken for labels."""
+        """Convert a sequence of cities to an array of positions.
+
+        Args:
+            answer: Positions from 0, or labels. Whole numbers are positions, unless they come
+                from `labeled`, or do not fit as positions and do as labels.
+
+        Raises:
+            InputError: The answer is not a flat sequence, or a label is unknown.
+        """
         if isinstance(answer, str | bytes | set | dict) or not isinstance(answer, Iterable):
             raise InputError(f"a tour is a sequence of cities, not {type(answer).__name__}")
         if isinstance(answer, np.ndarray) and answer.ndim != 1:
             raise InputError(f"a tour is a flat sequence of cities, not of shape {answer.shape}")
-        cities = answer if isinstance(answer, np.ndarray) else list(answer)
-        try:
-            array = np.asarray(cities)
-        except ValueError:  # labels of several shapes
-            return self.positions(cities)
-        if array.ndim != 1 or array.dtype.kind not in "iuf":
-            return self.positions(cities)
-        if array.dtype.kind == "f" and not np.all(
-            (array == np.floor(array)) & (abs(array) < 2**62)
-        ):
-            return self.positions(array.tolist())
-        return array.astype(np.int64, copy=False)
+        return self.labels.read_order(answer if isinstance(answer, np.ndarray) else list(answer))
 
     def known_cities(self, order: Solution) -> Solution:
-        """An order without the positions that are out of range."""
+        """Return an order without the positions that are out of range."""
         if len(order) == 0 or (order.min() >= 0 and order.max() < self.size):
             return order
         return order[(order >= 0) & (order < self.size)]
 
     def edges(self, order: Solution) -> tuple[Solution, Solution]:
-        """The origin and the destination of each leg, with the return if the tour is closed."""
+        """Return each leg's origin and destination, with the way back if the tour is closed."""
         return (order, np.roll(order, -1)) if self.closed else (order[:-1], order[1:])
 
     def legs(self, order: Solution) -> NDArray[np.float64]:
-        """The length of each of `edges(order)`."""
-        origins, destinations = self.edges(self.known_cities(np.asarray(order)))
-        lengths = distances(self.metric, origins, destinations)
-        lengths[origins == destinations] = 0.0  # GEO puts a city 1 km from itself
-        return lengths
+        """Return the length of each of `edges(order)`."""
+        return self._lengths(*self.edges(self.known_cities(np.asarray(order))))
 
     def objective(self, solution: Solution) -> float:
+        """Return a tour's length: an int if distances are whole, and inf past a forbidden edge."""
         # The wider sum keeps a tour's length from depending on where it begins.
         length = float(self.legs(solution).sum(dtype=np.longdouble))
         return int(length) if self.integral and np.isfinite(length) else length
 
     def violations(self, solution: Solution) -> list[Violation]:
+        """Return one violation for each way in which an order of cities is not a tour."""
         return list(tour_violations(self, solution))
 
     def labeled(self, solution: Solution) -> list[Any]:
+        """Return the cities' names, in the order of a solution."""
         return self.labels.take(self.known_cities(np.asarray(solution, np.int64)))
 
     def walk(self, solution: Any) -> list[Any]:
-        """The labels of every city passed: the return too, and nodes on the way in a graph."""
+        """Return the name of every city passed: the way back too, and a graph's nodes on the way.
+
+        Args:
+            solution: A tour, in any form that `as_solution` takes.
+
+        Raises:
+            InputError: The solution is not a sequence of known cities.
+        """
         order = self.known_cities(self.as_solution(solution))
-        passed = order[:1].tolist()
-        for origin, destination, length in zip(*self.edges(order), self.legs(order), strict=True):
-            on_roads = isinstance(self.source, Roads)
-            passed += self.source.path(origin, destination, length) if on_roads else [destination]
-        return self.labels.take(np.array(passed, np.int64))
+        passed = np.r_[order, order[:1]] if self.closed else order
+        if isinstance(self.source, roads.Roads):
+            return self.source.walk(passed)
+        return self.labels.take(passed)
 
     def fingerprint(self) -> str | None:
+        """Return a hash of the distances and the fixed edges, or None for an open path."""
         return self._content_hash if self.closed else None
 
     @cached_property
@@ -259,6 +404,7 @@ class TSP(Problem):
         return digest.hexdigest()
 
     def describe(self) -> str:
+        """Return the number of cities, the kind of distances, and whether the path is open."""
         matrix = "symmetric matrix" if self.symmetric else "asymmetric matrix"
         words = [
             "1 city" if self.size == 1 else f"{self.size:,} cities",
@@ -270,9 +416,6 @@ class TSP(Problem):
         return f"<TSP{f' {self.name}' if self.name else ''}: {self.describe()}>"
 
 
-def _labels_for(size: int, labels: Iterable[Hashable] | None, matrix: bool) -> Labels:
+def _city_labels(labels: Iterable[Hashable] | None, size: int, matrix: bool) -> Labels:
     checks.check_size(size, matrix=matrix)
-    names = Labels(range(size), given=False) if labels is None else Labels(labels)
-    if len(names) != size:
-        raise InputError(f"there are {len(names):,} labels for {size:,} cities")
-    return names
+    return labels_for(labels, size, "city", "cities")

@@ -1,6 +1,8 @@
-"""What a tour problem accepts: size limits, and checks of points, matrices and fixed edges."""
+"""What a tour problem accepts: size limits, and checks of points and matrices."""
 
+import math
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,33 +12,37 @@ from nnopt.errors import InputError
 from nnopt.geometry.distance import RULES
 from nnopt.problems.symmetry import BAND_ROWS, even_out_rounding, is_symmetric, mirror_triangle
 
-MAX_POINTS = 10_000_000
-MAX_COORDINATES = 50_000_000
-MAX_MATRIX_CITIES = 20_000
+MAX_POINTS = 10_000_000  # cities with coordinates, whose memory is linear
+MAX_COORDINATES = 50_000_000  # of all cities together: 400 MB
+MAX_MATRIX_CITIES = 20_000  # 3.2 GB, at 8 bytes for each pair
 EXACT_TOTAL = 2**53  # float64 holds every whole number up to here
-_LARGEST = 1e150  # squares stay finite and, at the reciprocal, above zero
+MAX_MAGNITUDE = 1e150  # its square is still finite, and that of its reciprocal above zero
 
 CityName = Callable[[int], str]
 
 
-def check_size(cities: int, *, matrix: bool) -> None:
+def check_size(cities: int, *, matrix: bool, advice: str = "") -> None:
     """Refuse a number of cities before anything of that size is built."""
     limit = MAX_MATRIX_CITIES if matrix else MAX_POINTS
     if cities > limit:
         kind = "a matrix or graph" if matrix else "coordinates"
-        raise InputError(f"{cities:,} cities are too many: the limit for {kind} is {limit:,}")
+        raise InputError(
+            f"{cities:,} cities are too many: the limit for {kind} is {limit:,}{advice}"
+        )
     if cities < 1:
         raise InputError("there are no cities")
 
 
 def count_rows(table: Any, what: str) -> int:
+    """Return a table's length without converting it, so that its size can be checked first."""
     try:
         return len(table)
     except TypeError:
         raise InputError(f"{what} must be a dense 2-D array, not {type(table).__name__}") from None
 
 
-def _number_table(table: Any, what: str) -> NDArray[Any]:
+def number_table(table: Any, what: str) -> NDArray[Any]:
+    """Return a table as a 2-D array that may hold numbers, or refuse it as `what`."""
     try:
         array = np.asarray(table)
     except ValueError:
@@ -56,7 +62,7 @@ def _float_copy(array: NDArray[Any], what: str) -> NDArray[np.float64]:
 
 
 def known_rule(rule: Any) -> str:
-    """A rule's name as `RULES` spells it."""
+    """Return a rule's name as `RULES` spells it, or refuse it."""
     for name in RULES:
         if isinstance(rule, str) and rule.lower() == name.lower():
             return name
@@ -64,8 +70,8 @@ def known_rule(rule: Any) -> str:
 
 
 def checked_points(points: Any, rule: str, name_of: CityName) -> NDArray[np.float64]:
-    """A private (n, d) copy of the points, with d >= 2."""
-    array = _number_table(points, "the points")
+    """Return a private (n, d) copy of the points, with d >= 2."""
+    array = number_table(points, "the points")
     needed, given = RULES[rule].dimensions, array.shape[1]
     if given == 0 or needed not in (None, given):
         raise InputError(f"{rule} takes {needed or 'some'} coordinates for each city, not {given}")
@@ -77,23 +83,35 @@ def checked_points(points: Any, rule: str, name_of: CityName) -> NDArray[np.floa
     if np.ma.isMaskedArray(points):
         array[np.ma.getmaskarray(points)] = np.nan
     largest = np.maximum(array.max(), -array.min())
-    if not largest <= _LARGEST:
-        city, axis = np.argwhere(~(np.abs(array) <= _LARGEST))[0]
+    if not largest <= MAX_MAGNITUDE:
+        city, axis = np.argwhere(~(np.abs(array) <= MAX_MAGNITUDE))[0]
         raise InputError(
             f"city {name_of(city)} has the coordinate {array[city, axis]}; "
-            f"coordinates must be finite, and at most {_LARGEST:g}"
+            f"coordinates must be finite, and at most {MAX_MAGNITUDE:g}"
         )
-    if 0 < largest < 1 / _LARGEST:
-        raise InputError(f"all coordinates are below {1 / _LARGEST:g}; scale them up")
+    if 0 < largest < 1 / MAX_MAGNITUDE:
+        raise InputError(f"all coordinates are below {1 / MAX_MAGNITUDE:g}; scale them up")
     if rule == "haversine":
         check_degrees(array, name_of)
+    elif rule == "cosine":
+        _check_directions(array, name_of)
     elif RULES[rule].integral and rule != "GEO":
         spans = sum(float(np.ptp(column)) for column in array.T)
         _check_total(len(array) * (spans + 1), "scale the points down, or use an unrounded metric")
     return array if given > 1 else np.column_stack([array, np.zeros(len(array))])
 
 
+def _check_directions(points: NDArray[np.float64], name_of: CityName) -> None:
+    has_direction = points.any(axis=1)
+    if not has_direction.all():
+        raise InputError(
+            f"city {name_of(int(has_direction.argmin()))} has only zeros for coordinates, "
+            "so it has no cosine distance"
+        )
+
+
 def check_degrees(points: NDArray[np.float64], name_of: CityName) -> None:
+    """Refuse points that cannot be latitude and longitude, in degrees."""
     for column, what, limit in zip(points.T, ("latitude", "longitude"), (90, 360), strict=True):
         city = int(np.abs(column).argmax())
         if abs(column[city]) > limit:
@@ -101,6 +119,31 @@ def check_degrees(points: NDArray[np.float64], name_of: CityName) -> None:
                 f"city {name_of(city)} has the {what} {column[city]:g}, beyond ±{limit}; "
                 "points are latitude, then longitude, in degrees"
             )
+
+
+def uncondensed(distances: Any) -> Any:
+    """Return SciPy's condensed matrix, a flat upper triangle, as a square.
+
+    Anything else comes back as it is.
+    """
+    is_flat_list = (
+        isinstance(distances, list | tuple) and distances and isinstance(distances[0], Real)
+    )
+    if not is_flat_list and getattr(distances, "ndim", None) != 1:
+        return distances
+    pairs = count_rows(distances, "the matrix")
+    size = (1 + math.isqrt(1 + 8 * pairs)) // 2
+    if size * (size - 1) // 2 != pairs:
+        raise InputError(
+            f"the matrix must be square, or condensed to n(n - 1)/2 distances, not {pairs:,}"
+        )
+    check_size(size if pairs else 0, matrix=True)
+    from scipy.spatial.distance import squareform
+
+    flat = number_table([distances], "the matrix")[0]
+    if np.ma.isMaskedArray(distances):
+        flat = np.where(np.ma.getmaskarray(distances), np.inf, flat)
+    return squareform(flat)
 
 
 def checked_matrix(
@@ -113,7 +156,7 @@ def checked_matrix(
     if not isinstance(symmetric, bool | np.bool_ | None):
         raise InputError(f"symmetric must be True, False or None, not {symmetric!r}")
     symmetric = None if symmetric is None else bool(symmetric)
-    given = _number_table(distances, "the matrix")
+    given = number_table(distances, "the matrix")
     if given.shape[0] != given.shape[1]:
         raise InputError(f"the matrix must be square, not {given.shape[0]} by {given.shape[1]}")
     matrix = _float_copy(given, "the matrix")
@@ -135,17 +178,23 @@ def checked_matrix(
     return matrix, found_symmetric, whole and longest_tour < EXACT_TOTAL
 
 
+def is_integral(matrix: NDArray[np.float64]) -> bool:
+    """Whether every tour of a checked matrix has a whole length that adds up exactly."""
+    whole, longest_tour = _check_entries(matrix, str)
+    return whole and longest_tour < EXACT_TOTAL
+
+
 def _check_entries(matrix: NDArray[np.float64], name_of: CityName) -> tuple[bool, float]:
     """Refuse NaN and overflow. Return whether all entries are whole, and a cap on any tour."""
     whole, longest_tour = True, 0.0
     for first in range(0, len(matrix), BAND_ROWS):
         band = matrix[first : first + BAND_ROWS]
         sizes = np.where(band == np.inf, 0.0, np.abs(band))
-        if not sizes.max() <= _LARGEST:
-            row, column = np.argwhere(~(sizes <= _LARGEST))[0]
+        if not sizes.max() <= MAX_MAGNITUDE:
+            row, column = np.argwhere(~(sizes <= MAX_MAGNITUDE))[0]
             raise InputError(
                 f"the distance from {name_of(first + row)} to {name_of(column)} is "
-                f"{band[row, column]}; give a number up to {_LARGEST:g}, or inf to forbid the edge"
+                f"{band[row, column]}; give a number up to {MAX_MAGNITUDE:g}, or inf to forbid the edge"
             )
         longest_tour += float(sizes.max(axis=1).sum())
         whole = whole and np.array_equal(sizes, np.floor(sizes))
@@ -157,45 +206,23 @@ def _check_total(longest_tour: float, advice: str) -> None:
         raise InputError(f"a tour could be longer than 2^53, too large to add up exactly; {advice}")
 
 
-def checked_fixed_edges(edges: Any, size: int, directed: bool) -> NDArray[np.int64]:
-    """Distinct pairs of positions, as a (k, 2) array."""
-    if edges is None or count_rows(edges, "fixed_edges") == 0:
-        return np.empty((0, 2), np.int64)
-    pairs = _number_table(edges, "fixed_edges")
-    if (
-        pairs.shape[1] != 2
-        or pairs.dtype.kind not in "iu"
-        or pairs.min() < 0
-        or pairs.max() >= size
-    ):
-        raise InputError(f"fixed_edges must be pairs of positions from 0 to {size - 1}")
-    return np.unique(pairs if directed else np.sort(pairs), axis=0).astype(np.int64)
-
-
-def check_fixed_paths(
-    edges: NDArray[np.int64],
-    size: int,
-    directed: bool,
-    open_ends: tuple[int | None, int | None] | None,
-    name_of: CityName,
-) -> None:
-    """Refuse fixed edges that no tour can hold. `open_ends` is None for a closed tour."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    leaving, arriving = (np.bincount(side, minlength=size) for side in edges.T)
-    start, end = open_ends or (None, None)
-    if start is not None:
-        arriving[start] += 1
-    if end is not None:
-        leaving[end] += 1
-    crowded = np.maximum(leaving, arriving) > 1 if directed else leaving + arriving > 2
-    if crowded.any():
-        raise InputError(f"city {name_of(int(crowded.argmax()))} has too many fixed edges")
-    graph = coo_array((np.ones(len(edges)), tuple(edges.T)), shape=(size, size))
-    pieces, piece_of = connected_components(graph, directed=False)
-    is_whole_tour = pieces == 1 and len(edges) == size and open_ends is None
-    if len(edges) > size - pieces and not is_whole_tour:
-        raise InputError("the fixed edges form a cycle that is not the whole tour")
-    if start is not None and end is not None and pieces > 1 and piece_of[start] == piece_of[end]:
-        raise InputError("the fixed edges lead from the start to the end, past the other cities")
+def checked_pairs(origins: Any, destinations: Any, size: int) -> list[NDArray[np.int64]]:
+    """Return two arrays of valid positions, which broadcast to an allowed number of pairs."""
+    sides = [np.asarray(origins), np.asarray(destinations)]
+    for side in sides:
+        if side.size and (side.dtype.kind not in "iu" or side.min() < 0 or side.max() >= size):
+            raise InputError(
+                f"origins and destinations must both be positions from 0 to {size - 1}; "
+                "convert names with problem.positions(names)"
+            )
+    try:
+        pairs = math.prod(np.broadcast_shapes(sides[0].shape, sides[1].shape))
+    except ValueError:
+        shapes = " and ".join(str(side.shape) for side in sides)
+        raise InputError(f"origins and destinations of shapes {shapes} do not pair up") from None
+    if pairs > MAX_MATRIX_CITIES**2:
+        raise InputError(
+            f"{pairs:,} distances are too many: the limit is a matrix of {MAX_MATRIX_CITIES:,} "
+            "cities; ask for some origins at a time"
+        )
+    return [side.astype(np.int64, copy=False) for side in sides]

@@ -2,10 +2,11 @@
 
 import difflib
 import unicodedata
+import warnings
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,29 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 
+MAX_NAMES_SEARCHED = 10_000  # for a similar name to suggest, which must not delay the error
+
+
+class NumberName(int):
+    """A name that is a whole number, marked so that it is never taken for a position."""
+
+    __slots__ = ()
+
 
 class Labels:
-    """Distinct names in order. A `range` stays one, so that numbering a million costs nothing."""
+    """Distinct names in order. A `range` stays one, so that numbering a million costs nothing.
 
-    def __init__(self, names: Iterable[Hashable], given: bool = True) -> None:
-        self.given = given  # False where positions stand in for names
+    Args:
+        names: The name of each position.
+        given: False where the names only stand in for positions.
+        noun: What one name stands for, in messages.
+
+    Raises:
+        InputError: The names are not hashable, or not distinct.
+    """
+
+    def __init__(self, names: Iterable[Hashable], given: bool = True, noun: str = "city") -> None:
+        self.given, self.noun = given, noun
         self.names: Sequence[Any]
         if isinstance(names, range):
             self.names = names
@@ -30,43 +48,63 @@ class Labels:
             raise InputError(f"labels must be a sequence of names: {error}") from None
         if distinct < len(self.names):
             name, count = Counter(self.names).most_common(1)[0]
-            raise InputError(f"the name {name!r} occurs {count} times; names must be distinct")
-        self._array = np.fromiter(self.names, object, len(self.names))
+            raise InputError(f"the name {name!r} occurs {count} times; names must all differ")
 
     def __len__(self) -> int:
         return len(self.names)
 
-    def take(self, positions: NDArray[np.int64]) -> list[Any]:
+    def __contains__(self, name: Any) -> bool:
+        return self._find(name) is not None
+
+    @cached_property
+    def shadow_positions(self) -> bool:
+        """Whether the names are 0 to n - 1 out of order, so that a number has two meanings."""
+        numbers = range(len(self))
         if isinstance(self.names, range):
-            return (self.names.start + self.names.step * positions).tolist()
-        return self._array[positions].tolist()
+            return self.names != numbers and self.names == numbers[::-1]
+        if not self.names or not isinstance(self.names[0], Real):
+            return False
+        return self.names != list(numbers) and set(self.names).issuperset(numbers)
+
+    def take(self, positions: NDArray[np.int64]) -> list[Any]:
+        """Return the names at these positions, in a form that `read_order` always reads back."""
+        if isinstance(self.names, range):
+            names = (self.names.start + self.names.step * positions).tolist()
+        else:
+            names = self._array[positions].tolist()
+        return list(map(NumberName, names)) if self.shadow_positions else names
 
     def show(self, position: int) -> str:
-        """One name, for a message."""
+        """Return one name, for a message."""
         return repr(self.names[position])
 
     def position(self, name: Any) -> int:
-        """Where a name stands."""
-        name = name.item() if isinstance(name, np.number | np.str_) else name
-        if isinstance(self.names, range):
-            if _is_integer(name) and int(name) in self.names:
-                return self.names.index(int(name))
-            raise InputError(
-                f"there is no city {name!r}; they run from {self.names[0]} to {self.names[-1]}"
-            )
+        """Return where a name stands, or raise `InputError`."""
+        found = self._find(name)
+        if found is None:
+            raise self._unknown(name)
+        return found
+
+    def positions(self, names: Iterable[Hashable]) -> NDArray[np.int64]:
+        """Return where each of some names stands, or raise `InputError`."""
+        if not isinstance(names, Iterable):
+            raise InputError(f"expected a list of {self.noun}s, not {names!r:.60}")
+        if isinstance(names, np.ndarray) and self.names == range(len(self)) and self._fit(names):
+            return names.astype(np.int64)
+        names = list(names)
         try:
-            return self._positions[name]
+            return np.fromiter(map(self._index.__getitem__, names), np.int64)
         except (KeyError, TypeError):
-            raise self._unknown(name) from None
+            return np.fromiter(map(self.position, names), np.int64)
 
     def position_or_index(self, city: Any) -> int:
-        """Where a name stands. If no name is a number, a number is itself a position."""
-        if _is_integer(city) and not any(_is_integer(name) for name in self.names):
+        """Return where a name stands. If no name is a number, a number is itself a position."""
+        if _is_integer(city) and city not in self and not any(map(_is_integer, self.names)):
             return Labels(range(len(self))).position(city)
         return self.position(city)
 
     def named(self, text: str) -> Any:
-        """The name that is written as `text`, on a command line or in a file."""
+        """Return the name that is written as `text`, on a command line or in a file."""
         if isinstance(self.names, range):
             digits = text.strip()
             number = int(digits) if digits.isdecimal() and len(digits) < 19 else text
@@ -75,22 +113,129 @@ class Labels:
             raise self._unknown(text)
         return self._by_text[name_key(text)]
 
+    def read_order(self, entries: Sequence[Any] | NDArray[Any]) -> NDArray[np.int64]:
+        """Read a list of positions, or of names, as positions. They may be out of range.
+
+        Whole numbers are positions, unless they came from `take` or fit the names better. An
+        array, as a result's solution is, stays positions if any of its numbers can be one.
+        """
+        numbers = _whole_numbers(entries)
+        if (
+            numbers is None
+            and len(entries)
+            and all(isinstance(e, bool | np.bool_) for e in entries)
+        ):
+            raise InputError("expected positions or names, not True and False")
+        if numbers is None or self._numbers_are_names(entries, numbers):
+            return self.read_names(entries)
+        if len(numbers) and not isinstance(entries, np.ndarray):
+            self.warn_if_shadowed("a plain list of numbers", "`problem.positions(names)` for names")
+        return numbers
+
+    def read_names(self, names: Iterable[Any]) -> NDArray[np.int64]:
+        """Like `positions`, for the names in a solution, which JSON may have turned into text."""
+        return self.positions(
+            [self.named(n) if isinstance(n, str) and n not in self._index else n for n in names]
+        )
+
+    def read_values(self, by_name: Mapping[Any, Any]) -> list[Any]:
+        """Return the values of a dict that has every name, in the order of the names."""
+        if len(by_name) == len(self) and all(map(by_name.__contains__, self.names)):
+            return [by_name[name] for name in self.names]
+        values = dict(zip(self.read_names(by_name).tolist(), by_name.values(), strict=True))
+        if len(values) < len(by_name):
+            raise InputError(f"the solution names a {self.noun} twice")
+        if len(values) < len(self):
+            absent = next(position for position in range(len(self)) if position not in values)
+            raise InputError(f"the solution has no value for {self.show(absent)}")
+        return [values[position] for position in range(len(self))]
+
+    def warn_if_shadowed(self, what: str, by_name: str) -> None:
+        """Warn that `what` is read by position, if reading it by name would be as apt."""
+        if self.given and self.shadow_positions:
+            warnings.warn(
+                f"the {self.noun} names are 0 to {len(self) - 1} in another order, and {what} is "
+                f"read by position; pass a NumPy array to mean positions, or {by_name}",
+                stacklevel=2,
+            )
+
+    def _numbers_are_names(self, entries: Any, numbers: NDArray[np.int64]) -> bool:
+        is_array = isinstance(entries, np.ndarray)
+        if self.shadow_positions:
+            return not is_array and any(isinstance(entry, NumberName) for entry in entries)
+        if self._fit(numbers):
+            return False
+        as_positions = np.count_nonzero((numbers >= 0) & (numbers < len(self)))
+        if is_array and as_positions:
+            return False
+        return sum(map(self._index.__contains__, numbers.tolist())) > as_positions
+
+    def _fit(self, numbers: NDArray[Any]) -> bool:
+        """Whether an array is a flat list of valid positions."""
+        if numbers.ndim != 1 or numbers.dtype.kind not in "iu":
+            return False
+        return len(numbers) == 0 or bool(numbers.min() >= 0 and numbers.max() < len(self))
+
+    def _find(self, name: Any) -> int | None:
+        if isinstance(self.names, range):
+            is_known = _is_integer(name) and int(name) in self.names
+            return self.names.index(int(name)) if is_known else None
+        try:
+            return self._index.get(_with_tuples(name))
+        except TypeError:
+            return None
+
     @cached_property
-    def _positions(self) -> dict[Any, int]:
-        return {name: position for position, name in enumerate(self.names)}
+    def _array(self) -> NDArray[np.object_]:
+        return np.fromiter(self.names, object, len(self.names))
+
+    @cached_property
+    def _index(self) -> dict[Any, int]:
+        return dict(zip(self.names, range(len(self)), strict=True))
 
     @cached_property
     def _by_text(self) -> dict[str, Any]:
         return {name_key(name): name for name in self.names}
 
     def _unknown(self, name: Any) -> InputError:
-        similar = difflib.get_close_matches(str(name), map(str, self.names[:10_000]), n=1)
-        hint = f"; did you mean {similar[0]!r}?" if similar else ""
-        return InputError(f"there is no city {name!r}{hint}")
+        name = name.item() if isinstance(name, np.number | np.str_) else name
+        if isinstance(self.names, range) and self.names:
+            hint = f"; they run from {self.names[0]} to {self.names[-1]}"
+        else:
+            texts = {str(known): known for known in self.names[:MAX_NAMES_SEARCHED]}
+            similar = difflib.get_close_matches(str(name), texts, n=1)
+            hint = f"; did you mean {texts[similar[0]]!r}?" if similar else ""
+        return InputError(f"there is no {self.noun} {name!r}{hint}")
+
+
+def _with_tuples(name: Any) -> Any:
+    """Undo what JSON does to a name that is a tuple."""
+    return tuple(map(_with_tuples, name)) if isinstance(name, list) else name
+
+
+def _whole_numbers(entries: Any) -> NDArray[np.int64] | None:
+    """Return a flat list of whole numbers as an array, and None for anything else."""
+    try:
+        array = np.asarray(entries)
+    except ValueError:  # names of several shapes
+        return None
+    if array.ndim != 1 or array.dtype.kind not in "iuf":
+        return None
+    if array.dtype.kind != "i" and not np.all((array == np.floor(array)) & (abs(array) < 2**62)):
+        return None
+    return array.astype(np.int64, copy=False)
+
+
+def labels_for(names: Iterable[Hashable] | None, size: int, noun: str, plural: str) -> Labels:
+    """Return the labels of `size` things. Without `names`, they are numbered from 0."""
+    labels = Labels(range(size) if names is None else names, names is not None, noun)
+    if len(labels) != size:
+        raise InputError(f"there are {len(labels):,} labels for {size:,} {plural}")
+    return labels
 
 
 def name_key(name: Any) -> str:
-    """What two spellings of one name share, such as 7 and "7", or two encodings of an accent."""
+    """Return what two spellings of a name share: 7 and "7", or two encodings of an accent."""
     return unicodedata.normalize("NFC", str(name).strip())
 
 
