@@ -1,27 +1,36 @@
 """A process that runs one job after another, and whose crash or hang costs only that job.
 
-Unlike `multiprocessing`, it does not import the user's script again, can be ended in the middle
-of a job, and ends with its parent even if that is killed.
+Each is a loky executor with one worker, since a crash fails all the jobs of an executor. Unlike
+`multiprocessing`, loky does not import the user's script again.
 """
 
-import contextlib
+import functools
 import os
 import pickle
-import queue
-import subprocess
-import sys
+import re
 import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import Any
 
-_START = "from nnopt.bench.child import serve; serve()"
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
-_ATTEMPTS = 2  # a process that was killed from outside is no fault of its job
+_ENVIRONMENT = {
+    "PYTHONSAFEPATH": "1",  # Files in the working folder must not shadow the standard library.
+    "PYTHONUNBUFFERED": "1",  # What a job prints before it crashes is still shown.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # loky would take compiled kernels for a leak and restart.
+}
+_ATTEMPTS = 2  # for each job, since a process that is killed from outside is no fault of its job
+_POLL_SECONDS = 0.05  # between checks that a job is on time and still wanted
+_PARENT_POLL_SECONDS = 0.5  # rare, since each check takes the GIL from a job that is being timed
 
 
 @dataclass(frozen=True)
 class Lost:
-    """Stands for the result of a job that raised an error, crashed or hung."""
+    """The result of a job that raised an error, crashed or hung."""
 
     cause: str
 
@@ -30,92 +39,65 @@ class Child:
     """Starts with its first job, and again after it has died. Use it from one thread at a time."""
 
     def __init__(self, threads: int) -> None:
-        self._threads = threads
-        self._process: subprocess.Popen[bytes] | None = None
-        self._closed = False
+        self._environment = _ENVIRONMENT | dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        self._executor: Any = None
 
-    def call(self, job: bytes, timeout: float | None) -> Any:
-        """The result of a pickled function without arguments, or else `Lost`."""
-        status = None
+    def call(self, job: bytes, timeout: float | None, cancelled: Callable[[], bool]) -> Any:
+        """Return the result of a pickled function without arguments, or else `Lost`.
+
+        The process is ended after `timeout` seconds, or as soon as `cancelled` returns true.
+        """
         for _ in range(_ATTEMPTS):
-            if self._closed:
-                break
-            late = threading.Event()
             try:
-                return _ask(self._process or self._started(), job, timeout, late)
-            except (EOFError, OSError, ValueError, pickle.UnpicklingError):
-                status = self._end()
-            if late.is_set():
+                return self._attempt(job, timeout, cancelled)
+            except BrokenProcessPool as error:
+                self.end()
+                status = re.search(r"\((-?\d+)\)", str(error))  # loky writes {SIGKILL(-9)}
+        return Lost(f"its process died with status {status[1] if status else 'unknown'}")
+
+    def end(self) -> None:
+        """Kill the process, and any that its jobs started."""
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=True)
+            self._executor = None
+
+    def _attempt(self, job: bytes, timeout: float | None, cancelled: Callable[[], bool]) -> Any:
+        if self._executor is None:
+            # In a process group of its own, the worker leaves Ctrl-C to its parent.
+            self._executor = ProcessPoolExecutor(1, env=self._environment, initializer=os.setpgrp)
+            # An empty job keeps the time to start out of the first job's timeout.
+            started = self._attempt(pickle.dumps(tuple), None, cancelled)
+            if isinstance(started, Lost):
+                return started
+        began = time.monotonic()
+        future = self._executor.submit(_run, job, os.getpid())
+        while not wait([future], _POLL_SECONDS).done:
+            if cancelled():
+                self.end()
+                return Lost("it was cancelled")
+            if timeout and time.monotonic() - began > timeout:
+                self.end()
                 return Lost(f"no answer after {timeout:g} s, so it was ended")
-        return Lost(f"its process died with status {status}")
-
-    def close(self) -> None:
-        """End the process, also in the middle of a job on another thread."""
-        self._closed = True
-        self._end()
-
-    def _started(self) -> "subprocess.Popen[bytes]":
-        limits = dict.fromkeys(_THREAD_VARIABLES, str(self._threads))
-        process = self._process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-c", _START],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | limits | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            process_group=0,  # Ctrl-C is the parent's business
-        )
-        assert process.stdout is not None
-        if not process.stdout.read(1) and process.wait() > 0:  # its start is on no job's clock
-            raise RuntimeError("a worker process could not start; its error stands above")
-        return process
-
-    def _end(self) -> int | None:
-        process, self._process = self._process, None
-        if process is None:
-            return None
-        process.kill()
-        with contextlib.suppress(OSError), process:  # closes the pipes, and waits
-            pass
-        return process.wait()
+        return future.result()
 
 
-def _ask(process: Any, job: bytes, timeout: float | None, late: threading.Event) -> Any:
-    def give_up() -> None:
-        late.set()
-        process.kill()
-
-    alarm = threading.Timer(min(timeout or 0, threading.TIMEOUT_MAX), give_up)
-    alarm.daemon = True
-    if timeout:
-        alarm.start()
+def _run(job: bytes, parent: int) -> Any:
+    _prepare_process(parent)
     try:
-        pickle.dump(job, process.stdin)
-        process.stdin.flush()
-        return pickle.load(process.stdout)
-    finally:
-        alarm.cancel()
+        return pickle.loads(job)()
+    except BaseException as error:
+        return Lost(f"{type(error).__name__}: {error}")
 
 
-def serve() -> None:
-    """The child's side. What solvers print goes to stderr, and they find nothing on stdin."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+@functools.cache
+def _prepare_process(parent: int) -> None:
+    """Send what jobs print to stderr, give them an empty stdin, and exit when the parent dies."""
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    jobs: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
-    def listen() -> None:
-        try:
-            while True:
-                jobs.put(pickle.load(requests))
-        finally:
-            os._exit(0)  # the parent is gone
+    def exit_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(_PARENT_POLL_SECONDS)
+        os._exit(0)
 
-    threading.Thread(target=listen, daemon=True).start()
-    reply = b"!"  # ready
-    while True:
-        with contextlib.suppress(BrokenPipeError):
-            replies.write(reply)
-            replies.flush()
-        try:
-            reply = pickle.dumps(pickle.loads(jobs.get())())
-        except Exception as error:
-            reply = pickle.dumps(Lost(f"{type(error).__name__}: {error}"))
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,99 +1,131 @@
-"""What makes two runs the same: a hash of the data, and of the solver's code and settings."""
+"""What makes two runs the same: hashes of the instance, the solver and nnopt itself.
 
-import contextlib
+A value is hashed by pickling it, leaving out only what differs from process to process. A
+difference that does not matter costs a repeated run, and never gives a stale row.
+"""
+
 import functools
 import hashlib
-import os
-from collections.abc import Iterator, Mapping, Set
-from types import CodeType, FunctionType, MethodType, ModuleType
+import inspect
+import io
+import re
+import threading
+import uuid
+import warnings
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-import numpy as np
+import cloudpickle
+from numba.extending import is_jitted
 from scipy import sparse
 
+from nnopt.bench.pickling import by_value, user_modules
 from nnopt.problems.base import Problem
 from nnopt.problems.tsp import TSP
 
-_PLAIN = (str, bytes, int, float, complex, range, os.PathLike, np.generic, type(None))
+_PACKAGE = Path(__file__).parents[1]
+_KEY_DIGITS = 24  # hexadecimal; 96 bits make a collision among millions of runs negligible
+_LOCKS = (type(threading.Lock()), type(threading.RLock()))
+_CACHED_FUNCTION = type(functools.cache(print))
+_RANDOM_CLASS_ID = re.compile("[0-9a-f]{32}")
+
+
+def short_hash(content: bytes) -> str:
+    """Return a hash that is short enough to be saved in every row."""
+    return hashlib.sha256(content).hexdigest()[:_KEY_DIGITS]
 
 
 def digest(value: Any) -> str:
-    """Equal for equal content, in any process."""
-    return _hashed(value, {}).hex()[:24]
+    """Return a hash of a value's pickled state, and of the source files of the code in it."""
+    hashed = hashlib.sha256()
+    pickler = _StablePickler(SimpleNamespace(write=hashed.update))
+    pickler.dump(value)
+    for content in sorted(file.read_bytes() for file in pickler.files if file.is_file()):
+        hashed.update(content)
+    return hashed.hexdigest()
 
 
-def _hashed(value: Any, known: dict[int, tuple[Any, bytes]]) -> bytes:
-    if id(value) not in known:
-        known[id(value)] = value, b"a cycle"  # held, so that its id stays its own
-        hashed = hashlib.sha256(type(value).__qualname__.encode())
-        if isinstance(value, _PLAIN):
-            hashed.update(ascii(value).encode())
-        elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            hashed.update(f"{value.dtype} {value.shape}".encode())
-            hashed.update(np.ascontiguousarray(value).reshape(-1).view(np.uint8).data)
-        else:
-            pieces = [_hashed(part, known) for part in _parts(value)]
-            hashed.update(b"".join(sorted(pieces) if isinstance(value, Set) else pieces))
-        known[id(value)] = value, hashed.digest()
-    return known[id(value)][1]
+def solver_digest(label: str, solver: Any) -> str:
+    """Return the `digest` of a solver, with the functions and data that it uses in user files.
 
-
-def _parts(value: Any) -> Any:
-    if isinstance(value, TSP):  # its fingerprint ignores the order of the cities, and the ends
-        ends = value.closed, value.start, value.end
-        return value.metric.data, value.rule, value.fixed_edges, ends
-    if isinstance(value, Problem) and (fingerprint := value.fingerprint()):
-        return [fingerprint]
-    if sparse.issparse(value):
-        entries = value.tocoo()
-        return entries.shape, entries.coords, entries.data
-    if isinstance(value, Mapping):
-        return value.items()
-    if isinstance(value, Set | list | tuple):
-        return value
-    if isinstance(value, np.ndarray):
-        return value.flat
-    if isinstance(value, functools.partial):
-        return value.func, value.args, value.keywords
-    if isinstance(value, MethodType):
-        return value.__func__, value.__self__
-    if isinstance(value, CodeType):
-        return value.co_code, value.co_consts, value.co_names
-    if isinstance(value, FunctionType):
-        return _function_parts(value)
-    if isinstance(value, type | ModuleType):
-        return [value.__name__]
-    if hasattr(value, "__wrapped__"):
-        return [value.__wrapped__]
-    if isinstance(value, Problem):
-        return [
-            (name, field)
-            for name, field in vars(value).items()
-            if not isinstance(getattr(type(value), name, None), functools.cached_property)
-        ]
-    methods = [one for one in vars(type(value)).values() if isinstance(one, FunctionType)]
+    If the solver cannot be pickled, a change to it cannot be seen. Then this warns, and returns a
+    hash that matches no other.
+    """
     try:
-        state = value.__reduce_ex__(4)  # all that pickle would keep
-    except Exception:  # a lock, an open file: no setting
-        state = None
-    return state, methods if callable(value) else None
+        with by_value(user_modules()):
+            return digest(solver)
+    except Exception as error:
+        warnings.warn(
+            f"saved runs of {label} are not reused, since it uses something that cannot be "
+            f"pickled ({error}); to resume, create that inside the solver's function",
+            stacklevel=2,
+        )
+        return uuid.uuid4().hex
 
 
-def _function_parts(function: FunctionType) -> Iterator[Any]:
-    """Its code, what it closes over, and the constants and functions of its file that it names."""
-    yield from (function.__code__, function.__defaults__, function.__kwdefaults__)
-    for cell in function.__closure__ or ():
-        with contextlib.suppress(ValueError):  # not yet assigned
-            yield cell.cell_contents
-    for name in _names(function.__code__):
-        used = function.__globals__.get(name)
-        beside = callable(used) and getattr(used, "__module__", None) == function.__module__
-        if beside or isinstance(used, (*_PLAIN, tuple, dict)):
-            yield used
+@functools.cache
+def package_digest() -> str:
+    """Return a hash of nnopt's source and shipped model, which can change within a version."""
+    files = sorted([*_PACKAGE.rglob("*.py"), *_PACKAGE.glob("tuning/weights/*.json")])
+    return short_hash(b"".join(file.read_bytes() for file in files))
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _names(inner)
+class _StablePickler(cloudpickle.Pickler):
+    """Writes the same bytes for the same state in every process. They are never loaded."""
+
+    def __init__(self, sink: Any) -> None:
+        super().__init__(sink)
+        self.files: set[Path] = set()
+
+    def persistent_id(self, value: Any) -> Any:
+        """Return a stand-in for the built-in values that `reducer_override` is not asked about."""
+        if type(value) is str:  # Pickle would note which equal strings are one object.
+            return ascii(value)
+        if type(value) in (set, frozenset):  # Their order differs from process to process.
+            return sorted(map(digest, value))
+        return None
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, FunctionType | type | ModuleType):
+            return self._reduce_definition(value)
+        if isinstance(value, CodeType):  # A notebook names its cells anew in each session.
+            placeless = value.replace(co_filename="", co_firstlineno=1, co_linetable=b"")
+            return self.dispatch_table[CodeType](placeless)
+        if isinstance(value, Problem):
+            return tuple, (type(value), _problem_data(value))
+        if sparse.issparse(value):
+            entries = value.tocoo()
+            return tuple, (entries.shape, entries.coords, entries.data)
+        if isinstance(value, _CACHED_FUNCTION) or is_jitted(value):
+            return tuple, (inspect.unwrap(value),)
+        if isinstance(value, _LOCKS) or (isinstance(value, io.TextIOWrapper) and value.writable()):
+            return tuple, ()  # A lock or an open log cannot be pickled, and holds no setting.
+        return NotImplemented
+
+    def _reduce_definition(self, value: Any) -> Any:
+        # A script's own file is left out, so that an edit that widens its sweep keeps its rows.
+        module = inspect.getmodule(value)
+        if module and module.__name__ != "__main__" and getattr(module, "__file__", None):
+            self.files.add(Path(inspect.getfile(module)))
+        reduced = super().reducer_override(value)
+        if reduced is NotImplemented or len(reduced) < 3:  # It is pickled by its name.
+            return reduced
+        _, arguments, state, *_ = reduced
+        if isinstance(value, FunctionType):
+            state[1].pop("_cloudpickle_submodules", None)  # It lists what happens to be imported.
+            return tuple, (value.__code__,), state
+        fixed = [a for a in arguments if not (isinstance(a, str) and _RANDOM_CLASS_ID.fullmatch(a))]
+        return tuple, (fixed,), state
+
+
+def _problem_data(problem: Problem) -> Any:
+    """Return all that decides a problem's answers, without what it has cached."""
+    if isinstance(problem, TSP):  # Its fingerprint ignores the order of the cities, and the ends.
+        ends = problem.closed, problem.start, problem.end
+        return problem.metric.data, problem.rule, problem.fixed_edges, ends
+    return problem.fingerprint() or {
+        name: field
+        for name, field in vars(problem).items()
+        if not isinstance(getattr(type(problem), name, None), functools.cached_property)
+    }

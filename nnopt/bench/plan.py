@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from nnopt.bench.entrants import Finished, Polished, Timed, arguments_of, is_method, label_of
-from nnopt.bench.identity import digest
+from nnopt.bench.identity import digest, package_digest, short_hash, solver_digest
 from nnopt.bench.machine import machine
 from nnopt.bench.suites import Case, by_label, labelled, listed
-from nnopt.bench.trial import Trial, duration
+from nnopt.bench.trial import Trial, checked_seconds
 from nnopt.errors import InputError, positive_number, whole_number
 from nnopt.formats.catalogue import entry_of
 from nnopt.formats.solutions import read_solution
@@ -20,16 +20,19 @@ from nnopt.pipeline.solve import solve
 from nnopt.problems.base import Problem
 from nnopt.tuning.model import as_model
 
-MAX_RUNS = 2_000_000
-_PATIENCE_FACTOR, _PATIENCE_SECONDS = 10, 300  # the latter leaves room to compile
+MAX_RUNS = 2_000_000  # in one sweep, all of whose rows are held in memory
+_HUNG_AFTER_LIMITS = 10  # time limits; a solver that merely overruns keeps its result
+_HUNG_EXTRA_SECONDS = 300  # on top of those, which leaves room to compile
+_TYPICAL_RUN_SIZE = 1000  # a run this large without a limit moves the progress bar like 1 s
+_LEAST_RUN_WEIGHT = 0.02  # in the same seconds, so that tiny runs move the bar too
 
 
 @dataclass(frozen=True)
-class Planned:
-    """One run. Calling it, in any process, gives its measured columns."""
+class PlannedRun:
+    """One run. Calling it, in any process, returns its measured columns."""
 
     heading: dict[str, Any]  # the columns that say which run it is
-    trial: Trial | InputError  # or why it cannot be made
+    trial: Trial | InputError  # an error says why the run cannot be made
     timeout: float | None
 
     def __call__(self) -> dict[str, Any]:
@@ -38,12 +41,15 @@ class Planned:
 
     @property
     def weight(self) -> float:
-        """A guess at its seconds."""
-        return self.heading["time_limit"] or 0.02 + self.heading.get("size", 0) / 1000
+        """A guess at the run's seconds, for the progress bar."""
+        size = self.heading.get("size", 0)
+        return self.heading["time_limit"] or _LEAST_RUN_WEIGHT + size / _TYPICAL_RUN_SIZE
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """The checked arguments of `run_benchmark`, with instances and solvers by their labels."""
+
     cases: dict[str, Case]
     solvers: dict[str, Any]
     seeds: list[int]
@@ -52,39 +58,51 @@ class Sweep:
     shuffle: bool
     timeout: float | None
 
-    def runs(self, keyed: bool) -> Iterator[Planned]:
-        """With `keyed`, each has a key that only a run with the same settings shares."""
-        code = {
-            label: keyed and digest(solver)
+    @property
+    def has_function(self) -> bool:
+        """Whether any solver is the user's own function."""
+        return any(callable(_unpolished(solver)) for solver in self.solvers.values())
+
+    def runs(self, keyed: bool) -> Iterator[PlannedRun]:
+        """Yield every run. If `keyed`, each has a `key` that only an identical run shares."""
+        solver_hashes = {
+            label: solver_digest(label, solver)
             for label, solver in self.solvers.items()
-            if not isinstance(_inner(solver), Finished)
+            if keyed and not isinstance(_unpolished(solver), Finished)
         }
         for name, case in self.cases.items():
-            problem = case.problem
-            about: dict[str, Any] = {"instance": name}
-            if isinstance(problem, Problem):
-                entry_of(problem)  # hashes it once, and not in every run
-                about |= {"size": problem.size, "maximize": problem.maximize}
-            data = keyed and digest(problem)
-            entered = {label: _for(solver, name, problem) for label, solver in self.solvers.items()}
-            for limit, seed, label in itertools.product(self.time_limits, self.seeds, entered):
-                solver = entered[label]
-                if isinstance(self.solvers[label], Finished):  # it has one result, whatever we vary
-                    if (limit, seed) != (self.time_limits[0], self.seeds[0]):
-                        continue
-                    limit = None
-                own = solver if isinstance(solver, Mapping) else {}
-                limit, threads = own.get("time_limit", limit), own.get("threads", self.threads)
-                heading = about | {"solver": label, "time_limit": limit, "seed": seed}
-                heading |= {"threads": threads, "shuffle": self.shuffle}
-                if keyed:
-                    settings = data, code.get(label) or digest(solver), machine()["nnopt"]
-                    heading["key"] = digest(repr((heading, settings)))
-                if not isinstance(solver, InputError):
-                    assert isinstance(problem, Problem)
-                    solver = Trial(problem, solver, seed, limit, threads, self.shuffle)
-                patience = limit and _PATIENCE_FACTOR * limit + _PATIENCE_SECONDS
-                yield Planned(heading, solver, self.timeout or patience)
+            problem_hash = keyed and digest(case.problem)
+            for run in self._runs_on(name, case.problem):
+                if keyed and isinstance(run.trial, Trial):
+                    # Finished solutions are hashed by instance, once their files have been read.
+                    solver = solver_hashes.get(run.heading["solver"]) or digest(run.trial.solver)
+                    identity = run.heading, problem_hash, solver, package_digest()
+                    run.heading["key"] = short_hash(ascii(identity).encode())
+                yield run
+
+    def _runs_on(self, name: str, problem: Problem | InputError) -> Iterator[PlannedRun]:
+        about: dict[str, Any] = {"instance": name}
+        if isinstance(problem, Problem):
+            entry_of(problem)  # The problem keeps its fingerprint, which saves each run the time.
+            about |= {"size": problem.size, "maximize": problem.maximize}
+        solvers = {label: _for_instance(one, name, problem) for label, one in self.solvers.items()}
+        for limit, seed, label in itertools.product(self.time_limits, self.seeds, solvers):
+            solver = solvers[label]
+            if isinstance(self.solvers[label], Finished):  # It has one result for each instance.
+                if (limit, seed) != (self.time_limits[0], self.seeds[0]):
+                    continue
+                limit = None
+            own = solver if isinstance(solver, Mapping) else {}
+            limit, threads = own.get("time_limit", limit), own.get("threads", self.threads)
+            heading = about | {"solver": label, "time_limit": limit, "seed": seed}
+            heading |= {"threads": threads, "shuffle": self.shuffle}
+            if isinstance(solver, InputError):
+                yield PlannedRun(heading, solver, None)
+                continue
+            assert isinstance(problem, Problem)
+            trial = Trial(problem, solver, seed, limit, threads, self.shuffle)
+            hung_after = limit and _HUNG_AFTER_LIMITS * limit + _HUNG_EXTRA_SECONDS
+            yield PlannedRun(heading, trial, self.timeout or hung_after)
 
 
 def plan_sweep(
@@ -96,7 +114,7 @@ def plan_sweep(
     shuffle: bool,
     timeout: float | None,
 ) -> Sweep:
-    """Refuse what would fail in every run."""
+    """Return the sweep, or raise `InputError` for what would fail in every run."""
     seeds = seeds if isinstance(seeds, range) else listed(seeds)
     limits = [
         None if t is None else positive_number("a time limit", t) for t in listed(time_limits)
@@ -118,15 +136,12 @@ def plan_sweep(
     )
 
 
-def has_function(sweep: Sweep) -> bool:
-    return any(callable(_inner(solver)) for solver in sweep.solvers.values())
-
-
-def _inner(solver: Any) -> Any:
+def _unpolished(solver: Any) -> Any:
     return solver.solver if isinstance(solver, Polished) else solver
 
 
 def _checked(solver: Any, cases: Mapping[str, Case]) -> Any:
+    """Return a solver in its standard form, in which a method is a dict of `solve`'s arguments."""
     if isinstance(solver, Polished):
         if positive_number("share", solver.share) > 1:
             raise InputError(f"share must be at most 1, not {solver.share}")
@@ -141,7 +156,7 @@ def _checked(solver: Any, cases: Mapping[str, Case]) -> Any:
     if unknown := set(arguments) - set(inspect.signature(solve).parameters):
         raise InputError(f"solve has no argument {unknown.pop()!r}")
     positive_number("effort", arguments.get("effort", 1))
-    if arguments.get("model") is not None:  # workers need not see its file
+    if arguments.get("model") is not None:  # Workers then need no access to its file.
         arguments["model"] = as_model(arguments["model"])
     refusal = None
     for case in cases.values():
@@ -156,11 +171,11 @@ def _checked(solver: Any, cases: Mapping[str, Case]) -> Any:
     return arguments
 
 
-def _for(solver: Any, name: str, problem: Problem | InputError) -> Any:
-    """The solver as one instance's trials take it, or why there can be none."""
+def _for_instance(solver: Any, name: str, problem: Problem | InputError) -> Any:
+    """Return the solver as one instance's trials take it, or the error that rules them out."""
     if isinstance(problem, InputError):
         return problem
-    finished = _inner(solver)
+    finished = _unpolished(solver)
     if not isinstance(finished, Finished):
         return solver
     if name not in finished.solutions or name not in finished.seconds:
@@ -169,7 +184,7 @@ def _for(solver: Any, name: str, problem: Problem | InputError) -> Any:
         answer = finished.solutions[name]
         is_path = isinstance(answer, str | os.PathLike)
         solution = read_solution(problem, answer) if is_path else problem.as_solution(answer)
-        timed = Timed(solution, duration(finished.seconds[name]))
+        timed = Timed(solution, checked_seconds(finished.seconds[name]))
     except InputError as error:
         return error
     return replace(solver, solver=timed) if isinstance(solver, Polished) else timed

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from nnopt.bench.child import Lost
 from nnopt.bench.journal import Journal
-from nnopt.bench.plan import Planned, has_function, plan_sweep
+from nnopt.bench.plan import PlannedRun, plan_sweep
 from nnopt.bench.report import check_folder, write_report
 from nnopt.bench.rows import against, status_of, table_of
 from nnopt.bench.suites import Sizes, load_cases
@@ -65,7 +65,7 @@ def run_benchmark(
     """
     cases = load_cases(instances, sizes, references)
     sweep = plan_sweep(cases, solvers, seeds, time_limits, threads, shuffle, timeout)
-    if workers is None and scheduler is None and has_function(sweep):
+    if workers is None and scheduler is None and sweep.has_function:
         workers = 0
     runs = list(sweep.runs(keyed=output is not None))
     journal = None if output is None else Journal(output)
@@ -111,14 +111,14 @@ def run_benchmark(
 class _Tally:
     """Moves the bar by each run's expected time."""
 
-    def __init__(self, bar: ProgressBar, total: int, left: list[Planned]) -> None:
+    def __init__(self, bar: ProgressBar, total: int, left: list[PlannedRun]) -> None:
         self._bar, self._total = bar, total
         self._done = self._resumed = total - len(left)
         self._faults = 0
         self._spent, self._weight = 0.0, sum(run.weight for run in left)
         self._show()
 
-    def count(self, run: Planned, status: str) -> None:
+    def count(self, run: PlannedRun, status: str) -> None:
         self._done += 1
         self._faults += status != "ok"
         self._spent += run.weight

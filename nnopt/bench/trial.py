@@ -97,7 +97,7 @@ class Trial:
         columns: dict[str, Any] = {}
         if isinstance(answer, Timed):
             columns["untimed"] = max(seconds - answer.seconds, 0.0)
-            answer, seconds = answer.solution, duration(answer.seconds)
+            answer, seconds = answer.solution, checked_seconds(answer.seconds)
         if isinstance(answer, Result):
             columns |= {"stop_reason": answer.stop_reason, **self._stage_columns(answer.stages)}
             answer = answer.solution
@@ -143,7 +143,7 @@ def failure(error: BaseException | str) -> dict[str, Any]:
     return {"feasible": False, "error": cause}
 
 
-def duration(seconds: Any) -> float:
+def checked_seconds(seconds: Any) -> float:
     try:
         if 0 <= float(seconds) < math.inf:
             return float(seconds)

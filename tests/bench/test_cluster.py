@@ -1,11 +1,13 @@
 """A real Dask scheduler and two workers, on loopback only."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
 
 import pandas as pd
+import psutil
 import pytest
 
 from nnopt import InputError, instance, write
@@ -40,8 +42,8 @@ def cluster(tmp_path_factory):
         while not (file.exists() and file.read_text().endswith("}")):
             assert started[0].poll() is None
             time.sleep(0.05)
-        for _ in range(2):
-            dask("worker --no-nanny --nthreads 1 --local-directory .")
+        for nanny in "--no-nanny", "--nanny":
+            dask(f"worker {nanny} --nthreads 1 --local-directory .")
         from distributed import Client
 
         address = json.loads(file.read_text())["address"]
@@ -50,13 +52,45 @@ def cluster(tmp_path_factory):
         yield address, started[1:]
     finally:
         for process in started:
-            process.kill()
+            process.kill()  # A nanny's worker exits with it.
             process.wait()
 
 
 def backwards(problem, time_limit, seed):
     time.sleep(0.02)
     return list(reversed(range(problem.size)))
+
+
+ENDLESS = """
+import os, pathlib, sys, time
+from nnopt.bench import run_benchmark
+
+def endless(problem, time_limit, seed):
+    pathlib.Path(folder, f"{os.getpid()}.pid").touch()
+    time.sleep(1000)
+
+folder = os.getcwd()
+try:
+    run_benchmark(["uniform50"], [endless], range(6), scheduler=sys.argv[1])
+except KeyboardInterrupt:
+    print("closed", flush=True)
+    sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["closed", "killed"])
+def test_the_jobs_on_both_workers_end_with_their_run(cluster, tmp_path, stop):
+    command = [sys.executable, "-c", ENDLESS, cluster[0]]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=tmp_path, **pipes) as client:
+        while len(files := list(tmp_path.glob("*.pid"))) < 2:
+            assert client.poll() is None
+            time.sleep(0.05)
+        jobs = [psutil.Process(int(file.stem)) for file in files]
+        client.send_signal(stop)
+        assert client.stdout.readline() == (b"closed\n" if stop == signal.SIGINT else b"")
+        assert psutil.wait_procs(jobs, timeout=60)[1] == []
+    assert len(list(tmp_path.glob("*.pid"))) == 2  # The jobs that were waiting never started.
 
 
 def test_a_killed_worker_loses_no_run_and_the_rows_equal_the_local_ones(

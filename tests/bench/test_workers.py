@@ -1,7 +1,10 @@
 import os
+import subprocess
+import sys
 import time
 
 import numpy as np
+import psutil
 
 from nnopt.bench import run_benchmark
 from nnopt.bench.child import Lost
@@ -26,3 +29,12 @@ def test_results_keep_their_order_and_a_hung_job_is_ended():
     with Workers(2) as workers:
         assert workers.map([lambda n=n: n * n for n in range(9)]) == [n * n for n in range(9)]
         assert list(workers.run([hang])) == [(0, Lost("no answer after 0.2 s, so it was ended"))]
+
+
+def test_leaving_the_block_ends_a_program_that_a_job_started():
+    def start_program():
+        return subprocess.Popen([sys.executable, "-c", "import time; time.sleep(1000)"]).pid
+
+    with Workers(1) as workers:
+        program = psutil.Process(*workers.map([start_program]))
+    assert psutil.wait_procs([program], timeout=30)[1] == []
