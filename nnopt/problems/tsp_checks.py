@@ -194,7 +194,8 @@ def _check_entries(matrix: NDArray[np.float64], name_of: CityName) -> tuple[bool
             row, column = np.argwhere(~(sizes <= MAX_MAGNITUDE))[0]
             raise InputError(
                 f"the distance from {name_of(first + row)} to {name_of(column)} is "
-                f"{band[row, column]}; give a number up to {MAX_MAGNITUDE:g}, or inf to forbid the edge"
+                f"{band[row, column]}; give a number up to {MAX_MAGNITUDE:g}, "
+                "or inf to forbid the edge"
             )
         longest_tour += float(sizes.max(axis=1).sum())
         whole = whole and np.array_equal(sizes, np.floor(sizes))
@@ -207,7 +208,7 @@ def _check_total(longest_tour: float, advice: str) -> None:
 
 
 def checked_pairs(origins: Any, destinations: Any, size: int) -> list[NDArray[np.int64]]:
-    """Return two arrays of valid positions, which broadcast to an allowed number of pairs."""
+    """Return two arrays of valid positions that broadcast to not too many pairs."""
     sides = [np.asarray(origins), np.asarray(destinations)]
     for side in sides:
         if side.size and (side.dtype.kind not in "iu" or side.min() < 0 or side.max() >= size):

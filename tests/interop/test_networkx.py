@@ -83,3 +83,23 @@ def test_networkx_can_call_the_solver():
     assert sorted(walk[:-1]) == ["a", "b", "hub", "hub"]
     oneway = nx.cycle_graph(5, nx.DiGraph)
     assert nx.is_path(oneway, traveling_salesman_problem(oneway, method=method))
+
+
+def test_find_tour_uses_the_weight_that_it_is_given():
+    graph = nx.complete_graph(4)
+    nx.set_edge_attributes(graph, 9, "weight")
+    nx.add_cycle(graph, [0, 2, 1, 3], weight=1)
+    assert nx.path_weight(graph, find_tour(graph), "weight") == 4
+    longest = find_tour(graph, weight=lambda u, v, data: 10 - data["weight"])
+    assert nx.path_weight(graph, longest, "weight") == 20
+    with pytest.raises(InputError, match="no 'wieght'"):
+        find_tour(graph, weight="wieght")
+
+
+def test_an_older_networkx_passes_a_name_that_its_own_graph_lacks():
+    def traveling_salesman_problem(graph, weight, method):
+        closure = nx.Graph()
+        closure.add_weighted_edges_from(graph.edges(data=weight))
+        return method(closure, weight)
+
+    assert nx.path_weight(k4(), traveling_salesman_problem(k4(), "km", find_tour), "km") == 4

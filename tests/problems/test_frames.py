@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nnopt import QAP, QUBO, Coloring, ConstraintModel, InputError, Ising, MaxCut, evaluate
+from nnopt import QAP, QUBO, TSP, Coloring, ConstraintModel, InputError, Ising, MaxCut, evaluate
 
 SHUFFLED = pd.Series({"b": 1, "a": 10})
 ONLY_A = {"a": 1, "b": 0}
@@ -47,3 +47,51 @@ def test_what_could_be_misread_is_refused():
         ConstraintModel("ab", maximize=pd.Series([1, 2], index=["a", "a"]))
     with pytest.raises(InputError, match="mask"):
         ConstraintModel(2).exactly(1, of=np.array([True, False]))
+
+
+WEIGHTS = np.array([[0, 1, 20], [1, 0, 300], [20, 300, 0]])
+NAMED = pd.DataFrame(WEIGHTS, list("abc"), list("abc"))
+FRAMES = {
+    "other case": NAMED[list("cab")].rename(columns=str.upper),
+    "spaces": NAMED[list("cab")].rename(columns=" {}".format),
+    "first column": NAMED[list("bca")].reset_index(),
+    "columns only": NAMED.reset_index(drop=True),
+    "rows only": NAMED.set_axis(range(3), axis="columns"),
+}
+
+
+def matrices_by_name(frame, labels=None):
+    """What each kind of problem makes of a frame: its names and its matrix."""
+    tour = TSP.from_matrix(frame, labels=labels)
+    plant = QAP(frame, WEIGHTS, facilities=labels)
+    qubo, cut = QUBO(frame, labels=labels), MaxCut(frame, labels=labels)
+    ising = Ising(None, frame, labels=labels)
+    model = ConstraintModel(labels or "abc", minimize=frame)
+    return [
+        (tour.labels.names, tour.distances()),
+        (plant.facilities, plant.flow),
+        (qubo.labels, qubo.q),
+        (cut.labels, cut.adjacency),
+        (ising.labels, ising.j),
+        (model.labels, model.goal.q),
+    ]
+
+
+@pytest.mark.parametrize("frame", FRAMES.values(), ids=FRAMES)
+def test_every_problem_aligns_a_frame_alike(frame):
+    for names, matrix in matrices_by_name(frame):
+        assert (names, matrix.tolist()) == (list("abc"), WEIGHTS.tolist())
+
+
+def test_labels_that_are_a_frames_names_reorder_it():
+    expected = NAMED.loc[list("cab"), list("cab")].to_numpy().tolist()
+    for names, matrix in matrices_by_name(NAMED, list("Cab")):
+        assert (names, matrix.tolist()) == (list("Cab"), expected)
+
+
+@pytest.mark.parametrize("build", [QUBO, MaxCut, Coloring, TSP.from_matrix])
+def test_names_that_do_not_match_are_never_read_by_position(build):
+    with pytest.raises(InputError, match="'c' in the rows but not"):
+        build(NAMED.set_axis(list("dab"), axis="columns"))
+    with pytest.raises(InputError, match="'d' in the labels but not"):
+        build(NAMED, labels="dab")
