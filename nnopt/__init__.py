@@ -16,11 +16,11 @@ from nnopt.networks.memory import AssociativeMemory
 from nnopt.networks.ring import Ring
 from nnopt.networks.weights import Weights
 from nnopt.pipeline.candidates import candidates
+from nnopt.pipeline.graphs import HopfieldExchange
 from nnopt.pipeline.position import PositionDiscrete
 from nnopt.pipeline.result import Interrupted, Progress, Result, Stage
 from nnopt.pipeline.solve import encode, solve
 from nnopt.pipeline.tours import AutoTour
-from nnopt.polish.cliques import HopfieldExchange
 from nnopt.problems.base import Problem, Violation
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.ising import Ising

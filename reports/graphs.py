@@ -1,62 +1,113 @@
-"""Cliques and colourings of the DIMACS graphs and of generated ones, beside networkx.
+"""Cliques and colourings of the DIMACS graphs and of generated ones, with and without a network.
 
-Usage: python reports/graphs.py CLIQUE|COLORING|generated, with NNOPT_DATA set.
+Usage: python reports/graphs.py [SECONDS], with NNOPT_DATA set. It prints the tables of graphs.md.
 """
 
 import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import networkx as nx
-import pandas as pd
 
 import nnopt
-from nnopt import Coloring
-from nnopt.bench import run_benchmark
+from nnopt import Clique, Coloring
 from nnopt.formats.catalogue import entries
+from nnopt.networks.inhibition import first_fit
+from nnopt.polish.cliques import search_clique
+from nnopt.polish.colourings import search_colouring
+from nnopt.runtime.run import Run
+
+PROCESSES = 2  # Each takes a graph at a time, on one thread.
+TUNED_ON = {  # The files that were used to choose the nets' constants.
+    *("C125.9", "brock200_2", "gen200_p0.9_44", "p_hat300-3"),
+    *("queen8_8", "miles250", "DSJC125.5", "le450_15a"),
+}
+GENERATED = {
+    "random, 800, 0.2": partial(nx.gnp_random_graph, 800, 0.2),
+    "geometric, 800, 0.3": partial(nx.random_geometric_graph, 800, 0.3),
+    "planted, 12 × 50, 0.25": partial(nx.planted_partition_graph, 12, 50, 0, 0.25),
+    "scale-free, 1,500, 10": partial(nx.barabasi_albert_graph, 1500, 10),
+    "small world, 1,500, 12": partial(nx.watts_strogatz_graph, 1500, 12, 0.2),
+    "sparse, 3,000, degree 14": partial(nx.gnm_random_graph, 3000, 21_000),
+}
 
 
-def measure(problem, time_limit):
-    """The solver is not told the best known value, so most runs use all their time."""
-    traces = []
+def without_network(problem, seconds):
+    """Return the solution of `auto`'s classical stages when they have all the time, and the
+    second at which they first had it."""
+    run, graph, first_seen = Run(seconds, seed=0, threads=1), problem.adjacency, {}
+    run.listener = lambda report: first_seen.setdefault(report.value, run.elapsed)
+    if isinstance(problem, Clique):
+        solution, _ = search_clique(graph, run, run.budget.share())
+    else:
+        greedy = first_fit(graph)
+        fewest = min(greedy.max() + 1, 3)
+        solution, _ = search_colouring(graph, run, run.budget.share(), greedy, fewest)
+    return solution, first_seen[problem.objective(solution)]
 
-    def hopfield(problem, time_limit, seed):
-        result = nnopt.solve(problem, "hopfield", time_limit=time_limit, seed=seed, threads=1)
-        traces.append(result.trace)
-        return result
 
-    def dsatur(problem, *_):
-        colours = nx.greedy_color(graph, "DSATUR")
-        return [colours[vertex] for vertex in range(problem.size)]
+def cell(result, stage=None):
+    """Return the objective of a result or of one of its stages, and when it was first reached."""
+    trace = [(value, seconds) for name, seconds, value in result.trace if stage in (None, name)]
+    if not trace:
+        return "none"
+    best = trace[-1][0] if stage else result.objective
+    return f"{best:g} ({next(seconds for value, seconds in trace if value == best):.3f})"
 
-    solvers = [hopfield, "hopfield-tank", "hopfield-discrete"]
+
+def measure(problem, seconds):
+    """Return a table's cells for one problem. No solver is told the best known value."""
+    solve = partial(nnopt.solve, problem, time_limit=seconds, seed=0, threads=1)
+    hopfield, auto = solve("hopfield"), solve("auto")
+    solution, found_at = without_network(problem, seconds)
+    control = nnopt.evaluate(problem, solution)
+    assert hopfield.feasible
+    assert auto.feasible
+    assert control.feasible
+    row = {
+        "the net's stage": cell(hopfield, "hopfield"),
+        "`auto`": cell(auto),
+        "no network": f"{control.objective:g} ({found_at:.3f})",
+    }
     if isinstance(problem, Coloring):
-        graph = nx.from_scipy_sparse_array(problem.adjacency)
-        solvers.append(dsatur)
-    runs = run_benchmark([problem], solvers, time_limits=[time_limit]).set_index("solver")
-    assert runs.feasible.all(), runs.error
-    row = runs.objective.to_dict()
-    row["found at"] = next(seconds for _, seconds, value in traces[0] if value == row["hopfield"])
-    if isinstance(problem, Coloring):
-        row["its seconds"] = runs.seconds["dsatur"]
-        row["greedy stage"] = runs.greedy_objective["hopfield"]
+        graph, began = nx.from_scipy_sparse_array(problem.adjacency), time.perf_counter()
+        colours = max(nx.greedy_color(graph, "DSATUR").values()) + 1
+        row["DSATUR"] = f"{colours} ({time.perf_counter() - began:.3f})"
+        row["`greedy`"] = hopfield.stages[0].objective
+    for method in ("hopfield-tank", "hopfield-discrete"):
+        row[f"`{method}`"] = solve(method, time_limit=seconds / 5).objective
     return row
 
 
-def dimacs(kind):
-    chosen = (entry for entry in entries() if entry.kind == kind)
-    return {e.name: {"best known": e.best} | measure(nnopt.instance(e.name), 5) for e in chosen}
+def dimacs_row(seconds, entry):
+    tuned = "yes" if entry.name in TUNED_ON else "no"
+    known = {"graph": entry.name, "tuned on": tuned, "best known": f"{entry.best:g}"}
+    return known | measure(nnopt.instance(entry.name), seconds)
 
 
-def generated():
-    graphs = {
-        "random, 800, 0.2": nx.gnp_random_graph(800, 0.2, seed=7),
-        "geometric, 800, 0.3": nx.random_geometric_graph(800, 0.3, seed=7),
-        "scale-free, 1500, 10": nx.barabasi_albert_graph(1500, 10, seed=7),
-        "small world, 1500, 12": nx.watts_strogatz_graph(1500, 12, 0.2, seed=7),
-    }
-    return {name: measure(Coloring(graph), 2) for name, graph in graphs.items()}
+def generated_row(seconds, name):
+    return {"graph": name} | measure(Coloring(GENERATED[name](seed=7)), seconds)
+
+
+def print_table(title, rows):
+    print(f"## {title}\n")
+    for cells in (rows[0], ["---"] * len(rows[0]), *(row.values() for row in rows)):
+        print("|", " | ".join(map(str, cells)), "|")
+    print()
+
+
+def main(seconds=5.0):
+    for kind in (Clique, Coloring):
+        measure(kind(nx.mycielski_graph(6)), 0.2)  # Compile once, before the processes start.
+    held_out_first = sorted(entries(), key=lambda entry: entry.name in TUNED_ON)
+    with ProcessPoolExecutor(PROCESSES) as pool:
+        for title, kind in (("Largest clique", "CLIQUE"), ("Fewest colours", "COLORING")):
+            chosen = [entry for entry in held_out_first if entry.kind == kind]
+            print_table(title, list(pool.map(partial(dimacs_row, seconds), chosen)))
+        rows = pool.map(partial(generated_row, seconds), GENERATED)
+        print_table("Colouring generated graphs", list(rows))
 
 
 if __name__ == "__main__":
-    measure(Coloring(nx.mycielski_graph(4)), 0.01)
-    rows = generated() if sys.argv[1] == "generated" else dimacs(sys.argv[1])
-    print(pd.DataFrame.from_dict(rows, orient="index").round(3).to_string())
+    main(*map(float, sys.argv[1:]))

@@ -1,51 +1,141 @@
 """The methods for independent set, clique and colouring."""
 
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.encoders.hopfield import HopfieldEncoding
-from nnopt.encoders.vertices import encode_coloring, from_zero
-from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.inhibition import first_fit
+from nnopt.encoders.vertices import encode_coloring, encode_set
+from nnopt.networks.hopfield import HopfieldNet, State
+from nnopt.networks.inhibition import ComplementWeights, first_fit, from_zero
 from nnopt.pipeline.hopfield import Dynamics, run_network
 from nnopt.pipeline.job import Job
-from nnopt.polish.cliques import HopfieldExchange, find_independent_set
-from nnopt.polish.colourings import fewest_colours
-from nnopt.problems.vertices import Coloring
+from nnopt.polish.cliques import search_clique
+from nnopt.polish.colourings import search_colouring
+from nnopt.problems.base import Solution
+from nnopt.problems.vertices import Clique, Coloring, IndependentSet
 from nnopt.runtime import costs
 from nnopt.runtime.run import Run, StopReason
+from nnopt.solvers.annealing.anneal import anneal
+from nnopt.solvers.annealing.cooling import HopfieldAnnealing
+from nnopt.solvers.complement import cool_complement
 from nnopt.solvers.tank import HopfieldTank, relax
+from nnopt.solvers.winner_take_all import compete
 
-_LEAST_ROUND = 6  # The work of a round over that of its encoding, at least.
+_NET_SHARE = 0.05  # Of the budget of `auto`. On small hard graphs the searches gain more from it.
+_LARGE_NET_SHARE = 0.9  # The same for colouring a large graph, where the net is the faster.
+_LARGE_GRAPH = 10_000  # Vertices. There tabu search compares too few of the clashing vertices.
+_SETUP_PASSES = 2  # A colour net needs about as long as this many greedy passes to get going.
+_MOST_NEURONS = 20_000_000  # Of all threads' colour nets in `auto`: under 1 GB.
+_MOST_TABU_MOVES = 200_000_000  # Vertices times colours times threads: 1.6 GB of tables.
+_BIPARTITE_BOUND = 3  # Colours. Where `first_fit` needs this many, so does any colouring.
+_LEAST_ROUND = 6  # The work of a round of textbook dynamics over that of its encoding, at least.
 
 
-def in_time(
-    net: HopfieldNet, run: Run, settings: HopfieldExchange, start: Any
+@dataclass(frozen=True)
+class HopfieldExchange:
+    """Settings of the method `hopfield` for independent set, clique and colouring. It has none."""
+
+
+def solve_set_auto(job: Job, settings: HopfieldExchange) -> StopReason:
+    """Run the net, and then local search from its clique.
+
+    A large sparse graph's independent set is left to the net, since its complement is too large.
+    """
+    problem, run = job.problem, job.run
+    assert isinstance(problem, Clique | IndependentSet)
+    with job.stage("encode", kind="classical"):
+        encoding = encode_set(problem)
+    reason = run_network(job, encoding, "hopfield", partial(find_set, share=_NET_SHARE), settings)
+    weights = encoding.network.weights
+    if not isinstance(weights, ComplementWeights) or reason == "stable" or run.should_stop():
+        return reason
+    with job.stage("clique-search", kind="classical") as stage:
+        budget = run.budget.share(usual=(1 - _NET_SHARE) * costs.usual_clique(weights.graph.nnz))
+        stage.solution, reason = search_clique(weights.graph, run, budget, job.best)
+    return reason
+
+
+def find_set(
+    net: HopfieldNet, run: Run, settings: HopfieldExchange, start: State | None, share: float = 1.0
 ) -> tuple[NDArray[Any], StopReason]:
+    """Run the dynamics that suit a set's net. One with `ComplementWeights` gets `share` of the
+    budget, and any other all of it."""
+    if isinstance(net.weights, ComplementWeights):
+        budget = run.budget.share(share, usual=share * costs.usual_clique(net.weights.graph.nnz))
+        return cool_complement(net, run, budget, start)
     if run.budget.left < costs.ANNEALING_A_VERTEX * net.size:
         return relax(net, run, HopfieldTank(), start)
-    return find_independent_set(net, run, settings, start)
+    return anneal(net, run, HopfieldAnnealing(), start)
 
 
-def colour_by_exchange(job: Job, _: HopfieldExchange) -> StopReason:
-    assert isinstance(job.problem, Coloring)
-    graph = job.problem.adjacency
+def colour_auto(job: Job, settings: HopfieldExchange) -> StopReason:
+    """Colour greedily, let the net go on from there, and finish with tabu search."""
+    problem, run = job.problem, job.run
+    assert isinstance(problem, Coloring)
+    colours, setup = _colour_greedily(job, problem)
+    fewest = min(colours, _BIPARTITE_BOUND)
+    if colours == fewest:
+        return "stable"
+
+    neurons, share = problem.size * colours * run.threads, 0.0
+    if run.budget.left > setup and neurons <= _MOST_NEURONS:
+        share = _NET_SHARE if problem.size < _LARGE_GRAPH else _LARGE_NET_SHARE
+        if _run_colour_net(job, problem, colours, job.best, share) == "stable":
+            return "stable"
+
+    if run.should_stop() or neurons > _MOST_TABU_MOVES:
+        return "budget"
+    with job.stage("tabu-search", kind="classical") as stage:
+        graph = problem.adjacency
+        budget = run.budget.share(usual=(1 - share) * costs.usual_colouring(graph.nnz))
+        stage.solution, reason = search_colouring(graph, run, budget, from_zero(job.best), fewest)
+    return reason
+
+
+def colour_by_net(job: Job, settings: HopfieldExchange) -> StopReason:
+    """Run a net with as many colours as a greedy pass needs. It is not shown that colouring."""
+    problem = job.problem
+    assert isinstance(problem, Coloring)
+    colours, setup = _colour_greedily(job, problem)
+    if job.run.budget.left < setup:
+        return "time_limit"
+    return _run_colour_net(job, problem, colours, job.initial, share=1.0)
+
+
+def _colour_greedily(job: Job, problem: Coloring) -> tuple[int, float]:
+    """Run the stage `greedy`. Return its number of colours, and the work to set up such a net."""
     with job.stage("greedy", kind="classical") as stage:
-        stage.solution = first_fit(graph)
-    with job.stage("hopfield", kind="classical") as stage:
-        stage.solution, reason = fewest_colours(graph, job.run, from_zero(job.best))
+        stage.solution, work = job.run.budget.spend(0, first_fit, problem.adjacency)
+    colours = int(stage.solution.max()) + 1
+    return colours, _SETUP_PASSES * work + costs.COLOUR_NEURON * problem.size * colours
+
+
+def _run_colour_net(
+    job: Job, problem: Coloring, colours: int, start: Solution | None, share: float
+) -> StopReason:
+    """Encode a net with the greedy number of `colours`, and run it on a share of the budget."""
+    run, fewest = job.run, min(colours, _BIPARTITE_BOUND)
+    with job.stage("encode", kind="classical"):
+        encoding = encode_coloring(problem, colours)
+    with job.stage("hopfield", kind="network") as stage:
+        budget = run.budget.share(share, usual=share * costs.usual_colouring(problem.adjacency.nnz))
+        state = None if start is None else encoding.write_in(start)
+        state, reason = compete(encoding.network, run, budget, state, fewest)
+        stage.solution = encoding.read_out(state)
     return reason
 
 
 def colour_in_rounds(name: str, dynamics: Dynamics, job: Job, settings: Any) -> StopReason:
-    """Run the net anew with a colour less, for as long as that succeeds."""
+    """Run textbook dynamics anew with a colour less, for as long as that succeeds."""
     problem, budget, colours = job.problem, job.run.budget, None
     assert isinstance(problem, Coloring)
     while True:
         with job.stage("encode", kind="classical"):
-            encoding, work = budget.spend(0, encode_coloring, problem, colours)
+            encoding, work = budget.spend(0, partial(encode_coloring, problem, colours, store=True))
         if colours is None:
             budget.keep_back(2 * work)  # Repair and the check are each a pass like the encoding.
         reason = run_network(job, encoding, name, dynamics, settings)
@@ -57,5 +147,11 @@ def colour_in_rounds(name: str, dynamics: Dynamics, job: Job, settings: Any) -> 
         colours = used - 1
 
 
+def encode_vertices(problem: Clique | IndependentSet, settings: object) -> HopfieldEncoding:
+    """Return the net that `auto` runs for a set."""
+    return encode_set(problem)
+
+
 def encode_colours(problem: Coloring, settings: object) -> HopfieldEncoding:
+    """Return the first net of any colouring method."""
     return encode_coloring(problem)

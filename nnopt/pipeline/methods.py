@@ -9,15 +9,15 @@ from nnopt.encoders.base import Encoding
 from nnopt.encoders.constrained import encode_model
 from nnopt.encoders.multiflop import encode_multiflop
 from nnopt.encoders.quadratic import encode_ising, encode_maxcut, encode_qubo
-from nnopt.encoders.vertices import encode_clique, encode_independent_set
+from nnopt.encoders.vertices import encode_clique, encode_independent_set, encode_set
 from nnopt.errors import InputError, NotApplicable
 from nnopt.pipeline import assignments, graphs, tours
 from nnopt.pipeline.assignments import QapAnnealing
+from nnopt.pipeline.graphs import HopfieldExchange
 from nnopt.pipeline.hopfield import Dynamics, Encoder, solve_hopfield
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.position import PositionDiscrete, encode_by_position
 from nnopt.pipeline.tours import AutoTour
-from nnopt.polish.cliques import HopfieldExchange, find_clique
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.ising import Ising
@@ -105,20 +105,20 @@ METHODS: dict[type[Problem], list[Method]] = {
     MultiFlop: hopfield_methods(encode_multiflop),
     ConstraintModel: hopfield_methods(encode_model),
     Clique: [
-        hopfield_method("auto", encode_clique, find_clique, HopfieldExchange),
-        hopfield_method("hopfield", encode_clique, find_clique, HopfieldExchange),
+        Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
+        hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
         hopfield_method("hopfield-tank", encode_clique, relax, HopfieldTank),
         hopfield_method("hopfield-discrete", encode_clique, settle, HopfieldDiscrete),
     ],
     IndependentSet: [
-        hopfield_method("auto", encode_independent_set, graphs.in_time, HopfieldExchange),
-        hopfield_method("hopfield", encode_independent_set, graphs.in_time, HopfieldExchange),
+        Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
+        hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
         hopfield_method("hopfield-tank", encode_independent_set, relax, HopfieldTank),
         hopfield_method("hopfield-discrete", encode_independent_set, settle, HopfieldDiscrete),
     ],
     Coloring: [
-        Method("auto", HopfieldExchange, graphs.encode_colours, graphs.colour_by_exchange),
-        Method("hopfield", HopfieldExchange, graphs.encode_colours, graphs.colour_by_exchange),
+        Method("auto", HopfieldExchange, graphs.encode_colours, graphs.colour_auto),
+        Method("hopfield", HopfieldExchange, graphs.encode_colours, graphs.colour_by_net),
         Method(
             "hopfield-tank",
             HopfieldTank,

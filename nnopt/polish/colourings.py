@@ -1,13 +1,11 @@
-"""Dynamics for a colour net: a winner-take-all group of neurons for each vertex.
+"""Tabu search for a colouring with fewer colours, after Hertz and de Werra (1987).
 
-Of the vertices that clash with a neighbour, the one that sheds the most energy by it hands its
-activity to another colour, even if the energy must rise. The neuron that went off is refractory
-for a while, as in Hertz and de Werra's tabu search (1987). When no clash is left, the net loses
-its least used colour and goes on. In every other spell, the edges that keep clashing grow
-heavier, which frees the net on graphs with structure and hinders it on random ones.
+Of the vertices that clash with a neighbour, the one that gains most by it changes colour, even if
+the clashes must grow. Going back is then tabu for a while. When no clash is left, the rarest colour
+is dropped and the search goes on. In every other phase, edges that keep clashing grow heavier,
+which helps on graphs with structure and hinders on random ones.
 """
 
-from operator import methodcaller
 from typing import NamedTuple
 
 import numpy as np
@@ -15,117 +13,115 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from nnopt.networks.asynchronous import Rows
-from nnopt.networks.inhibition import Colours, entry_of, neighbours
-from nnopt.polish.cliques import CliqueSearch, pieces_of_work
+from nnopt.networks.inhibition import Colours, entry_of, from_zero, neighbours, without_rarest
+from nnopt.polish.cliques import CliqueSearch
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import helper, inline, kernel
+from nnopt.runtime.portfolio import advance_all
 from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.runtime.run import Run, StopReason
 
-_CLASHING, _STEP = range(2)
-_MOST_COMPARED = 48  # clashing vertices in one step
-_BLOCKED = np.int32(2**30)
-_NEVER = 2**30
-_FIRST_SPELL, _LONGEST_SPELL = 4_000_000, 2**31  # work; steps and weights then fit 32 bits
-_MOST_NEURONS = 200_000_000
-_BOUND_SHARE = 16  # the search for a clique gets one part in this many
+_MOST_COMPARED = 48  # Clashing vertices in one step, so that steps stay cheap on a large graph.
+_RANDOM_TENURE = 10  # Steps, at most, that chance adds to the time for which a move is tabu.
+_TENURE_A_CLASH = 0.6  # Steps that each compared vertex adds to it.
+_SHORTEST_PHASE = 4_000_000  # Work units: a few milliseconds.
+_LONGEST_PHASE = 2**31  # Work units. Steps and weights then fit 32 bits.
+_PHASE_A_SETUP = 20  # A phase lasts this many times its set-up, which is then a small share.
+_PLAIN_RATIO = 3  # A phase without weights is this many times as long as one with them.
+_CLIQUE_RATIO = 16  # The work of colouring for each unit spent on a clique, which bounds it.
+_STEP_WORK = 50  # Work units for a step, before its neighbours and comparisons.
+_BLOCKED = np.int32(2**30)  # More than any clashes, and later than any step.
+_CLASHING, _STEP = range(2)  # The places in `_Search.counts`.
 
 
-def fewest_colours(graph: sparse.csr_array, run: Run, start: Colours) -> tuple[Colours, StopReason]:
-    """The best colouring found, from one in colours 0, 1, ... that is no worse than `first_fit`.
+def search_colouring(
+    graph: sparse.csr_array, run: Run, budget: Budget, start: Colours, fewest: int = 1
+) -> tuple[Colours, StopReason]:
+    """Return the best colouring found from the colouring `start`, and why the search ended.
 
-    It ends as "stable" when a clique proves that no colour can be spared.
+    It reports numbers of colours. It ends as "stable" at `fewest` colours, or at as many as a
+    clique has vertices.
     """
-    best = ColourSearch(graph, run.generator(), start)
-    if best.size <= 3:  # first_fit needs no more than two colours where two will do
-        return start, "stable"
-    if run.should_stop() or len(start) * best.size * run.threads > _MOST_NEURONS:
-        return start, "budget"
-    searches = [
-        best,
-        *(ColourSearch(graph, run.generator(), start) for _ in range(run.threads - 1)),
-    ]
+    searches = [TabuSearch(graph, run.generator(), start, fewest) for _ in range(run.threads)]
     clique = CliqueSearch(graph, run.generator())
-    for done, work in pieces_of_work(run, np.clip(5e4 * graph.nnz, 1e6, 2e9) + 300 * graph.nnz):
-        clique.advance(work // _BOUND_SHARE)
-        run.map(methodcaller("advance", work), searches)
-        best = min(searches, key=lambda search: search.size)
-        run.report(best.size, done, best.best)
-        if best.size <= max(clique.size, 3):
-            return best.best, "stable"
+    for best, work in advance_all(searches, run, budget):
+        run.report(best.cost, budget.done, best.colouring)
+        clique.advance(work // _CLIQUE_RATIO)
+        if best.cost <= max(clique.size, fewest):
+            return from_zero(best.colouring), "stable"
         for search in searches:
-            if search.size > best.size:
-                search.adopt(best.best)
-    return best.best, "budget"
+            if search.cost > best.cost:
+                search.adopt(best.colouring)
+    return from_zero(best.colouring), budget.ending
 
 
 class _Search(NamedTuple):
-    colour: NDArray[np.uint32]
-    inhibition: NDArray[np.int32]  # (vertices, colours): from the neighbours of each colour
-    awake: NDArray[np.int32]  # (vertices, colours): the step at which a neuron may come on again
-    weights: NDArray[np.int32]  # by entry of the graph
-    clashing: NDArray[np.uint32]
-    slot: NDArray[np.int32]  # by vertex: its place among the clashing, or -1
-    counts: NDArray[np.int64]  # of the clashing, and of steps
+    colour: NDArray[np.uint32]  # By vertex.
+    clashes: NDArray[np.int32]  # (vertices, colours): the weight of the edges to that colour.
+    tabu_until: NDArray[np.int32]  # (vertices, colours): the step from which a move is allowed.
+    weights: NDArray[np.int32]  # By entry of the graph.
+    clashing: NDArray[np.uint32]  # The vertices that have a neighbour of their own colour.
+    slot: NDArray[np.int32]  # By vertex: its place in `clashing`, or -1.
+    counts: NDArray[np.int64]  # The number of clashing vertices, and of steps.
     random: RandomState
 
 
-class ColourSearch:
-    """One replica of the net, for one thread. `best` is its last colouring without a clash."""
+class TabuSearch:
+    """The search of one thread. `colouring` is its last without a clash, in `cost` colours."""
 
     def __init__(
-        self, graph: sparse.csr_array, generator: np.random.Generator, start: Colours
+        self, graph: sparse.csr_array, generator: np.random.Generator, start: Colours, fewest: int
     ) -> None:
-        self._graph, self._random = Rows.of(graph), random_state(generator)
+        self._graph, self._random, self._fewest = Rows.of(graph), random_state(generator), fewest
         self.adopt(start)
 
-    def adopt(self, colours: Colours) -> None:
-        """Go on from a colouring, without its least used colour."""
-        self.best, self.size = colours, int(colours.max()) + 1
-        rarest, last = int(np.bincount(colours).argmin()), self.size - 1
-        renamed = np.arange(self.size, dtype=np.uint32)
-        renamed[[rarest, last]] = last, rarest
-        self._colour = renamed[colours]
-        self._spells = self._left = 0
+    def adopt(self, colouring: Colours) -> None:
+        """Take a colouring as the best, and go on from it without its rarest colour."""
+        kept, places = without_rarest(colouring)
+        self.colouring, self.cost = colouring, len(kept) + 1
+        self._colour = np.where(places < 0, len(kept), places).astype(np.uint32)
+        self._phases = self._work_left = 0
 
     def advance(self, work: int) -> None:
-        while work > 0 and self.size > 3:
-            if self._left <= 0:
-                work -= self._begin_spell()
-            spent = work - _steps(self._graph, self._search, work, self._spells % 2 == 0)
-            work, self._left = work - spent, self._left - spent
+        """Search for about this many work units, or until no colour can be spared."""
+        while work > 0 and self.cost > self._fewest:
+            if self._work_left <= 0:
+                work -= self._begin_phase()
+            spent = work - _take_steps(self._graph, self._search, work, self._phases % 2 == 0)
+            work, self._work_left = work - spent, self._work_left - spent
             if not self._search.counts[_CLASHING]:
-                self.adopt(np.unique(self._colour, return_inverse=True)[1])
+                self.adopt(self._colour.astype(np.int64))
 
-    def _begin_spell(self) -> int:
-        """Reset the weights. Spells grow, and the plain ones are longer. Returns the work done."""
+    def _begin_phase(self) -> int:
+        """Reset the weights, for a phase that is longer than the last. Return the work done."""
         vertices, entries = len(self._colour), len(self._graph.columns)
         self._search = _Search(
             colour=self._colour,
-            inhibition=np.zeros((vertices, self.size - 1), np.int32),
-            awake=np.zeros((vertices, self.size - 1), np.int32),
+            clashes=np.zeros((vertices, self.cost - 1), np.int32),
+            tabu_until=np.zeros((vertices, self.cost - 1), np.int32),
             weights=np.ones(entries, np.int32),
             clashing=np.zeros(vertices, np.uint32),
             slot=np.full(vertices, -1, np.int32),
             counts=np.zeros(2, np.int64),
             random=self._random,
         )
-        _start(self._graph, self._search)
-        work = 2 * (entries + self._search.awake.size)
-        self._left = min((_FIRST_SPELL + 20 * work) << self._spells // 2, _LONGEST_SPELL)
-        self._spells += 1
-        self._left *= 3 if self._spells % 2 else 1
-        return work
+        _count_clashes(self._graph, self._search)
+        setup = 2 * (entries + self._search.clashes.size)
+        length = (_SHORTEST_PHASE + _PHASE_A_SETUP * setup) * 2 ** (self._phases // 2)
+        self._phases += 1
+        self._work_left = min(length, _LONGEST_PHASE) * (_PLAIN_RATIO if self._phases % 2 else 1)
+        return setup
 
 
 @helper
-def _review(search: _Search, vertex: np.uint32) -> None:
-    """Keep a vertex on the list of the clashing just while it clashes."""
-    clashes, slot = search.inhibition[vertex, search.colour[vertex]] > 0, search.slot[vertex]
-    if clashes and slot < 0:
+def _update_clashing(search: _Search, vertex: np.uint32) -> None:
+    """Put a vertex on the list of clashing vertices if it clashes, and else take it off."""
+    clashing, slot = search.clashes[vertex, search.colour[vertex]] > 0, search.slot[vertex]
+    if clashing and slot < 0:
         search.slot[vertex] = search.counts[_CLASHING]
         search.clashing[search.counts[_CLASHING]] = vertex
         search.counts[_CLASHING] += 1
-    elif slot >= 0 and not clashes:
+    elif slot >= 0 and not clashing:
         search.counts[_CLASHING] -= 1
         last = search.clashing[slot] = search.clashing[search.counts[_CLASHING]]
         search.slot[last] = slot
@@ -133,44 +129,52 @@ def _review(search: _Search, vertex: np.uint32) -> None:
 
 
 @kernel
-def _start(graph: Rows, search: _Search) -> None:
-    """The vertices of the colour that is gone, never neighbours, take their least inhibited."""
-    vertices, colours = search.inhibition.shape
+def _count_clashes(graph: Rows, search: _Search) -> None:
+    """Fill in the tables of a new phase.
+
+    The vertices of a dropped colour have a number past the last. They are not neighbours, so each
+    can take the colour that clashes least.
+    """
+    vertices, colours = search.clashes.shape
     for displaced in (False, True):
         for vertex in range(vertices):
             if (search.colour[vertex] == colours) == displaced:
                 if displaced:
-                    search.colour[vertex] = search.inhibition[vertex].argmin()
+                    search.colour[vertex] = search.clashes[vertex].argmin()
                 for other in neighbours(graph, vertex):
-                    search.inhibition[other, search.colour[vertex]] += 1
+                    search.clashes[other, search.colour[vertex]] += 1
     for vertex in range(vertices):
-        _review(search, np.uint32(vertex))
+        _update_clashing(search, np.uint32(vertex))
 
 
 @inline
 def _best_move(search: _Search, step: np.int32) -> tuple[np.uint32, np.uint32]:
-    inhibition, awake, count = search.inhibition, search.awake, search.counts[_CLASHING]
-    colours = np.uint32(inhibition.shape[1])
+    """Return the clashing vertex and the colour of the best move that is not tabu.
+
+    Ties are broken at random. If every move is tabu, the colour is the one that the vertex has.
+    """
+    clashes, tabu_until, count = search.clashes, search.tabu_until, search.counts[_CLASHING]
+    colours = np.uint32(clashes.shape[1])
     slot = random_below(search.random, count)
     lowest, ties, chosen = np.int64(_BLOCKED // 2), 0, search.clashing[slot]
     for _ in range(min(count, _MOST_COMPARED)):
         slot = slot + 1 if slot + 1 < count else 0
         vertex = search.clashing[slot]
-        own = inhibition[vertex, search.colour[vertex]]
-        awake[vertex, search.colour[vertex]] = _NEVER
+        own = clashes[vertex, search.colour[vertex]]
+        tabu_until[vertex, search.colour[vertex]] = _BLOCKED  # Staying is no move.
         least = _BLOCKED
         for colour in range(colours):
-            felt = inhibition[vertex, colour]
-            least = min(least, felt if awake[vertex, colour] <= step else _BLOCKED)
+            weight = clashes[vertex, colour]
+            least = min(least, weight if tabu_until[vertex, colour] <= step else _BLOCKED)
         if least - own < lowest:
             lowest, ties = least - own, 0
         if least - own == lowest:
             ties += 1
             if random_below(search.random, ties) == 0:
                 chosen = vertex
-    wanted, ties, new = lowest + inhibition[chosen, search.colour[chosen]], 0, search.colour[chosen]
+    wanted, ties, new = lowest + clashes[chosen, search.colour[chosen]], 0, search.colour[chosen]
     for colour in range(colours):
-        if inhibition[chosen, colour] == wanted and awake[chosen, colour] <= step:
+        if clashes[chosen, colour] == wanted and tabu_until[chosen, colour] <= step:
             ties += 1
             if random_below(search.random, ties) == 0:
                 new = np.uint32(colour)
@@ -179,15 +183,16 @@ def _best_move(search: _Search, step: np.int32) -> tuple[np.uint32, np.uint32]:
 
 @helper
 def _recolour(graph: Rows, search: _Search, vertex: np.uint32, new: np.uint32) -> None:
-    colour, inhibition, old = search.colour, search.inhibition, search.colour[vertex]
+    """Give a vertex a new colour, and update the tables of its neighbours."""
+    colour, clashes, old = search.colour, search.clashes, search.colour[vertex]
     colour[vertex] = new
     for entry in range(graph.starts[vertex], graph.starts[vertex + 1]):
         other, weight = graph.columns[entry], search.weights[entry]
-        inhibition[other, old] -= weight
-        inhibition[other, new] += weight
+        clashes[other, old] -= weight
+        clashes[other, new] += weight
         if (colour[other] == old) | (colour[other] == new):
-            _review(search, other)
-    _review(search, vertex)
+            _update_clashing(search, other)
+    _update_clashing(search, vertex)
 
 
 @helper
@@ -199,24 +204,26 @@ def _strengthen(graph: Rows, search: _Search, vertex: np.uint32) -> None:
         if search.colour[other] == own:
             search.weights[entry] += 1
             search.weights[entry_of(graph, other, vertex)] += 1
-            search.inhibition[vertex, own] += 1
-            search.inhibition[other, own] += 1
+            search.clashes[vertex, own] += 1
+            search.clashes[other, own] += 1
 
 
 @kernel
-def _steps(graph: Rows, search: _Search, work: int, weighing: bool) -> int:
-    """Returns the work that is left over."""
-    colour, inhibition, counts = search.colour, search.inhibition, search.counts
+def _take_steps(graph: Rows, search: _Search, work: int, weighted: bool) -> int:
+    """Move vertices while there is work and a clash. Return the work that is left over."""
+    colour, clashes, counts = search.colour, search.clashes, search.counts
     while work > 0 and counts[_CLASHING]:
         step = counts[_STEP] = counts[_STEP] + 1
         vertex, new = _best_move(search, np.int32(step))
         old, compared = colour[vertex], min(counts[_CLASHING], _MOST_COMPARED)
-        stuck = inhibition[vertex, new] >= inhibition[vertex, old]
-        search.awake[vertex, old] = step + 1 + random_below(search.random, 10) + 6 * compared // 10
+        stuck = clashes[vertex, new] >= clashes[vertex, old]
+        tenure = random_below(search.random, _RANDOM_TENURE) + int(_TENURE_A_CLASH * compared)
+        search.tabu_until[vertex, old] = step + 1 + tenure
         _recolour(graph, search, vertex, new)
-        if weighing and stuck and counts[_CLASHING]:
+        if weighted and stuck and counts[_CLASHING]:
             _strengthen(
                 graph, search, search.clashing[random_below(search.random, counts[_CLASHING])]
             )
-        work -= 50 + 2 * len(neighbours(graph, vertex)) + compared * (10 + inhibition.shape[1] // 2)
+        comparing = compared * (10 + clashes.shape[1] // 2)
+        work -= _STEP_WORK + 2 * len(neighbours(graph, vertex)) + comparing
     return work

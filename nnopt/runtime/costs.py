@@ -89,3 +89,14 @@ def softassign_step(items: int, products: int) -> float:
 
 # Search on graphs. Its kernels count their own work.
 ANNEALING_A_VERTEX = 15_000  # With less, continuous neurons find larger independent sets.
+COLOUR_NEURON = 10  # To encode one neuron of a colour net, and to set up its field.
+
+
+def usual_clique(entries: int) -> float:
+    """A search for a clique without a time limit, in a graph that stores `entries` entries."""
+    return min(max(1e4 * entries, 1e6), 1e9) + 100 * entries
+
+
+def usual_colouring(entries: int) -> float:
+    """The same for a colouring."""
+    return min(max(5e4 * entries, 1e6), 2e9) + 300 * entries

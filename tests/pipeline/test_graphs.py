@@ -7,7 +7,7 @@ from scipy import sparse
 
 import nnopt
 from nnopt import Clique, Coloring, IndependentSet
-from nnopt.networks.inhibition import ColourWeights, StrangerWeights, first_fit
+from nnopt.networks.inhibition import ColourWeights, ComplementWeights, first_fit
 
 KINDS = [IndependentSet, Clique, Coloring]
 METHODS = ["auto", "hopfield", "hopfield-tank", "hopfield-discrete"]
@@ -15,6 +15,11 @@ METHODS = ["auto", "hopfield", "hopfield-tank", "hopfield-discrete"]
 
 def clique_number(graph):
     return nx.max_weight_clique(graph, weight=None)[1]
+
+
+def network_stage(result):
+    (stage,) = (stage for stage in result.stages if stage.kind == "network")
+    return stage
 
 
 def holds(kind, graph, labeled):
@@ -32,10 +37,51 @@ def test_sets_match_an_exact_solver(density):
     assert nnopt.solve(IndependentSet(graph), seed=0).objective == largest
 
 
+@pytest.mark.parametrize("kind", [Clique, IndependentSet])
+def test_the_net_alone_matches_an_exact_solver(kind):
+    graph = nx.gnp_random_graph(70, 0.5, seed=2)
+    largest = clique_number(graph if kind is Clique else nx.complement(graph))
+    assert network_stage(nnopt.solve(kind(graph), "hopfield", seed=0)).objective == largest
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        nx.gnp_random_graph(120, 0.4, seed=1),
+        nx.random_geometric_graph(200, 0.25, seed=1),
+        nx.barabasi_albert_graph(300, 8, seed=1),
+        nx.random_labeled_tree(300, seed=1),
+    ],
+)
+def test_the_net_alone_needs_no_more_colours_than_dsatur(graph):
+    stage = network_stage(nnopt.solve(Coloring(graph), "hopfield", seed=0, effort=0.2))
+    assert stage.feasible
+    assert stage.objective <= max(nx.greedy_color(graph, "DSATUR").values()) + 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "search"),
+    [(Clique, "clique-search"), (IndependentSet, "clique-search"), (Coloring, "tabu-search")],
+)
+def test_auto_runs_the_net_and_then_a_classical_search(kind, search):
+    result = nnopt.solve(kind(nx.gnp_random_graph(60, 0.5, seed=0)), seed=0, effort=0.1)
+    last_two = [(stage.name, stage.kind) for stage in result.stages[-2:]]
+    assert last_two == [("hopfield", "network"), (search, "classical")]
+
+
+@pytest.mark.parametrize("method", ["auto", "hopfield"])
+def test_a_start_may_have_any_colour_numbers(method):
+    problem = Coloring(nx.gnp_random_graph(60, 0.5, seed=0))
+    best = nnopt.solve(problem, seed=0, effort=0.1)
+    warm = nnopt.solve(problem, method, seed=0, effort=1e-6, initial=best.solution * 10**12)
+    assert network_stage(warm).objective <= best.objective
+
+
 def test_a_large_sparse_graph_needs_no_complement():
     graph = nx.fast_gnp_random_graph(20_000, 2e-4, seed=0)
     graph.add_edges_from(itertools.combinations(range(0, 9000, 1000), 2))
-    assert nnopt.solve(Clique(graph), seed=0, target=9).objective == 9
+    for method in ("auto", "hopfield"):
+        assert nnopt.solve(Clique(graph), method, seed=0, target=9).objective == 9
     assert nnopt.solve(IndependentSet(nx.star_graph(400)), seed=0, target=400).objective == 400
 
 
@@ -105,7 +151,7 @@ def test_without_time_to_anneal_an_independent_set_is_left_to_continuous_neurons
 def test_structured_weights_equal_their_matrices():
     graph = Clique(nx.gnp_random_graph(8, 0.5, seed=4)).adjacency
     for weights, matrix in (
-        (StrangerWeights(graph, 2.0), -2 * (1 - np.eye(8) - graph.toarray())),
+        (ComplementWeights(graph, 2.0), -2 * (1 - np.eye(8) - graph.toarray())),
         (ColourWeights(graph, 3), -np.kron(graph.toarray(), np.eye(3))),
     ):
         assert (weights.dense() == matrix).all()
@@ -153,4 +199,10 @@ def test_bad_colourings_are_refused(colours):
 
 @pytest.mark.parametrize("name", ["brock200_2", "p_hat500-3", "le450_15a", "DSJC125.5"])
 def test_benchmarks_reach_their_best_known_values(data, name):
-    assert nnopt.solve(nnopt.instance(name), "hopfield", seed=0, threads=1).gap_percent == 0
+    assert nnopt.solve(nnopt.instance(name), seed=0, threads=1).gap_percent == 0
+
+
+@pytest.mark.parametrize("name", ["C125.9", "brock200_2", "p_hat500-3", "le450_15a"])
+def test_the_net_alone_reaches_best_known_values(data, name):
+    result = nnopt.solve(nnopt.instance(name), "hopfield", seed=0, threads=1, effort=0.3)
+    assert network_stage(result).gap_percent == 0
