@@ -8,11 +8,13 @@ import functools
 import os
 import pickle
 import re
+import signal
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from typing import Any
 
 from loky import BrokenProcessPool, ProcessPoolExecutor
@@ -36,7 +38,10 @@ class Lost:
 
 
 class Child:
-    """Starts with its first job, and again after it has died. Use it from one thread at a time."""
+    """A process that starts with its first job, and again after it has died.
+
+    Call it from one thread at a time, and not from the main thread, which must receive Ctrl-C.
+    """
 
     def __init__(self, threads: int) -> None:
         self._environment = _ENVIRONMENT | dict.fromkeys(_THREAD_VARIABLES, str(threads))
@@ -63,8 +68,11 @@ class Child:
 
     def _attempt(self, job: bytes, timeout: float | None, cancelled: Callable[[], bool]) -> Any:
         if self._executor is None:
-            # In a process group of its own, the worker leaves Ctrl-C to its parent.
             self._executor = ProcessPoolExecutor(1, env=self._environment, initializer=os.setpgrp)
+            # Ctrl-C is for the parent. Until the worker has a process group of its own, it inherits
+            # this thread's block on the signal, which starting the resource tracker would lift.
+            resource_tracker.ensure_running()
+            signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
             # An empty job keeps the time to start out of the first job's timeout.
             started = self._attempt(pickle.dumps(tuple), None, cancelled)
             if isinstance(started, Lost):

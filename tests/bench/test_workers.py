@@ -1,7 +1,9 @@
 import os
+import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -38,3 +40,20 @@ def test_leaving_the_block_ends_a_program_that_a_job_started():
     with Workers(1) as workers:
         program = psutil.Process(*workers.map([start_program]))
     assert psutil.wait_procs([program], timeout=30)[1] == []
+
+
+def test_ctrl_c_while_a_worker_starts_is_left_to_the_parent(capfd):
+    others = set(psutil.Process().children())
+
+    def interrupt_new_worker():
+        while True:
+            for process in set(psutil.Process().children()) - others:
+                if "loky.backend.popen_loky_posix" in process.cmdline():
+                    process.send_signal(signal.SIGINT)
+                    return process.pid
+            time.sleep(0.001)
+
+    with ThreadPoolExecutor(1) as thread, Workers(1) as workers:
+        interrupted = thread.submit(interrupt_new_worker)
+        assert workers.map([os.getpid]) == [interrupted.result()]
+    assert "KeyboardInterrupt" not in capfd.readouterr().err
