@@ -13,6 +13,7 @@ from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP, Layout
 
 MAX_PAGE_STOPS = 20_000  # a browser takes seconds to lay out a longer list
+_DIGITS = 5  # significant digits of a length
 _FLAT_SPAN = 256  # map units across flat coordinates: the size of Leaflet's world at zoom 0
 
 
@@ -37,6 +38,7 @@ def route_page(problem: TSP, order: Solution) -> str:
     # Folium would also load jQuery, Bootstrap and icon fonts, which this page does not use.
     chart.default_js = [link for link in chart.default_js if link[0] == "leaflet"]
     chart.default_css = [link for link in chart.default_css if link[0] == "leaflet_css"]
+    chart.glyphicons_css = ""
 
     visits = np.append(order, order[:1]) if problem.closed else order
     totals = np.append(0.0, problem.legs(order).cumsum())
@@ -55,10 +57,10 @@ def route_page(problem: TSP, order: Solution) -> str:
 
 
 def _decimals(problem: TSP, length: float) -> int:
-    """As many decimals as show four digits of the whole length."""
+    """As many decimals as show `_DIGITS` of the whole length."""
     if problem.integral or not 0 < abs(length) < np.inf:
         return 0
-    return max(0, 3 - int(np.floor(np.log10(abs(length)))))
+    return max(0, _DIGITS - 1 - int(np.floor(np.log10(abs(length)))))
 
 
 def _as_text(name: object) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from nnopt.errors import InputError
 from nnopt.formats.atomic import check_writable, write_bytes
+from nnopt.formats.catalogue import entry_of
 from nnopt.formats.text import FilePath
 from nnopt.pipeline.result import Result
 from nnopt.plotting.convergence import plot_convergence
@@ -21,44 +22,79 @@ from nnopt.problems.tsp import TSP
 Recorder = RingRecorder | ActivationRecorder
 
 _SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".gif")
+_STILLS = 4  # recorded states of the network in one picture
+_DIGITS = 6  # of an objective that is not whole
 
 
 def plot_result(problem: Any, result: Result, recorder: Recorder | None = None) -> Any:
-    """A figure with the convergence curve, the tour if it can be drawn, and what was recorded."""
+    """Draw a whole run: the tour if it can be drawn, the convergence curve, and what was recorded.
+
+    A user's own route fills most of the figure. For a catalogue instance the search gets more room.
+
+    Args:
+        problem: what was solved.
+        result: from `solve`.
+        recorder: the callback of that solve, if its pictures are to be shown.
+
+    Returns:
+        The figure.
+    """
     return _overview(shown_figure(7, 4.5), as_problem(problem), result, recorder)
 
 
 def _overview(figure: Any, problem: Problem, result: Result, recorder: Recorder | None) -> Any:
-    has_map = isinstance(problem, TSP) and problem.layout is not None
-    panel = figure
-    if has_map:
-        figure.set_size_inches(11, 5.2)
     if isinstance(recorder, RingRecorder) and not ring_is_on_the_map(problem):
         recorder = None
-    if recorder and recorder.frames:
-        figure.set_size_inches(11, 8.2)
-        stills, panel = figure.subfigures(2, height_ratios=(3, 5))
-        row = stills.subplots(1, len(recorder.stills(4)))
-        if isinstance(recorder, RingRecorder):
-            plot_growth(problem, recorder, row)
-        else:
-            plot_activations(problem, recorder, row)
-    if not has_map:
-        set_title(plot_convergence(problem, result, panel.add_subplot()), _outcome(problem, result))
+    stills = len(recorder.stills(_STILLS)) if recorder and recorder.frames else 0
+    has_map = isinstance(problem, TSP) and problem.layout is not None
+    if has_map and entry_of(problem) is None:
+        route, curve, row = _route_panels(figure, stills)
     else:
-        left, right = panel.subplots(1, 2, width_ratios=(6, 5))
-        set_title(plot_tour(problem, result.solution, left), _outcome(problem, result))
-        plot_convergence(problem, result, right)
+        route, curve, row = _search_panels(figure, stills, has_map)
+    if isinstance(recorder, RingRecorder) and stills:
+        plot_growth(problem, recorder, row)
+    elif isinstance(recorder, ActivationRecorder) and stills:
+        plot_activations(problem, recorder, row)
+    plot_convergence(problem, result, curve)
+    if has_map:
+        plot_tour(problem, result.solution, route)
+    set_title(route if has_map else curve, _outcome(problem, result))
     heading = f"{problem.name}: {problem.describe()}" if problem.name else problem.describe()
     figure.suptitle(" ", color=INK).set(**literal(heading))
     return figure
+
+
+def _route_panels(figure: Any, stills: int) -> tuple[Any, Any, list[Any]]:
+    """Axes for the route, and in a strip below it for the curve and the stills."""
+    figure.set_size_inches(11, 10)
+    top, strip = figure.subfigures(2, height_ratios=(5, 1))
+    route = top.add_axes((0.02, 0.01, 0.96, 0.92))  # fixed, so that names are placed for its size
+    *row, curve = strip.subplots(1, stills + 1, squeeze=False, width_ratios=[1] * stills + [2])[0]
+    return route, curve, row
+
+
+def _search_panels(figure: Any, stills: int, has_map: bool) -> tuple[Any, Any, list[Any]]:
+    """Axes for the route, or None, and for the curve beside it; and for the stills above both."""
+    row, panel = [], figure
+    if stills:
+        figure.set_size_inches(11, 8.2)
+        top, panel = figure.subfigures(2, height_ratios=(3, 5))
+        row = list(top.subplots(1, stills, squeeze=False)[0])
+    elif has_map:
+        figure.set_size_inches(11, 5.2)
+    if not has_map:
+        return None, panel.add_subplot(), row
+    route, curve = panel.subplots(1, 2, width_ratios=(6, 5))
+    return route, curve, row
 
 
 def _outcome(problem: Problem, result: Result) -> str:
     if not result.feasible:
         return "not feasible"
     gap = "" if result.gap_percent is None else f", gap {result.gap_percent:.2f}%"
-    return f"{problem.objective_name} {result.objective:,.10g}{gap}"
+    whole = isinstance(result.objective, int) or abs(result.objective) >= 10**_DIGITS
+    value = f"{result.objective:,.0f}" if whole else f"{result.objective:,.{_DIGITS}g}"
+    return f"{problem.objective_name} {value}{gap}"
 
 
 def check_plot_path(problem: Problem, path: FilePath) -> None:
@@ -74,7 +110,16 @@ def check_plot_path(problem: Problem, path: FilePath) -> None:
 def save_plot(
     problem: Any, result: Result, path: FilePath, recorder: Recorder | None = None
 ) -> None:
-    """Save `plot_result`, or to a .gif the recorded ring's growth."""
+    """Save `plot_result`, or to a .gif the recorded ring's growth.
+
+    Args:
+        problem, result, recorder: as for `plot_result`.
+        path: a .png, .svg, .pdf, .jpg or .gif file.
+
+    Raises:
+        InputError: for another suffix, a GIF of a problem without coordinates, or a file that
+            cannot be written.
+    """
     problem = as_problem(problem)
     check_plot_path(problem, path)
     suffix, file = Path(path).suffix.lower(), io.BytesIO()

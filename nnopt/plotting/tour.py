@@ -8,16 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.plotting.style import BLUE, INK, ORANGE, literal, new_axes
+from nnopt.formats.routes import has_names
+from nnopt.plotting.marks import draw_arrows, draw_names
+from nnopt.plotting.style import BLUE, INK, ORANGE, new_axes
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP, Layout
 
-_MOST_NAMES = 40
-_MOST_DOTS = 20_000
+_MOST_NAMES = 300  # with more stops, the few names that fit would hide the route
+_MOST_NUMBERS = 40  # the same for stops that are only numbered, since numbers say less
+_MOST_DOTS = 20_000  # more would merge into a blot
+_LEAST_STRETCH_COSINE = 0.2  # near a pole, a map is stretched at most fivefold
+_WORLD_MAP_GAP = 60  # degrees; cities that leave no wider gap are drawn as a world map
 _LINE_PIECE = 10_000  # Matplotlib cannot fill a much longer path in one go
 
 
 def layout_of(problem: Any) -> Layout:
+    """Where a problem's cities are drawn. Raises `InputError` if it has no coordinates."""
     if not isinstance(problem, TSP) or problem.layout is None:
         raise InputError("only cities with coordinates can be drawn")
     return problem.layout
@@ -38,7 +44,7 @@ class CityMap:
         margin = np.maximum(0.05 * span, (span / 4 - (high - low)) / 2)
         axes.set(xlim=(low[0] - margin[0], high[0] + margin[0]))
         axes.set(ylim=(low[1] - margin[1], high[1] + margin[1]))
-        stretch = 1 / max(math.cos(math.radians((low[1] + high[1]) / 2)), 0.2)
+        stretch = 1 / max(math.cos(math.radians((low[1] + high[1]) / 2)), _LEAST_STRETCH_COSINE)
         axes.set_aspect(stretch if layout.geographic else 1)
         axes.set_axis_off()
         if len(self.cities) <= _MOST_DOTS:
@@ -51,6 +57,7 @@ class CityMap:
         return min(max(7 * math.sqrt(inches / points), 0.12), 1.2)
 
     def _project(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Points as (x, y): on the globe, degrees east of the map's cut and the latitude."""
         if not self._geographic:
             return points[:, :2]
         return np.column_stack([(points[:, 1] - self._west) % 360, points[:, 0]])
@@ -73,7 +80,7 @@ def _widest_gap(longitudes: NDArray[np.float64]) -> float:
     """The meridian farthest from any city, where the map is cut; the date line for a world map."""
     around = np.sort(longitudes % 360)
     gaps = np.diff(around, append=around[0] + 360)
-    return float(around[gaps.argmax()] + gaps.max() / 2) if gaps.max() > 60 else -180.0
+    return float(around[gaps.argmax()] + gaps.max() / 2) if gaps.max() > _WORLD_MAP_GAP else -180.0
 
 
 def _across_seam(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -88,17 +95,33 @@ def _across_seam(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArra
 
 
 def plot_tour(problem: Any, solution: Any, ax: Any = None) -> Any:
-    """Draw a tour, on new axes unless some are given, and return the axes."""
+    """Draw a tour, with arrows and the names of its stops where they fit.
+
+    Args:
+        problem: a tour problem whose stops have coordinates.
+        solution: the tour, as `evaluate` takes it.
+        ax: the axes to draw on; by default those of a new figure.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: if the stops have no coordinates.
+    """
     problem = as_problem(problem)
     layout = layout_of(problem)
     order = problem.known_cities(problem.as_solution(solution))
     chart = CityMap(ax or new_axes(6, 6), layout)
     chart.line(layout.points[order], problem.closed, BLUE)
-    named = not isinstance(problem.labels.names, range)
+    named = has_names(problem)
     if named or problem.start is not None or not problem.closed:
         chart.axes.plot(*chart.cities[order[:1]].T, "o", color=ORANGE, ms=7, zorder=4)
-    if problem.size <= _MOST_NAMES:
-        for name, place in zip(problem.labels.names, chart.cities, strict=True):
-            label = chart.axes.annotate("", place, (4, 4), textcoords="offset points")
-            label.set(fontsize=8, color=INK, **literal(name, 24))
+    origins, ends = (chart.cities[side] for side in problem.edges(order))
+    if layout.geographic:  # a leg over the map's cut is not drawn as one straight line
+        straight = abs(ends[:, 0] - origins[:, 0]) <= 180
+        origins, ends = origins[straight], ends[straight]
+    if named or problem.size <= _MOST_NUMBERS or not (problem.closed and problem.symmetric):
+        draw_arrows(chart.axes, origins, ends)
+    if problem.size <= (_MOST_NAMES if named else _MOST_NUMBERS):
+        draw_names(chart.axes, problem.labeled(order), chart.cities[order], (origins, ends))
     return chart.axes
