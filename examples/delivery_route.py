@@ -1,4 +1,4 @@
-"""Plan a round trip through a table of stops, and learn how good it is."""
+"""Plan a round trip through a table of stops, learn how good it is, and save it."""
 
 import pandas as pd
 
@@ -21,5 +21,5 @@ result = nnopt.solve(problem)
 
 print(" > ".join(result.labeled))
 print(f"{result.objective:.0f} km; no tour is under {nnopt.lower_bound(problem):.0f} km")
-nnopt.write_solution(problem, result.solution, "route.csv")
-nnopt.write_solution(problem, result.solution, "route.geojson")
+for path in "route.csv", "route.xlsx", "route.html", "route.gpx", "route.geojson":
+    nnopt.write_solution(problem, result.solution, path)

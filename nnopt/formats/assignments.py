@@ -9,7 +9,7 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.formats.qaplib import numbers_of
 from nnopt.formats.solution_file import SolutionFile, Stated, is_cost, positions_by_name
-from nnopt.formats.table_writing import inert
+from nnopt.formats.table_writing import inert, xml_safe
 from nnopt.formats.text import Block, quoted
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.qap import QAP
@@ -82,7 +82,10 @@ def _joined_table(
     if top is None:
         raise InputError(f"expected the columns {' and '.join(header)}")
     table = file.sheet.table(top)
-    wanted, offered = (list(map(inert, n)) for n in (problem.variable_names(), table.cells(0)))
+    wanted, offered = (
+        [inert(xml_safe(name)) for name in names]
+        for names in (problem.variable_names(), table.cells(0))
+    )
     return table, join_by_name(wanted, offered, "the problem", "the file")
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.routes import own_table, route_table, stops_named
-from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, stated_length
+from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, json_name, stated_length
 from nnopt.formats.strict_json import plain
 from nnopt.formats.table_writing import xml_safe
 from nnopt.problems.base import Solution
@@ -73,7 +73,7 @@ def parse_geojson(file: SolutionFile, problem: TSP) -> Stated:
     try:
         for feature in collection["features"]:
             if feature["geometry"]["type"] == "Point":
-                names.append(feature["properties"][heading])
+                names.append(json_name(feature["properties"][heading]))
             else:
                 cost = as_cost(feature["properties"].get("length"))
     except (AttributeError, KeyError, TypeError):

@@ -78,6 +78,11 @@ class SolutionFile:
         return fields["solution"], as_cost(fields.get("objective"))
 
 
+def json_name(value: Any) -> Any:
+    """A name as it was before JSON made a list of a tuple, such as a grid's node."""
+    return tuple(map(json_name, value)) if isinstance(value, list) else value
+
+
 def as_cost(value: Any) -> float | None:
     """A finite number, or the text of one, as a float. None for anything else."""
     try:

@@ -31,7 +31,8 @@ class _Formats(NamedTuple):
     writers: Mapping[str, Writer]  # by suffix
     other_writer: Writer  # for a suffix that names no format, such as .txt
     reader: Callable[[SolutionFile, Any], Stated]
-    mender: Callable[[Any, Solution], Solution] | None = None
+    mender: Callable[[Any, Solution], Solution] = lambda problem, solution: solution
+    check: Callable[[Any, Solution], None] = lambda problem, solution: None  # before writing
 
 
 def _json_text(problem: Problem, solution: Solution) -> str:
@@ -50,6 +51,11 @@ def _table_writers(columns: Callable[[Any, Solution], assignments.Columns]) -> d
         ".xlsx": lambda *answer: workbook_bytes("solution", *columns(*answer)),
         ".json": _json_text,
     }
+
+
+def _check_tour(problem: TSP, order: Solution) -> None:
+    if not len(order) or len(problem.known_cities(order)) < len(order):
+        raise InputError(f"a tour must list positions from 0 to {problem.size - 1}")
 
 
 def _check_workbook(problem: Problem) -> None:
@@ -72,7 +78,7 @@ _LOCATION_WRITERS = _table_writers(assignments.location_columns)
 _VALUE_WRITERS = _table_writers(assignments.value_columns)
 # A problem has the formats of its nearest class here.
 _FORMATS: dict[type, _Formats] = {
-    TSP: _Formats(_TOUR_WRITERS, _tour_list, parse_any_tour, mended),
+    TSP: _Formats(_TOUR_WRITERS, _tour_list, parse_any_tour, mended, _check_tour),
     QAP: _Formats(_LOCATION_WRITERS, assignments.sln_text, assignments.parse_locations),
     Problem: _Formats(_VALUE_WRITERS, _VALUE_WRITERS[".csv"], assignments.parse_values),
 }
@@ -122,8 +128,7 @@ def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
     problem = as_problem(problem)
     solution, formats = problem.as_solution(solution), _formats_of(problem)
     check_solution_path(problem, path)
-    if not len(solution) or any(v.name == "unknown city" for v in problem.violations(solution)):
-        raise InputError(f"a tour must list positions from 0 to {problem.size - 1}")
+    formats.check(problem, solution)
     content = formats.writers.get(suffix_of(path), formats.other_writer)(problem, solution)
     if isinstance(content, str):
         write_text(path, content)
@@ -160,7 +165,7 @@ def read_solution(
             raise InputError("a map page cannot be read back; save the route as .csv too")
         solution, stated = formats.reader(SolutionFile(path, mend, encoding), problem)
         if mend:
-            return formats.mender(problem, solution) if formats.mender else solution
+            return formats.mender(problem, solution)
     if stated is not None and not is_cost(stated, actual := problem.objective(solution)):
         warnings.warn(
             f"{path}: the stated {problem.objective_name} {stated:.15g} differs from "

@@ -14,8 +14,14 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError
 from nnopt.formats.route_maps import parse_geojson, parse_gpx
 from nnopt.formats.routes import has_names, own_table, parse_route, stops_named
-from nnopt.formats.solution_file import SolutionFile, Stated, positions_by_name, stated_length
-from nnopt.formats.text import Block
+from nnopt.formats.solution_file import (
+    SolutionFile,
+    Stated,
+    json_name,
+    positions_by_name,
+    stated_length,
+)
+from nnopt.formats.text import Block, check_decoded
 from nnopt.formats.tsplib_document import split_document, terminated_list
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
@@ -38,7 +44,7 @@ def parse_any_tour(file: SolutionFile, problem: TSP) -> Stated:
         return listed
     if file.is_json:
         return _json_tour(file, problem)
-    if re.search(r"(?im)^[ \t]*TOUR_SECTION", file.text):
+    if file.suffix not in (".csv", ".tsv") and re.search(r"(?im)^[ \t]*TOUR_SECTION", file.text):
         return _tsplib_tour(file, problem)
     one_line = "\n" not in file.text.strip()
     only_numbers = re.fullmatch(r"[\d\s,;+-]*" if one_line else r"[\d\s+-]*", file.text)
@@ -51,6 +57,7 @@ def _listed_names(file: SolutionFile, problem: TSP) -> Stated | None:
     """One name on each line, whatever it holds. None unless most of the top lines are names."""
     if not has_names(problem) or _own_numbers(problem):
         return None
+    check_decoded(file.text)
     known = positions_by_name(problem.labels.names)
     # No name holds this separator, so the reader only takes off quotes.
     reader = csv.reader(io.StringIO(file.text), delimiter="\x1f")
@@ -80,7 +87,7 @@ def _json_tour(file: SolutionFile, problem: TSP) -> Stated:
     positions = all(type(entry) is int and abs(entry) < 2**62 for entry in entries)
     order = np.array(entries, np.int64) if positions else problem.as_solution(entries)
     if has_names(problem) and isinstance(labeled, list):
-        by_name = stops_named(problem, labeled, replace(file, mend=True))
+        by_name = stops_named(problem, list(map(json_name, labeled)), replace(file, mend=True))
         if file.mend and (by_name >= 0).any():
             return Stated(by_name, cost)
         if (by_name >= 0).all() and not np.array_equal(by_name, order):
@@ -94,15 +101,17 @@ def _json_tour(file: SolutionFile, problem: TSP) -> Stated:
 def _tsplib_tour(file: SolutionFile, problem: TSP) -> Stated:
     document = split_document(file.text, file.path)
     numbers = terminated_list(document.section("TOUR_SECTION"))
-    size = document.dimension(matrix=False) if "DIMENSION" in document.fields else problem.size
-    if size != problem.size and not file.mend:
-        raise InputError(
-            f"the tour's DIMENSION is {size:,}, but the problem has {problem.size:,} cities"
-        )
+    if "DIMENSION" in document.fields:
+        _check_count(document.dimension(matrix=False), "the tour's DIMENSION", file, problem)
     fields = (f"{key} {field.value}" for key, field in document.fields.items())
     lengths = map(stated_length, [*fields, *document.remarks])
     cost = next((length for length in lengths if length is not None), None)
     return Stated(_numbered(numbers, file, problem), cost)
+
+
+def _check_count(count: int, what: str, file: SolutionFile, problem: TSP) -> None:
+    if count != problem.size and not file.mend:
+        raise InputError(f"{what} is {count:,}, but the problem has {problem.size:,} cities")
 
 
 def _bare_numbers(file: SolutionFile, problem: TSP) -> Stated:
@@ -111,10 +120,12 @@ def _bare_numbers(file: SolutionFile, problem: TSP) -> Stated:
     numbers = terminated_list(block)
     _, first_line = next(block.lines(), (0, []))
     if len(first_line) == 2 and len(numbers) == 2 + 3 * numbers[0] and numbers[0] == numbers[1]:
+        _check_count(numbers[0], "the number of edges", file, problem)
         return _linkern_edges(numbers[2:].reshape(-1, 3), block)
     counted = len(numbers) > 1 and numbers[0] == len(numbers) - 1 and _from_zero(numbers[1:])
     # The count of n - 1 cities and those cities also form a list of n cities from 0.
     if counted and (numbers[0] == problem.size or file.suffix == ".sol"):
+        _check_count(numbers[0], "the count", file, problem)
         return Stated(numbers[1:])
     numbered_from_one = tour_labels(problem).names == range(1, problem.size + 1)
     if numbered_from_one and len(numbers) == problem.size and _from_zero(numbers):

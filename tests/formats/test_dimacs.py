@@ -27,6 +27,8 @@ def test_forms_of_one_graph(tmp_path, text):
     problem = read(tmp_path, text)
     assert problem.adjacency.toarray().tolist() == EDGES
     assert list(problem.labels) == [1, 2, 3, 4]
+    assert "fewest colours" in problem.reading
+    assert ("loops left out: 1" in problem.reading) == ("e 4 4" in text)
 
 
 def test_the_suffix_or_the_format_names_the_problem(tmp_path):
@@ -56,6 +58,8 @@ def test_a_graph_without_edges(tmp_path):
         (PATH + "e 1 2.5\n", "line 5: a vertex must be a whole number"),
         (PATH + "\ne 1\n", "line 6: expected 2 numbers"),
         (PATH + "n 1 7\n", "line 5: .*cannot have weights"),
+        (PATH.replace("e 1 2", "e 1 2 7"), "line 3: .*edges cannot have weights"),
+        (PATH + "x MIN_SIZE 3\n", "line 5: .*'x min_size 3'"),
         (PATH + PATH, "line 6: expected an edge"),
         (PATH.replace("4 2", "4 3"), "announces 3 edges, but 2 follow"),
     ],

@@ -24,12 +24,21 @@ def save(tmp_path):
         TEXT.replace("\n", " "),
         "# three rooms\n" + TEXT,
         "3 218\n" + TEXT[1:].replace("\n", " "),
+        "3 218 218\n" + TEXT[1:].replace("\n", " "),
     ],
 )
 def test_a_file_in_any_layout(save, text):
     problem = nnopt.read(save(text))
     assert problem.objective(problem.as_solution([0, 1, 2])) == 2 * (5 * 8 + 2 * 15 + 3 * 13)
     assert problem.labeled(problem.as_solution([2, 0, 1])) == {1: 3, 2: 1, 3: 2}
+
+
+@pytest.mark.parametrize("name", ["five.qap", "five.dat"])
+@pytest.mark.parametrize("header", ["5 50", "5 50 50", "5 -48 50"])
+def test_the_header_may_hold_the_optimum_and_the_best_known_cost(save, header, name):
+    problem = nnopt.read(save(header + "\n1 1 1 1 1" * 5 + "\n2 2 2 2 2" * 5, name))
+    assert nnopt.evaluate(problem, range(5)).objective == 50
+    assert "header are not used" in problem.reading
 
 
 @pytest.mark.parametrize(
@@ -47,7 +56,7 @@ def test_a_damaged_file_is_refused(save, text, cause):
 
 
 @pytest.mark.parametrize(
-    "text", [" 3 999\n3 1\n2\n", "3,1,2", "2 0 1", "plan\nFacility;Location\n2;1\n1;3\n3;2\n"]
+    "text", [" 3 250\n3 1\n2\n", "3,1,2", "2 0 1", "plan\nFacility;Location\n2;1\n1;3\n3;2\n"]
 )
 def test_solutions_as_people_write_them(save, text):
     assert nnopt.read_solution(nnopt.read(save(TEXT)), save(text, "a.sln")).tolist() == [2, 0, 1]
@@ -59,7 +68,7 @@ def test_bad_solutions_are_refused(save, text):
         nnopt.read_solution(nnopt.read(save(TEXT)), save(text, "a.sln"))
 
 
-@pytest.mark.parametrize("name", ["a.sln", "a.csv", "a.tsv", "a.json"])
+@pytest.mark.parametrize("name", ["a.sln", "a.csv", "a.tsv", "a.xlsx", "a.json"])
 def test_a_solution_comes_back(save, tmp_path, name):
     plain = nnopt.read(save(TEXT))
     problem = nnopt.QAP(plain.flow, plain.distance, locations=["=hall", "b, c", "é"])

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from nnopt import InputError, evaluate
+from nnopt import TSP, InputError, evaluate
 from nnopt.formats.reading import read
 from nnopt.formats.solutions import read_solution
 from nnopt.problems.multiflop import MultiFlop
@@ -16,6 +16,8 @@ SAMPLES = {
     b"NODE_COORD_SECTION\n1 0 0\n2 3.5 0\n3 3 4\nEOF\n",
     "matrix.tsp": b"DIMENSION: 3\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: UPPER_ROW\n"
     b"EDGE_WEIGHT_SECTION\n1 2 3\nDISPLAY_DATA_SECTION\n1 0 0\n2 3 0\n3 3 4\n",
+    "bqp.txt": b"1\n3 4\n1 1 5\n1 3 -4\n3 2 1\n2 2 -1\n",
+    "q.sparse": b"3 4\n1 1 5\n1 3 -4\n3 2 1\n2 2 -1\n",
     "stops.csv": STOPS,
     "stops.csv.gz": gzip.compress(STOPS, mtime=0),
     "places.txt": b'sep=;\nTitle\nid;lat;lon\n1;50,1;8\n2;"51,2";9\n',
@@ -26,6 +28,10 @@ SOLUTIONS = {
     "t.tour": b"DIMENSION: 3\nTOUR_SECTION\n1\n3\n2\n-1\nEOF\n",
     "t.csv": b"name,visit\na,1\nc,2\nb,3\n",
     "t.json": b'{"solution": [0, 2, 1]}',
+    "t.sol": b"3\n0 2 1\n",
+    "t.edges": b"3 3\n0 2 5\n2 1 4\n1 0 3\n",
+    "t.gpx": b'<gpx><rte><desc>length 9</desc><rtept lat="1" lon="2"><name>a</name></rtept></rte></gpx>',
+    "t.geojson": b'{"features": [{"geometry": {"type": "Point"}, "properties": {"name": "a"}}]}',
     "bits.csv": b"variable,value\n0,1\n1,0\n2,0\n",
 }
 DEBRIS = [b"", b"\n", b",", b";", b" ", b'"', b"-", b"-1", b"0", b"9" * 25, b"1e999", b"nan"]
@@ -60,18 +66,20 @@ def refusals(path, content, use):
 def test_damaged_problems(tmp_path, name):
     def use(path):
         problem = read(path)
-        evaluate(problem, range(problem.size))
+        evaluate(problem, range(problem.size) if isinstance(problem, TSP) else [0] * problem.size)
 
     messages = refusals(tmp_path / name, SAMPLES[name], use)
     assert len(messages) > 100
     assert all(name in message and "\n" not in message for message in messages)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("mend", [False, True])
 @pytest.mark.parametrize("name", SOLUTIONS)
-def test_damaged_solutions(tmp_path, name):
+def test_damaged_solutions(tmp_path, name, mend):
     (tmp_path / "stops.csv").write_bytes(STOPS)
     problem = MultiFlop(3, 1) if name == "bits.csv" else read(tmp_path / "stops.csv")
-    use = lambda path: evaluate(problem, read_solution(problem, path))  # noqa: E731
+    use = lambda path: evaluate(problem, read_solution(problem, path, mend))  # noqa: E731
     assert len(refusals(tmp_path / name, SOLUTIONS[name], use)) > 50
 
 

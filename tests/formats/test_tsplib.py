@@ -33,6 +33,7 @@ def all_distances(problem):
     return distances(problem.metric, cities[:, None], cities)
 
 
+@pytest.mark.filterwarnings("error::UserWarning", "ignore:.*tsp225.*3919 differs from 3916")
 def test_every_tsplib_file_loads_and_every_optimal_tour_has_its_published_length(data):
     tours = 0
     for entry in (entry for entry in entries() if entry.set == "tsplib"):
@@ -178,3 +179,63 @@ def test_a_tour_file_keeps_the_files_own_numbers(saved, tmp_path):
     write_solution(problem, problem.positions([70, 3, 2]), tmp_path / "t.tour")
     assert "TOUR_SECTION\n70\n3\n2\n-1\n" in (tmp_path / "t.tour").read_text()
     assert problem.labeled(read_solution(problem, tmp_path / "t.tour")) == [70, 3, 2]
+
+
+@pytest.mark.parametrize(
+    "line", ["VEHICLES: 2", "SALESMEN : 3", "scale = 100", "CAPACITY 9", "Max Length: 7", "OPEN"]
+)
+@pytest.mark.parametrize("before", ["NAME", "NODE_COORD", "EOF"])
+def test_a_keyword_that_is_not_honoured_is_refused_by_name(saved, line, before):
+    with pytest.raises(InputError, match=f"(?i)'{line[:3]}"):
+        read(saved(POINTS.replace(before, f"{line}\n{before}")))
+
+
+def test_keywords_that_change_nothing_are_taken(saved):
+    problem = read(saved("VEHICLES: 1\nSALESMEN: 1\nSCALE: 1.0\n# made by: me\n" + POINTS))
+    assert evaluate(problem, range(3)).objective == 120
+    assert problem.reading == "TSPLIB coordinates, by the rule EUC_2D"
+
+
+def points_file(points, rule):
+    lines = [f"{number} {x} {y}" for number, (x, y) in enumerate(points, 1)]
+    header = [f"DIMENSION: {len(lines)}", f"EDGE_WEIGHT_TYPE: {rule}", "NODE_COORD_SECTION"]
+    return "\n".join(header + lines)
+
+
+@pytest.mark.parametrize("rule", ["EUC_2D", "CEIL_2D", "ATT"])
+@pytest.mark.parametrize("side", [0.3, 0.9])
+def test_rounding_that_erases_the_distances_is_asked_about(saved, rule, side):
+    path = saved(points_file(0.05 + side * np.array([(0, 0), (1, 1), (0, 1), (1, 0)]), rule))
+    with pytest.raises(InputError, match=f"erases most.*--metric euclidean.*--metric {rule}"):
+        read(path)
+    problem = read(path, metric="euclidean")
+    assert evaluate(problem, np.array([0, 2, 1, 3])).objective == pytest.approx(4 * side)
+    assert problem.reading.endswith(f"euclidean in place of {rule}")
+    assert read(path, metric=rule).integral
+
+
+def test_rounding_is_judged_by_the_near_neighbours(saved):
+    points = np.random.default_rng(0).random((2000, 2))
+    with pytest.raises(InputError, match="erases most"):
+        read(saved(points_file(10 * points, "EUC_2D")))
+    assert read(saved(points_file(100 * points, "EUC_2D"))).integral
+    assert read(saved(points_file(np.repeat(100 * points[:9], 3, axis=0), "EUC_2D"))).integral
+    assert read(saved(points_file([(0, 0), (0, 1), (1, 1), (1, 0)], "EUC_2D"))).integral
+
+
+def test_geom_is_refused_for_what_it_is(saved):
+    path = saved(points_file([(0, 0), (0, 1.5)], "GEOM"))
+    with pytest.raises(InputError, match=r"GEOM.*great circles.*--metric haversine"):
+        read(path)
+    length = evaluate(read(path, metric="haversine"), range(2)).objective
+    assert length == pytest.approx(3 * 111.195, abs=0.01)
+
+
+def test_a_full_matrix_with_a_triangle_of_zeros(saved):
+    upper = MATRIX.format("FULL_MATRIX", "0 5 6 8  0 0 7 9  0 0 0 4  0 0 0 0")
+    assert evaluate(read(saved("TYPE: ATSP\n" + upper)), range(4)).objective == 16
+    with pytest.raises(InputError, match="symmetric=True"):
+        read(saved(upper))
+    assert evaluate(read(saved(upper), symmetric=True), range(4)).objective == 24
+    with pytest.raises(InputError, match="no metric to choose"):
+        read(saved(upper), metric="euclidean")

@@ -64,3 +64,31 @@ def test_a_matrix_has_a_curve_but_no_map():
     assert len(plot_result(problem, solve(problem)).axes) == 1
     with pytest.raises(InputError, match="coordinates"):
         plot_tour(problem, [0, 1])
+
+
+def customers(count):
+    points = np.random.default_rng(0).normal(size=(count, 2))
+    return TSP.from_points(points, labels=[f"Customer {number}" for number in range(count)])
+
+
+def test_a_users_route_fills_the_picture_and_its_names_do_not_overlap():
+    problem, recorder = customers(120), RingRecorder()
+    figure = plot_result(problem, solve(problem, seed=0, callback=recorder), recorder)
+    figure.draw_without_rendering()
+    route = max(figure.axes, key=lambda axes: len(axes.texts))
+    assert route.bbox.height > 0.7 * figure.bbox.height
+    assert route.texts[0].get_text() == "Customer 0"
+    boxes = [text.get_window_extent().padded(-1) for text in route.texts]
+    assert 40 < len(boxes) < 120
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+@pytest.mark.parametrize("order", [[0, 2, 1, 3], [0, 3, 1, 2]])
+def test_arrows_point_the_way_of_the_tour(order):
+    axes = plot_tour(TSP.from_points(SQUARE, labels="abcd"), order)
+    assert sorted(text.get_text() for text in axes.texts) == list("abcd")
+    shafts = [arrow.get_path().vertices for arrow in axes.patches]
+    steps = [np.sign((shaft[2] - shaft[0]).round(9)) for shaft in shafts]
+    found = {(*shaft[0].round(1), *step) for shaft, step in zip(shafts, steps, strict=True)}
+    legs = zip(SQUARE[order], SQUARE[np.roll(order, -1)], strict=True)
+    assert found == {(*(origin + end) / 2, *(end - origin)) for origin, end in legs}
