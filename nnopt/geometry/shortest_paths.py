@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from nnopt.runtime.jit import inline, kernel
 
+_ONE = np.uint64(1)  # slots in the heap are unsigned, which skips Numba's test for negative indices
+
 
 class Arcs(NamedTuple):
     """A directed graph in compressed rows: node v's arcs are those from starts[v] to the next."""
@@ -70,7 +72,7 @@ def _settle(arcs: Arcs, search: _Search, origin: int, unsettled: int) -> None:
     have their final lengths or no other node can be reached."""
     reached, previous, wanted, keys, nodes = search
     reached[origin] = 0.0
-    count = _push(keys, nodes, np.uint64(0), 0.0, np.uint32(origin))
+    count, keys[1], nodes[1] = _ONE, 0.0, origin
     while count and unsettled:
         length, node = keys[1], nodes[1]
         count = _pop(keys, nodes, count)
@@ -81,24 +83,8 @@ def _settle(arcs: Arcs, search: _Search, origin: int, unsettled: int) -> None:
             head, onward = arcs.heads[arc], length + arcs.lengths[arc]
             if onward < reached[head]:
                 reached[head], previous[head] = onward, node
-                count = _push(keys, nodes, count, onward, head)
-
-
-# Slots in the heap are unsigned, which skips Numba's test for negative indices.
-_ONE = np.uint64(1)
-
-
-@inline
-def _push(
-    keys: NDArray[np.float64],
-    nodes: NDArray[np.uint32],
-    count: np.uint64,
-    key: float,
-    node: np.uint32,
-) -> np.uint64:
-    """Add an entry to a heap of `count` entries, and return the new count."""
-    _sift_up(keys, nodes, count + _ONE, key, node)
-    return count + _ONE
+                count += _ONE
+                _sift_up(keys, nodes, count, onward, head)
 
 
 @inline

@@ -91,26 +91,14 @@ class ConstraintModel(BinaryProblem):
     def at_most(self, k: int, of: Any, name: str | None = None) -> None:
         """Require that at most k of some variables are on.
 
-        Args:
-            k: The number of variables.
-            of: The variables. A 2-D NumPy array gives one constraint for each row.
-            name: What violations call the constraint.
-
-        Raises:
-            InputError: k is not a whole number, or a variable is unknown or named twice.
+        The arguments and the errors are those of `exactly`.
         """
         self._count(of, -math.inf, whole_number("k", k), name)
 
     def at_least(self, k: int, of: Any, name: str | None = None) -> None:
         """Require that at least k of some variables are on.
 
-        Args:
-            k: The number of variables.
-            of: The variables. A 2-D NumPy array gives one constraint for each row.
-            name: What violations call the constraint.
-
-        Raises:
-            InputError: k is not a whole number, or a variable is unknown or named twice.
+        The arguments and the errors are those of `exactly`.
         """
         self._count(of, whole_number("k", k), math.inf, name)
 

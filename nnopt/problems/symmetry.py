@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 
-BAND_ROWS = 256  # rows of a matrix handled in one step, which keeps temporaries small
+BAND_ROWS = 64  # rows of a matrix handled in one step, which keeps temporaries small
 ROUNDING_STEPS = 8  # units in the last place by which two ways to one distance may differ
 # A difference such as 1 - r has the rounding error of its terms, however small it is itself.
 CANCELLATION_POWER = 0.6  # epsilon to this power is allowed too, in nearest-neighbour distances

@@ -103,13 +103,7 @@ class IndependentSet(_VertexSet):
 class Clique(_VertexSet):
     """Choose the most vertices of which all are joined. A solution has a bit for each.
 
-    Args:
-        graph: An undirected networkx graph, or a symmetric array, SciPy sparse matrix or
-            DataFrame in which any entry but 0 is an edge. Weights and loops are ignored.
-        labels: Names for the rows of a matrix.
-
-    Raises:
-        InputError: The graph is directed or not symmetric, or the names do not fit.
+    The arguments `graph` and `labels`, and the errors, are those of `IndependentSet`.
     """
 
     title = "clique"
@@ -128,13 +122,7 @@ class Clique(_VertexSet):
 class Coloring(GraphProblem):
     """Give neighbours different colours, and use the fewest. Colours are whole numbers.
 
-    Args:
-        graph: An undirected networkx graph, or a symmetric array, SciPy sparse matrix or
-            DataFrame in which any entry but 0 is an edge. Weights and loops are ignored.
-        labels: Names for the rows of a matrix.
-
-    Raises:
-        InputError: The graph is directed or not symmetric, or the names do not fit.
+    The arguments `graph` and `labels`, and the errors, are those of `IndependentSet`.
     """
 
     title = "colouring"

@@ -168,7 +168,7 @@ class Labels:
         as_positions = np.count_nonzero((numbers >= 0) & (numbers < len(self)))
         if is_array and as_positions:
             return False
-        return sum(map(self._index.__contains__, numbers.tolist())) > as_positions
+        return sum(map(self._index.__contains__, numbers.tolist())) > int(as_positions)
 
     def _fit(self, numbers: NDArray[Any]) -> bool:
         """Whether an array is a flat list of valid positions."""
