@@ -177,6 +177,10 @@ def _rarer_distance(tag: int, data: NDArray[np.float64], barrier: float, i: int,
         chord = north * north + math.cos(data[i, 0]) * math.cos(data[j, 0]) * (east * east)
         return 2.0 * EARTH_RADIUS_KM * math.asin(math.sqrt(min(chord, 1.0)))
     total = 0.0
+    if tag == COSINE:  # for unit vectors this is 1 - u.v, without its loss of digits near 0
+        for axis in range(data.shape[1]):
+            total += (data[i, axis] - data[j, axis]) ** 2
+        return 0.5 * total
     for axis in range(data.shape[1]):
         step = abs(data[i, axis] - data[j, axis])
         if tag == MAX or tag == CHEBYSHEV:
@@ -185,6 +189,4 @@ def _rarer_distance(tag: int, data: NDArray[np.float64], barrier: float, i: int,
             total += step if tag == MAN or tag == MANHATTAN else step * step
     if tag <= ATT:
         total = math.sqrt(total / 10.0 if tag == ATT else total)
-    elif tag == COSINE:  # for unit vectors this is 1 - u.v, without its loss of digits near 0
-        total *= 0.5
     return _rounded(tag, total)

@@ -1,5 +1,6 @@
 """The constraint model: a quadratic objective over bits, with named linear constraints."""
 
+import functools
 import math
 from collections.abc import Mapping
 from numbers import Integral, Real
@@ -15,6 +16,7 @@ from nnopt.problems.binary import BinaryProblem, variable_labels
 from nnopt.problems.coefficients import as_numbers, check_size, dict_values, is_dict
 from nnopt.problems.qubo import QUBO
 from nnopt.tables.frames import columns_in_order, series_as_dict, square_in_order
+from nnopt.tables.labels import Labels
 
 RELATIVE_TOLERANCE = 1e-12  # of a row's total weight: the rounding allowed if it is not whole
 MAX_WHOLE_WEIGHT = 2**53  # of one call's weights together, so that float64 sums are exact
@@ -66,8 +68,7 @@ class ConstraintModel(BinaryProblem):
         if isinstance(variables, Integral):
             check_size(whole_number("variables", variables, 1))
             variables = range(variables)
-        self._names = variable_labels(variables)
-        self.labels = self._names.names
+        self.labels = variable_labels(variables).names
         if minimize is not None and maximize is not None:
             raise InputError("give minimize or maximize, not both")
         self.maximize = maximize is not None
@@ -174,6 +175,10 @@ class ConstraintModel(BinaryProblem):
         """Return the numbers of variables and constraints."""
         count = sum(len(block.lengths) for block in self._blocks)
         return f"constraint model, {self.size:,} variables, {count:,} constraints"
+
+    @functools.cached_property
+    def _names(self) -> Labels:
+        return variable_labels(self.labels)
 
     def _quadratic(self, objective: Any) -> Any:
         """Return an objective in a form that `QUBO` takes."""
