@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -69,19 +70,29 @@ def parse_locations(file: SolutionFile, problem: QAP) -> Stated:
 
 
 def _is_table(file: SolutionFile, header: list[str]) -> bool:
-    return file.suffix == ".xlsx" or bool(re.search(rf'(?im)^[ \t,;"]*{header[0]}\b', file.text))
+    heading = rf'(?im)(^|[,;\t])[ "]*{header[0]}\b'
+    return file.suffix == ".xlsx" or re.search(heading, file.text) is not None
 
 
 def _joined_table(
     file: SolutionFile, header: list[str], problem: Problem
 ) -> tuple[Table, list[int]]:
-    """The table under `header`, and the row in it of each of the problem's variables."""
-    top = file.sheet.find_header(
-        lambda row: len(row) > 1 and row[0].strip().lower().startswith(header[0])
-    )
+    """The two columns of `header`, and the row in them of each of the problem's variables.
+
+    The second may have another heading if it stands right of the first.
+    """
+
+    def columns(row: Sequence[str]) -> list[int]:
+        found = {cell.strip().lower(): column for column, cell in enumerate(row)}
+        first = found.get(header[0], len(row))
+        pair = [first, found.get(header[1], first + 1)]
+        return pair if max(pair) < len(row) else []
+
+    top = file.sheet.find_header(columns)
     if top is None:
         raise InputError(f"expected the columns {' and '.join(header)}")
     table = file.sheet.table(top)
+    table = replace(table, header=header, columns=[table.columns[c] for c in columns(table.header)])
     wanted, offered = (
         [inert(xml_safe(name)) for name in names]
         for names in (problem.variable_names(), table.cells(0))

@@ -56,7 +56,14 @@ def test_a_damaged_file_is_refused(save, text, cause):
 
 
 @pytest.mark.parametrize(
-    "text", [" 3 250\n3 1\n2\n", "3,1,2", "2 0 1", "plan\nFacility;Location\n2;1\n1;3\n3;2\n"]
+    "text",
+    [
+        " 3 250\n3 1\n2\n",
+        "3,1,2",
+        "2 0 1",
+        "location,note,facility\n1,,2\n3,,1\n2,,3",
+        "plan\nFacility;Location\n2;1\n1;3\n3;2\n",
+    ],
 )
 def test_solutions_as_people_write_them(save, text):
     assert nnopt.read_solution(nnopt.read(save(TEXT)), save(text, "a.sln")).tolist() == [2, 0, 1]
