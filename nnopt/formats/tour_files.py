@@ -86,7 +86,7 @@ def _json_tour(file: SolutionFile, problem: TSP) -> Stated:
         return Stated(stops_named(problem, entries, file), cost)
     positions = all(type(entry) is int and abs(entry) < 2**62 for entry in entries)
     order = np.array(entries, np.int64) if positions else problem.as_solution(entries)
-    if has_names(problem) and isinstance(labeled, list):
+    if has_names(problem) and isinstance(labeled, list) and labeled != problem.labeled(order):
         by_name = stops_named(problem, list(map(json_name, labeled)), replace(file, mend=True))
         if file.mend and (by_name >= 0).any():
             return Stated(by_name, cost)

@@ -47,10 +47,12 @@ def parse_tsplib(
     says of a full matrix what it says in `TSP.from_matrix`.
     """
     document = split_document(text, path)
-    if document.fields.get("TYPE", ("",))[0] == "TOUR":
+    if document.value("TYPE") == "TOUR":
         raise InputError("this is a tour, not a problem", path)
-    kind = document.choice("TYPE", ["TSP", "ATSP", ""], default="")
-    stated = document.choice("EDGE_WEIGHT_TYPE", [*_RULES, "EXPLICIT", "GEOM"])
+    kind = document.choice("TYPE", ["TSP", "ATSP"]) if document.value("TYPE") else ""
+    stated = document.value("EDGE_WEIGHT_TYPE")
+    if stated != "GEOM":  # it has a refusal of its own
+        document.choice("EDGE_WEIGHT_TYPE", [*_RULES, "EXPLICIT"])
     _check_keywords(document)
     if stated != "EXPLICIT":
         problem = _point_problem(document, stated, metric)
@@ -138,7 +140,7 @@ def _matrix_problem(document: Document, kind: str, symmetric: bool | None) -> TS
             f"TYPE is TSP, but the distances {i} to {j} and {j} to {i} differ; "
             "write TYPE: ATSP if that is meant"
         )
-    reading = f"TSPLIB matrix, as {document.fields['EDGE_WEIGHT_FORMAT'].value}"
+    reading = f"TSPLIB matrix, as {document.value('EDGE_WEIGHT_FORMAT')}"
     return replace(problem, layout=_display(document, size), reading=reading)
 
 

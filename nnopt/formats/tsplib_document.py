@@ -34,9 +34,13 @@ class Document:
     sections: dict[str, Block] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)  # comments, and lines of prose
 
-    def choice(self, key: str, allowed: Sequence[str], default: str | None = None) -> str:
+    def value(self, key: str) -> str:
+        """A keyword's value, or "" if it is absent."""
+        return self.fields[key].value if key in self.fields else ""
+
+    def choice(self, key: str, allowed: Sequence[str]) -> str:
         """A keyword's value, which must be one of `allowed`."""
-        value, line = self.fields.get(key, (default, None))
+        value, line = self.fields.get(key, (None, None))
         if value is None or value not in allowed:
             fault = f"{key} is missing" if value is None else f"{key} {quoted(value)} is unknown"
             raise InputError(f"{fault}; expected {', '.join(allowed)}", self.path, line)
