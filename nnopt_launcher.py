@@ -1,11 +1,14 @@
-"""Starts the `nnopt` command. It stands outside the package, so that it can answer Ctrl-C during
-the second that importing the package takes."""
+"""Starts the `nnopt` command.
+
+This file stands outside the package, so that it can answer Ctrl-C while the package is imported.
+"""
 
 import os
 import signal
 
 
 def main() -> None:
+    """Import the package, run the command and exit."""
     ours_to_handle = signal.getsignal(signal.SIGINT) is signal.default_int_handler
     if ours_to_handle:
         signal.signal(signal.SIGINT, _leave)
@@ -18,4 +21,4 @@ def main() -> None:
 
 def _leave(*_: object) -> None:
     os.write(2, b"nnopt: interrupted\n")
-    os._exit(130)  # an exception could be swallowed, or reworded, by the module being imported
+    os._exit(130)  # The module being imported could swallow or reword an exception.

@@ -1,4 +1,4 @@
-"""A benchmark's table as pictures. Each function draws on new axes unless some are given."""
+"""A benchmark's table as pictures."""
 
 import itertools
 from collections.abc import Iterator
@@ -13,12 +13,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _COLORS = (*STAGE_COLORS, "#0c8599", "#c2255c", "#5c5f66", "#b08900")
-_LINEAR_GAP = 0.01  # percent; the scale is logarithmic beyond it
-_MOST_POINTS = 500  # of one entrant
+_LINEAR_GAP = 0.01  # percent; below it the scale is linear, so that it can show a gap of 0
+_MOST_POINTS = 500  # of one entrant; beyond it they are thinned, to keep the page small
 
 
 def plot_gap_against_time(table: "pd.DataFrame", ax: Any = None) -> Any:
-    """A line for each solver through its time limits. A hollow point leaves out failed runs."""
+    """Draw a line for each solver through its time limits. A hollow point lacks failed runs.
+
+    Args:
+        table: rows from `run_benchmark` or `read_rows`.
+        ax: the Matplotlib axes to draw on; by default new ones.
+
+    Returns:
+        The axes.
+    """
     axes, drawn = ax or new_axes(7.5, 4), []
     figures = figures_by(prepared(table), "solver", "entrant").dropna(subset="mean_gap")
     for (solver, own), style in zip(figures.groupby("solver", sort=False), _styles(), strict=False):
@@ -31,7 +39,15 @@ def plot_gap_against_time(table: "pd.DataFrame", ax: Any = None) -> Any:
 
 
 def plot_gap_against_size(table: "pd.DataFrame", ax: Any = None) -> Any:
-    """Each instance's mean gap, with a bar from its best seed to its worst."""
+    """Draw each instance's mean gap, with a bar from its best seed to its worst.
+
+    Args:
+        table: rows from `run_benchmark` or `read_rows`.
+        ax: the Matplotlib axes to draw on; by default new ones.
+
+    Returns:
+        The axes.
+    """
     axes, drawn = ax or new_axes(7.5, 4), []
     figures = figures_by(prepared(table), "entrant", "instance").dropna(subset="mean_gap")
     for (name, own), style in zip(figures.groupby("entrant", sort=False), _styles(), strict=False):
@@ -43,7 +59,15 @@ def plot_gap_against_size(table: "pd.DataFrame", ax: Any = None) -> Any:
 
 
 def plot_time_against_size(table: "pd.DataFrame", ax: Any = None) -> Any:
-    """Median seconds at each size, and for runs without a time limit the fitted power."""
+    """Draw the median seconds at each size, and a fitted power for runs without a time limit.
+
+    Args:
+        table: rows from `run_benchmark` or `read_rows`.
+        ax: the Matplotlib axes to draw on; by default new ones.
+
+    Returns:
+        The axes.
+    """
     axes, drawn = ax or new_axes(7.5, 4), []
     rows = prepared(table)
     rows = rows[rows.seconds > 0]
@@ -60,7 +84,15 @@ def plot_time_against_size(table: "pd.DataFrame", ax: Any = None) -> Any:
 
 
 def plot_stage_times(table: "pd.DataFrame", ax: Any = None) -> Any:
-    """The share of each solver's time that each stage takes."""
+    """Draw the share of each solver's time that each stage takes.
+
+    Args:
+        table: rows from `run_benchmark` or `read_rows`.
+        ax: the Matplotlib axes to draw on; by default new ones.
+
+    Returns:
+        The axes.
+    """
     figures = stage_figures(prepared(table))
     places = {
         name: place for place, name in enumerate(dict.fromkeys(row.entrant for row in figures))
@@ -92,6 +124,7 @@ def _gap_scale(axes: Any, gaps: Any) -> None:
 
 
 def _plain_numbers(axis: Any) -> None:
+    """Label a logarithmic axis without exponents, and a narrow one at 2, 3 and 5 too."""
     low, high = axis.get_view_interval()
     axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     narrow = low > 0 and high < 20 * low
@@ -100,8 +133,9 @@ def _plain_numbers(axis: Any) -> None:
     )
 
 
-def _finished(axes: Any, label: str, drawn: list[tuple[Any, str]], across: Any = ()) -> Any:
-    if len(across) and across.max() > 0:
+def _finished(axes: Any, label: str, drawn: list[tuple[Any, str]], x_values: Any = ()) -> Any:
+    """Add the x axis and a legend of the (artist, name) pairs in `drawn`. Return the axes."""
+    if len(x_values) and x_values.max() > 0:
         axes.set_xscale("log")
         _plain_numbers(axes.xaxis)
     axes.set_xlabel(label)

@@ -7,7 +7,12 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Timed:
-    """An answer with its own time, which counts instead of the benchmark's clock."""
+    """What a solver's function returns to state its own time, which then counts.
+
+    Args:
+        solution: as the function would otherwise return it.
+        seconds: the time to record. The rest of the call goes in the column `untimed`.
+    """
 
     solution: Any
     seconds: float
@@ -17,8 +22,11 @@ class Timed:
 class Finished:
     """Solutions found elsewhere, with the seconds that each took.
 
-    Both are dicts by the instances' labels, or sequences in the instances' order. A solution is
-    a sequence of positions from 0, or the path of a solution file.
+    Args:
+        solutions: a dict by the instances' labels, or a sequence in the instances' order. Each is
+            a sequence of positions from 0, or the path of a solution file.
+        seconds: a dict or a sequence like `solutions`.
+        name: the solver's label in the table.
     """
 
     solutions: Any
@@ -28,13 +36,19 @@ class Finished:
 
 @dataclass(frozen=True)
 class Polished:
-    """Any solver, followed by nnopt's polish. A function gets `share` of the time limit."""
+    """Any solver, followed by nnopt's polish.
+
+    Args:
+        solver: a method, a function or a `Finished`.
+        share: of the time limit, for a function. The polish gets whatever is left.
+    """
 
     solver: Any
     share: float = 0.5
 
 
 def label_of(solver: Any) -> str:
+    """Return the name of a solver in the table, where the user gave it none."""
     if isinstance(solver, Polished):
         return f"{label_of(solver.solver)} + polish"
     if isinstance(solver, Finished):
@@ -48,9 +62,10 @@ def label_of(solver: Any) -> str:
 
 
 def is_method(solver: Any) -> bool:
-    """Whether `solve` runs it."""
+    """Return whether the solver is one of nnopt's methods, which `solve` runs."""
     return not callable(solver) and not isinstance(solver, Timed | Finished | Polished)
 
 
 def arguments_of(method: Any) -> dict[str, Any]:
+    """Return a method's name, settings or dict of arguments as keywords for `solve`."""
     return {"method": "auto", **method} if isinstance(method, Mapping) else {"method": method}

@@ -12,18 +12,19 @@ from nnopt.formats.strict_json import to_json
 from nnopt.formats.text import FilePath
 
 FILE_NAME = "rows.jsonl"
-FORMAT, VERSION = "nnopt bench", 1
+FORMAT = "nnopt bench"
+VERSION = 1  # Columns may be added within a version, but none may change its meaning.
 _LINE_START = to_json({"format": FORMAT}).removesuffix("}").encode()
 
 
 class Journal:
-    """A line that a kill has cut short is passed over, so that its run is repeated."""
+    """A folder's rows.jsonl. A line that a kill cut short is skipped, so its run is repeated."""
 
     def __init__(self, folder: FilePath) -> None:
         self.path = Path(folder, FILE_NAME)
 
     def rows(self) -> dict[str, dict[str, Any]]:
-        """The latest row of each key."""
+        """Return the latest row of each key, or raise `InputError` if the file is not ours."""
         if not self.path.exists():
             return {}
         try:
@@ -49,14 +50,20 @@ class Journal:
                     row["solution"] = np.asarray(row["solution"])
                 yield row
 
-    def add(self, row: dict[str, Any] | None = None) -> None:
-        """Append a row in one write. Without one, only see that the file can be written."""
-        line = row and to_json({"format": FORMAT, "format_version": VERSION} | row) + "\n"
+    def check_writable(self) -> None:
+        """Create the file if it is missing, or raise `InputError`."""
+        self._append("")
+
+    def add(self, row: dict[str, Any]) -> None:
+        """Append a row in one write."""
+        self._append(to_json({"format": FORMAT, "format_version": VERSION} | row) + "\n")
+
+    def _append(self, line: str) -> None:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with self.path.open("a+b") as file:
                 file.seek(max(file.tell() - 1, 0))
                 cut_short = file.read(1) not in (b"", b"\n")
-                file.write(b"\n" * cut_short + (line or "").encode())
+                file.write((f"\n{line}" if cut_short else line).encode())
         except OSError as error:
             raise InputError(f"cannot be written: {error.strerror}", self.path) from None

@@ -8,12 +8,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from nnopt.runtime.run import usable_cores
+from nnopt.runtime.threads import usable_cores
 
 
 @functools.cache
 def machine() -> dict[str, Any]:
-    """Of the process that calls it."""
+    """Return the columns that say where the calling process runs."""
     cpu = platform.machine()
     with contextlib.suppress(OSError):
         named = re.search(r"model name\s*: (.+)", Path("/proc/cpuinfo").read_text())

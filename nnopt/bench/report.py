@@ -11,7 +11,7 @@ from nnopt.bench import charts
 from nnopt.bench.document import Heading, Part, Picture, Table, as_html, as_markdown
 from nnopt.bench.journal import FILE_NAME
 from nnopt.bench.machine import machine
-from nnopt.bench.rows import COLUMNS
+from nnopt.bench.rows import COLUMNS, NOT_APPLICABLE
 from nnopt.bench.summary import figures_by, prepared, stage_figures, time_fit
 from nnopt.errors import InputError
 from nnopt.formats.atomic import write_text
@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FILES = "runs.csv", "report.md", "report.html"
-_MOST_LINES = 5000  # of one table; runs.csv has every run
-_MOST_TOURS = 12
+_MOST_LINES = 5000  # of one table, so that the page still opens quickly; runs.csv has every run
+_MOST_TOURS = 12  # pictures, which make up most of the page's size
+_LONGEST_CAUSE = 300  # characters of an error message in a table
 _METHOD = (
     "The evaluator judged every solution. A gap is the percent by which a solution is worse than "
     "the optimum, the best known value or the reference given. Seconds are wall time without "
@@ -53,7 +54,15 @@ def write_report(
 ) -> None:
     """Write runs.csv, report.md and report.html from the rows of one or several benchmarks.
 
-    Tours are drawn if the table has `solution`, for the `problems` given by their labels.
+    Args:
+        table: rows from `run_benchmark` or `read_rows`.
+        folder: where to write; it is created if it is missing.
+        problems: instances by their labels. Their best tours are drawn if the table has the
+            column `solution`.
+        title: the heading of both pages.
+
+    Raises:
+        InputError: if the table is empty or lacks a column, or the folder cannot be written.
     """
     if lacking := [name for name in COLUMNS if name not in table]:
         raise InputError(f"the table has no column {lacking[0]!r}; `run_benchmark` makes one")
@@ -73,25 +82,30 @@ def write_report(
 
 
 def summary_table(table: "pd.DataFrame") -> Table:
-    """A line for each solver and time limit."""
+    """Return a line for each solver and time limit."""
+    figures = figures_by(prepared(table), "entrant")
     header = "solver", "runs", "feasible", "overrun", "mean gap", "median", "worst", "spread"
     lines = [
         (
             *(line.entrant, f"{line.runs:,}", _feasible(line), f"{line.overrun:,}"),
             *(_gap(gap, line) for gap in (line.mean_gap, line.median_gap, line.worst_gap)),
-            *(_gap(line.spread), _seconds(line.seconds)),
+            *(_gap(line.spread), _seconds(line.seconds), f"{line.not_applicable:,}"),
         )
-        for line in figures_by(prepared(table), "entrant").itertuples()
+        for line in figures.itertuples()
     ]
-    return Table([*header, "mean s"], lines)
+    if figures.not_applicable.any():
+        return Table([*header, "mean s", NOT_APPLICABLE], lines)
+    return Table([*header, "mean s"], [line[:-1] for line in lines])
 
 
 def _parts(table: "pd.DataFrame", rows: "pd.DataFrame") -> Iterator[Part]:
-    yield from _setting(rows)
+    """Yield the report from top to bottom. `rows` is the `prepared` table."""
+    yield from _conditions(rows)
     yield Heading("Summary")
     yield summary_table(table)
     yield _chart(charts.plot_gap_against_time, table, "Gap against time; hollow points lack runs.")
     yield from _faults(rows)
+    yield from _not_applicable(rows)
     yield Heading("By size")
     by_size = figures_by(rows.sort_values("size_class", kind="stable"), "size_class", "entrant")
     yield from _detailed("size", [(line.size_class, line) for line in by_size.itertuples()])
@@ -109,15 +123,24 @@ def _parts(table: "pd.DataFrame", rows: "pd.DataFrame") -> Iterator[Part]:
         yield Heading("Stages")
         yield "A stage's gap is the mean over the runs in which it ended with a feasible solution."
         yield Table(
-            ["solver", "stage", "runs", "feasible", "gap after it", "mean s", "share of time"],
+            [
+                "solver",
+                "stage",
+                "kind",
+                "runs",
+                "feasible",
+                "gap after it",
+                "mean s",
+                "share of time",
+            ],
             [
                 (
-                    *(line.entrant, line.stage, f"{line.runs:,}", f"{line.feasible:,}"),
+                    *(line.entrant, line.stage, line.kind, f"{line.runs:,}", f"{line.feasible:,}"),
                     *(_gap(line.gap, line), _seconds(line.seconds), f"{line.share:.0%}"),
                 )
                 for line in stages
             ],
-            words=2,
+            words=3,
         )
         yield _chart(charts.plot_stage_times, table, "Where the time goes.")
     yield Heading("By instance")
@@ -128,13 +151,14 @@ def _parts(table: "pd.DataFrame", rows: "pd.DataFrame") -> Iterator[Part]:
     yield from _detailed("instance", named)
 
 
-def _setting(rows: "pd.DataFrame") -> Iterator[str]:
+def _conditions(rows: "pd.DataFrame") -> Iterator[str]:
+    """Yield the paragraphs that say what was run, how it was judged, and on which machines."""
     counts = [
-        (len(rows), "run"),
+        (rows.applicable.sum(), "run"),
         (rows.instance.nunique(), "instance"),
         (rows.seed.nunique(), "seed"),
     ]
-    said = [f"{count:,} {word}{'s' * (count != 1)}" for count, word in counts]
+    said = [f"{count:,} {word}{'' if count == 1 else 's'}" for count, word in counts]
     if "threads" in rows:
         said.append(f"threads per run: {', '.join(map(str, rows.threads.unique()))}")
     if "shuffle" in rows and not rows.shuffle.all():
@@ -155,13 +179,15 @@ def _setting(rows: "pd.DataFrame") -> Iterator[str]:
 
 
 def _faults(rows: "pd.DataFrame") -> Iterator[Part]:
-    faulty = rows[rows.status != "ok"]
+    faulty = rows[rows.applicable & (rows.status != "ok")]
     if len(faulty):
         yield Heading("Runs that failed, were infeasible or overran")
         lines = [
             (
                 *(str(row.instance), row.entrant, row.status),
-                f"took {_seconds(row.seconds)} s" if row.feasible else str(row.error)[:300],
+                f"took {_seconds(row.seconds)} s"
+                if row.feasible
+                else str(row.error)[:_LONGEST_CAUSE],
                 str(row.seed),
             )
             for row in faulty.itertuples()
@@ -169,9 +195,21 @@ def _faults(rows: "pd.DataFrame") -> Iterator[Part]:
         yield from _cut(Table(["instance", "solver", "status", "cause", "seed"], lines, words=4))
 
 
+def _not_applicable(rows: "pd.DataFrame") -> Iterator[Part]:
+    counts = rows[~rows.applicable].groupby(["solver", "error"], sort=False).instance.nunique()
+    if len(counts):
+        yield Heading("Where a solver does not apply")
+        yield "These instances count in none of its figures, so compare solvers by instance."
+        lines = [(str(solver), why, f"{count:,}") for (solver, why), count in counts.items()]
+        yield from _cut(Table(["solver", "reason", "instances"], lines, words=2))
+
+
 def _detailed(heading: str, named: list[tuple[str, Any]]) -> Iterator[Part]:
+    """Yield a table of (name, figures) pairs, in which `heading` says what the names are."""
     header = [heading, "solver", "feasible", "overrun", "mean gap", "best", "worst", "spread"]
-    header += ["mean s", "longest s"] + ["size", "mean objective"] * (heading == "instance")
+    header += ["mean s", "longest s"]
+    if heading == "instance":
+        header += ["size", "mean objective"]
     lines = [
         (
             *(name, line.entrant, _feasible(line), f"{line.overrun:,}"),
@@ -180,6 +218,7 @@ def _detailed(heading: str, named: list[tuple[str, Any]]) -> Iterator[Part]:
             *(_number(line.size), _number(line.objective)),
         )[: len(header)]
         for name, line in named
+        if line.runs
     ]
     return _cut(Table(header, lines, words=2))
 
@@ -191,16 +230,17 @@ def _cut(table: Table) -> Iterator[Part]:
 
 
 def _tours(rows: "pd.DataFrame", problems: Mapping[str, Any]) -> Iterator[Part]:
-    """The best tour of instances spread over the sizes."""
+    """Yield pictures of the best tours, for instances that are spread evenly over the sizes."""
     drawable = [name for name, problem in problems.items() if getattr(problem, "layout", None)]
     if "solution" not in rows:
         return
     solved = rows[rows.feasible & rows.instance.isin(drawable) & rows.solution.notna()]
     best = solved.sort_values(["size", "feasible_objective"]).drop_duplicates("instance")
-    if len(best):
-        yield Heading("Best tours")
+    if best.empty:
+        return
+    yield Heading("Best tours")
     places = {round(i * (len(best) - 1) / (_MOST_TOURS - 1)) for i in range(_MOST_TOURS)}
-    for row in best.iloc[sorted(places) if len(best) else []].itertuples():
+    for row in best.iloc[sorted(places)].itertuples():
         axes = new_figure(4, 4).add_subplot()
         plot_tour(problems[row.instance], row.solution, axes)
         caption = f"{row.instance}: {_number(row.objective)}, gap {_gap(row.gap)}, by {row.entrant}"
@@ -224,10 +264,13 @@ def _image(axes: Any, kind: str) -> bytes:
 
 
 def _feasible(line: Any) -> str:
+    if not line.runs:
+        return "-"
     return "all" if line.feasible == line.runs else f"{line.feasible:,} of {line.runs:,}"
 
 
 def _gap(percent: float, line: Any = None) -> str:
+    """Format a gap, with a dagger if some of the runs in `line` had no feasible solution."""
     if math.isnan(percent):
         return "-"
     digits = 0 if percent == 0 else 3 if abs(percent) < 1 else 2
@@ -236,10 +279,12 @@ def _gap(percent: float, line: Any = None) -> str:
 
 
 def _seconds(seconds: float) -> str:
-    return (
-        "-" if math.isnan(seconds) else f"{seconds:,.0f}" if seconds >= 100 else f"{seconds:#.3g}"
-    )
+    if math.isnan(seconds):
+        return "-"
+    return f"{seconds:,.0f}" if seconds >= 100 else f"{seconds:#.3g}"
 
 
 def _number(value: float) -> str:
-    return "-" if math.isnan(value) else f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:,.6g}"
+    if math.isnan(value):
+        return "-"
+    return f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:,.6g}"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from nnopt.bench.journal import Journal
-from nnopt.errors import InputError
+from nnopt.errors import InputError, NotApplicable
 from nnopt.formats.text import FilePath
 
 if TYPE_CHECKING:
@@ -15,19 +15,29 @@ COLUMNS = [
     *("instance", "size", "solver", "time_limit", "seed", "status"),
     *("objective", "feasible", "gap_percent", "seconds", "stop_reason", "error"),
 ]
-_OVERRUN_FACTOR, _OVERRUN_SECONDS = 1.1, 0.05
+NOT_APPLICABLE = "not applicable"  # the status of a method on an instance that it is not for
+_OVERRUN_FACTOR = 1.1  # of the time limit, since a solver checks its clock only now and then
+_OVERRUN_SECONDS = 0.05  # on top of that, for the jitter of very short limits
 
 
-def status_of(row: dict[str, Any]) -> str:
-    if not row["feasible"]:
-        return "infeasible" if "objective" in row else "failed"
-    limit = row["time_limit"]
-    late = limit is not None and row["seconds"] > _OVERRUN_FACTOR * limit + _OVERRUN_SECONDS
+def unsolved(error: BaseException | str) -> dict[str, Any]:
+    """Return the columns of a run that gave no solution."""
+    if isinstance(error, NotApplicable):
+        return {"status": NOT_APPLICABLE, "feasible": False, "error": str(error)}
+    cause = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
+    return {"status": "failed", "feasible": False, "error": cause}
+
+
+def solution_status(feasible: bool, seconds: float, time_limit: float | None) -> str:
+    """Return the status of a run that gave a solution."""
+    if not feasible:
+        return "infeasible"
+    late = time_limit is not None and seconds > _OVERRUN_FACTOR * time_limit + _OVERRUN_SECONDS
     return "overrun" if late else "ok"
 
 
-def against(reference: float | None, row: dict[str, Any]) -> dict[str, Any]:
-    """The row with its gaps measured from the user's own value, if there is one."""
+def with_reference(reference: float | None, row: dict[str, Any]) -> dict[str, Any]:
+    """Return the row with its gaps measured from the user's own value, if there is one."""
     if reference is None:
         return {name: value for name, value in row.items() if name != "reference"}
     scale = (-100 if row.get("maximize") else 100) / abs(reference)
@@ -40,6 +50,7 @@ def against(reference: float | None, row: dict[str, Any]) -> dict[str, Any]:
 
 
 def table_of(rows: Sequence[dict[str, Any]], solutions: bool) -> "pd.DataFrame":
+    """Return the rows as a table, with or without the column `solution`."""
     import pandas as pd
 
     columns = dict.fromkeys(itertools.chain(COLUMNS, *rows))
@@ -50,10 +61,20 @@ def table_of(rows: Sequence[dict[str, Any]], solutions: bool) -> "pd.DataFrame":
 
 
 def read_rows(folder: FilePath, solutions: bool = False) -> "pd.DataFrame":
-    """Every run that is saved in a folder, from all the sweeps that have used it."""
+    """Read every run that is saved in a folder, from all the sweeps that have used it.
+
+    Args:
+        folder: the `output` of `run_benchmark`.
+        solutions: whether the table has the column `solution`.
+
+    Returns:
+        A table with a row for each run, as `run_benchmark` gives it.
+
+    Raises:
+        InputError: if the folder has no rows.jsonl, or that file holds something else.
+    """
     journal = Journal(folder)
     if not journal.path.exists():
         raise InputError("no such file", journal.path)
-    return table_of(
-        [against(row.get("reference"), row) for row in journal.rows().values()], solutions
-    )
+    rows = [with_reference(row.get("reference"), row) for row in journal.rows().values()]
+    return table_of(rows, solutions)

@@ -7,9 +7,8 @@ from nnopt.bench.child import Lost
 from nnopt.bench.journal import Journal
 from nnopt.bench.plan import PlannedRun, plan_sweep
 from nnopt.bench.report import check_folder, write_report
-from nnopt.bench.rows import against, status_of, table_of
+from nnopt.bench.rows import NOT_APPLICABLE, table_of, unsolved, with_reference
 from nnopt.bench.suites import Sizes, load_cases
-from nnopt.bench.trial import failure
 from nnopt.bench.workers import Workers
 from nnopt.errors import InputError
 from nnopt.formats.text import FilePath
@@ -39,19 +38,24 @@ def run_benchmark(
     solutions: bool = False,
     progress: bool | None = None,
 ) -> "pd.DataFrame":
-    """Run every combination, and return a row for each.
+    """Run every solver on every instance, with every seed and time limit.
 
     Args:
         instances: suites, catalogue names, paths or problems; a dict of instances by label; or an
             array of shape (instances, cities, 2).
         solvers: method names, settings objects, dicts of arguments for `solve`, functions
             `(problem, time_limit, seed) -> solution`, `Finished` or `Polished`; or a dict of them.
+        seeds: one for each repetition.
+        time_limits: in seconds; None stands for the methods' work budget.
+        threads: for each run.
         shuffle: whether the solvers get a tour's cities in an order drawn from the seed.
         on_row: called with each new row as it is finished.
         sizes: the smallest and the largest size to run; either may be None.
         references: objectives to measure the gaps from, by label or in the instances' order.
-        output: a folder in which rows are saved as they finish, and the `report` at the end. Runs
-            that it holds with the same settings are not repeated, unless they failed and `retry`.
+        output: a folder in which rows are saved as they finish. A run that it already holds, of
+            the same instance, solver and settings, is not repeated.
+        report: whether to write a report into `output` at the end.
+        retry: whether to repeat saved runs that failed.
         workers: local processes; 0 is this one. By default one for every `threads` cores, or 0 if
             a solver is a function.
         scheduler: the address of a Dask scheduler, to use instead of local processes.
@@ -60,8 +64,14 @@ def run_benchmark(
         solutions: whether the table has the column `solution`.
         progress: whether to show it. By default only on a terminal or in a notebook.
 
-    `seconds` is wall time without compilation. A run that fails, is infeasible or overruns keeps
-    its row, and `status` says so. Each stage adds columns, such as `ring_gap_percent`.
+    Returns:
+        A table with a row for each run. Its `status` is "ok", "overrun", "infeasible", "failed",
+        or "not applicable" for a method that is not for the instance. `seconds` is wall time
+        without compilation. Each stage adds columns, such as `ring_gap_percent`.
+
+    Raises:
+        InputError: if an argument would make every run fail, `output` holds other files by the
+            report's names, or the cluster cannot be reached.
     """
     cases = load_cases(instances, sizes, references)
     sweep = plan_sweep(cases, solvers, seeds, time_limits, threads, shuffle, timeout)
@@ -74,12 +84,11 @@ def run_benchmark(
 
     def finish(number: int, measured: dict[str, Any], save: bool) -> None:
         row = runs[number].heading | measured
-        row["status"] = status_of(row)
         if (reference := cases[row["instance"]].reference) is not None:
             row["reference"] = reference
         if journal is not None and save:
             journal.add(row)
-        rows[number] = against(reference, row)
+        rows[number] = with_reference(reference, row)
         if on_row is not None:
             on_row(rows[number])
         if not solutions and journal is None:
@@ -87,19 +96,20 @@ def run_benchmark(
 
     for number, run in enumerate(runs):
         row = saved.get(run.heading.get("key", ""))
-        if isinstance(run.trial, InputError):  # not saved: its file may be there next time
-            finish(number, failure(run.trial), save=False)
+        if isinstance(run.trial, InputError):
+            # This row is not saved, since a missing file may be there next time.
+            finish(number, unsolved(run.trial), save=False)
         elif row is not None and not (retry and row["status"] == "failed"):
-            rows[number] = against(cases[row["instance"]].reference, row)
+            rows[number] = with_reference(cases[row["instance"]].reference, row)
     left = [number for number in range(len(runs)) if number not in rows]
     with Workers(workers, scheduler, threads) as pool, ProgressBar(progress) as bar:
         if output is not None and journal is not None:
             check_folder(output)
-            journal.add()
+            journal.check_writable()
         tally = _Tally(bar, len(runs), [runs[number] for number in left])
         for place, measured in pool.run(runs[number] for number in left):
             lost = isinstance(measured, Lost)
-            finish(left[place], failure(measured.cause) if lost else measured, save=True)
+            finish(left[place], unsolved(measured.cause) if lost else measured, save=True)
             tally.count(runs[left[place]], rows[left[place]]["status"])
     in_order = [rows[number] for number in range(len(runs))]
     if output is not None and report:
@@ -109,7 +119,7 @@ def run_benchmark(
 
 
 class _Tally:
-    """Moves the bar by each run's expected time."""
+    """Counts finished runs, and moves the progress bar by the expected time of each."""
 
     def __init__(self, bar: ProgressBar, total: int, left: list[PlannedRun]) -> None:
         self._bar, self._total = bar, total
@@ -120,7 +130,7 @@ class _Tally:
 
     def count(self, run: PlannedRun, status: str) -> None:
         self._done += 1
-        self._faults += status != "ok"
+        self._faults += status not in ("ok", NOT_APPLICABLE)
         self._spent += run.weight
         self._show()
 

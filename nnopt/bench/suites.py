@@ -30,21 +30,31 @@ Sizes = tuple[int | None, int | None]
 
 @dataclass(frozen=True)
 class Case:
-    """An instance, or why it could not be read."""
+    """An instance or the error of reading it, with the user's value to measure gaps from."""
 
     problem: Problem | InputError
     reference: float | None = None
 
 
 def suite(name: str) -> list[str]:
-    """The names in a suite, smallest first."""
+    """List the instances of a suite.
+
+    Args:
+        name: such as "bundled", "tsplib" or "qaplib".
+
+    Returns:
+        Their catalogue names, smallest first.
+
+    Raises:
+        InputError: if there is no such suite.
+    """
     if name not in SUITES:
         raise InputError(f"no suite is named {name!r}; choose from {', '.join(SUITES)}")
     return [entry.name for entry in sorted(filter(SUITES[name], entries()), key=lambda e: e.size)]
 
 
 def load_cases(instances: Any, sizes: Sizes | None, references: Any) -> dict[str, Case]:
-    """Each instance by its label. A catalogue instance of another size is not even read."""
+    """Return each instance by its label. A catalogue instance of another size is not read."""
     low, high = _checked_sizes(sizes)
     sources = _sources(instances)
     known = _references(references, list(sources))
@@ -56,12 +66,12 @@ def load_cases(instances: Any, sizes: Sizes | None, references: Any) -> dict[str
             if isinstance(problem, InputError) or low <= problem.size <= high:
                 cases[label] = Case(problem, known.get(label))
     if not cases:
-        raise InputError("there is no instance to run" + " of these sizes" * bool(sources))
+        raise InputError("there is no instance to run" + (" of these sizes" if sources else ""))
     return cases
 
 
 def labelled(items: Any, label_of: Callable[[Any], str]) -> dict[str, Any]:
-    """A dict as it is, or else each item by its label, which is numbered if it is taken."""
+    """Return the items by label. A dict has its own, and a repeated label gets a number."""
     if isinstance(items, Mapping):
         return {str(label): item for label, item in items.items()}
     found: dict[str, Any] = {}
@@ -72,11 +82,12 @@ def labelled(items: Any, label_of: Callable[[Any], str]) -> dict[str, Any]:
 
 
 def listed(items: Any) -> list[Any]:
+    """Return an argument that is one item or several as a list."""
     return [items] if isinstance(items, str) or not isinstance(items, Iterable) else list(items)
 
 
 def by_label(values: Any, labels: list[str], what: str) -> dict[str, Any]:
-    """Values that come as a dict by label, or in the instances' order."""
+    """Return values by label, whether they come as a dict or in the instances' order."""
     if hasattr(values, "items") and all(isinstance(key, str) for key, _ in values.items()):
         return dict(values.items())
     values = listed(values)
@@ -86,6 +97,7 @@ def by_label(values: Any, labels: list[str], what: str) -> dict[str, Any]:
 
 
 def _is_name(source: Any) -> bool:
+    """Return whether this is text that names no file. `Path` would raise on very long text."""
     return isinstance(source, str) and not os.path.isfile(source)  # noqa: PTH113
 
 
@@ -106,7 +118,7 @@ def _batch(name: str, points: Any) -> Iterator[tuple[str, Any]]:
 
 
 def _expanded(sources: list[Any]) -> Iterator[tuple[str, Any]]:
-    """Labels and instances, with suites and files of batches spelt out."""
+    """Yield labels and instances, with each suite and .npy file replaced by its members."""
     seen: set[str] = set()
     for source in sources:
         if not isinstance(source, str | os.PathLike):

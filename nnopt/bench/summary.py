@@ -1,8 +1,10 @@
-"""The figures of a report. A mean never hides a run without a result: it is counted beside it."""
+"""The figures of a report. Runs without a result are left out of a mean, and counted beside it."""
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+
+from nnopt.bench.rows import NOT_APPLICABLE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -14,12 +16,16 @@ _SIZE_CLASSES = {
     "10,001 to 100,000": 100_000,
     "over 100,000": np.inf,
 }
-_LEAST_SPAN = 2  # of the sizes, for an exponent to mean anything
+_FIT_LEAST_SIZES = 3  # a line fits any two points, so they say nothing of an exponent
+_FIT_LEAST_SPAN = 2  # the largest size over the smallest; below it, noise decides the exponent
 
 
 class StageFigures(NamedTuple):
+    """The means of one stage, over the runs of one entrant."""
+
     entrant: str
     stage: str
+    kind: str  # "-" where the rows do not say
     runs: int  # that had this stage
     feasible: int  # of them, those in which it ended with a feasible solution
     gap: float
@@ -28,14 +34,15 @@ class StageFigures(NamedTuple):
 
 
 def prepared(table: "pd.DataFrame") -> "pd.DataFrame":
-    """The rows with `entrant` (a solver at a time limit), `size_class`, and `gap`.
+    """Return the rows with `entrant` (a solver at a time limit), `size_class` and `gap` added.
 
-    Where nothing is known of an instance, `gap` is from the best run, and `relative` is true.
+    Where no value is known for an instance, `gap` is from its best run and `relative` is true.
     """
     import pandas as pd
 
     rows = table.reset_index(drop=True)
     rows["feasible"] = rows.feasible.astype(bool)
+    rows["applicable"] = rows.status != NOT_APPLICABLE
     rows["size"] = rows["size"].astype(float)
     limits = [f", {limit:g} s" if limit > 0 else "" for limit in rows.time_limit.astype(float)]
     rows["entrant"] = rows.solver.astype(str) + limits
@@ -62,16 +69,20 @@ def prepared(table: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def stages_of(rows: "pd.DataFrame") -> list[str]:
+    """Return the names of the stages that have columns."""
     return [name.removesuffix("_seconds") for name in rows.columns if name.endswith("_seconds")]
 
 
 def figures_by(rows: "pd.DataFrame", *keys: str) -> "pd.DataFrame":
-    """For each group of prepared rows: counts of runs, and gaps and seconds over those with any."""
+    """Return the counts, gaps and seconds of each group of prepared rows.
+
+    `runs` leaves out those whose method does not apply to the instance.
+    """
     spread = rows.groupby(["instance", "entrant"], sort=False).gap.transform("std")
-    flags = {status: rows.status == status for status in ("failed", "infeasible", "overrun")}
+    flags = {"overrun": rows.status == "overrun", "not_applicable": ~rows.applicable}
     groups = rows.assign(**flags, spread=spread).groupby(list(keys), sort=False, observed=True)
     return groups.agg(
-        runs=("feasible", "size"),
+        runs=("applicable", "sum"),
         **{name: (name, "sum") for name in ("feasible", *flags)},
         size=("size", "max"),
         objective=("feasible_objective", "mean"),
@@ -86,6 +97,7 @@ def figures_by(rows: "pd.DataFrame", *keys: str) -> "pd.DataFrame":
 
 
 def stage_figures(rows: "pd.DataFrame") -> list[StageFigures]:
+    """Return the figures of each entrant's stages, in the order in which they run."""
     found = []
     for entrant, own in rows.groupby("entrant", sort=False):
         total = own.seconds.sum()
@@ -94,12 +106,14 @@ def stage_figures(rows: "pd.DataFrame") -> list[StageFigures]:
             seconds = own[f"{stage}_seconds"]
             gaps = own.get(f"{stage}_gap", seconds * np.nan)
             share = seconds.sum() / total if total else np.nan
-            counts = seconds.count(), gaps.count()
-            found.append(StageFigures(entrant, stage, *counts, gaps.mean(), seconds.mean(), share))
+            kinds = own[f"{stage}_kind"].dropna().unique() if f"{stage}_kind" in own else []
+            figures = seconds.count(), gaps.count(), gaps.mean(), seconds.mean(), share
+            found.append(StageFigures(entrant, stage, " or ".join(kinds) or "-", *figures))
     return found
 
 
 def _in_running_order(rows: "pd.DataFrame", stages: list[str]) -> list[str]:
+    """Sort stages by their mean place in a run, since not every run has all of them."""
     runs = [text.split() for text in rows.stages.dropna().unique()] if "stages" in rows else []
 
     def place(stage: str) -> float:
@@ -110,9 +124,12 @@ def _in_running_order(rows: "pd.DataFrame", stages: list[str]) -> list[str]:
 
 
 def time_fit(rows: "pd.DataFrame") -> tuple[float, float] | None:
-    """(a, b) in seconds = a size^b, by least squares on the logarithms of each size's median."""
+    """Return (a, b) in seconds = a * size**b, or None if the sizes are too few or too alike.
+
+    The fit is by least squares on the logarithms of each size's median.
+    """
     timed = rows[(rows.seconds > 0) & (rows["size"] > 0)].groupby("size").seconds.median()
-    if len(timed) < 3 or timed.index.max() < _LEAST_SPAN * timed.index.min():
+    if len(timed) < _FIT_LEAST_SIZES or timed.index.max() < _FIT_LEAST_SPAN * timed.index.min():
         return None
     exponent, intercept = np.polyfit(np.log(timed.index), np.log(timed), 1)
     return float(np.exp(intercept)), float(exponent)

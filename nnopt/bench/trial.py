@@ -1,6 +1,5 @@
 """One solver on one instance, timed from outside and judged by the evaluator."""
 
-import functools
 import math
 import sys
 import time
@@ -9,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from nnopt.bench.entrants import Polished, Timed, arguments_of, is_method
-from nnopt.errors import InputError
+from nnopt.bench.rows import solution_status, unsolved
+from nnopt.errors import InputError, NotApplicable
 from nnopt.evaluators.evaluation import evaluate, gap_percent
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.result import Result, Stage
@@ -22,14 +21,21 @@ from nnopt.problems.base import Problem, Solution
 from nnopt.problems.tsp import TSP
 from nnopt.runtime.jit import compile_clock
 from nnopt.runtime.run import Run
+from nnopt.runtime.threads import blas_threads
 
-_WARM_UP_SECONDS = 0.05
-_LONGEST_REPEAT = 10  # seconds; in a longer run an import is lost in the noise
-_warm: set[tuple[Any, ...]] = set()
+_WARM_UP_SECONDS = 0.05  # enough for a method to reach most of its imports
+_LONGEST_REPEAT_SECONDS = 10  # in a longer run, the time of an import is lost in the noise
+_warmed_up: set[tuple[Any, ...]] = set()
 
 
 @dataclass(frozen=True)
 class Trial:
+    """A run that can be made in any process.
+
+    With `shuffle`, the solver sees a tour's cities in another order. Below, `posed` is the problem
+    as it sees it, and `order` gives the original position of each of its cities.
+    """
+
     problem: Problem
     solver: Any
     seed: int
@@ -38,24 +44,25 @@ class Trial:
     shuffle: bool = True
 
     def run(self) -> dict[str, Any]:
-        """The measured columns. A solver's exception goes in the column `error`."""
+        """Return the measured columns. A solver's exception goes in the column `error`."""
         try:
             return self._measure()
         except (Exception, SystemExit) as error:
-            return failure(error)
+            return unsolved(error)
 
     def run_warm(self) -> dict[str, Any]:
-        """As `run`, without the time of the imports that nnopt's methods make on first use."""
-        own = is_method(self.solver)
-        if own or isinstance(self.solver, Polished):
-            method = arguments_of(self.solver)["method"] if own else "auto"
+        """Like `run`, but without the time of the imports that nnopt makes on first use."""
+        is_ours = is_method(self.solver)
+        if is_ours or isinstance(self.solver, Polished):
+            method = arguments_of(self.solver)["method"] if is_ours else "auto"
             kind = type(self.problem), method if isinstance(method, str) else type(method)
-            if kind not in _warm:
-                _warm.add(kind)
+            if kind not in _warmed_up:
+                _warmed_up.add(kind)
                 replace(self, solver=method, time_limit=_WARM_UP_SECONDS).run()
-        modules = len(sys.modules)
+        module_count = len(sys.modules)
         row = self.run()
-        if own and len(sys.modules) > modules and row.get("seconds", math.inf) < _LONGEST_REPEAT:
+        imported = len(sys.modules) > module_count
+        if is_ours and imported and row.get("seconds", math.inf) < _LONGEST_REPEAT_SECONDS:
             return self.run()
         return row
 
@@ -65,11 +72,12 @@ class Trial:
             # Some files list their cities in an optimal order.
             order = np.random.default_rng(self.seed).permutation(posed.size)
             posed = replace(posed.reordered(order), name=None)
-        with _thread_pools(len(sys.modules)).limit(limits=self.threads):
+        with blas_threads(self.threads):
             answer, seconds, columns = self._timed(self.solver, posed, order, self.time_limit)
-        solution = _mapped(posed.as_solution(answer), order)
+        solution = _renumbered(posed.as_solution(answer), order)
         checked = evaluate(self.problem, solution)
         return columns | {
+            "status": solution_status(checked.feasible, seconds, self.time_limit),
             "objective": checked.objective,
             "feasible": checked.feasible,
             "gap_percent": checked.gap_percent,
@@ -81,7 +89,7 @@ class Trial:
     def _timed(
         self, solver: Any, posed: Problem, order: Solution | None, limit: float | None
     ) -> tuple[Any, float, dict[str, Any]]:
-        """The answer, its seconds, and further columns."""
+        """Return the solver's answer, its seconds, and further columns."""
         if isinstance(solver, Polished):
             return self._polished(solver, posed, order)
         if isinstance(solver, Timed):
@@ -107,7 +115,7 @@ class Trial:
         self, entrant: Polished, posed: Problem, order: Solution | None
     ) -> tuple[Any, float, dict[str, Any]]:
         if not isinstance(posed, TSP):
-            raise InputError("only tours can be polished")
+            raise NotApplicable("only tours can be polished")
         limit = self.time_limit
         answer, seconds, _ = self._timed(
             entrant.solver, posed, order, limit and limit * entrant.share
@@ -122,15 +130,18 @@ class Trial:
             assert result is not None
             answer, seconds = result.solution, seconds + result.elapsed
             stages += result.stages[1:]
-        return answer, seconds, self._stage_columns(stages)
+        columns = self._stage_columns(stages)
+        del columns["given_kind"]  # How another solver works is not known.
+        return answer, seconds, columns
 
     def _as_posed(self, solution: Any, order: Solution | None) -> Solution:
         solution = self.problem.as_solution(solution)
-        return _mapped(solution, None if order is None else np.argsort(order))
+        return _renumbered(solution, None if order is None else np.argsort(order))
 
     def _stage_columns(self, stages: Sequence[Stage]) -> dict[str, Any]:
         row: dict[str, Any] = {"stages": " ".join(dict.fromkeys(stage.name for stage in stages))}
         for stage in stages:
+            row[f"{stage.name}_kind"] = stage.kind
             row[f"{stage.name}_seconds"] = row.get(f"{stage.name}_seconds", 0.0) + stage.seconds
             if stage.feasible and stage.objective is not None:
                 row[f"{stage.name}_objective"] = stage.objective
@@ -138,12 +149,8 @@ class Trial:
         return row
 
 
-def failure(error: BaseException | str) -> dict[str, Any]:
-    cause = error if isinstance(error, str) else f"{type(error).__name__}: {error}"
-    return {"feasible": False, "error": cause}
-
-
 def checked_seconds(seconds: Any) -> float:
+    """Return a time that the user states as a float, or raise `InputError`."""
     try:
         if 0 <= float(seconds) < math.inf:
             return float(seconds)
@@ -152,15 +159,9 @@ def checked_seconds(seconds: Any) -> float:
     raise InputError(f"seconds must be a finite number of at least 0, not {seconds!r}")
 
 
-def _mapped(solution: Solution, order: Solution | None) -> Solution:
-    """Renumber the cities. A position out of range stays so, for the evaluator to name."""
+def _renumbered(solution: Solution, order: Solution | None) -> Solution:
+    """Return `order[solution]`. A position out of range is kept, for the evaluator to name."""
     if order is None:
         return solution
     known = (solution >= 0) & (solution < len(order))
     return np.where(known, order.take(solution, mode="clip"), solution)
-
-
-@functools.lru_cache(1)
-def _thread_pools(_modules: int) -> ThreadpoolController:
-    """Finding them takes milliseconds, and only an import can add one."""
-    return ThreadpoolController()

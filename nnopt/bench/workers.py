@@ -12,7 +12,7 @@ from nnopt.bench.child import Child, Lost
 from nnopt.bench.cluster import Cluster
 from nnopt.bench.pickling import by_value, user_modules, worker_lacks
 from nnopt.errors import InputError, whole_number
-from nnopt.runtime.run import usable_cores
+from nnopt.runtime.threads import usable_cores
 
 MAX_PROCESSES = 4096  # more is taken for a typing error
 _JOBS_PER_SLOT = 2  # one runs and one waits, so that no worker is idle between jobs

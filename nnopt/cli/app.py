@@ -47,6 +47,8 @@ def _options(
 
 
 def _with_status(command: Callable[..., Status]) -> Callable[..., Status]:
+    """Return the command with its warnings and errors shown as single lines."""
+
     @functools.wraps(command)
     def run(**options: Any) -> Status:
         notice = "compiling for this machine: up to half a minute, on the first run only"
@@ -86,5 +88,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         tell(f"error: {error.format_message().rstrip('.')}; see --help")
         status = Status.BAD_INPUT
     if arguments is None:
-        gc.freeze()  # spares the exit a walk over all of Numba's objects
+        gc.freeze()  # This saves the last garbage collection a walk over all of Numba's objects.
     sys.exit(int(status))

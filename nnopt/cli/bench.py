@@ -43,6 +43,7 @@ def bench(
     """Compare solvers over instances, and write a report. The same command resumes."""
     from nnopt.bench import Polished, run_benchmark
     from nnopt.bench.report import FILES, summary_table
+    from nnopt.bench.rows import NOT_APPLICABLE
     from nnopt.bench.suites import labelled
     from nnopt.bench.workers import fitting_workers
     from nnopt.cli import entrants
@@ -81,14 +82,18 @@ def bench(
     lines = [[printable(cell) for cell in line] for line in (summary.header, *summary.rows)]
     print("\n".join(table(lines, "<" + ">" * (len(summary.header) - 1))))
     print(printable(f"report: {Path(output, FILES[-1])}"))
-    if rows.feasible.all():
+    applicable = rows[rows.status != NOT_APPLICABLE]
+    if applicable.empty:
+        raise InputError(f"no solver applies to these instances: {rows.error.iloc[0]}")
+    if applicable.feasible.all():
         return Status.OK
-    first = rows[~rows.feasible].iloc[0]
+    first = applicable[~applicable.feasible].iloc[0]
     tell(f"some runs have no solution, such as {first.solver} on {first.instance}: {first.error}")
     return Status.INFEASIBLE
 
 
 def _problems(sources: list[str], sizes: Any) -> dict[str, Any]:
+    """Return the instances by label. Unlike the library, the command stops at a bad file."""
     from nnopt.bench.suites import load_cases
 
     problems = {}

@@ -1,4 +1,4 @@
-"""Progress with the time left: on a terminal, in a notebook, or as lines in a log."""
+"""The progress bar: on a terminal, in a notebook, or as lines in a log."""
 
 import html
 import math
@@ -9,51 +9,69 @@ from typing import Any, Self
 from nnopt.pipeline.result import Progress
 from nnopt.plotting.style import in_notebook
 
-_REFRESH_SECONDS, _LOG_SECONDS = 0.15, 10
+_REFRESH_SECONDS = 0.15  # between redraws, which looks smooth and costs the work little
+_LOG_SECONDS = 10  # between lines of a log, which are not overwritten
+_BAR_WIDTH = 24  # characters, which leaves room for the text on a line of 80
 
 
 class ProgressBar:
-    """Use it in a `with` block, by `show` or as the `callback` of `solve`.
+    """Shows progress within a `with` block. Pass it as the `callback` of `solve`, or call `show`.
 
-    By default it is `visible` only on a terminal or in a notebook.
+    Args:
+        visible: whether to show anything. By default only on a terminal or in a notebook.
+            Elsewhere, a visible bar writes a line to stderr every ten seconds.
     """
 
     def __init__(self, visible: bool | None = None) -> None:
         self._live = in_notebook() or (sys.stderr is not None and sys.stderr.isatty())
         self._visible = self._live if visible is None else visible
         self._display: Any = None
-        self._first: tuple[float, float] | None = None  # when it first moved, and how far
-        self._shown = -math.inf
-        self._held: tuple[float, str] | None = None
+        self._first_step: tuple[float, float] | None = None  # its time, and the share then done
+        self._drawn_at = -math.inf
+        self._undrawn: tuple[float, str] | None = None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._held is not None:
-            self._draw(*self._held)
+        if self._undrawn is not None:
+            self._draw(*self._undrawn)
         if self._display is not None and not in_notebook():
             self._display.stop()
 
     def __call__(self, progress: Progress) -> None:
         value = "" if progress.objective is None else f", {progress.objective:.10g}"
-        self._first = None  # the share is of one stage, which says little about the whole
-        self.show(progress.done or 0.0, f"{progress.stage}, {progress.elapsed:.1f} s{value}")
+        text = f"{progress.stage}, {progress.elapsed:.1f} s{value}"
+        # The share is that of one stage, which says little about the time left for the whole.
+        self.show(progress.done or 0.0, text, estimate=False)
 
-    def show(self, done: float, text: str) -> None:
-        """`done` is the share of the work that is behind."""
+    def show(self, done: float, text: str, estimate: bool = True) -> None:
+        """Move the bar. It is redrawn only a few times a second, so call this as often as you like.
+
+        Args:
+            done: the share of the work that is finished, from 0 to 1.
+            text: what stands beside the bar.
+            estimate: whether to add the time left, at the pace so far.
+        """
         if not self._visible:
             return
         now = time.monotonic()
-        if self._first is None:
-            self._first = (now, done) if done > 0 else None  # start-up says nothing of the pace
-        elif self._first[1] < done < 1:
-            left = (now - self._first[0]) * (1 - done) / (done - self._first[1])
-            text += f", about {_span(left)} left"
-        self._held = done, text
-        if now - self._shown >= (_REFRESH_SECONDS if self._live else _LOG_SECONDS):
-            self._shown, self._held = now, None
+        if estimate:
+            text += self._time_left(done, now)
+        self._undrawn = done, text
+        if now - self._drawn_at >= (_REFRESH_SECONDS if self._live else _LOG_SECONDS):
+            self._drawn_at, self._undrawn = now, None
             self._draw(done, text)
+
+    def _time_left(self, done: float, now: float) -> str:
+        """The pace is measured from the first step, since the start-up before it is slower."""
+        if self._first_step is None:
+            self._first_step = (now, done) if done > 0 else None
+            return ""
+        first_time, first_done = self._first_step
+        if not first_done < done < 1:
+            return ""
+        return f", about {_duration((now - first_time) * (1 - done) / (done - first_done))} left"
 
     def _draw(self, done: float, text: str) -> None:
         if in_notebook():
@@ -75,16 +93,20 @@ def _terminal_bar() -> Any:
     from rich import progress as bars
     from rich.console import Console
 
-    columns = bars.BarColumn(24), bars.TextColumn("{task.description}", markup=False)
     bar = bars.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+        bars.BarColumn(_BAR_WIDTH),
+        bars.TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
     )
     bar.add_task("", total=1)
     bar.start()
     return bar
 
 
-def _span(seconds: float) -> str:
+def _duration(seconds: float) -> str:
+    """Return the time in the smallest unit that keeps it to two digits."""
     if seconds < 100:
         return f"{math.ceil(seconds)} s"
-    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"
+    return f"{seconds / 60:.0f} min" if seconds < 100 * 60 else f"{seconds / 3600:.1f} h"

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from nnopt import TSP, MaxCut, bench
+from nnopt import TSP, MaxCut, MultiFlop, bench
 from nnopt.bench.report import summary_table
 from nnopt.bench.summary import prepared, time_fit
 
@@ -53,6 +53,19 @@ def test_without_a_known_value_gaps_are_from_the_best_run_in_the_problems_own_se
     path = MaxCut(np.eye(5, k=1) + np.eye(5, k=-1))
     cuts = {"4": lambda *_: [0, 1, 0, 1, 0], "1": lambda *_: [0, 1, 1, 1, 1]}
     assert prepared(bench.run_benchmark([path], cuts)).gap.tolist() == [0, 75]
+
+
+def test_a_method_that_does_not_apply_is_no_failure_and_marks_no_mean(tmp_path):
+    sweep = ["uniform50", "oneway40", MultiFlop(9, 4)], ["ring"], [0, 1]
+    table = bench.run_benchmark(*sweep, output=tmp_path, workers=0)
+    assert table.status.tolist() == ["ok"] * 2 + ["not applicable"] * 4
+    summary = summary_table(bench.read_rows(tmp_path))
+    line = dict(zip(summary.header, *summary.rows, strict=True))
+    assert (line["runs"], line["feasible"], line["not applicable"]) == ("2", "all", "4")
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    assert ("failed" in page, "%†" in page, "| oneway40" in page) == (False, False, False)
+    assert "| ring | the ring needs coordinates" in page
+    assert "| ring | ring | network |" in page
 
 
 def test_a_report_of_nothing_but_failures_is_written(tmp_path):

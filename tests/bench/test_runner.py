@@ -46,6 +46,12 @@ def test_failures_are_visible_rows(tmp_path):
         assert cause in table.error[row]
 
 
+def test_stages_keep_their_kind():
+    table = run_benchmark(["uniform50"], [Polished("ring"), Polished(in_given_order)])
+    assert (table.ring_kind[0], *table.polish_kind) == ("network", "classical", "classical")
+    assert "given_kind" not in table
+
+
 def test_any_kind_of_problem_is_taken():
     table = run_benchmark([MultiFlop(9, 4)], ["auto", {"method": "hopfield-discrete"}], workers=0)
     assert table.feasible.tolist() == [True, True]

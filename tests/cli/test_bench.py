@@ -79,6 +79,14 @@ def test_tours_and_references_come_from_tables_and_batches_from_npy(run):
     assert (status, "1 of 2" in out, "old on batch.npy#0" in err) == (1, True, True)
 
 
+def test_a_method_that_does_not_apply_sets_the_status_only_if_nothing_was_run(run):
+    options = "--method ring --seeds 1 --workers 0"
+    status, out, _ = run(f"uniform50 oneway40 {options}")
+    assert (status, "not applicable" in out) == (0, True)
+    status, _, err = run(f"oneway40 {options}")
+    assert (status, "needs coordinates" in err) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
