@@ -14,9 +14,14 @@ from nnopt.problems.tsp_checks import check_size
 
 _TEXT_LINE = re.compile(r"\n[^\S\n]*(?!(?i:nan|inf|infinity)\s)([^\s\d.+-][^\n]*)")
 _KEYWORD = re.compile(r"(\w*)\s*[:=]?\s*(.*)", re.DOTALL)
-# Some files leave out the colon. Words before one, a word before a number, a word with an
-# underscore, or one alone in capitals are keywords; any other line is a title.
-_LOOKS_LIKE_FIELD = re.compile(r"\w[\w -]*?\s*[:=]|\w+\s+[-+.\d]+\s*$|[A-Za-z]+_|[A-Z]+\s*$")
+# Some files leave out the colon. Any line that fits none of these is taken for a title.
+_LOOKS_LIKE_FIELD = re.compile(
+    r"(?!(?i:NAME|COMMENT)\b)"
+    r"(\w[\w \t-]*[:=]"  # Max length: 7
+    r"|\w+\s+[-+.\d]+\s*$"  # vehicles 2
+    r"|[A-Za-z]+_"  # service_time none
+    r"|[A-Z]+(\s+\S+)?\s*$)"  # OPEN yes
+)
 _FIELDS = {"TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT"}
 
 
@@ -77,19 +82,17 @@ def split_document(text: str, path: FilePath) -> Document:
             raise body.error("numbers outside a section, such as NODE_COORD_SECTION", row=0)
         begin, line = match.end(), line + body.text.count("\n") + 1
         word, value = _KEYWORD.findall(match[1])[0]
-        key, in_section, section = word.upper(), section is not None, None
+        key, in_section = word.upper(), section is not None
+        section = key if key.endswith("_SECTION") else None
         if key == "EOF":
             break
         if key in document.sections or key in document.fields:
             raise InputError(f"{key} occurs twice", path, line)
-        if key.endswith("_SECTION"):
-            section = key
+        if section:
             begin -= len(value)  # numbers may follow on the same line
         elif in_section and key not in _FIELDS and ":" not in match[1]:
             raise InputError(f"expected numbers, found {quoted(match[1])}", path, line)
-        elif key in _FIELDS or (
-            key not in ("NAME", "COMMENT") and _LOOKS_LIKE_FIELD.match(match[1])
-        ):
+        elif key in _FIELDS or _LOOKS_LIKE_FIELD.match(match[1]):
             document.fields[key] = Field((value.upper().split() or [""])[0], line)
         elif key != "NAME":
             document.remarks.append(match[1])

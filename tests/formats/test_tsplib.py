@@ -182,7 +182,8 @@ def test_a_tour_file_keeps_the_files_own_numbers(saved, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "line", ["VEHICLES: 2", "SALESMEN : 3", "scale = 100", "CAPACITY 9", "Max Length: 7", "OPEN"]
+    "line",
+    ["VEHICLES: 2", "SALESMEN : 3", "scale = 100", "CAPACITY 9", "Max Length: 7", "OPEN yes"],
 )
 @pytest.mark.parametrize("before", ["NAME", "NODE_COORD", "EOF"])
 def test_a_keyword_that_is_not_honoured_is_refused_by_name(saved, line, before):
