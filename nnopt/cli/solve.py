@@ -23,11 +23,14 @@ from nnopt.plotting import ActivationRecorder, RingRecorder, check_plot_path, sa
 from nnopt.problems.base import Problem
 from nnopt.problems.tsp import TSP
 
-_OUTPUT_HELP = "Save the solution: .tour, .csv, .geojson or .json. May be repeated."
-_PLOT_HELP = "Draw the run: .png, .svg or .pdf, or .gif for the ring's growth. May be repeated."
+_OUTPUT_HELP = "Save the solution: .csv, .xlsx, .html, .gpx, .geojson, .tour or .json. Repeatable."
+_PLOT_HELP = "Draw the run: .png, .svg or .pdf, or .gif for the ring's growth. Repeatable."
+_LEAST_SHARE = 0.1  # of the time limit, left to the search however long the reading took
 
 
+@options.with_problem_options
 def solve(
+    reading: options.ProblemOptions,
     source: options.Source = DEFAULT_INSTANCE,
     method: Annotated[str, text_option("M", "auto (the default), ring, hopfield, ...")] = "auto",
     polish: Annotated[
@@ -39,15 +42,8 @@ def solve(
     seed: Annotated[int | None, text_option("N", "Repeat a run.")] = None,
     threads: Annotated[int | None, text_option("N", "By default, every core.")] = None,
     initial: Annotated[str | None, text_option("FILE", "A solution to start from.")] = None,
+    solution_encoding: options.SolutionEncoding = None,
     model: Annotated[str | None, text_option("FILE", "A model that `nnopt tune` saved.")] = None,
-    start: options.Start = None,
-    end: options.End = None,
-    open_path: options.Open = False,
-    matrix: options.Matrix = None,
-    metric: options.Metric = None,
-    decimal: options.Decimal = None,
-    maximize: options.Maximize = False,
-    format: options.Format = None,
     bound: Annotated[bool, Option("--bound", help="Prove how far from optimal a tour is.")] = False,
     json: options.Json = False,
     output: Annotated[list[str] | None, text_option("FILE", _OUTPUT_HELP, "--output", "-o")] = None,
@@ -56,14 +52,15 @@ def solve(
     """Solve a problem, and check the answer."""
     outputs, plots, began = output or [], plot or [], time.perf_counter()
     time_limit = None if time_limit is None else positive_number("--time-limit", time_limit)
-    reading = {"matrix": matrix, "metric": metric, "decimal": decimal, "maximize": maximize}
-    problem = options.load(source, start, end, open_path, format=format, **reading)
+    problem = reading.load(source)
     if bound and not isinstance(problem, TSP):
         raise InputError("--bound applies to tours only")
-    _check_destinations(problem, outputs, plots, inputs=[source, matrix, model])
-    warm_start = None if initial is None else read_solution(problem, initial)
+    _check_destinations(problem, outputs, plots, inputs=[source, reading.matrix, model])
+    warm_start = None
+    if initial is not None:
+        warm_start = read_solution(problem, initial, mend=True, encoding=solution_encoding)
     if time_limit is not None and not entry_named(source):  # reading counts; a download does not
-        time_limit = max(time_limit - (time.perf_counter() - began), time_limit / 10)
+        time_limit = max(time_limit - (time.perf_counter() - began), time_limit * _LEAST_SHARE)
 
     recorder = ActivationRecorder() if method == "hopfield-tank" else RingRecorder()
     lower_bound, interrupted = None, False
@@ -99,6 +96,8 @@ def solve(
 
 
 def _calling(*callbacks: Callable[[Progress], object] | None) -> Callable[[Progress], None] | None:
+    """One callback that calls those that are given, or None if none is."""
+
     def call_each(progress: Progress) -> None:
         for callback in filter(None, callbacks):
             callback(progress)
@@ -109,6 +108,7 @@ def _calling(*callbacks: Callable[[Progress], object] | None) -> Callable[[Progr
 def _check_destinations(
     problem: Problem, outputs: Sequence[str], plots: Sequence[str], inputs: Sequence[str | None]
 ) -> None:
+    """Refuse, before any solving, a path that could not or must not be written."""
     for path in outputs:
         check_solution_path(problem, path)
     for path in plots:

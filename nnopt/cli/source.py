@@ -1,9 +1,14 @@
-"""The options that say which problem is meant, shared by the commands."""
+"""The options that the commands share, above all those that say which problem is meant."""
 
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from nnopt.cli.terminal import Status
 from nnopt.errors import InputError
 from nnopt.formats.catalogue import file_or_instance
 from nnopt.formats.reading import FORMATS
@@ -12,34 +17,84 @@ from nnopt.problems.tsp import TSP
 
 
 def text_option(metavar: str, help: str, *names: str) -> Any:
+    """An option that takes a value, which the help calls `metavar`."""
     return Option(*names, metavar=metavar, help=help, show_default=False)
+
+
+def _switch(help: str) -> Any:
+    """A pair of options, such as --header and --no-header. With neither, the file decides."""
+    return Option(help=help, show_default=False)
 
 
 Source = Annotated[
     str, Argument(metavar="FILE|NAME", help="A file, a catalogue name, or multiflop:N:K.")
 ]
-Format = Annotated[str | None, text_option("F", f"One of {', '.join(FORMATS)}.", "--format")]
-Start = Annotated[str | None, text_option("NAME", "The first city, by its name or number.")]
-End = Annotated[str | None, text_option("NAME", "The last city of an open path.")]
-Open = Annotated[bool, Option("--open", help="Do not return to the start.")]
-Matrix = Annotated[str | None, text_option("FILE", "Travel times between the stops of a CSV file.")]
-Metric = Annotated[str | None, text_option("RULE", "The distance rule for a CSV file.")]
-Decimal = Annotated[str | None, text_option("MARK", "A CSV file's decimal mark, if in doubt.")]
-Maximize = Annotated[bool, Option("--maximize", help="Maximise a QUBO file.")]
+SolutionEncoding = Annotated[str | None, text_option("NAME", "The solution file's, if not UTF-8.")]
 Workers = Annotated[int | None, text_option("N", "Local processes; by default, one for each core.")]
 Scheduler = Annotated[str | None, text_option("ADDRESS", "Run on this Dask scheduler's workers.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
+Text = str | None
 
-def load(
-    source: str, start: str | None, end: str | None, open_path: bool, **reading: Any
-) -> Problem:
-    """The problem that a command's options describe."""
-    reading = {option: value for option, value in reading.items() if value not in (None, False)}
-    problem = file_or_instance(source, **reading)
-    if start is None and end is None and not open_path:
-        return problem
-    if not isinstance(problem, TSP):
-        raise InputError("--start, --end and --open apply to tours only")
-    first, last = (None if text is None else problem.labels.named(text) for text in (start, end))
-    return problem.with_ends(not open_path and last in (None, first), first, last)
+
+@dataclasses.dataclass(frozen=True)
+class ProblemOptions:
+    """The ends of a tour, and then the options of `nnopt.read` under their own names."""
+
+    start: Annotated[Text, text_option("NAME", "The first city, by its name or number.")] = None
+    end: Annotated[Text, text_option("NAME", "The last city of an open path.")] = None
+    open_path: Annotated[bool, Option("--open", help="Do not return to the start.")] = False
+    format: Annotated[Text, text_option("F", f"One of {', '.join(FORMATS)}.", "--format")] = None
+    encoding: Annotated[Text, text_option("NAME", "The file's, such as cp1252 or utf-16.")] = None
+    metric: Annotated[Text, text_option("RULE", "The distance rule for coordinates.")] = None
+    symmetric: Annotated[bool | None, _switch("Whether a distance holds both ways.")] = None
+    layout: Annotated[Text, text_option("L", "What a table holds: stops, matrix or legs.")] = None
+    header: Annotated[bool | None, _switch("Whether a table has a header.")] = None
+    name_column: Annotated[Text, text_option("C", "A heading, a number from 1, or none.")] = None
+    coordinate_columns: Annotated[Text, text_option("C,C", "x,y or latitude,longitude.")] = None
+    cost_column: Annotated[Text, text_option("C", "The costs in a list of legs.")] = None
+    sheet: Annotated[Text, text_option("NAME", "A workbook's sheet, or an OSRM table.")] = None
+    separator: Annotated[Text, text_option("MARK", "What stands between a table's cells.")] = None
+    decimal: Annotated[Text, text_option("MARK", "A table's decimal mark, if in doubt.")] = None
+    matrix: Annotated[Text, text_option("FILE", "Travel times between a table's stops.")] = None
+    matrix_layout: Annotated[Text, text_option("L", "--layout for the matrix.")] = None
+    matrix_header: Annotated[bool | None, _switch("--header for the matrix.")] = None
+    matrix_sheet: Annotated[Text, text_option("NAME", "--sheet for the matrix.")] = None
+    matrix_encoding: Annotated[Text, text_option("NAME", "--encoding for the matrix.")] = None
+    maximize: Annotated[bool | None, _switch("Whether to maximise a QUBO file.")] = None
+    instance: Annotated[int | None, text_option("N", "Which QUBO of an OR-Library file.")] = None
+
+    def load(self, source: str) -> Problem:
+        """The problem in a file or the catalogue, with these options applied."""
+        ends = ("start", "end", "open_path")
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        problem = file_or_instance(source, **{k: v for k, v in given.items() if k not in ends})
+        if self.start is None and self.end is None and not self.open_path:
+            return problem
+        if not isinstance(problem, TSP):
+            raise InputError("--start, --end and --open apply to tours only")
+        first, last = (
+            None if text is None else problem.labels.named(text) for text in (self.start, self.end)
+        )
+        return problem.with_ends(not self.open_path and last in (None, first), first, last)
+
+
+def with_problem_options(command: Callable[..., Status]) -> Callable[..., Status]:
+    """Give a command every one of `ProblemOptions`. It receives them as its argument `reading`."""
+    shared = inspect.signature(ProblemOptions).parameters
+    own = inspect.signature(command).parameters
+    parameters = [
+        parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+        for parameter in (*own.values(), *shared.values())
+        if parameter.name != "reading"
+    ]
+
+    @functools.wraps(command)
+    def run(**options: Any) -> Status:
+        reading = ProblemOptions(**{name: options.pop(name) for name in shared})
+        return command(reading=reading, **options)
+
+    # Typer finds a command's options in its signature and its annotations.
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

@@ -14,16 +14,20 @@ from nnopt.problems.base import Problem
 from nnopt.problems.tsp import TSP
 from nnopt.problems.vertices import Clique, IndependentSet
 
-_SHOWN = 30  # entries of a solution; the rest is for --output and --json
+_SHOWN_WHOLE = 30  # entries of a solution that is printed in full
+_SHOWN_PART = 8  # entries that are printed of a longer one; the rest is for --output and --json
 
 
-def heading(problem: Problem) -> str:
-    return printable(
-        f"{problem.name}: {problem.describe()}" if problem.name else problem.describe()
-    )
+def heading(problem: Problem) -> Iterator[str]:
+    """What the problem is, and how its file was understood."""
+    name = f"{problem.name}: " if problem.name else ""
+    yield printable(name + problem.describe())
+    if problem.reading:
+        yield printable(f"read as {problem.reading}")
 
 
 def verdict(problem: Problem, checked: Evaluation | Result) -> Iterator[str]:
+    """The objective and the gap, or else the violations."""
     if not checked.feasible:
         kind = "tour" if isinstance(problem, TSP) else "solution"
         yield f"no feasible {kind} found" if isinstance(checked, Result) else "not feasible"
@@ -37,13 +41,15 @@ def verdict(problem: Problem, checked: Evaluation | Result) -> Iterator[str]:
 
 
 def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[str]:
-    yield heading(problem)
+    """The lines that `nnopt solve` prints."""
+    yield from heading(problem)
     yield ""
-    rows = [("stage", problem.objective_name, "gap", "time", "")]
+    rows = [("stage", "kind", problem.objective_name, "gap", "time", "")]
     for stage in result.stages:
         figures = number(stage.objective), percent(stage.gap_percent), f"{stage.seconds:.3f} s"
-        rows.append((stage.name, *figures, "not feasible" if stage.feasible is False else ""))
-    yield from (f"  {line}" for line in table(rows, "<>>><"))
+        remark = "not feasible" if stage.feasible is False else ""
+        rows.append((stage.name, stage.kind, *figures, remark))
+    yield from (f"  {line}" for line in table(rows, "<<>>><"))
     yield ""
     yield from verdict(problem, result)
     if bound is not None:
@@ -66,7 +72,8 @@ def _solution(problem: Problem, labeled: Any) -> str:
         word, labeled = "vertices", [vertex for vertex, chosen in labeled.items() if chosen]
     is_mapping = isinstance(labeled, Mapping)
     entries = (f"{name}={value}" for name, value in labeled.items()) if is_mapping else labeled
-    shown = list(map(str, itertools.islice(entries, _SHOWN if len(labeled) <= _SHOWN else 8)))
+    count = _SHOWN_WHOLE if len(labeled) <= _SHOWN_WHOLE else _SHOWN_PART
+    shown = list(map(str, itertools.islice(entries, count)))
     if len(shown) < len(labeled):
         shown.append("... (all of it with --output FILE)")
     elif isinstance(problem, TSP) and problem.closed:
@@ -83,7 +90,7 @@ def excess_percent(result: Result, bound: float) -> float | None:
 
 def result_fields(problem: Problem, result: Result, bound: float | None) -> dict[str, Any]:
     """The object that --json prints."""
-    fields = {"name": problem.name, "size": problem.size}
+    fields = {"name": problem.name, "size": problem.size, "reading": problem.reading}
     fields |= {part.name: getattr(result, part.name) for part in dataclasses.fields(result)}
     del fields["trace"]
     if bound is not None:

@@ -5,8 +5,13 @@ import math
 import sys
 from collections.abc import Sequence
 
+_DIGITS = 6  # significant digits of a printed number; --json and saved files keep them all
+_LARGEST_PLAIN = 1e15  # past this, a float's last whole digits mean nothing
+
 
 class Status(enum.IntEnum):
+    """How a command ends."""
+
     OK = 0
     INFEASIBLE = 1
     BAD_INPUT = 2
@@ -24,12 +29,17 @@ def tell(message: str) -> None:
 
 
 def number(value: float | None) -> str:
+    """A length or an objective: six significant digits, but every digit before the point."""
     if value is None or not math.isfinite(value):
         return "-"
-    return str(value) if isinstance(value, int) else f"{value:.10g}"
+    if isinstance(value, int):
+        return str(value)
+    is_long = 10**_DIGITS - 1 < abs(value) < _LARGEST_PLAIN
+    return f"{value:.0f}" if is_long else f"{value + 0.0:.{_DIGITS}g}"
 
 
 def percent(value: float | None) -> str:
+    """A gap, with two decimals unless they would make it look like zero."""
     if value is None:
         return "-"
     return f"{value:.2f}%" if value == 0 or abs(value) >= 0.01 else f"{value:.1g}%"

@@ -1,7 +1,9 @@
-"""CSV files of stops or of travel times, as spreadsheets save them."""
+"""A tour problem from a table of stops or of travel times: CSV, a workbook, GeoJSON or OSRM."""
 
 import codecs
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,143 +11,155 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.formats.sheet import TITLE_ROWS, Sheet, is_stops_header, sheet_of, trimmed
-from nnopt.formats.text import FilePath, blaming, read_text
+from nnopt.formats import workbook
+from nnopt.formats.json_tables import json_sheets
+from nnopt.formats.sheet import is_spaced, sheet_of
+from nnopt.formats.text import FilePath, blaming, check_decoded, read_text, suffix_of
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import known_rule
-from nnopt.tables.labels import Labels, join_by_name, name_key
-from nnopt.tables.stops import (
-    NEEDED_COLUMNS,
-    name_columns,
-    name_fault,
-    names_of,
-    stops_of,
-)
-from nnopt.tables.table import Table, is_number
-from nnopt.tables.travel_times import matrix_of
+from nnopt.tables.joining import join
+from nnopt.tables.labels import Labels
+from nnopt.tables.matrix import Distances
+from nnopt.tables.options import Options
+from nnopt.tables.readings import Reading, choose, choose_sheet
+from nnopt.tables.sheet import Sheet
+from nnopt.tables.stops import stops_of
+from nnopt.tables.travel_times import given_distances
 
-_MOSTLY = 0.5  # the share of names in common that marks a matrix, though one with a mismatch
-_NEEDED_NAMES = "a matrix with the same names in its first row and its first column"
+_TIMES = ("matrix", "legs")  # the layouts that give distances
+_NO_METRIC = "a matrix gives the distances, so there is no metric to choose"
 
 
 def parse_table(
     text: str,
     path: FilePath,
     *,
+    matrix: Any = None,
     metric: str | None = None,
-    matrix: FilePath | None = None,
+    layout: str | None = None,
+    header: bool | None = None,
+    name_column: Hashable | None = None,
+    coordinate_columns: Sequence[Hashable] | str | None = None,
+    cost_column: Hashable | None = None,
+    symmetric: bool | None = None,
+    sheet: str | int | None = None,
+    separator: str | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
+    matrix_layout: str | None = None,
+    matrix_header: bool | None = None,
+    matrix_sheet: str | int | None = None,
+    matrix_encoding: str | None = None,
 ) -> TSP:
-    """Stops with coordinates, stops with the travel times in `matrix`, or such times alone."""
-    sheet = sheet_of(text, decimal)
+    """Stops with coordinates, stops with the travel times in `matrix`, or such times alone.
+
+    `text` is empty for a workbook. `nnopt.read` describes the options.
+    """
+    if decimal not in (None, ".", ","):
+        raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     rule = None if metric is None else known_rule(metric)
-    header = _stops_header(sheet)
-    if matrix is not None:
-        problem = _stops_with_matrix(sheet, header, matrix)
-    elif header is None or _heads_matrix(sheet, header) >= _MOSTLY:
-        problem = _matrix_problem(sheet, f"expected {NEEDED_COLUMNS}, or {_NEEDED_NAMES}")
+    options = Options(layout, header, sheet, name_column, coordinate_columns, rule=rule)
+    of_times = {"cost_column": cost_column, "symmetric": symmetric}
+    sheets = _sheets(text, path, decimal, separator)
+    if matrix is None:
+        if any(
+            x is not None for x in (matrix_layout, matrix_header, matrix_sheet, matrix_encoding)
+        ):
+            raise InputError("an option of the matrix is given, but no matrix (--matrix FILE)")
+        problem = _alone(sheets, replace(options, **of_times))  # type: ignore[arg-type]
+    elif metric is not None:
+        raise InputError(_NO_METRIC)
     else:
-        points, geographic, table = stops_of(sheet.table(header), rule)
-        labels = names_of(table) or range(1, len(table) + 1)
-        rule = rule or ("haversine" if geographic else "euclidean")
-        problem = replace(TSP.from_points(points, rule, labels=labels), source=table)
-    if metric is not None and problem.points is None:
-        raise InputError("a matrix gives the distances, so there is no metric to choose")
-    if Path(path).is_file():
+        matrix_options = Options(
+            matrix_layout, matrix_header, matrix_sheet, None, None, cost_column, symmetric
+        )
+        matrix_options = replace(matrix_options, prefix="matrix_")
+        times = _travel_times(matrix, matrix_options, decimal, matrix_encoding or encoding)
+        problem = _joined(sheets, options, times)
+    if text and Path(path).is_file():
         with Path(path).open("rb") as file:
-            marked = file.read(3) == codecs.BOM_UTF8
+            # Excel takes a saved route for UTF-8 only by this mark.
+            marked = encoding is not None or file.read(3) == codecs.BOM_UTF8
         problem.source = replace(problem.source, byte_order_mark=marked)
+    rule_words = "symmetric" if problem.symmetric else "one-way"
+    if problem.points is not None:
+        rule_words = "great-circle km" if problem.rule == "haversine" else problem.rule
+    problem.reading = f"{problem.reading}; distances: {rule_words}"
     return problem
 
 
-def _stops_header(sheet: Sheet) -> int | None:
-    """The last such row before any numbers, since a title may also speak of x and y."""
-    header = sheet.find_header(is_stops_header)
-    if header is not None:
-        for index, row in enumerate(sheet.rows[header:TITLE_ROWS], header):
-            if any(map(is_number, row)) and index > header:
-                break
-            header = index if is_stops_header(row) else header
-    return header
+def _sheets(
+    text: str, path: FilePath, decimal: str | None, separator: str | None = None
+) -> list[Sheet]:
+    if not text:
+        return workbook.workbook_sheets(path, decimal)
+    if re.match(r'\s*\{\s*["}]', text):
+        check_decoded(text)
+        return json_sheets(text, decimal)
+    return [sheet_of(text, decimal, separator or (" " if is_spaced(text) else None))]
 
 
-def _heads_matrix(sheet: Sheet, header: int) -> float:
-    """The share of names that a row has in common with the first column below it."""
-    across = {name_key(cell).casefold() for cell in trimmed(sheet.rows[header])[1:]}
-    if len(sheet.rows) - header > 4 * (len(across) + 1):
-        return 0.0
-    down = {name_key(row[0]).casefold() for row in sheet.rows[header + 1 :]}
-    return len(across & down) / max(len(across | down), 1)
+def _in_sheet(sheet: Sheet, reading: str) -> str:
+    return f"{sheet.name!r}: {reading}" if sheet.name else reading
 
 
-def _matrix_problem(sheet: Sheet, expectation: str) -> TSP:
-    widths = [len(trimmed(row)) for row in sheet.rows[:TITLE_ROWS]]
-    # Titles are narrower than the matrix, so its header is at the latest the first full row.
-    candidates = widths.index(max(widths)) + 1 if widths else 0
-    shares = [_heads_matrix(sheet, index) for index in range(candidates)]
-    bare = _bare_matrix(sheet)
-    origins: Sequence[Any]
-    if bare is not None and max(shares) == 1:
-        raise InputError(
-            "the first row and column may be names or distances; "
-            "empty the top left cell if they are names, or else add names"
-        )
-    if bare is not None:
-        table, origins = bare
-    elif max(shares, default=0) >= _MOSTLY:
-        table = sheet.matrix(shares.index(max(shares)), named=True)
-        origins = table.cells(0)
-        table = replace(table, header=table.header[1:], columns=table.columns[1:])
-    else:
-        found = str(sheet.rows[0][:8])[1:-1][:120] if sheet.rows else "no cells"
-        raise InputError(f"{expectation}; the first row has {found}")
-    distances, decimal = matrix_of(table, origins)
-    for row, column in np.argwhere(distances < 0)[:1]:
-        cause = f"the distance to {origins[column]!r} is negative"
-        raise table.error(f"{cause}; leave the cell empty to forbid the edge", row)
-    names = replace(table, header=["stop"], columns=[origins], decimal=decimal)
-    return replace(TSP.from_matrix(distances, labels=origins), source=names)
+def _alone(sheets: list[Sheet], options: Options) -> TSP:
+    reading = choose(choose_sheet(sheets, options), options)
+    if reading.layout != "stops":
+        if options.rule is not None:
+            raise InputError(_NO_METRIC)
+        return _matrix_problem(_distances(reading, options), options)
+    if options.symmetric is False:
+        raise InputError("distances between coordinates are always symmetric")
+    stops = stops_of(reading.table(), replace(options, **reading.sheet.stated), reading.has_words)
+    rule = options.rule or ("haversine" if stops.geographic else "euclidean")
+    labels = stops.names or range(1, len(stops.table) + 1)
+    words = f"stops{'' if reading.headed else ' without a header'}, {stops.reading}"
+    problem = TSP.from_points(stops.points, rule, labels=labels)
+    return replace(problem, source=stops.table, reading=_in_sheet(reading.sheet, words))
 
 
-def _bare_matrix(sheet: Sheet) -> tuple[Table, Sequence[Any]] | None:
-    """A square without row names, known by its zero or empty diagonal. It may have a header."""
-    size = len(sheet.rows[-1]) if sheet.rows else 0
-    top = len(sheet.rows) - size
-    if size < 2 or top not in (0, 1) or any(len(row) != size for row in sheet.rows):
-        return None
-    if any(row[index].strip(" 0.,") for index, row in enumerate(sheet.rows[top:])):
-        return None
-    if not sheet.rows[0][0].strip():  # the corner above a column of names
-        return None
-    origins = [cell.strip() for cell in sheet.rows[0]] if top else range(1, size + 1)
-    headed = replace(
-        sheet, rows=[tuple(map(str, origins)), *sheet.rows[top:]], lines=[0, *sheet.lines[top:]]
-    )
-    return headed.matrix(0, named=False), origins
+def _distances(reading: Reading, options: Options, partial: bool = False) -> Distances:
+    distances = reading.distances(options, partial)
+    return distances._replace(reading=_in_sheet(reading.sheet, distances.reading))
 
 
-def _stops_with_matrix(sheet: Sheet, header: int | None, path: FilePath) -> TSP:
-    text = read_text(path)
-    with blaming(path):
-        times = _matrix_problem(sheet_of(text, sheet.decimal), f"expected {_NEEDED_NAMES}")
-    offered = {name_key(name).casefold() for name in times.labels.names}
+def _matrix_problem(distances: Distances, options: Options) -> TSP:
+    """The problem of a matrix alone. Stops without names are numbered from 1."""
+    problem = TSP.from_matrix(distances.matrix, labels=distances.names, symmetric=options.symmetric)
+    if distances.names is None:
+        problem = replace(problem, labels=Labels(range(1, problem.size + 1)))
+    table = replace(distances.table, header=["stop"], columns=[problem.labels.names], lines=None)
+    if distances.places is not None:
+        problem.layout = Layout(distances.places, geographic=True)
+        header, columns = ["stop", "latitude", "longitude"], [*table.columns, *distances.places.T]
+        table = replace(table, header=header, columns=columns)
+    return replace(problem, source=table, reading=distances.reading)
 
-    def matches(cells: Sequence[Any]) -> int:
-        return len(offered & {name_key(cell).casefold() for cell in cells})
 
-    layout = None
-    if header is not None:
-        stops = stops_of(sheet.table(header))
-        table, layout = stops.table, Layout(stops.points, stops.geographic)
-    else:
-        header = sheet.find_header(matches)
-        if not header:
-            raise InputError("expected a header, and under it the names that the matrix uses")
-        table = sheet.table(header - 1)
-    columns = dict.fromkeys([*name_columns(table.header), *range(len(table.header))])
-    names = max(map(table.cells, columns), key=matches)
-    if fault := name_fault(table, names):
-        raise fault
-    order = join_by_name(names, times.labels.names, "the stops", f"the matrix {path}")
-    problem = times.reordered(np.array(order))
-    return replace(problem, labels=Labels(names), layout=layout, source=table)
+def _travel_times(matrix: Any, options: Options, decimal: str | None, encoding: str | None) -> TSP:
+    if not isinstance(matrix, str | os.PathLike):
+        return _matrix_problem(given_distances(matrix, options), options)
+    with blaming(matrix):
+        is_workbook = suffix_of(matrix) in workbook.SUFFIXES
+        text = "" if is_workbook else read_text(matrix, encoding, "matrix_encoding")
+        check_decoded(text, "matrix_encoding")
+        sheet = choose_sheet(_sheets(text, matrix, decimal), options, _TIMES)
+        reading = choose(sheet, options, _TIMES)
+        return _matrix_problem(_distances(reading, options, partial=True), options)
+
+
+def _joined(sheets: list[Sheet], options: Options, times: TSP) -> TSP:
+    sheet = choose_sheet(sheets, options, ["stops"])
+    offered = None if isinstance(times.labels.names, range) else times.labels.names
+    joined = join(sheet, replace(options, **sheet.stated), offered, times.size)
+    labels = joined.names or range(1, len(joined.order) + 1)
+    part = times.metric.data[np.ix_(joined.order, joined.order)]
+    problem = TSP.from_matrix(part, labels=labels, symmetric=False)
+    if joined.located is not None:
+        problem.layout = Layout(joined.located.points, joined.located.geographic)
+    elif times.layout is not None:
+        problem.layout = times.layout._replace(points=times.layout.points[joined.order])
+    share = f"{problem.size:,} of {times.size:,} rows of " * (problem.size < times.size)
+    reading = f"{_in_sheet(sheet, joined.reading)} to {share}{times.reading}"
+    return replace(problem, source=joined.table, reading=reading)

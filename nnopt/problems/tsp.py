@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -82,6 +82,8 @@ class TSP(Problem):
         *,
         labels: Iterable[Hashable] | None = None,
         fixed_edges: Any = None,
+        name_column: Hashable | None = None,
+        coordinate_columns: Sequence[Hashable] | None = None,
     ) -> "TSP":
         """Build a tour of cities at coordinates.
 
@@ -95,17 +97,22 @@ class TSP(Problem):
             end: The last city of an open path.
             labels: The cities' names, in order.
             fixed_edges: Pairs of positions that the tour must join.
+            name_column: The heading of a DataFrame's names, or "none".
+            coordinate_columns: The headings of its x and y, or its latitude and longitude.
 
         Raises:
             InputError: A coordinate is missing or does not suit the metric, a DataFrame can be
                 read in several ways, or no tour can have these ends and fixed edges.
         """
         rule = None if metric is None else checks.known_rule(metric)
-        geographic, table = False, None
+        geographic, table, reading = False, None, None
         if is_pandas(points, "DataFrame"):
             checks.check_size(len(points), matrix=False)
-            (points, geographic, table), own_names = frame_stops(points, rule)
+            stops = frame_stops(points, rule, name_column, coordinate_columns)
+            points, geographic, table, own_names, reading = stops
             labels = own_names if labels is None else labels
+        elif name_column is not None or coordinate_columns is not None:
+            raise InputError("name_column and coordinate_columns apply to a DataFrame only")
         elif isinstance(points, Mapping):
             labels = list(points) if labels is None else labels
             points = list(points.values())
@@ -116,6 +123,7 @@ class TSP(Problem):
         drawn = np.degrees(measure.data) if rule == "GEO" else points
         problem = cls(measure, rule, points, True, RULES[rule].integral, names)
         problem.layout, problem.source = Layout(drawn, measure.on_sphere), table
+        problem.reading = reading and f"stops, {reading}; distances: {rule}"
         return problem._with_fixed_edges(fixed_edges).with_ends(closed, start, end)
 
     @classmethod
@@ -151,7 +159,7 @@ class TSP(Problem):
         """
         if is_pandas(distances, "DataFrame"):
             checks.check_size(len(distances), matrix=True)
-            distances, own_names = frame_matrix(distances)
+            distances, own_names = frame_matrix(distances, symmetric)
             if labels is None:
                 labels = own_names
             elif order := label_order(labels := Labels(labels).names, own_names):

@@ -35,6 +35,19 @@ class Options:
             if not isinstance(value, bool | np.bool_ | None):
                 raise InputError(f"{name} must be True or False, not {value!r}")
 
+    @property
+    def is_spherical(self) -> bool:
+        """Whether the distance rule takes latitude and longitude."""
+        return self.rule in ("haversine", "GEO")
+
+    @property
+    def coordinate_list(self) -> list[Hashable]:
+        """`coordinate_columns` as a list. As one text, they stand between commas."""
+        wanted = self.coordinate_columns
+        if isinstance(wanted, str):
+            return [*wanted.split(",")]
+        return [] if wanted is None else list(wanted) if isinstance(wanted, Iterable) else [wanted]
+
     def say(self, name: str, value: object) -> str:
         """`option`, under the name that it has for this file."""
         return option(self.prefix + name if name in _PER_FILE else name, value)

@@ -65,13 +65,13 @@ class Sheet:
             if sum(map(is_number, row)) > 1 and len(trimmed(row)) >= width:
                 raise self.error("this row stands above the header; move it below", index)
 
-    def rows_from(self, first: int, width: int, pad: bool = True) -> list[Row]:
-        """The rows from `first` on, at one width. Only with `pad` may a row be too short."""
+    def rows_from(self, first: int, width: int, least: int = 0) -> list[Row]:
+        """The rows from `first` on, at one width. A row of fewer than `least` cells is refused."""
         rows = self.rows[first:]
         check_cells(width * len(rows))
         for index in [index for index, row in enumerate(rows) if len(row) != width]:
             row = rows[index]
-            if (len(row) < width and not pad) or "".join(row[width:]).strip():
+            if len(row) < least or "".join(row[width:]).strip():
                 hint = f"; put quotes around a cell that holds {self.delimiter!r}"
                 hint *= len(row) > width and self.unit == "line"
                 cause = f"the row has {len(row)} cells, but the table has {width} columns"
@@ -84,6 +84,11 @@ def check_cells(count: int) -> None:
     """Refuse a table of more than `MAX_CELLS`."""
     if count > MAX_CELLS:
         raise InputError(f"the table has more than the limit of {MAX_CELLS:,} cells")
+
+
+def made_up_headings(width: int) -> list[str]:
+    """Headings for a table that has none."""
+    return [f"column {number}" for number in range(1, width + 1)]
 
 
 def without_margin(rows: list[Row]) -> list[Row]:

@@ -1,7 +1,6 @@
-"""Finding the names and coordinates in a table of stops."""
+"""A table of stops as named points, in degrees or on a plane."""
 
-import re
-from collections.abc import Sequence
+import warnings
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,154 +8,173 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.tables.coordinates import DEGREES, Axes, coordinate_table, find_axes, no_axes
+from nnopt.tables.headings import words
+from nnopt.tables.names import name_column
+from nnopt.tables.options import Options, option, undecided
 from nnopt.tables.table import Table
 
-_AXES = {
-    "latitude": {"lat", "latitude", "latitud", "breite", "breitengrad"},
-    "longitude": {"lon", "lng", "long", "longitude", "longitud", "länge", "längengrad"},
-    "x": {"x", "xcoord", "xcoordinate", "easting"},
-    "y": {"y", "ycoord", "ycoordinate", "northing"},
-    "z": {"z", "zcoord", "zcoordinate"},
-}
-_SURE_NAMES = ("name", "stop name", "stop", "label")
-_LIKELY_NAMES = ("location", "place", "site", "customer", "city", "town", "address", "node", "id")
+PATCH_DISTANCE = 3  # in its own widths from the origin: x and y further out may be degrees
+LEAST_DEGREES = 2  # from the origin; nearer lie scaled coordinates, and only open sea
+STRAY_DISTANCE = 5  # from (0, 0) to the other stops, in their width or in degrees
 _TOTALS = {"total", "totals", "sum", "summe", "gesamt", "average", "mean"}
-NEEDED_COLUMNS = "columns headed x and y, or latitude and longitude"
 
 
 class Stops(NamedTuple):
+    """What a table of stops says."""
+
     points: NDArray[np.float64]
-    geographic: bool
+    geographic: bool  # the points are latitude and longitude
     table: Table  # with its decimal mark settled
+    names: list[Any] | None
+    reading: str  # the columns that were used, in words
 
 
-def _words(heading: str) -> list[str]:
-    """A heading's words in lower case, without a unit in brackets."""
-    heading = re.sub(r"[(\[][^()\[\]]*[)\]]", " ", heading)
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
+def stops_of(table: Table, options: Options, headed: bool = True) -> Stops:
+    """The name and the coordinates of every row. `headed` is False if the headings are made up.
+
+    Raises:
+        InputError: A cell is wrong, or it is open which columns to use or whether they are degrees.
+    """
+    axes = find_axes(table, options, headed)
+    if axes is None:
+        raise no_axes(table.header)
+    stops = located(table, axes, options)
+    if options.rule is None and not stops.geographic and _may_be_degrees(stops.points, axes):
+        order = "x as longitude" if axes.names else "latitude first"
+        raise undecided(
+            "the coordinates may be degrees",
+            [
+                (f"degrees with {order}", option("metric", "haversine")),
+                ("a plane", option("metric", "euclidean")),
+            ],
+        )
+    _warn_of_strays(stops)
+    column = name_column(table, options, axes.columns)
+    if column is None:
+        return stops
+    reading = f"names {table.header[column]!r}, {stops.reading}"
+    return stops._replace(names=table.cells(column), reading=reading)
 
 
-def _columns_for(axis: str, header: Sequence[str]) -> list[int]:
-    """The columns headed by an axis's name alone, or else those with it among their words."""
-    names, words = _AXES[axis], [_words(heading) for heading in header]
-    exact = [column for column, found in enumerate(words) if "".join(found) in names]
-    return exact or [column for column, found in enumerate(words) if names.intersection(found)]
-
-
-def _has(header: Sequence[str], *axes: str) -> bool:
-    found = [set(_columns_for(axis, header)) for axis in axes]
-    return all(found) and len(set.union(*found)) >= len(axes)
-
-
-def has_coordinates(header: Sequence[str]) -> bool:
-    return _has(header, "latitude", "longitude") or _has(header, "x", "y")
-
-
-def _axes(header: Sequence[str], rule: str | None) -> tuple[list[str], bool]:
-    spherical = rule in ("haversine", "GEO")
-    if _has(header, "latitude", "longitude") and (
-        rule is None or spherical or not _has(header, "x", "y")
-    ):
-        return ["latitude", "longitude"], True
-    if spherical:
-        return ["y", "x"], True
-    flat = rule is not None and rule.endswith(("2D", "ATT"))
-    has_z = any("".join(_words(heading)) in _AXES["z"] for heading in header)
-    if not has_z:  # "pos_z" is an axis only beside "pos_x"
-        x_heading = header[_columns_for("x", header)[0]]
-        has_z = x_heading.lower().replace("x", "z") in {h.lower() for h in header if h != x_heading}
-    return ["x", "y", "z"] if has_z and not flat else ["x", "y"], False
-
-
-def stops_of(table: Table, rule: str | None = None) -> Stops:
-    """The coordinates of every row. Latitude and longitude go before x and y."""
-    if not has_coordinates(table.header):
-        raise InputError(f"expected {NEEDED_COLUMNS}, found {str(table.header[:12])[1:-1]}")
-    axes, geographic = _axes(table.header, rule)
-    columns = []
-    for axis in axes:
-        found = _columns_for(axis, table.header)
-        if len(found) != 1:
-            headings = " and ".join(repr(table.header[column]) for column in found)
-            raise InputError(f"the columns {headings} could each be {axis}; rename all but one")
-        columns += found
-    points, decimal = table.numbers(columns, under_thousand=geographic)
+def located(table: Table, axes: Axes, options: Options) -> Stops:
+    """The stops at `axes`, without names. They are in degrees only if something says so."""
+    cells = coordinate_table(table, axes)
+    count = len(cells.header)
+    geographic = options.is_spherical or DEGREES[0] in (axes.names or ())
+    points, decimal = cells.numbers(range(count), under_thousand=geographic)
+    if axes.is_wkt and options.rule is None:
+        geographic = _are_degrees(points[:, ::-1])
+    roles = list(axes.names or ("xyz"[:count] if count <= 3 else ["coordinate"] * count))
+    order = list(range(count))
+    if geographic and count == 2:
+        order = [1, 0] if axes.names and axes.names[0] in ("longitude", "x") else order
+        roles, points = list(DEGREES), points[:, order]
+    headings = [cells.header[column] for column in order]
     if _ends_with_totals(table, points):
         raise table.error("this row holds totals, not a stop; remove it", len(table) - 1)
-    limits = [90, 360] if geographic else np.finfo(float).max
-    for row, axis in np.argwhere(~(np.abs(points) <= limits))[:1]:
-        heading, value = table.header[columns[axis]], points[row, axis]
-        if np.isnan(value):
-            raise table.error(f"the cell under {heading!r} is empty or NaN", row)
-        hint = "; are latitude and longitude swapped?" if geographic and axis == 0 else ""
-        raise table.error(f"{value:g} under {heading!r} is out of range{hint}", row)
-    return Stops(points, geographic, replace(table, decimal=decimal))
+    _check_range(table, points, headings, geographic and count == 2)
+    if len(axes.columns) == 1:
+        reading = f"{' then '.join(roles[axis] for axis in order)} in {headings[0]!r}"
+    else:
+        reading = ", ".join(f"{role} {head!r}" for role, head in zip(roles, headings, strict=True))
+        table = replace(table, decimal=decimal)
+    return Stops(points, geographic, table, None, reading)
+
+
+def _check_range(
+    table: Table, points: NDArray[np.float64], headings: list[str], geographic: bool
+) -> None:
+    outside = ~(np.abs(points) <= ([90, 360] if geographic else np.finfo(float).max))
+    if not outside.any():
+        return
+    row, axis = np.argwhere(outside)[0]
+    heading, value = headings[axis], points[row, axis]
+    if np.isnan(value):
+        raise table.error(f"the cell under {heading!r} is empty or NaN", row)
+    hint = "; are latitude and longitude swapped?" if geographic and axis == 0 else ""
+    raise table.error(f"{value:g} under {heading!r} is out of range{hint}", row)
+
+
+def _are_degrees(points: NDArray[np.float64]) -> bool:
+    return bool((np.abs(points) <= [90, 180]).all())
+
+
+def _may_be_degrees(points: NDArray[np.float64], axes: Axes) -> bool:
+    """Whether points that nothing calls degrees look like them.
+
+    Headings x and y speak for a plane, so they are doubted only for a small, far patch of points
+    with several decimals. Without them, any fractions within the range of degrees leave it open.
+    """
+    if points.shape[1] != 2 or len(points) < 2:
+        return False
+    if axes.is_wkt or not (_are_degrees(points) or _are_degrees(points[:, ::-1])):
+        return False
+    if axes.names is None:
+        has_fractions = (points != np.round(points)).any()
+        return len(axes.columns) == 1 or bool(has_fractions and abs(points).max() > LEAST_DEGREES)
+    if np.array_equal(points, np.round(points, 1)):
+        return False
+    distance, width = _distance_and_width(points[points.any(axis=1)])
+    return distance > max(PATCH_DISTANCE * width, LEAST_DEGREES) and width > 0
+
+
+def _distance_and_width(points: NDArray[np.float64]) -> tuple[float, float]:
+    """How far the points' bounding box is from the origin, and its longer side."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    return float(np.maximum(low, -high).max()), float((high / 2 - low / 2).max()) * 2
+
+
+def _warn_of_strays(stops: Stops) -> None:
+    """A geocoder leaves (0, 0) for an address that it could not find."""
+    at_zero = ~stops.points.any(axis=1)
+    if not at_zero.any() or at_zero.all():
+        return
+    others = stops.points[~at_zero]
+    if stops.geographic:
+        is_stray = np.abs(others).max(axis=1).min() > STRAY_DISTANCE
+    else:
+        distance, width = _distance_and_width(others)
+        is_stray = len(others) > 2 and distance > STRAY_DISTANCE * width
+    if is_stray:
+        more = f" and {at_zero.sum() - 1:,} more" * int(at_zero.sum() > 1)
+        warnings.warn(
+            f"the stop in {stops.table.place(int(at_zero.argmax()))}{more} lies at exactly (0, 0), "
+            "far from the others; its coordinates may be missing",
+            stacklevel=2,
+        )
 
 
 def _ends_with_totals(table: Table, points: NDArray[np.float64]) -> bool:
     """The word alone does not tell: a stop may well be named Total."""
-    words = {word for column in table.columns for word in _words(str(column[-1]))}
-    if len(points) < 3 or not words & _TOTALS:
+    last_words = {word for column in table.columns for word in words(str(column[-1]))}
+    if len(points) < 3 or not last_words & _TOTALS:
         return False
     sums = points[:-1].sum(axis=0)
     return any(np.allclose(points[-1], sums / n, rtol=1e-3) for n in (1, len(points) - 1))
 
 
-def name_columns(header: Sequence[str]) -> list[int]:
-    """The columns whose headings promise names, likeliest first."""
-    words = [_words(heading) for heading in header]
-    known = _SURE_NAMES + _LIKELY_NAMES
-    exact = [c for name in known for c, found in enumerate(words) if " ".join(found) == name]
-    partial = [c for name in ("name", "id") for c, found in enumerate(words) if name in found]
-    return list(dict.fromkeys(exact + partial))
-
-
-def names_of(table: Table) -> list[Any] | None:
-    """The first column that tells every stop apart, or None if the table names none."""
-    headed = name_columns(table.header)
-    for column in headed:
-        if name_fault(table, names := table.cells(column)) is None:
-            return names
-    if headed and " ".join(_words(table.header[headed[0]])) in _SURE_NAMES:
-        raise name_fault(table, table.cells(headed[0])) or AssertionError()
-    axes = {column for axis in _AXES for column in _columns_for(axis, table.header)}
-    if 0 not in axes and not isinstance(table.columns[0], np.ndarray):
-        return None if name_fault(table, table.cells(0)) else table.cells(0)
-    return None
-
-
-def name_fault(table: Table, names: Sequence[Any]) -> InputError | None:
-    """The first empty or repeated name, if any."""
-    distinct = set(map(str, names))
-    if len(distinct) == len(names) and "" not in distinct:
-        return None
-    rows: dict[str, int] = {}
-    for row, name in enumerate(map(str, names)):
-        if not name:
-            return table.error("the stop has no name", row)
-        if rows.setdefault(name, row) != row:
-            cause = f"the name {name[:40]!r} is a duplicate of {table.place(rows[name])}"
-            return table.error(f"{cause}; make the names distinct, or add an id column", row)
-    return None
-
-
 def frame_stops(
     frame: Any, rule: str | None, name_column: Any = None, coordinate_columns: Any = None
-) -> tuple[Stops, list[Any] | None]:
-    """The stops of a DataFrame, and their names: a text index, a column, or any other index."""
+) -> Stops:
+    """The stops of a DataFrame. A text index names them, or else a column, or any other index."""
+    options = Options(name_column=name_column, coordinate_columns=coordinate_columns, rule=rule)
     table, index = Table.from_frame(frame), frame.index
-    # Headings that say nothing are safe to ignore only if no column can be an extra one.
-    unheaded = frame.columns.dtype.kind in "iu" or (
-        len(table.header) == 2
-        and not name_columns(table.header)
-        and not any(_columns_for(axis, table.header) for axis in _AXES)
-    )
-    stops = Stops(frame.to_numpy(), False, table) if unheaded else stops_of(table, rule)
+    if not table.columns:
+        raise InputError("the DataFrame has no columns")
     own_index = index.tolist() if index.is_unique and not is_default_index(index) else None
-    if own_index and index.dtype.kind not in "iu":
-        return stops, own_index
-    return stops, (names_of(table) if table.columns else None) or own_index
+    index_is_text = own_index is not None and index.dtype.kind not in "iu"
+    if index_is_text and name_column is None:
+        options = replace(options, name_column=False)
+    is_array = frame.columns.dtype.kind in "iu" and all(kind.kind in "iuf" for kind in frame.dtypes)
+    if is_array and name_column is None and coordinate_columns is None:
+        return Stops(frame.to_numpy(), False, table, own_index, "every column a coordinate")
+    stops = stops_of(table, options, headed=frame.columns.dtype.kind not in "iu")
+    if stops.names is None and own_index is not None and name_column is None:
+        return stops._replace(names=own_index, reading=f"names in the index, {stops.reading}")
+    return stops
 
 
 def is_default_index(index: Any) -> bool:
+    """Whether a pandas index merely counts from 0."""
     return index.dtype.kind in "iu" and np.array_equal(index, np.arange(len(index)))

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.tables.options import option
 
-_GROUP_MARKS = " \u00a0\u202f'\u2019"
+_GROUP_MARKS = " \u00a0\u202f'\u2019"  # between thousands, besides a point or a comma
+_SAMPLE_ROWS = 50  # enough to tell a column of numbers, though some of its cells are empty
 
 
 def _number_pattern(decimal: str, group: str) -> str:
+    """A regular expression for a number with this decimal mark and this thousands mark."""
     grouped = rf"[1-9]\d{{0,2}}(?:[{group}{_GROUP_MARKS}]\d{{3}})+"
     mantissa = rf"(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+"
     return rf"[+\-\u2212]?(?:{mantissa})(?:[eE][+-]?\d+)?°?"
@@ -29,12 +31,9 @@ _NOT_A_NUMBER = {
 
 
 def is_number(text: str) -> bool:
-    return bool(text.strip()) and not all(fault.search(text) for fault in _NOT_A_NUMBER.values())
-
-
-def is_data_frame(value: Any) -> bool:
-    pandas = sys.modules.get("pandas")  # whoever holds a DataFrame has imported it
-    return pandas is not None and isinstance(value, pandas.DataFrame)
+    """Whether a cell is a number with either decimal mark."""
+    text = text.strip()
+    return bool(text) and not all(fault.search(text) for fault in _NOT_A_NUMBER.values())
 
 
 @dataclass(frozen=True)
@@ -51,6 +50,7 @@ class Table:
 
     @classmethod
     def from_frame(cls, frame: Any) -> "Table":
+        """The columns of a DataFrame. Missing values in a column of objects become empty."""
         columns = [
             np.array(column)
             if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf"
@@ -63,9 +63,11 @@ class Table:
         return len(self.columns[0]) if self.columns else 0
 
     def place(self, row: int) -> str:
+        """Where a row stands, in the words of its file."""
         return f"row {row}" if self.lines is None else f"{self.unit} {self.lines[row]}"
 
     def error(self, cause: str, row: int) -> InputError:
+        """An error at a row."""
         if self.lines is None or self.unit != "line":
             return InputError(f"{self.place(row)}: {cause}")
         return InputError(cause, line=self.lines[row])
@@ -79,10 +81,18 @@ class Table:
             return list(map(str.strip, values))
         return [value.strip() if isinstance(value, str) else value for value in values]
 
+    def numeric_columns(self) -> list[int]:
+        """The columns that have a number among their first cells."""
+        tops = (map(str, column[:_SAMPLE_ROWS]) for column in self.columns)
+        return [index for index, top in enumerate(tops) if any(map(is_number, top))]
+
     def numbers(
         self, columns: Sequence[int], under_thousand: bool = False
     ) -> tuple[NDArray[np.float64], str]:
-        """Columns as an array with NaN for empty cells, and the decimal mark that they use."""
+        """Columns as an array with NaN for empty cells, and the decimal mark that they use.
+
+        With `under_thousand`, as for degrees, no mark can be one between thousands.
+        """
         values = np.empty((len(self), len(columns)))
         written = []
         for index, column in enumerate(columns):
@@ -105,6 +115,7 @@ class Table:
 
     @property
     def usual_decimal(self) -> str:
+        """The stated decimal mark, or else the one that goes with the separator."""
         return self.decimal or ("," if self.delimiter == ";" else ".")
 
     def plain_numbers(self, text: str) -> NDArray[np.float64] | None:
@@ -118,6 +129,7 @@ class Table:
     def _parse(
         self, text: str, under_thousand: bool, refuse: Callable[[re.Match[str], str], InputError]
     ) -> tuple[NDArray[np.float64], str]:
+        """The number on each line, and the one decimal mark that fits them all."""
         usual = self.usual_decimal
         other = "." if usual == "," else ","
         if (plain := self.plain_numbers(text)) is not None:
@@ -136,13 +148,14 @@ class Table:
                 raise refuse(
                     doubtful,
                     "may hold a decimal or a thousands mark; "
-                    "state the decimal mark with --decimal . or --decimal ,",
+                    f"state the decimal mark, as {option('decimal', '.')} or {option('decimal', ',')}",
                 )
             decimal = other if usual not in text else usual
         return _floats(text, decimal), decimal
 
 
 def _as_lines(cells: Any) -> str:
+    """A column as text with exactly one line for each cell."""
     try:
         text = "\n".join(map(str.strip, cells))
     except TypeError:  # a DataFrame's column of objects

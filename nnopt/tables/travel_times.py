@@ -1,70 +1,72 @@
-"""Labelled matrices: a row is the origin, and rows, columns and stops are joined by name."""
+"""Travel times that are given as a DataFrame or an array."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.tables.labels import join_by_name, name_key
-from nnopt.tables.stops import is_default_index, name_fault
-from nnopt.tables.table import Table
-
-_NO_WAY = {"inf", "+inf", "infinity", "∞"}
-
-
-def matrix_of(table: Table, origins: Sequence[Any]) -> tuple[NDArray[Any], str]:
-    """The distances in a table headed by the destinations, and their decimal mark.
-
-    An empty cell forbids its edge. Whatever stands on the diagonal is ignored.
-    """
-    if fault := name_fault(table, origins):
-        raise fault
-    order = join_by_name(origins, table.header, "the rows", "the header")
-    columns = [_without_marks(table.columns[column], row) for row, column in enumerate(order)]
-    table = replace(table, header=[table.header[column] for column in order], columns=columns)
-    if all(isinstance(column, np.ndarray) and column.dtype.kind in "iu" for column in columns):
-        return np.column_stack(columns), "."
-    matrix, decimal = table.numbers(range(len(columns)))
-    empty = np.isnan(matrix)
-    for triangle in empty, empty.T:
-        below = np.tri(len(matrix), k=-1, dtype=bool)
-        if len(matrix) > 2 and triangle[below].all() and not triangle.T[below].any():
-            raise InputError(
-                "only one triangle of the matrix is filled in, and an empty cell forbids its "
-                "edge; copy the distances to the other triangle"
-            )
-    matrix[empty] = np.inf
-    return matrix, decimal
+from nnopt.tables.frames import is_pandas, named_square
+from nnopt.tables.headings import leg_columns
+from nnopt.tables.legs import legs_of
+from nnopt.tables.matrix import Distances, matrix_of
+from nnopt.tables.names import counts, key
+from nnopt.tables.options import Options
+from nnopt.tables.table import Table, is_number
 
 
-def _without_marks(column: Any, diagonal: int) -> Any:
-    if isinstance(column, np.ndarray):
-        return column
-    cells = list(column)
-    cells[diagonal] = "0"
-    text = "".join(map(str, cells)).lower()
-    if "inf" in text or "∞" in text:
-        return ["" if str(cell).strip().lower() in _NO_WAY else cell for cell in cells]
-    return cells
+def given_distances(value: Any, options: Options) -> Distances:
+    """The travel times in a DataFrame, or in an array, which is left for the problem to check."""
+    if is_pandas(value, "DataFrame"):
+        return _frame_distances(value, options, partial=True)
+    return Distances(value, None, Table([], []), "array")
 
 
 def frame_matrix(
     frame: Any, symmetric: bool | None = None
 ) -> tuple[NDArray[Any], list[Any] | None]:
-    """The distances in a DataFrame, and their names: from the index, or from a first column."""
-    if is_default_index(frame.columns) and frame.shape[0] != frame.shape[1]:
-        raise InputError(f"the matrix must be square, not {frame.shape[0]} by {frame.shape[1]}")
-    if frame.shape[1] == len(frame) + 1 and is_default_index(frame.index):
+    """The distances in a DataFrame, masked where they are missing, and the stops' names."""
+    distances = _frame_distances(frame, Options(symmetric=symmetric), partial=False)
+    return distances.matrix, distances.names
+
+
+def _frame_distances(frame: Any, options: Options, partial: bool) -> Distances:
+    """A list of legs, or a matrix that is named by its index, its first column or its header."""
+    if options.layout == "legs" or _is_list_of_legs(frame):
+        return legs_of(Table.from_frame(frame), options)
+    if frame.shape[1] > len(frame) and counts(frame.index, [0]) and _begins_with_names(frame):
         frame = frame.set_index(frame.columns[0])
-    if frame.shape[0] == frame.shape[1]:
-        if is_default_index(frame.index) and set(frame.columns) != set(frame.index):
-            numbered = {name_key(name) for name in frame.columns} == set(map(str, frame.index))
-            frame = frame if numbered else frame.set_axis(frame.columns, axis="index")
-        elif is_default_index(frame.columns) and set(frame.columns) != set(frame.index):
-            frame = frame.set_axis(frame.index, axis="columns")
-    origins = frame.index.tolist()
-    matrix, _ = matrix_of(Table.from_frame(frame), origins)
-    return matrix, None if is_default_index(frame.index) else origins
+    _check_corner(frame)
+    if len(frame) != frame.shape[1] and not any(counts(axis, [0]) for axis in frame.axes):
+        return matrix_of(Table.from_frame(frame), frame.index.tolist(), partial=partial)
+    frame, names = named_square(frame)
+    distances = matrix_of(Table.from_frame(frame), None, headed=False)
+    return distances._replace(names=names, reading="DataFrame")
+
+
+def _is_list_of_legs(frame: Any) -> bool:
+    """Whether the headings say so. In a matrix, Start and End are the names of rows too."""
+    is_numeric = all(dtype.kind in "iuf" for dtype in frame.dtypes)
+    ends = leg_columns([str(name) for name in frame.columns])
+    if ends is None or (is_numeric and len(frame) == frame.shape[1] and frame.index[0] in frame):
+        return False
+    return not any(key(frame.columns[end]) in map(key, frame.iloc[:, 0]) for end in ends)
+
+
+def _begins_with_names(frame: Any) -> bool:
+    first = frame.iloc[:, 0]
+    if counts(frame.columns, [0]):
+        return False
+    return first.dtype.kind not in "iuf" or set(map(key, first)) <= set(map(key, frame.columns))
+
+
+def _check_corner(frame: Any) -> None:
+    """Refuse a bare symmetric matrix whose first row `read_csv` took for a header."""
+    corner = frame.index.name
+    if not isinstance(corner, str) or not is_number(corner) or counts(frame.index.tolist()):
+        return
+    if frame.size and np.all(frame.iloc[0, 0] == float(corner)):
+        raise InputError(
+            "the header and the first column look like distances, not names; "
+            "read the file with header=None, or with nnopt.read"
+        )

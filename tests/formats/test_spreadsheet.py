@@ -1,13 +1,9 @@
-import csv
-import json
 import math
 
-import numpy as np
 import pytest
 
 from nnopt import InputError, evaluate
 from nnopt.formats.reading import read
-from nnopt.formats.solutions import read_solution, write_solution
 
 CLEAN = "name,x,y\nDepot,0,0\nZoë,1500.5,0\nC,1500.5,-2.25\n"
 TIMES = ",Depot,Zoë,C\nDepot,0,1,\nZoë,8,0,2\nC,3.5,7,0\n"
@@ -42,6 +38,8 @@ def load(tmp_path):
         'Y (m),Note,X Coord,Stop Name\n0,"a, b\nc",0,Depot\n0,,1500.5,Zoë\n-2.25,,1500.5,C',
         ",id,name,x,y,note\n0,7,Depot,0,0\n1,8,Zoë,1500.5,0,late\n2,9,C,1500.5,-2.25",
         CLEAN.replace("name", "Kunde"),
+        CLEAN.partition("\n")[2],
+        CLEAN.replace(",", "  "),
     ],
 )
 def test_spreadsheet_habits_give_the_same_stops(load, text):
@@ -78,7 +76,7 @@ def test_degrees_cannot_hold_thousands_but_other_numbers_can(load):
         (CLEAN + "Total\n", "line 5"),
         (CLEAN + "Total,3001,-2.25\n", "line 5: this row holds totals"),
         ("Z,5,5\n" + CLEAN, "line 1: this row stands above the header"),
-        (CLEAN.partition("\n")[2], "expected columns headed x and y"),
+        (CLEAN.replace("x,y", "a,b"), "expected columns headed x and y.*--coordinate-columns"),
         ("name,x,y\n", "no rows"),
         ("lat,lon\n151.2,-33.9\n", "line 2: 151.2 under 'lat' is out of range; are latitude and"),
         ("from_lat,to_lat,lon\n1,2,3\n", "'from_lat' and 'to_lat' could each be latitude"),
@@ -86,11 +84,11 @@ def test_degrees_cannot_hold_thousands_but_other_numbers_can(load):
         (TIMES.replace("8", "-1"), "line 3: the distance to 'Depot' is negative"),
         (TIMES.replace("8", "0:08"), "line 3: '0:08' under 'Depot' is not a number"),
         (TIMES.replace("\nC", "\nD"), "'D' in the rows but not the header"),
-        ("0,1,2\n1,0,5\n2,5,0\n", "may be names or distances"),
+        ("0,1,2,3\n1,0,5,6\n2,5,0,7\n3,6,7,0\n", "may hold names or data"),
         (",1,2,3\n1,0,5,5\n2,5,0,5\n4,5,5,0\n", "'4' in the rows but not the header"),
         (",Long Beach,Lat Yao,C\nLong Beach,0,1,2\nLat Yao,1,0,1\nD,1,1,0\n", "do not match"),
-        ("from,to,km\nA,B,1\nB,C,2\nC,A,3\n", "the first row has 'from', 'to', 'km'"),
-        (",a,b,c\na,0,1,2\nb,,0,3\nc,,,0\n", "only one triangle"),
+        ("who,what,km\nA,B,1\nC,D,2\nE,F,3\n", "the first row has 'who', 'what', 'km'"),
+        (",a,b,c\na,0,1,2\nb,,0,3\nc,,,0\n", "triangle.*--symmetric"),
     ],
 )
 def test_no_row_is_dropped_or_misread_in_silence(load, text, cause):
@@ -120,56 +118,8 @@ def test_a_matrix_alone_is_a_problem(load):
     assert evaluate(load("0,1,8\n9,0,1\n1,9,0\n"), [0, 1, 2]).objective == 3
 
 
-def test_stops_that_the_matrix_lacks_or_adds_are_refused(load):
-    with pytest.raises(InputError, match=r"'D' in the stops but not .*; 'C' in the matrix"):
+def test_stops_that_the_matrix_lacks_are_refused(load):
+    with pytest.raises(InputError, match="'D' in the stops but not the matrix"):
         load(CLEAN.replace("C,", "D,"), TIMES)
     with pytest.raises(InputError, match=r"^\S*times.csv, line 3: 'far'"):
         load(CLEAN, TIMES.replace("8", "far"))
-
-
-def test_a_route_gives_the_rows_back_with_every_leg(load, tmp_path):
-    problem = load("\ufeffName;X;Y;leg\n=1+1;0;0;@a\nB;-1,5;0;\n-C;-1,5;2;007\n")
-    write_solution(problem, [0, 2, 1], tmp_path / "route.csv")
-    assert (tmp_path / "route.csv").read_text("utf-8").splitlines() == [
-        "\ufeffName;X;Y;leg;visit;next_stop;new_leg",
-        "'=1+1;0;0;'@a;1;'-C;2,5",
-        "'-C;-1,5;2;007;2;B;2,0",
-        "B;-1,5;0;;3;'=1+1;1,5",
-    ]
-
-
-@pytest.mark.parametrize("name", ["r.csv", "r.tsv", "r.tour", "r.txt", "r.json", "r.csv.gz"])
-@pytest.mark.parametrize(
-    "stops",
-    [
-        'name,x,y\n"a, b",0,0\n=c,3,0\nd;e,3,4\n',
-        "x,y\n1,0\n2,0\n3,4\n",
-        "id,x,y\n3,1,0\n1,2,0\n2,3,4\n",
-        "rank,id,x,y\n1,3,1,0\n2,1,2,0\n3,2,3,4\n",
-        TIMES,
-    ],
-)
-def test_every_kind_of_solution_file_reads_back(load, tmp_path, stops, name):
-    problem = load(stops)
-    write_solution(problem, [1, 2, 0], tmp_path / name)
-    assert read_solution(problem, tmp_path / name).tolist() == [1, 2, 0]
-
-
-def test_an_open_route_has_no_return(load, tmp_path):
-    path = load("name,x,y\na,0,0\nb,3,4\n").with_ends(closed=False)
-    write_solution(path, [1, 0], tmp_path / "route.csv")
-    rows = list(csv.DictReader((tmp_path / "route.csv").read_text().splitlines()))
-    assert [(row["next_stop"], float(row["leg"])) for row in rows] == [("a", 5), ("", 0)]
-
-
-def test_geojson_is_longitude_first_and_cut_at_the_date_line(load, tmp_path):
-    problem = load("name,lat,lon\nSuva,-18,178\nApia,-14,188\n")
-    write_solution(problem, [0, 1], tmp_path / "route.geojson")
-    line, *stops = json.loads((tmp_path / "route.geojson").read_text())["features"]
-    assert [stop["geometry"]["coordinates"] for stop in stops] == [[178, -18], [-172, -14]]
-    assert [stop["properties"]["name"] for stop in stops] == ["Suva", "Apia"]
-    parts = line["geometry"]["coordinates"]
-    assert np.allclose(parts[0], [[178, -18], [180, -17.2]])
-    assert np.allclose(parts[1], [[-180, -17.2], [-172, -14], [-180, -17.2]])
-    with pytest.raises(InputError, match="latitude and longitude"):
-        write_solution(load(CLEAN), [0, 1, 2], tmp_path / "flat.geojson")

@@ -1,0 +1,186 @@
+"""Stops beside a separate matrix: which of the matrix's rows belongs to each."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from nnopt.errors import InputError
+from nnopt.tables.coordinates import find_axes
+from nnopt.tables.headings import name_columns
+from nnopt.tables.labels import join_by_name
+from nnopt.tables.names import counts, given_name_column, key, name_column, name_fault
+from nnopt.tables.options import NO_COLUMN, Options, option, undecided
+from nnopt.tables.readings import Reading, choose, readings
+from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
+from nnopt.tables.stops import Stops, located
+from nnopt.tables.table import Table, is_number
+
+
+class Joined(NamedTuple):
+    """Stops, and their rows in a matrix."""
+
+    table: Table
+    names: list[Any] | None
+    order: list[int]  # each stop's position in the matrix
+    located: Stops | None  # their coordinates, which only serve to draw them
+    reading: str
+
+
+def join(sheet: Sheet, options: Options, offered: Sequence[Any] | None, size: int) -> Joined:
+    """Join a sheet of stops to a matrix of `size` rows, which are named `offered` or nothing."""
+    reading = _stops_reading(sheet, options, offered, size)
+    table = reading.table()
+    axes = find_axes(table, options, reading.has_words)
+    # Without a heading, two columns of numbers may be anything.
+    is_sure = axes is not None and (axes.names is not None or options.coordinate_columns)
+    stops = located(table, axes, options) if axes and is_sure else None
+    coordinates = axes.columns if axes else []
+    if offered is None or counts(offered):
+        column, order = _to_numbered(table, options, coordinates, offered, size)
+    else:
+        column, order = _to_named(table, options, offered)
+    parts = ["stops" if reading.headed else "stops without a header"]
+    parts += [] if column is None else [f"names {table.header[column]!r}"]
+    parts += [stops.reading] if stops else []
+    parts.append(f"joined by {'row' if order is None else 'name'}")
+    return Joined(
+        stops.table if stops else table,
+        None if column is None else table.cells(column),
+        list(range(size)) if order is None else order,
+        stops,
+        ", ".join(parts),
+    )
+
+
+def _stops_reading(
+    sheet: Sheet, options: Options, offered: Sequence[Any] | None, size: int
+) -> Reading:
+    """Stops need no coordinates here, so the matrix's names may have to show where they begin."""
+    if options.layout not in (None, "stops"):
+        raise InputError(
+            f"beside a matrix the table holds stops; see {option('matrix_layout', 'legs')}"
+        )
+    if readings(sheet, options, ["stops"]):
+        return choose(sheet, options, ["stops"])
+    if not sheet.rows:
+        raise InputError("there are no stops")
+    known = set() if offered is None or counts(offered) else set(map(key, offered))
+    first = sheet.find_header(lambda row: known.intersection(map(key, row)))
+    header = sheet.find_header(lambda row: _heads_names(row, known, options))
+    if options.header is False:
+        return Reading(sheet, "stops", 0, False)
+    if header is not None and (first is None or header < first):
+        return Reading(sheet, "stops", header + 1, True)
+    widths = [len(trimmed(row)) for row in sheet.rows[:TITLE_ROWS]]
+    top = min(widths.index(max(widths)), TITLE_ROWS if first is None else first)
+    has_numbers = [any(map(is_number, row)) for row in sheet.rows[top : top + 2]]
+    if options.header or (top != first and has_numbers == [False, True]):
+        return Reading(sheet, "stops", top + 1, True)
+    if known and first is not None and len(sheet.rows) - first == size:
+        return Reading(sheet, "stops", first, first > 0)
+    if top == first or has_numbers[0] or (not known and len(sheet.rows) == size):
+        return Reading(sheet, "stops", top, False)
+    raise undecided(
+        "the first row may be a header or a stop",
+        [("a header", option("header", True)), ("a stop", option("header", False))],
+    )
+
+
+def _heads_names(row: Sequence[str], known: set[str], options: Options) -> bool:
+    wanted = options.name_column
+    if isinstance(wanted, str) and wanted != NO_COLUMN and not wanted.isdigit():
+        return key(wanted) in map(key, row)
+    return bool(name_columns(row)) and not known.intersection(map(key, row))
+
+
+def _to_named(
+    table: Table, options: Options, offered: Sequence[Any]
+) -> tuple[int | None, list[int] | None]:
+    """The column that holds the matrix's names, and where they stand in the matrix."""
+    if options.name_column is not None:
+        column = given_name_column(table.header, options)
+        if column is None:
+            _check_sizes(table, len(offered))
+        return column, None if column is None else _order(table, column, offered)
+    known = set(map(key, offered))
+    columns = list(dict.fromkeys([*name_columns(table.header), *range(len(table.header))]))
+    shared = [column for column in columns if known.intersection(map(key, table.cells(column)))]
+    fitting = [column for column in shared if _all_among(table, column, known)]
+    # Numbers under another heading, such as parcels, match the names only by chance.
+    fitting = [column for column in fitting if column in name_columns(table.header)] or fitting
+    if len({tuple(map(key, table.cells(column))) for column in fitting}) > 1:
+        raise undecided(
+            "several columns hold the names that the matrix uses",
+            [(repr(table.header[c]), option("name_column", table.header[c])) for c in fitting],
+        )
+    column = (fitting or shared or columns)[0]  # if none fits, `_order` says what is amiss
+    return column, _order(table, column, offered)
+
+
+def _to_numbered(
+    table: Table,
+    options: Options,
+    coordinates: list[int],
+    offered: Sequence[Any] | None,
+    size: int,
+) -> tuple[int | None, list[int] | None]:
+    """Like `_to_named`, for a matrix that has no names or only counts its rows.
+
+    It is joined by row, unless the stops are themselves named by its numbers.
+    """
+    column = name_column(table, options, coordinates)
+    numberings = [offered] if offered else [range(size), range(1, size + 1)]
+    suspects = name_columns(table.header) + ([] if column is None else [column])
+    if offered:
+        suspects += [other for other in range(len(table.header)) if other not in coordinates]
+    for suspect in suspects if options.name_column is None else []:
+        numbers = _numbering(table, suspect, numberings)
+        is_name = suspect in name_columns(table.header)
+        if numbers is None or (len(table) == size and counts(table.cells(suspect))):
+            continue
+        if offered and is_name:
+            return suspect, _order(table, suspect, numbers)
+        heading = table.header[suspect]
+        own = NO_COLUMN if column is None or column == suspect else table.header[column]
+        raise undecided(
+            f"the matrix may follow the rows of the stops, or the numbers under {heading!r}",
+            [("rows", option("name_column", own)), ("numbers", option("name_column", heading))],
+        )
+    if column is not None:
+        numbers = _numbering(table, column, numberings)
+        if numbers is None and offered and all(map(is_number, map(str, table.cells(column)))):
+            # Some of the matrix's numbers among the names, but not all, is a mismatch.
+            is_mixed = set(map(key, offered)) & set(map(key, table.cells(column)))
+            numbers = offered if is_mixed and not counts(table.cells(column)) else None
+        if numbers is not None and (offered or len(table) == size):
+            return column, _order(table, column, numbers)
+    _check_sizes(table, size)
+    return column, None
+
+
+def _numbering(
+    table: Table, column: int, numberings: Sequence[Sequence[Any]]
+) -> Sequence[Any] | None:
+    fitting = (
+        numbers for numbers in numberings if _all_among(table, column, set(map(key, numbers)))
+    )
+    return next(fitting, None)
+
+
+def _all_among(table: Table, column: int, known: set[str]) -> bool:
+    cells = table.cells(column)
+    return known.issuperset(map(key, cells)) and len(set(cells)) == len(cells)
+
+
+def _order(table: Table, column: int, offered: Sequence[Any]) -> list[int]:
+    names = table.cells(column)
+    if fault := name_fault(table, names):
+        raise fault
+    return join_by_name(names, offered, "the stops", "the matrix", allow_extra=True)
+
+
+def _check_sizes(table: Table, size: int) -> None:
+    if len(table) != size:
+        raise InputError(
+            f"there are {len(table):,} stops, but the matrix has {size:,} rows "
+            "and none of their names"
+        )
