@@ -132,7 +132,8 @@ def _by_headings(sheet: Sheet, options: Options) -> Iterator[Reading]:
     yield reading
     # The headings may as well name the columns of a matrix, though hardly x, y and z alone.
     rows = len(sheet.rows) - reading.first
-    if not row_names and rows > (3 if reading.layout == "stops" else 2):
+    is_plain = has_coordinates([c for c in sheet.rows[reading.first - 1] if len(c.split()) == 1])
+    if not row_names and rows > (3 if is_plain else 2):
         squares = squares_by_shape(sheet, reading.first, options)
         yield from (Reading(sheet, "matrix", *square) for square in squares)
 

@@ -92,6 +92,8 @@ def test_matrices(tmp_path, how, index, header):
             same_names = list(map(str, problem.labels.names)) == list(map(str, labels))
             return same_names and np.array_equal(problem.distances(), matrix)
 
+        if header and not index and len(names) == 3 and {"X", "Y"} <= set(names):
+            continue  # these are three stops in the columns x and y
         is_bare = not (index or header)
         has_words = isinstance(names[0], str) and not is_bare
         first_row = matrix[0, 1:].tolist()
