@@ -9,7 +9,10 @@ from nnopt.problems.multiflop import MultiFlop
 
 
 def encode_multiflop(problem: MultiFlop) -> HopfieldEncoding:
-    """Weight -2 between any two neurons and bias 2k - 1, so that (sum x - k)^2 = E + k^2."""
+    """Return the net with weight -2 between any two neurons and bias 2k - 1.
+
+    Its energy is (sum x - k)^2 - k^2, which is least where exactly k neurons are on.
+    """
     model = ConstraintModel(problem.n)
     model.exactly(problem.k, of=np.arange(problem.n))
     return encode_model(model)

@@ -18,7 +18,11 @@ class RingEncoding:
         self.network = Ring(sites_of(problem))
 
     def decode(self, state: Ring) -> Solution:
-        """The order of the winners, read in the ring's cheaper direction."""
+        """Return the cities in the order of their neurons, in the ring's cheaper direction.
+
+        Raises:
+            InputError: if some city has no neuron yet.
+        """
         order: NDArray[np.int64] = state.tour()
         if len(order) < self._problem.size:
             raise InputError(

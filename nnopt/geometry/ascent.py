@@ -1,7 +1,9 @@
-"""Held and Karp's ascent: node penalties that bend the least 1-tree towards a tour.
+"""Held and Karp's subgradient ascent (1971), which finds node penalties for 1-trees.
 
-A penalty on a node changes every tour's length alike, so the best tour stays the best, while the
-1-tree's length becomes a sharper bound and its edges better guesses.
+A node's penalty is added to the length of each of its edges. That changes every tour's length by
+the same amount, so the best tour stays the best. But the least 1-tree changes: penalising nodes of
+degree above 2 makes it more like a tour. Its length then gives a sharper lower bound, and its edges
+are likelier to be in the best tour.
 """
 
 from typing import NamedTuple
@@ -14,18 +16,19 @@ from nnopt.runtime.jit import kernel
 
 
 class _Clusters(NamedTuple):
-    """Single-linkage clusters: first the nodes, then each union in turn."""
+    """The single-linkage hierarchy. The first clusters are the nodes; each later one joins two."""
 
-    inside: NDArray[np.uint32]  # the next larger cluster
-    moats: NDArray[np.float64]  # the length that it takes to leave, beyond that of its own edges
-    pushes: NDArray[np.float64]
+    enclosing: NDArray[np.uint32]  # the next larger cluster
+    moats: NDArray[np.float64]  # how much longer the edge out is than the longest edge within
+    moves: NDArray[np.float64]  # scratch
 
 
 class Ascent:
-    """Subgradient steps on a graph that holds a tour.
+    """Subgradient steps on a sparse graph, which must contain a tour.
 
-    A node whose degree is not 2 moves by a share of the local `spacing`. A well separated cluster
-    also moves as one, by a share of its moat; node by node that would take thousands of steps.
+    A node whose degree is not 2 changes its penalty by a share of its `spacing`, the scale of
+    length around it. A well separated cluster also changes all its penalties together, by a share
+    of its moat. Node by node, that would take thousands of steps.
     """
 
     def __init__(
@@ -38,52 +41,70 @@ class Ascent:
         tree = self.trees.least(np.zeros(size))[0][2:]
         tree = tree[np.argsort(edges.lengths[tree])]
         self._clusters = _Clusters(np.zeros(2 * size - 2, np.uint32), *np.zeros((2, 2 * size - 2)))
-        _link(edges, tree, np.arange(2 * size - 2, dtype=np.uint32), self._clusters)
+        _build_clusters(edges, tree, np.arange(2 * size - 2, dtype=np.uint32), self._clusters)
         self._clusters.moats[:size] = spacing
 
     def step(self, share: float) -> tuple[NDArray[np.int64], float]:
-        """Returns the 1-tree before the step, and what the penalties added to its length."""
+        """Take one step, whose size is `share` of the spacings and moats.
+
+        Returns the edges of the least 1-tree before the step, and how much the penalties added to
+        its length beyond what they add to every tour.
+        """
         tree, degrees = self.trees.least(self.penalties)
-        arrays = self._direction, self.penalties
-        return tree, _move(self._clusters, degrees, *arrays, float(share))
+        added = _update_penalties(
+            self._clusters, degrees, self._direction, self.penalties, float(share)
+        )
+        return tree, added
 
 
 @kernel
-def _link(
+def _build_clusters(
     edges: Edges, tree: NDArray[np.int64], parent: NDArray[np.uint32], clusters: _Clusters
 ) -> None:
-    heights = clusters.pushes
+    """Fill `clusters` by joining along the spanning tree's edges, which come shortest first.
+
+    `parent` is a union-find forest over all clusters, each of which starts as its own root.
+    """
+    heights = clusters.moves  # the length of the edge that made each cluster
     for step in range(len(tree)):
         edge, union = tree[step], len(tree) + 2 + step
         heights[union] = edges.lengths[edge]
         for node in (edges.tails[edge], edges.heads[edge]):
             part = root_of(parent, node)
-            parent[part] = clusters.inside[part] = union
+            parent[part] = clusters.enclosing[part] = union
             clusters.moats[part] = heights[union] - heights[part] if heights[part] > FORCED else 0
-    clusters.inside[len(tree) + 1] = len(parent) - 1  # the node that the spanning tree leaves out
+    # The last node is not in the spanning tree, and goes straight into the largest cluster.
+    clusters.enclosing[len(tree) + 1] = len(parent) - 1
 
 
 @kernel
-def _move(
+def _update_penalties(
     clusters: _Clusters,
     degrees: NDArray[np.int64],
     direction: NDArray[np.float64],
     penalties: NDArray[np.float64],
     share: float,
 ) -> float:
-    inside, moats, pushes = clusters
+    """Move the penalties along the subgradient, which is each node's degree minus 2.
+
+    Returns the sum of the old penalties times the subgradient.
+    """
+    enclosing, moats, moves = clusters
     size, added = len(degrees), 0.0
     for node in range(size):
         added += (degrees[node] - 2) * penalties[node]
-        direction[node] = (direction[node] + degrees[node] - 2) / 2  # damps zigzags
-        pushes[node] = direction[node]
-    for cluster in range(size, len(inside)):
-        pushes[cluster] = 0.0
-    for cluster in range(len(inside) - 1):
-        pushes[inside[cluster]] += pushes[cluster]
-    pushes[-1] = 0.0
-    for cluster in range(len(inside) - 2, -1, -1):
-        pushes[cluster] = share * moats[cluster] * pushes[cluster] + pushes[inside[cluster]]
+        # Averaging with the previous direction damps zigzags.
+        direction[node] = (direction[node] + degrees[node] - 2) / 2
+        moves[node] = direction[node]
+    for cluster in range(size, len(enclosing)):
+        moves[cluster] = 0.0
+    # Upwards: a cluster's direction is the sum of its nodes' directions.
+    for cluster in range(len(enclosing) - 1):
+        moves[enclosing[cluster]] += moves[cluster]
+    moves[-1] = 0.0
+    # Downwards: a cluster moves by its own step, plus the steps of all clusters around it.
+    for cluster in range(len(enclosing) - 2, -1, -1):
+        moves[cluster] = share * moats[cluster] * moves[cluster] + moves[enclosing[cluster]]
     for node in range(size):
-        penalties[node] += pushes[node]
+        penalties[node] += moves[node]
     return added

@@ -1,6 +1,7 @@
 """Least 1-trees of a sparse graph, and how far each edge is from being in one.
 
-A 1-tree is a spanning tree of all nodes but the last, and two edges at that. Every tour is one.
+A 1-tree is a spanning tree of all nodes but the last, plus two edges at the last node (Held and
+Karp, 1970). Every tour is a 1-tree, so the least 1-tree is no longer than the best tour.
 """
 
 from typing import NamedTuple
@@ -10,7 +11,9 @@ from numpy.typing import NDArray
 
 from nnopt.runtime.jit import inline, kernel
 
-_INDEX_MASK = (1 << 27) - 1  # an edge's number replaces the last bits of its cost, to break ties
+# The low bits of an edge's cost are replaced by its index. That breaks ties, and one `min` then
+# finds both the least cost and its edge.
+_INDEX_MASK = (1 << 27) - 1
 FORCED = -1e300  # the length that puts an edge in every tree
 
 
@@ -23,13 +26,15 @@ class Edges(NamedTuple):
 
 
 class _Forest(NamedTuple):
-    parent: NDArray[np.uint32]
-    roots: NDArray[np.uint32]
-    cheapest: NDArray[np.float64]  # by root: the cost of its best edge out
+    """The components that Boruvka's algorithm has built so far."""
+
+    parent: NDArray[np.uint32]  # a union-find forest
+    roots: NDArray[np.uint32]  # one node for each component
+    cheapest: NDArray[np.float64]  # by root: the cost of its cheapest edge out, with its index
 
 
 class OneTrees:
-    """Finds 1-trees of a graph that holds a tour, under changing node penalties."""
+    """Finds 1-trees under changing node penalties. The graph must contain a tour."""
 
     def __init__(self, edges: Edges, size: int) -> None:
         self._edges = edges
@@ -37,13 +42,19 @@ class OneTrees:
         self._forest = _Forest(np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size))
 
     def least(self, penalties: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-        """The numbers of the tree's edges, the last node's first, and each node's degree."""
+        """Return the indices of the least 1-tree's edges, and each node's degree in it.
+
+        The first two edges are those at the last node.
+        """
         tree, degrees = np.empty(len(penalties), np.int64), np.zeros(len(penalties), np.int64)
         _boruvka(self._edges, penalties, self._live, self._forest, tree, degrees)
         return tree, degrees
 
     def alphas(self, penalties: NDArray[np.float64]) -> NDArray[np.float64]:
-        """How much longer the least 1-tree gets if it must hold each edge (Helsgaun, 2000)."""
+        """Return each edge's alpha: how much longer the least 1-tree gets if it must contain it.
+
+        That is the edge's cost minus that of the edge that it would replace (Helsgaun, 2000).
+        """
         tails, heads, lengths = self._edges
         costs = lengths + penalties[tails] + penalties[heads]
         tree = self.least(penalties)[0]
@@ -57,6 +68,7 @@ class OneTrees:
 
 @inline
 def root_of(parent: NDArray[np.uint32], node: np.uint32) -> np.uint32:
+    """Return a node's root in a union-find forest, and halve the path to it."""
     while parent[node] != node:
         parent[node] = parent[parent[node]]
         node = parent[node]
@@ -72,30 +84,35 @@ def _boruvka(
     tree: NDArray[np.int64],
     degrees: NDArray[np.int64],
 ) -> None:
-    """Each round joins every component to its nearest one, and drops the edges inside them."""
+    """Write the least 1-tree's edges to `tree`, and add its degrees to `degrees`.
+
+    In each round of Boruvka's algorithm, every component takes its cheapest edge out. `live` is
+    scratch for the edges that still join two components, stored by their roots.
+    """
     parent, roots, cheapest = forest
     for node in range(len(parent)):
         parent[node], roots[node], cheapest[node] = node, node, np.inf
-    first = second = np.inf
+    first = second = np.inf  # the two cheapest edges at the last node
     alive = 0
     for edge in range(len(edges.tails)):
         tail, head = edges.tails[edge], edges.heads[edge]
-        cost = _numbered(edges.lengths[edge] + penalties[tail] + penalties[head], edge)
+        cost = _with_index(edges.lengths[edge] + penalties[tail] + penalties[head], edge)
         if head == len(parent) - 1:
             first, second = min(first, cost), min(second, max(first, cost))
         else:
-            alive += _offer(live, cheapest, alive, tail, head, cost)
-    tree[0], tree[1] = _number(first), _number(second)
+            alive += _keep_if_crossing(live, cheapest, alive, tail, head, cost)
+    tree[0], tree[1] = _index_of(first), _index_of(second)
     found, components = 2, len(parent) - 1
     while alive:
         for root in roots[:components]:
-            edge = _number(cheapest[root])
+            edge = _index_of(cheapest[root])
             cheapest[root] = np.inf
             tail, head = root_of(parent, edges.tails[edge]), root_of(parent, edges.heads[edge])
             if tail != head:
                 parent[max(tail, head)] = min(tail, head)
                 tree[found] = edge
                 found += 1
+        # Keep the roots that are still roots, and then the edges that still cross.
         before, components = components, 0
         for root in roots[:before]:
             parent[root] = root_of(parent, root)
@@ -104,14 +121,14 @@ def _boruvka(
         before, alive = alive, 0
         for edge in range(before):
             tail, head = parent[live.tails[edge]], parent[live.heads[edge]]
-            alive += _offer(live, cheapest, alive, tail, head, live.lengths[edge])
+            alive += _keep_if_crossing(live, cheapest, alive, tail, head, live.lengths[edge])
     for edge in tree:
         degrees[edges.tails[edge]] += 1
         degrees[edges.heads[edge]] += 1
 
 
 @inline
-def _offer(
+def _keep_if_crossing(
     live: Edges,
     cheapest: NDArray[np.float64],
     slot: int,
@@ -119,7 +136,11 @@ def _offer(
     head: np.uint32,
     cost: float,
 ) -> bool:
-    """Note an edge between two components, without a branch. Returns whether they differ."""
+    """Write an edge to `slot` of `live`, and offer it to its components as their cheapest.
+
+    Returns whether the components differ; if not, the caller reuses the slot. Always writing avoids
+    a branch that the processor could not predict.
+    """
     at = np.uint64(slot)
     live.tails[at], live.heads[at], live.lengths[at] = tail, head, cost
     cost = cost if tail != head else np.inf
@@ -128,12 +149,14 @@ def _offer(
 
 
 @inline
-def _numbered(cost: float, edge: int) -> float:
+def _with_index(cost: float, edge: int) -> float:
+    """Return the cost with the edge's index in its low bits."""
     return np.int64(np.float64(cost).view(np.int64) & ~_INDEX_MASK | edge).view(np.float64)
 
 
 @inline
-def _number(cost: float) -> int:
+def _index_of(cost: float) -> int:
+    """Return the edge's index from a cost that `_with_index` made."""
     return int(np.float64(cost).view(np.int64) & _INDEX_MASK)
 
 
@@ -147,8 +170,12 @@ def _costliest_on_paths(
     joined_at: NDArray[np.float64],
     costliest: NDArray[np.float64],
 ) -> None:
-    """The costliest tree edge between two nodes is the one that joins them in Kruskal's order.
-    Without path compression, the union-find forest remembers it."""
+    """For each edge, write to `costliest` the highest cost on the tree path between its ends.
+
+    The tree's edges are united in the order `by_cost`, as in Kruskal's algorithm, and the highest
+    cost is that of the union that first connects the two ends. Without path compression, the
+    union-find forest keeps each union's cost in `joined_at`. Edges at the last node are skipped.
+    """
     for edge in by_cost:
         small, large = edges.tails[edge], edges.heads[edge]
         while parent[small] != small:

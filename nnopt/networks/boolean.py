@@ -9,13 +9,20 @@ from scipy import sparse
 from nnopt.errors import InputError, whole_number
 from nnopt.networks.hopfield import HopfieldNet
 
-MAX_INPUTS = 16
+MAX_INPUTS = 16  # the net may need a neuron for each of the 2^16 rows of the truth true_rows
 
 
 class BooleanNet:
-    """The inputs come first and the output last, with a neuron for each true row between them.
+    """A net that computes a Boolean function: with its inputs clamped, it has one stable state.
 
-    With the inputs clamped, the net has one stable state, whatever it starts from.
+    Its neurons are the inputs, then one for each true row of the truth true_rows, then the output.
+
+    Args:
+        function: takes a 0 or 1 for each input, and returns a truth value.
+        inputs: how many it takes, from 1 to 16.
+
+    Raises:
+        InputError: if `inputs` is out of range.
 
     >>> xor = BooleanNet(lambda a, b: a != b, inputs=2)
     >>> xor(0, 1), xor(1, 1)
@@ -26,10 +33,11 @@ class BooleanNet:
         self.inputs = whole_number("inputs", inputs, 1)
         if inputs > MAX_INPUTS:
             raise InputError(f"a Boolean net takes at most {MAX_INPUTS} inputs, not {inputs}")
-        table = [row for row in itertools.product((0, 1), repeat=inputs) if function(*row)]
-        rows = np.reshape(table, (-1, inputs))
-        # A row's neuron gets 3 from matching inputs and -3 or less from any others, which the
-        # output's 2 cannot overrule. The output follows if any row's neuron is on.
+        true_rows = [row for row in itertools.product((0, 1), repeat=inputs) if function(*row)]
+        rows = np.reshape(true_rows, (-1, inputs))
+        # A row's neuron has a field of 3 if the inputs match it, and of -3 or less if not. The
+        # weight of 2 from the output cannot change that sign. The output is on if any row's neuron
+        # is.
         size = inputs + len(rows) + 1
         one_way = sparse.lil_array((size, size))
         one_way[inputs:-1, :inputs] = 6 * (2 * rows - 1)
@@ -38,6 +46,11 @@ class BooleanNet:
         self.network = HopfieldNet(one_way + one_way.T, bias)
 
     def __call__(self, *bits: int) -> int:
+        """Clamp the inputs at `bits`, let the net settle, and return its output, 0 or 1.
+
+        Raises:
+            InputError: unless there is a 0 or a 1 for each input.
+        """
         if len(bits) != self.inputs:
             raise InputError(f"the function takes {self.inputs} inputs, not {len(bits)}")
         return int(self.network.clamp(dict(enumerate(bits))).settle().state[-1])

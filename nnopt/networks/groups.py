@@ -1,4 +1,4 @@
-"""Groups of neurons whose sum is held within limits: the k-of-n flop, generalised."""
+"""Groups of neurons whose weighted sum is held within limits, such as "exactly k of these n"."""
 
 from typing import Any
 
@@ -10,11 +10,21 @@ from nnopt.networks.weights import Floats, finite_floats
 
 
 class Groups:
-    """Each row of `members` weighs some neurons, and wants their sum from `lower` to `upper`.
+    """Constraints `lower <= members @ state <= upper`. A miss by d costs `strength * d^2`.
 
-    A sum that misses by d costs `strength` d^2. For "exactly k" with strength 1 this is the
-    multi-flop: weight -2 between any two members and bias 2k - 1, without storing either.
-    A miss within `tolerance` counts as none.
+    "Exactly k" with strength 1 is the multi-flop: it acts as weight -2 between any two members and
+    bias 2k - 1, but stores neither.
+
+    Args:
+        members: a row for each group and a column for each neuron; an array or a sparse matrix.
+        lower, upper: the limits of each sum, which may be infinite.
+        strength: the factor of each penalty, above 0.
+        tolerance: a miss up to this size counts as none.
+
+    Each of the last four is one number for all groups, or one for each.
+
+    Raises:
+        InputError: if a shape is wrong, `lower` is above `upper`, or a strength is not above 0.
     """
 
     def __init__(
@@ -38,22 +48,23 @@ class Groups:
 
     @classmethod
     def none(cls, size: int) -> "Groups":
+        """Return no groups, for a net of `size` neurons."""
         return cls(sparse.csr_array((0, size)), 0, 0)
 
     def __len__(self) -> int:
         return self.members.shape[0]
 
     def misses(self, state: Any) -> Floats:
-        """By how much each group's sum is above (positive) or below (negative) its limits."""
+        """Return how far each group's sum is above (positive) or below (negative) its limits."""
         return self._miss(self.members @ state, slice(None))
 
     def energy(self, state: Any) -> float:
-        """The penalties, counted from the all-off state as the textbook's energy is."""
+        """Return the state's penalties, minus those of the state with every neuron off."""
         at_rest = self._miss(np.zeros(len(self)), slice(None))
         return float(self.strength @ (self.misses(state) ** 2 - at_rest**2))
 
     def field(self, state: Any) -> Floats:
-        """For each neuron, the penalties with it off less those with it on."""
+        """Return, for each neuron, the penalties with it off minus those with it on."""
         entries = self.members.tocoo()
         group, neuron = entries.coords
         without = (self.members @ state)[group] - entries.data * state[neuron]
@@ -61,7 +72,11 @@ class Groups:
         return np.bincount(neuron, self.strength[group] * saving, len(state)).astype(float)
 
     def explicit(self) -> tuple[Floats, Floats]:
-        """The weights and the bias that the groups stand for."""
+        """Return the dense weights and the bias that give the same energy as the groups.
+
+        Raises:
+            InputError: if a group is an inequality, whose penalty is not quadratic.
+        """
         if (self.lower != self.upper).any():
             raise InputError("a net with an inequality among its groups has no weight matrix")
         weights = -2 * (self.members.T @ (self.members * self.strength[:, None])).toarray()

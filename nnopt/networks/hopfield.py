@@ -1,4 +1,4 @@
-"""The Hopfield net."""
+"""The discrete Hopfield net (Hopfield, 1982)."""
 
 import functools
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ State = NDArray[np.int8]
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
-    """A run of the textbook dynamics."""
+    """A run of `HopfieldNet.settle`."""
 
     state: State  # the stable state at its end
     neurons: NDArray[np.int64]  # the neurons that changed, in order
@@ -33,6 +33,11 @@ class HopfieldNet:
         bias: each neuron's weight to an extra neuron that is always on.
         groups: sums of neurons to hold within limits, such as "exactly k of these".
         clamped: {neuron: 0 or 1} for the neurons that never change.
+
+    Raises:
+        InputError: if the weights are not symmetric with a zero diagonal, a number is not finite,
+            or a shape is wrong. A method that takes a state raises it unless that has a 0 or a 1
+            for each neuron.
 
     >>> net = HopfieldNet([[0, 1, -2], [1, 0, 3], [-2, 3, 0]])
     >>> net.energy([0, 1, 1]), net.is_stable([0, 1, 1])
@@ -70,20 +75,24 @@ class HopfieldNet:
 
     @functools.cached_property
     def magnitudes(self) -> Floats:
-        """A bound on the sum of the sizes of each neuron's weights."""
+        """For each neuron, an upper bound on the sum of its absolute weights."""
         return self.weights.magnitudes()
 
     @property
     def reach(self) -> Floats:
-        """A bound on the size of each neuron's field, the groups aside."""
+        """For each neuron, an upper bound on its absolute field, without the groups' part."""
         return self.magnitudes + np.abs(self.bias)
 
     def clamp(self, values: Mapping[int, int]) -> "HopfieldNet":
-        """The same net with more neurons held fixed."""
+        """Return the same net with more neurons held fixed, given as {neuron: 0 or 1}.
+
+        Raises:
+            InputError: if a neuron does not exist, or a value is not 0 or 1.
+        """
         return HopfieldNet(self.weights, self.bias, self.groups, {**self.clamped, **values})
 
     def as_state(self, state: Any) -> State:
-        """A checked copy of a state, with the clamped neurons at their values."""
+        """Return a checked copy of a state, with the clamped neurons at their values."""
         values = finite_floats("a state", state)
         if values.shape != (self.size,) or not ((values == 0) | (values == 1)).all():
             raise InputError(f"a state must hold {self.size} values, each 0 or 1")
@@ -91,7 +100,10 @@ class HopfieldNet:
         return values.astype(np.int8)
 
     def resting_activity(self) -> Floats:
-        """How often each neuron is on, knowing only its groups: k/n in a k-of-n group, else 1/2."""
+        """Return each neuron's chance of being on, judged by its groups alone.
+
+        It is k/n in a k-of-n group, the mean of that over several groups, and 1/2 in none.
+        """
         members = self.groups.members
         totals = members.sum(axis=1)
         wanted = np.clip(totals / 2, self.groups.lower, self.groups.upper)
@@ -103,24 +115,33 @@ class HopfieldNet:
         return activity
 
     def random_state(self, seed: int | np.random.Generator | None = None) -> State:
-        """Each neuron on with the probability of its resting activity."""
+        """Return a state in which each neuron is on with its `resting_activity`."""
         return (_generator(seed).random(self.size) < self.resting_activity()).astype(np.int8)
 
     def cost(self, state: Any) -> float:
-        """The energy without the groups' penalties."""
+        """Return the state's energy without the groups' penalties."""
         values = self.as_state(state).astype(float)
+        # Subtracting from 0.0 avoids a result of -0.0.
         return 0.0 - float((values * (self.weights.product(values) / 2 + self.bias)).sum())
 
     def energy(self, state: Any) -> float:
+        """Return the state's energy, the groups' penalties included."""
         return self.cost(state) + self.groups.energy(self.as_state(state))
 
     def field(self, state: Any) -> Floats:
-        """Each neuron's input: the energy with it off, less the energy with it on."""
+        """Return each neuron's input: the state's energy with it off, minus that with it on."""
         values = self.as_state(state).astype(float)
         return self.weights.product(values) + self.bias + self.groups.field(values)
 
     def step(self, state: Any, neuron: int) -> State:
-        """The state after one update: on at a positive field, off at a negative, else as it is."""
+        """Return the state after one update of `neuron`.
+
+        It turns on if its field is positive, and off if it is negative. At zero, or if it is
+        clamped, it stays as it is.
+
+        Raises:
+            InputError: if there is no such neuron.
+        """
         after = self.as_state(state)
         field = self.field(after)[self._neuron(neuron)]
         if abs(field) > ROUNDING * self.reach[neuron] and neuron not in self.clamped:
@@ -128,6 +149,7 @@ class HopfieldNet:
         return after
 
     def is_stable(self, state: Any) -> bool:
+        """Whether no update of a single neuron would change the state."""
         descent = Descent(self, state, np.random.default_rng(0))
         while not descent.stable:
             if len(descent.advance()[0]):
@@ -137,7 +159,15 @@ class HopfieldNet:
     def settle(
         self, state: Any = None, seed: int | np.random.Generator | None = None
     ) -> Trajectory:
-        """Update one neuron at a time, in random order, from `state` or a random one."""
+        """Update one neuron at a time, in random order, until the state is stable.
+
+        Args:
+            state: where to start; by default at a random state.
+            seed: a number or a NumPy generator, for the order and the random state.
+
+        Returns:
+            The stable state, the neurons that changed, and the energies on the way.
+        """
         generator = _generator(seed)
         descent = Descent(self, self.random_state(generator) if state is None else state, generator)
         start = self.energy(descent.state)
@@ -148,7 +178,13 @@ class HopfieldNet:
         return Trajectory(descent.state, neurons, start - np.append(0, np.cumsum(drops)))
 
     def matrix(self) -> Floats:
-        """The textbook's W, with E = -1/2 x'Wx. A bias adds a last neuron, which is always on."""
+        """Return the dense W, groups included, for which E = -1/2 x'Wx.
+
+        If there is a bias, it is the row and column of an extra, last neuron that is always on.
+
+        Raises:
+            InputError: if the net has more than 12,000 neurons, or a group is an inequality.
+        """
         weights = self.weights.dense()
         group_weights, group_bias = self.groups.explicit()
         weights, bias = weights + group_weights, self.bias + group_bias

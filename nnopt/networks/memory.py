@@ -11,9 +11,15 @@ from nnopt.networks.weights import DenseWeights, check_explicit, finite_floats
 
 
 class AssociativeMemory:
-    """Stores patterns of one shape by Hebb's rule, all in 0/1 or all in -1/+1.
+    """Stores patterns by Hebb's rule, and recalls them from noisy cues.
 
-    Recall is reliable up to about 0.1 random patterns a neuron.
+    Recall is reliable for up to about 0.1 random patterns for each neuron.
+
+    Args:
+        patterns: arrays of one shape, all in 0/1 or all in -1/+1.
+
+    Raises:
+        InputError: if the patterns differ in shape or values, or have over 12,000 entries each.
 
     >>> memory = AssociativeMemory([[1, 1, 1, 0, 0, 0]])
     >>> memory.recall([1, 0, 1, 0, 0, 0]).tolist()
@@ -31,15 +37,27 @@ class AssociativeMemory:
         self.store(*stack)
 
     def store(self, *patterns: Any) -> None:
-        """Add more patterns."""
+        """Add more patterns.
+
+        Raises:
+            InputError: if one differs from the first patterns in shape or values.
+        """
         spins = 2.0 * np.reshape([self._bits(one) for one in patterns], (-1, self.network.size)) - 1
         weights = self.network.weights.dense() + spins.T @ spins
         np.fill_diagonal(weights, 0)
-        # Hebb's rule is for states of +-1. This bias gives 0/1 neurons the same fields.
+        # Hebb's rule is for states of +-1. This bias gives 0/1 neurons fields of the same sign.
         self.network = HopfieldNet(DenseWeights(weights), -weights.sum(axis=1) / 2)
 
     def recall(self, cue: Any, seed: int | None = None) -> NDArray[np.int64]:
-        """The stable state that a noisy pattern settles into."""
+        """Return the stable state into which a cue settles, in the form of the patterns.
+
+        Args:
+            cue: a noisy pattern.
+            seed: for the order of the updates.
+
+        Raises:
+            InputError: if the cue differs from the patterns in shape or values.
+        """
         bits = self.network.settle(self._bits(cue), seed).state
         return np.where(bits, 1, self._off).reshape(self.shape)
 

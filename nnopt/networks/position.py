@@ -1,6 +1,6 @@
-"""Weights between n^2 neurons, each for "item i is at place p", that come from two n x n matrices.
+"""The weights of a position net, whose n^2 neurons each stand for "item i is at place p".
 
-Neuron `i * n + p` stands for item i at place p, so a state reshapes to (item, place).
+That neuron has the number `i * n + p`, so a state reshapes to (item, place).
 """
 
 from typing import Any
@@ -22,7 +22,10 @@ class PositionWeights(Weights):
         self.size = self.side**2
 
     def terms(self) -> list[tuple[Floats, Floats]]:
-        """Pairs (A, B) such that the field of a state X is minus the sum of A' X B."""
+        """Return pairs (A, B) such that the field of a state X is minus the sum of A' X B.
+
+        If either matrix is symmetric, one pair is enough.
+        """
         items, places = self.items, self.places
         if np.array_equal(items, items.T):
             return [(items, places + places.T)]
@@ -42,12 +45,16 @@ class PositionWeights(Weights):
 
     def magnitudes(self) -> Floats:
         items, places = abs(self.items), abs(self.places)
-        return sum(np.outer(items.sum(axis), places.sum(axis)) for axis in (0, 1)).ravel()  # type: ignore[union-attr]
+        incoming = np.outer(items.sum(axis=0), places.sum(axis=0))
+        outgoing = np.outer(items.sum(axis=1), places.sum(axis=1))
+        return (incoming + outgoing).ravel()
 
 
 class TourWeights(PositionWeights):
-    """The places are the steps of a cycle: cities at neighbouring steps inhibit each other by
-    their distance."""
+    """The weights for a tour (Hopfield and Tank, 1985), whose places are the steps of a cycle.
+
+    Cities at neighbouring steps inhibit each other by their distance.
+    """
 
     def __init__(self, distances: Floats) -> None:
         next_step = np.roll(np.eye(len(distances)), 1, axis=1)

@@ -13,14 +13,14 @@ from nnopt.errors import InputError
 Floats = NDArray[np.float64]
 
 MAX_EXPLICIT = 12_000  # neurons in an explicit matrix, which then takes 1.2 GB
-_SMALLEST_DENSE = 200  # below this, the sparse kernels are as fast
+_MIN_DENSE_SIZE = 200  # neurons; with fewer, the sparse kernels are as fast
 
 
 class Weights(ABC):
-    """A symmetric matrix with a zero diagonal.
+    """A symmetric matrix W with a zero diagonal, which need not be stored.
 
-    Structured weights need only `size` and `product`. The other methods fall back on those, and
-    are worth overriding where the structure gives them cheaply.
+    A subclass must define `size`, the number of neurons, and `product`. The other methods have
+    defaults that use those two, and are worth overriding where the structure makes them cheap.
     """
 
     size: int
@@ -28,29 +28,37 @@ class Weights(ABC):
 
     @abstractmethod
     def product(self, states: Any) -> Any:
-        """W x, for one state of shape (size,) or for one in each column."""
+        """Return W x, for one state of shape (size,), or for a state in each column."""
 
     def column(self, neuron: int) -> Floats:
-        """The weights between one neuron and all others."""
+        """Return the weights between one neuron and all others."""
         return self.product((np.arange(self.size) == neuron).astype(float))
 
     def magnitudes(self) -> Floats:
-        """For each neuron, the sum of the sizes of its weights, or a bound above it."""
+        """Return, for each neuron, the sum of its absolute weights or an upper bound on it."""
         return abs(self.sparse()).sum(axis=1)
 
     def norms(self) -> Floats:
-        """For each neuron, the Euclidean norm of its weights."""
+        """Return, for each neuron, the Euclidean norm of its weights."""
         return np.sqrt(self.sparse().power(2).sum(axis=1))
 
     def dense(self) -> Floats:
+        """Return W as an array.
+
+        Raises:
+            InputError: if it would have to be built for more than `MAX_EXPLICIT` neurons.
+        """
         check_explicit(self.size)
         return self.product(np.eye(self.size))
 
     def sparse(self) -> csr_array:
+        """Return W as a CSR matrix. By default this goes through `dense`, and has its limit."""
         return csr_array(self.dense())
 
 
 class DenseWeights(Weights):
+    """Weights in an array, which is not checked."""
+
     def __init__(self, matrix: Floats) -> None:
         self._matrix = np.ascontiguousarray(matrix, dtype=float)
         self.size, self.stored = len(matrix), matrix.size
@@ -82,6 +90,8 @@ class DenseWeights(Weights):
 
 
 class SparseWeights(Weights):
+    """Weights in a CSR matrix with sorted rows, which is not checked."""
+
     def __init__(self, matrix: Any) -> None:
         self._matrix = csr_array(matrix, dtype=float)
         self._matrix.sum_duplicates()  # which also sorts the rows
@@ -99,20 +109,25 @@ class SparseWeights(Weights):
 
 
 def check_explicit(size: int) -> None:
+    """Raise InputError if a dense matrix for this many neurons would be too large."""
     if size > MAX_EXPLICIT:
         raise InputError(f"an explicit matrix holds at most {MAX_EXPLICIT:,} neurons, not {size:,}")
 
 
 def stored_weights(matrix: Any) -> Weights:
-    """A matrix known to be symmetric with a zero diagonal, in the form that suits it."""
+    """Wrap a matrix unchecked: as dense if it is large and a quarter full, else as sparse."""
     stored = matrix.nnz if issparse(matrix) else np.count_nonzero(matrix)
-    if matrix.shape[0] < _SMALLEST_DENSE or stored < matrix.shape[0] ** 2 // 4:
+    if matrix.shape[0] < _MIN_DENSE_SIZE or stored < matrix.shape[0] ** 2 // 4:
         return SparseWeights(matrix)
     return DenseWeights(matrix.toarray() if issparse(matrix) else matrix)
 
 
 def as_weights(weights: Any) -> Weights:
-    """A user's array, SciPy sparse matrix or `Weights`, checked."""
+    """Return a user's array, SciPy sparse matrix or `Weights` as `Weights`.
+
+    Raises:
+        InputError: unless a matrix is square, finite and symmetric, with a zero diagonal.
+    """
     if isinstance(weights, Weights):
         return weights
     if issparse(weights):
@@ -130,7 +145,7 @@ def as_weights(weights: Any) -> Weights:
 
 
 def finite_floats(name: str, values: Any) -> Floats:
-    """A copy of `values` as floats, or a refusal by `name`."""
+    """Return a copy of `values` as finite floats, or raise an InputError that uses `name`."""
     try:
         array = np.array(values, dtype=float)
     except (TypeError, ValueError):

@@ -1,4 +1,9 @@
-"""The least 1-tree of the complete graph, without looking at every pair of points."""
+"""The least 1-tree of the complete graph, without looking at every pair of points.
+
+In each round of Boruvka's algorithm, every component takes its cheapest edge out. Each node
+searches a ball tree for that edge. It skips the balls that lie wholly in its own component, and
+those too far away to beat the component's best edge so far.
+"""
 
 import math
 from typing import NamedTuple
@@ -14,24 +19,28 @@ from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.run import Run
 
-_DISTANCES_AT_ONCE = 500_000
-_MIXED = -1
-STRETCH = 1 + 1e-7  # great circles between opposite points have only eight good digits
+# The factor by which a computed distance may be off. A great circle between opposite points has
+# only eight good digits.
+STRETCH = 1 + 1e-7
+
+_DISTANCES_AT_ONCE = 500_000  # between two looks at the clock
+_STACK_SIZE = 64  # balls; a depth-first search holds at most one more than the tree has levels
+_MIXED = -1  # in place of a component, for a ball with members of several
 
 
 class _Search(NamedTuple):
-    """What Boruvka's rounds know, by node."""
+    """The state of Boruvka's algorithm, by node."""
 
     penalties: NDArray[np.float64]
-    parent: NDArray[np.uint32]  # between joins, the root of the node's component
-    nearest: NDArray[np.uint32]  # the cheapest node that it has seen outside, or itself
-    floor: NDArray[np.float64]  # none of its edges to the outside costs less
-    cheapest: NDArray[np.float64]  # by root: the cost of the component's best edge out,
-    exits: NDArray[np.uint32]  # and the node that it leaves from
+    parent: NDArray[np.uint32]  # a union-find forest; after `_join`, each node's root
+    nearest: NDArray[np.uint32]  # the cheapest node outside that it has found, or itself
+    bounds: NDArray[np.float64]  # a lower bound on the cost of its edges out of the component
+    cheapest: NDArray[np.float64]  # by root: the cost of the component's best edge out
+    exits: NDArray[np.uint32]  # by root: the node from which that edge leaves
 
 
 class _Summaries(NamedTuple):
-    """By ball."""
+    """What the search needs to know of each ball's members."""
 
     least_penalty: NDArray[np.float64]
     component: NDArray[np.int64]  # of all its members, or _MIXED
@@ -45,17 +54,18 @@ def complete_one_tree(
     penalties: NDArray[np.float64],
     run: Run,
 ) -> Pairs | None:
-    """The edges of the least 1-tree that holds the `fixed` ones. None if the run stops first.
+    """Return the least 1-tree that contains the `fixed` edges, or None if the run stops first.
 
-    `balls` holds all nodes but the last. `slack` is by how much rounding can break the triangle
-    inequality. No cost is rounded here: the tree is exact up to the last bits of the sums.
+    `balls` holds all nodes but the last. `slack` is the most by which rounded distances can break
+    the triangle inequality. No cost is rounded here, so the tree is exact up to the last bits of
+    the sums.
     """
     last = metric.size - 1
     nodes = np.arange(last, dtype=np.uint32)
-    floor, cheapest = np.full((2, last), -np.inf)
-    search = _Search(penalties, nodes.copy(), nodes.copy(), floor, cheapest, nodes.copy())
+    bounds, cheapest = np.full((2, last), -np.inf)
+    search = _Search(penalties, nodes.copy(), nodes.copy(), bounds, cheapest, nodes.copy())
     summaries = _Summaries(np.empty(len(balls.radii)), np.empty(len(balls.radii), np.int64))
-    stack = np.empty(64, np.int64), np.empty(64)
+    stack = np.empty(_STACK_SIZE, np.int64), np.empty(_STACK_SIZE)
     at_last = (fixed == last).any(axis=1)
     tree = np.empty((last + 1, 2), np.int64)
     offered = fixed[~at_last]
@@ -66,7 +76,7 @@ def complete_one_tree(
         while node < last:
             if run.should_stop():
                 return None
-            node = _look_outside(metric, balls, slack, search, summaries, *stack, node)
+            node = _find_exits(metric, balls, slack, search, summaries, *stack, node)
         exits = search.exits[search.parent == nodes]
         offered = np.column_stack([exits, search.nearest[exits]]).astype(np.int64)
     costs = distances(metric, nodes, last) + penalties[:-1]
@@ -79,7 +89,11 @@ def complete_one_tree(
 def _join(
     parent: NDArray[np.uint32], offered: NDArray[np.int64], tree: NDArray[np.int64], found: int
 ) -> int:
-    """Add the edges that close no cycle. Among best exits only equal costs can close one."""
+    """Append to `tree` the offered edges that close no cycle. Returns its new number of edges.
+
+    The components' cheapest edges can close a cycle only if their costs are equal, so it does not
+    matter which one is left out.
+    """
     for edge in range(len(offered)):
         tail, head = offered[edge, 0], offered[edge, 1]
         first, second = root_of(parent, np.uint32(tail)), root_of(parent, np.uint32(head))
@@ -88,12 +102,13 @@ def _join(
             tree[found, 0], tree[found, 1] = tail, head
             found += 1
     for node in range(len(parent)):
-        parent[node] = parent[parent[node]]  # parents come before their children
+        parent[node] = parent[parent[node]]  # A parent has the lower number, so it is done already.
     return found
 
 
 @kernel
 def _begin_round(metric: Metric, balls: Balls, search: _Search, summaries: _Summaries) -> None:
+    """Summarise the balls for the present components, and reset each component's best edge."""
     least_penalty, component = summaries
     leaves = len(balls.members)
     for leaf in range(leaves):
@@ -109,7 +124,8 @@ def _begin_round(metric: Metric, balls: Balls, search: _Search, summaries: _Summ
         component[ball] = component[2 * ball] if same else _MIXED
     for node in range(len(search.parent)):
         search.cheapest[node] = math.inf
-    for node in range(len(search.parent)):  # last round's finds that are still outside
+    # The last round's edges that still lead outside give each component a bound to prune with.
+    for node in range(len(search.parent)):
         root, other = search.parent[node], search.nearest[node]
         if search.parent[other] != root:
             cost = _cost(metric, search.penalties, node, signed(other))
@@ -118,33 +134,36 @@ def _begin_round(metric: Metric, balls: Balls, search: _Search, summaries: _Summ
 
 
 @kernel
-def _look_outside(
+def _find_exits(
     metric: Metric,
     balls: Balls,
     slack: float,
     search: _Search,
     summaries: _Summaries,
     stack: NDArray[np.int64],
-    stack_floors: NDArray[np.float64],
+    stack_bounds: NDArray[np.float64],
     first: int,
 ) -> int:
-    """Let the nodes from `first` on try to better their components' exits, by branch and bound.
-    Returns the node to go on with."""
-    penalties, parent, nearest, floors, cheapest, exits = search
+    """For each node from `first` on, search the tree for a cheaper edge out of its component.
+
+    The search is depth first. `stack` holds the balls to visit, and `stack_bounds` a lower bound on
+    the cost of an edge into each. Returns the node at which the next call should go on.
+    """
+    penalties, parent, nearest, bounds, cheapest, exits = search
     leaves, work = len(balls.members), 0
     for node in range(first, len(parent)):
         root = parent[node]
-        if floors[node] >= cheapest[root]:
+        if bounds[node] >= cheapest[root]:
             continue
         if work > _DISTANCES_AT_ONCE:
             return node
         best = ruled_out = math.inf
-        stack[0], stack_floors[0], depth = 1, -math.inf, 1
+        stack[0], stack_bounds[0], depth = 1, -math.inf, 1
         while depth:
             depth -= 1
             ball = stack[depth]
-            if stack_floors[depth] >= min(best, cheapest[root]):
-                ruled_out = min(ruled_out, stack_floors[depth])
+            if stack_bounds[depth] >= min(best, cheapest[root]):
+                ruled_out = min(ruled_out, stack_bounds[depth])
             elif ball >= leaves:
                 work += balls.members.shape[1]
                 for slot in range(balls.members.shape[1]):
@@ -161,24 +180,26 @@ def _look_outside(
                         reach = distance(metric, node, signed(balls.centres[half]))
                         gap = max(reach / STRETCH - balls.radii[half] * STRETCH - slack, 0.0)
                         stack[depth] = half
-                        stack_floors[depth] = gap + (
+                        stack_bounds[depth] = gap + (
                             penalties[node] + summaries.least_penalty[half]
                         )
                         depth += 1
-                if depth == bottom + 2 and stack_floors[bottom] < stack_floors[bottom + 1]:
-                    _swap_with_next(stack, stack_floors, bottom)  # the more hopeful half first
-        floors[node] = min(best, ruled_out)
+                if depth == bottom + 2 and stack_bounds[bottom] < stack_bounds[bottom + 1]:
+                    _swap_with_next(stack, stack_bounds, bottom)  # Visit the nearer half first.
+        bounds[node] = min(best, ruled_out)
         if best < cheapest[root]:
             cheapest[root], exits[root] = best, node
     return len(parent)
 
 
 @inline
-def _swap_with_next(balls: NDArray[np.int64], floors: NDArray[np.float64], at: int) -> None:
+def _swap_with_next(balls: NDArray[np.int64], bounds: NDArray[np.float64], at: int) -> None:
+    """Swap two neighbouring entries of the stack."""
     balls[at], balls[at + 1] = balls[at + 1], balls[at]
-    floors[at], floors[at + 1] = floors[at + 1], floors[at]
+    bounds[at], bounds[at + 1] = bounds[at + 1], bounds[at]
 
 
 @inline
 def _cost(metric: Metric, penalties: NDArray[np.float64], tail: int, head: int) -> float:
+    """Return an edge's length plus both penalties, summed so that it is the same both ways."""
     return distance(metric, tail, head) + (penalties[tail] + penalties[head])

@@ -1,7 +1,8 @@
 """Recovering constraints from the weights into which their penalties were folded.
 
-A knapsack or an assignment often arrives as a plain QUBO, with P |Ax - t|^2 multiplied out. Its
-walls are so high that no flip feels the objective, whereas a group's penalty can be adapted.
+A knapsack or an assignment often arrives as a plain QUBO, with the penalty P |Ax - t|^2 multiplied
+out. The penalty then dwarfs the objective, so at any temperature at which the state still moves,
+the objective hardly matters. Once a constraint is a group, its penalty can be adapted instead.
 """
 
 from typing import Any
@@ -13,16 +14,17 @@ from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, stored_weights
 
-_MAX_WEIGHTS = 4_000_000
-_MAX_REST = 0.8  # of the weights' norm
-_LIGHTEST = 20  # the smallest coefficient of a weighted sum may be up to this many units
+_MAX_WEIGHTS = 4_000_000  # in a larger net, the search would take too long
+_MAX_REST = 0.8  # the weights without the penalties must have less than this share of the norm
+_MAX_SMALLEST_COEFFICIENT = 20  # of a weighted sum in whole numbers; each up to this is tried
 
 
 def unfold_penalties(net: HopfieldNet, norms: Floats) -> HopfieldNet | None:
-    """A net with the groups Ax = t, whose cost differs by a constant wherever they hold.
+    """Return a net with groups Ax = t, or None if no such constraints are found.
 
-    It finds one weighted sum over most neurons, or any number of one-hot sets. This is a guess,
-    since the best state of the net itself may break them.
+    Wherever the groups hold, the two nets' costs differ by a constant. The search finds one
+    weighted sum over most neurons, or any number of one-hot sets. This is only a guess, since the
+    given net's best state may violate them. `norms` are those of the rows of the weights.
     """
     if net.size < 4 or net.weights.stored > _MAX_WEIGHTS:
         return None
@@ -41,7 +43,11 @@ def unfold_penalties(net: HopfieldNet, norms: Floats) -> HopfieldNet | None:
 
 
 def _weighted_sum(net: HopfieldNet, norms: Floats) -> Groups | None:
-    """If W is mostly -2P aa', each row is a multiple of the strongest one."""
+    """Return the group a.x = t if the weights are mostly -2P aa', else None.
+
+    Each row is then nearly a multiple of the one with the largest norm, and the ratios give a. P is
+    fitted to that row by least squares, and t follows from the biases.
+    """
     pivot = int(norms.argmax())
     column = net.weights.column(pivot)
     others = column @ column - column**2
@@ -63,34 +69,39 @@ def _weighted_sum(net: HopfieldNet, norms: Floats) -> Groups | None:
 
 
 def _whole_multiples(ratios: Floats) -> Any:
+    """Return the least whole numbers that are nearly in these ratios, or None."""
     sizes = np.abs(ratios)
-    lightest = sizes[sizes > 1e-7].min()
-    for units in range(1, _LIGHTEST + 1):
-        scaled = ratios * (units / lightest)
+    smallest = sizes[sizes > 1e-7].min()
+    for units in range(1, _MAX_SMALLEST_COEFFICIENT + 1):
+        scaled = ratios * (units / smallest)
         if np.abs(scaled - np.rint(scaled)).max() < 0.25 / units**2:
             return np.rint(scaled)
     return None
 
 
 def _one_hot_sets(net: HopfieldNet, norms: Floats) -> Groups | None:
-    """The cliques of the dominant inhibitory weight, provided that no two share a link."""
+    """Return a group "exactly one" for each clique of the dominant negative weight, or None.
+
+    The dominant weight is the value with the largest sum of squares. Its links must split into
+    cliques of three or more neurons, no two of which share a link.
+    """
     weights = net.weights.sparse()
     values, counts = np.unique(weights.data[weights.data < 0], return_counts=True)
     if not len(values):
         return None
-    wall = values[(counts * (values / values[0]) ** 2).argmax()]
-    links = weights == wall
-    open_links = [set(row.tolist()) for row in np.split(links.indices, links.indptr[1:-1])]
+    penalty_weight = values[(counts * (values / values[0]) ** 2).argmax()]
+    links = weights == penalty_weight
+    uncovered = [set(row.tolist()) for row in np.split(links.indices, links.indptr[1:-1])]
     sets = []
-    for neuron, rivals in enumerate(open_links):
-        while rivals:
-            rival = min(rivals)
-            clique = {neuron, rival} | (rivals & open_links[rival])
-            if len(clique) < 3 or any(len(clique - open_links[one]) > 1 for one in clique):
+    for neuron, neighbours in enumerate(uncovered):
+        while neighbours:
+            neighbour = min(neighbours)
+            clique = {neuron, neighbour} | (neighbours & uncovered[neighbour])
+            if len(clique) < 3 or any(len(clique - uncovered[one]) > 1 for one in clique):
                 return None
             for one in clique:
-                open_links[one] -= clique
+                uncovered[one] -= clique
             sets.append(sorted(clique))
     columns, starts = np.concatenate(sets), np.cumsum([0, *map(len, sets)])
     members = sparse.csr_array((np.ones(len(columns)), columns, starts), (len(sets), net.size))
-    return Groups(members, 1, 1, -wall / 2)
+    return Groups(members, 1, 1, -penalty_weight / 2)

@@ -1,4 +1,4 @@
-"""The field of continuous neurons in a position net, and the scales on which it acts.
+"""The fields of continuous neurons in a position net, and the scales that annealing needs.
 
 Activations here are float32, with a row for each place and a column for each item.
 """
@@ -15,24 +15,31 @@ from nnopt.runtime.jit import helper, kernel
 
 Grid = NDArray[np.float32]
 
-_NEAREST = 5  # cities, whose distances make a city's spacing
-_NEGLIGIBLE = 3e-4  # an activation that adds nothing to a field
-_FINEST = 1e-4  # spacing over the critical temperature: float32 resolves no less
+_NEAREST = 5  # cities; a city's spacing is its mean distance to them
+_NEGLIGIBLE = 3e-4  # an activation below this is left out of a sparse product
+_MIN_UNIT = 1e-4  # times the critical temperature: float32 could not resolve a smaller unit
+_DENSE_ABOVE = 12  # BLAS is quicker if a city is spread over more than one in this many steps
+_POWER_ITERATIONS = 12  # a rough singular value is enough to set a temperature
+_WARM_UP = 12  # decay lengths before step 0, after which a moving average has forgotten its start
 
 
 class Landscape(Protocol):
-    """Energies are in a unit of the size of the smallest choices, such as that of a next city."""
+    """A net's energy as the annealer sees it.
+
+    Its unit is the cost of a typical small decision, such as which near city comes next.
+    """
 
     critical: float  # the temperature below which even activations are unstable
-    spacing: Floats  # for each item, the size of its own smallest choices: about 1
-    time_step: float
+    spacing: Floats  # by item: the cost of its own small decisions, which is about 1
+    time_step: float  # the share of the way to its target that an activation moves in a step
     step_seconds: float  # an estimate
 
     def costs(self, activations: Grid, penalty: float, reach: float) -> Grid:
-        """Minus the field, up to a constant for each row and each column."""
+        """Return minus the field, up to a constant for each row and each column."""
 
 
 def landscape_of(net: HopfieldNet) -> Landscape:
+    """Return the landscape of a net that has `PositionWeights`."""
     weights = net.weights
     assert isinstance(weights, PositionWeights)
     if isinstance(weights, TourWeights):
@@ -41,14 +48,15 @@ def landscape_of(net: HopfieldNet) -> Landscape:
 
 
 class TourLandscape:
-    """Cities at neighbouring steps inhibit each other, and while the net is hot, further ones too.
+    """Cities at neighbouring steps of the tour inhibit each other by their distance.
 
-    With next steps alone, each stretch of a hot tour unfolds without regard to the others, and
-    the stretches end up crossing. So the inhibition reaches over a share of the steps that a city
-    is still spread across. Once the net has decided, the weights are the textbook's.
+    With only that, each stretch of a hot tour takes shape without regard to the others, and the
+    stretches end up crossing. So while a city is still spread over many steps, its inhibition
+    reaches over a share of them. Once the net has decided, the weights are Hopfield and Tank's
+    (1985).
     """
 
-    time_step = 0.7  # at 1, odd and even steps would form two tours
+    time_step = 0.7  # At 1, the odd and the even steps would form two separate tours.
 
     def __init__(self, distances: Floats) -> None:
         size = len(distances)
@@ -57,8 +65,8 @@ class TourLandscape:
         count = min(_NEAREST, size - 1)
         others = reduced + np.diag(np.full(size, np.inf))
         nearest = np.mean([np.sort(way)[:, :count] for way in (others, others.T)], axis=(0, 2))
-        critical = 2 * _leading_mode(reduced) / size
-        unit = max(nearest.mean(), _FINEST * critical) or 1.0
+        critical = 2 * _largest_singular_value(reduced) / size
+        unit = max(nearest.mean(), _MIN_UNIT * critical) or 1.0
         self.critical: float = critical / unit
         self.spacing: Floats = (nearest / unit + 1) / 2
         self.step_seconds = 3e-5 + 4e-9 * size**2 + 1e-11 * size**3
@@ -69,13 +77,20 @@ class TourLandscape:
         self._carry = np.empty(size, np.float32)
 
     def costs(self, activations: Grid, penalty: float, reach: float) -> Grid:
-        """`penalty` is the cost of one city at two neighbouring steps, in its own spacing."""
+        """Return each city's expected distance to the cities before and after each step.
+
+        `penalty` is the cost of one city at two neighbouring steps, in units of its spacing.
+        `reach` is the share of a city's spread over which it inhibits others.
+        """
+        # This is the number of steps over which a typical city is spread.
         spread = len(activations) / float(np.vdot(activations, activations))
         staying = penalty * self.spacing
-        ways = [(self._onward, self._from), (self._back, self._to)][: 2 - self._symmetric]
+        ways = [(self._onward, self._from)]
+        if not self._symmetric:
+            ways.append((self._back, self._to))
         for matrix, mean_distances in ways:
             np.fill_diagonal(matrix, staying)
-            if spread > len(matrix) / 12:
+            if spread > len(matrix) / _DENSE_ABOVE:
                 np.matmul(activations, matrix, out=mean_distances)
             else:
                 _sparse_product(activations, matrix, mean_distances)
@@ -87,7 +102,10 @@ class TourLandscape:
 
 
 class AssignmentLandscape:
-    """Any two matrices. The field is one or two products of three n x n matrices."""
+    """A quadratic assignment. Its field is one or two products of three n x n matrices.
+
+    The matrices are centred, and what that removes is put in a linear term.
+    """
 
     def __init__(self, weights: PositionWeights, bias: Floats) -> None:
         side = weights.side
@@ -95,7 +113,9 @@ class AssignmentLandscape:
         linear = _centred(
             -(bias + weights.product(np.full(weights.size, 1 / side))).reshape(side, -1)
         )
-        critical = sum(_leading_mode(a) * _leading_mode(b) for a, b in terms) / side
+        critical = (
+            sum(_largest_singular_value(a) * _largest_singular_value(b) for a, b in terms) / side
+        )
         typical = sum(a.std() * b.std() for a, b in terms) * np.sqrt(side) + linear.std()
         unit = typical or 1.0
         self.critical, self.spacing = (critical + linear.std()) / unit, np.ones(side)
@@ -109,11 +129,12 @@ class AssignmentLandscape:
         ]
 
     def costs(self, activations: Grid, penalty: float, reach: float) -> Grid:
+        """Return minus the field. `penalty` and `reach` apply only to tours."""
         return sum((places @ activations @ items for places, items in self._terms), self._linear)
 
 
 def _reduced(distances: Floats, symmetric: bool) -> Floats:
-    """Without what every tour pays to leave and to reach each city."""
+    """Return the distances less what every tour must pay to leave and to reach each city."""
     reduced = distances + np.diag(np.full(len(distances), np.inf))
     if symmetric:
         half = reduced.min(axis=1) / 2
@@ -126,28 +147,31 @@ def _reduced(distances: Floats, symmetric: bool) -> Floats:
 
 
 def _centred(matrix: Floats) -> Floats:
+    """Return the matrix with its row and column means removed."""
     return matrix - matrix.mean(axis=0) - matrix.mean(axis=1, keepdims=True) + matrix.mean()
 
 
-def _leading_mode(matrix: Floats) -> float:
+def _largest_singular_value(matrix: Floats) -> float:
     """The largest singular value of the centred matrix, by power iteration."""
     centred = _centred(matrix)
     largest = np.abs(centred).max() or 1.0
     centred /= largest
     mode = np.random.default_rng(0).standard_normal(len(matrix))
-    for _ in range(12):
+    for _ in range(_POWER_ITERATIONS):
         mode = centred.T @ (centred @ (mode / (np.linalg.norm(mode) or 1.0)))
     return float(largest * np.sqrt(np.linalg.norm(mode)))
 
 
 @helper
 def _add_scaled(total: Grid, factor: np.float32, values: Grid) -> None:
+    """Add `factor * values` to `total`."""
     for i in range(len(total)):
         total[i] += factor * values[i]
 
 
 @kernel(fastmath=True)
 def _sparse_product(activations: Grid, matrix: Grid, out: Grid) -> None:
+    """Write `activations @ matrix` to `out`, skipping negligible activations."""
     for place in range(len(activations)):
         row = out[place]
         for item in range(len(row)):
@@ -159,9 +183,13 @@ def _sparse_product(activations: Grid, matrix: Grid, out: Grid) -> None:
 
 @kernel(fastmath=True)
 def _add_along_tour(values: Grid, direction: int, decay: float, carry: Grid, out: Grid) -> None:
-    """Add to each step a mean of the steps before it, weighted by (1 - decay)^distance."""
+    """Add to each row of `out` a moving average of the rows of `values` that precede it.
+
+    The rows are a cycle, read in `direction`, and their weights fall by `1 - decay` with each step
+    back. With a decay of 1, only the previous row counts. `carry` is scratch.
+    """
     steps, share = len(values), np.float32(decay)
-    first = -int(12 / decay)  # so far back that the start is forgotten
+    first = -int(_WARM_UP / decay)
     for item in range(len(carry)):
         carry[item] = values[first * direction % steps, item]
     for step in range(first, steps):
