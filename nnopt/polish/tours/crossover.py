@@ -130,7 +130,7 @@ def _entropy_lost(frequencies: Variety, changes: Changes, count: int) -> float:
         city = changes[row, CITY]
         for other, step in ((changes[row, OLD], -1), (changes[row, NEW], 1)):
             if city < other:
-                # Other threads' changes are counted late, so keep the count within the table.
+                # Collisions, and other threads' late updates, can put a count out of range.
                 held = min(max(counts[_hash(city, other)], -step, 0), len(entropy) - 2)
                 lost += entropy[held] - entropy[held + step]
     return lost

@@ -1,6 +1,6 @@
-"""Replicas of a net in vector lanes, swept by Metropolis' rule. The fastest path for sparse nets.
+"""Replicas of a net in vector lanes, swept by Metropolis' rule. This is fastest for sparse nets.
 
-Each neuron sums its field afresh for all replicas at once, so the cost of a sweep does not depend
+Each neuron sums its field afresh for all replicas at once. So the cost of a sweep does not depend
 on how many neurons flip, and no branch depends on the states.
 """
 
@@ -35,12 +35,17 @@ from nnopt.solvers.annealing.noise import (
 )
 from nnopt.solvers.annealing.quantize import LaneNet, quantize
 
-_WIDTH = {1: 32, 2: 32, 4: 16, 8: 8}  # lanes, by the bytes of one
-_CACHE = 2**17  # neurons beyond which every weight costs a miss
+_WIDTHS = {1: 32, 2: 32, 4: 16, 8: 8}  # lanes in a vector, by the bytes in one lane
+_MAX_CACHED = 2**17  # neurons; with more, nearly every weight costs a cache miss
+_WIDE_LANE_COST = 1.5  # of a sweep, relative to one in int8
 
 
 class Layout:
-    """A net prepared for the lanes. Neurons are sorted by degree, so that loops are predictable."""
+    """A net prepared for the lanes, which all threads share. `coarsest` is passed to `quantize`.
+
+    Neurons are sorted by degree, so that the processor can predict the lengths of their loops.
+    `order` lists them as sorted, and `place` is its inverse.
+    """
 
     def __init__(self, net: HopfieldNet, coarsest: float = np.inf) -> None:
         weights = net.weights.sparse()
@@ -51,23 +56,25 @@ class Layout:
         rows = rows._replace(columns=self.place[rows.columns])
         self.net = quantize(rows, net.bias[self.order], coarsest)
         dtype = self.net.bias.dtype
-        self.width = _WIDTH[dtype.itemsize]
+        self.width = _WIDTHS[dtype.itemsize]
         self.lanes = blank(dtype, self.width)
-        self.sweep_cost = self.vector_cost(net) * (1 if dtype == np.int8 else 1.5)
+        self.sweep_cost = self.vector_cost(net) * (1 if dtype == np.int8 else _WIDE_LANE_COST)
 
     @staticmethod
     def vector_cost(net: HopfieldNet) -> float:
+        """Return the work units of one sweep of a vector of int8 replicas."""
         entries = net.weights.stored or net.weights.sparse().nnz
-        return costs.vector_sweep(net.size, entries, cached=net.size < _CACHE)
+        return costs.vector_sweep(net.size, entries, cached=net.size < _MAX_CACHED)
 
     def replicas(
         self, generator: np.random.Generator, noise: Noise = exponential_noise
     ) -> "Replicas":
+        """Return a new vector of replicas, with every neuron off."""
         return Replicas(self, generator, noise)
 
 
 class Replicas:
-    """One vector of replicas, for one thread. A state is -1 where it is on, to serve as a mask."""
+    """One vector of replicas, for one thread. On is stored as -1, all bits set, to be a mask."""
 
     def __init__(self, layout: Layout, generator: np.random.Generator, noise: Noise) -> None:
         self._layout, self._generator = layout, generator
@@ -77,6 +84,7 @@ class Replicas:
         self._random = random_state(generator)
 
     def state(self, replica: int) -> State:
+        """Return one replica's state, in the net's own order of neurons."""
         return (self._masks[:, replica] != 0)[self._layout.place].view(np.int8)
 
     def start_from(self, states: NDArray[np.int8]) -> None:
@@ -84,26 +92,30 @@ class Replicas:
         self._masks[:, : len(states)] = -states.T[self._layout.order]
 
     def randomize(self) -> None:
+        """Turn each neuron of each replica on with probability 1/2."""
         bits = np.frombuffer(self._generator.bytes(self._masks.size // 8 + 1), np.uint8)
         self._masks.ravel()[:] = -np.unpackbits(bits, count=self._masks.size).view(np.int8)
 
     def sweep(self, temperature: float, count: int = 1) -> None:
+        """Update every neuron `count` times."""
         layout, thresholds = self._layout, self._thresholds.at(temperature)
         _sweep(layout.net, self._masks, thresholds, count, self._random, layout.lanes)
 
     def energies(self) -> Floats:
+        """Return each replica's energy under the quantised weights."""
         energies = np.empty(self._layout.width)
         _energies(self._layout.net, self._masks, energies, self._layout.lanes)
         return energies
 
     def copy(self, sources: NDArray[np.intp], targets: NDArray[np.intp]) -> None:
-        """Overwrite some replicas with others."""
+        """Overwrite each of the replicas `targets` with the matching one of `sources`."""
         for source, target in zip(sources, targets, strict=True):
             self._masks[:, target] = self._masks[:, source]
 
 
 @inline
 def _field(net: LaneNet, masks: NDArray[Any], neuron: int, lanes: Any) -> Vector:
+    """Return a neuron's field in every lane: its bias plus its weights to neurons that are on."""
     weights = net.weights
     field = fill(lanes, net.bias[neuron])
     for entry in range(weights.starts[neuron], weights.starts[neuron + 1]):
@@ -120,7 +132,7 @@ def _sweep(
     random: RandomState,
     lanes: Any,
 ) -> None:
-    """Flip each neuron in turn wherever the rise in energy is within the noise."""
+    """Run `count` sweeps. Each neuron in turn flips where the rise is within a random threshold."""
     seed = random[0]
     for _ in range(count):
         for neuron in range(len(net.bias)):
@@ -135,6 +147,7 @@ def _sweep(
 
 @kernel
 def _energies(net: LaneNet, masks: NDArray[Any], energies: Floats, lanes: Any) -> None:
+    """Write each lane's energy to `energies`: -1/2 times the sum of state * (field + bias)."""
     total = as_floats(fill(lanes, 0))
     for neuron in range(len(net.bias)):
         doubled = as_floats(_field(net, masks, neuron, lanes)) + net.bias[neuron]

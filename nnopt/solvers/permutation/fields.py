@@ -32,7 +32,6 @@ class Landscape(Protocol):
     critical: float  # the temperature below which even activations are unstable
     spacing: Floats  # by item: the cost of its own small decisions, which is about 1
     time_step: float  # the share of the way to its target that an activation moves in a step
-    step_seconds: float  # an estimate
 
     def costs(self, activations: Grid, penalty: float, reach: float) -> Grid:
         """Return minus the field, up to a constant for each row and each column."""
@@ -69,7 +68,6 @@ class TourLandscape:
         unit = max(nearest.mean(), _MIN_UNIT * critical) or 1.0
         self.critical: float = critical / unit
         self.spacing: Floats = (nearest / unit + 1) / 2
-        self.step_seconds = 3e-5 + 4e-9 * size**2 + 1e-11 * size**3
         self._onward, self._back = (
             np.ascontiguousarray(way / unit, np.float32) for way in (reduced, reduced.T)
         )
@@ -120,7 +118,6 @@ class AssignmentLandscape:
         unit = typical or 1.0
         self.critical, self.spacing = (critical + linear.std()) / unit, np.ones(side)
         self.time_step = 0.3
-        self.step_seconds = 3e-5 + 4e-9 * side**2 + 1e-10 * len(terms) * side**3
         self._linear = np.ascontiguousarray(linear.T / unit, np.float32)
         self._terms = [
             ((b.T / size).astype(np.float32), (a * (size / unit)).astype(np.float32))
