@@ -101,7 +101,7 @@ def _winning_segment(
 ) -> int:
     """Return the segment that grows least by a detour to the city.
 
-    The segment `hint` is tried, and wins ties; so are those on both sides of each `near` neuron.
+    The candidates are `hint`, which wins ties, and the two segments at each `near` neuron.
     """
     metric = Metric(norm, chain.neurons, -1, math.inf)
     winner, end = signed(hint), chain.after[hint]

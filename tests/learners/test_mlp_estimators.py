@@ -103,7 +103,7 @@ def test_units_do_not_matter_and_the_loss_is_in_the_users():
     assert far.loss_ == pytest.approx(np.mean((far.predict(X_far) - y_far) ** 2) / 2, rel=1e-4)
 
 
-def test_signal_keeps_its_lead_over_many_columns_of_noise():
+def test_standardising_keeps_a_wide_column_large_among_many_alike():
     data = make_classification(1500, 300, n_informative=15, random_state=0)
     X, unseen, y, truth = train_test_split(*data, random_state=0)
     equalised = make_pipeline(StandardScaler(), MLPClassifier(max_iter=20, random_state=0))

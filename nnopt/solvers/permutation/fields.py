@@ -18,7 +18,7 @@ Grid = NDArray[np.float32]
 _NEAREST = 5  # cities; a city's spacing is its mean distance to them
 _NEGLIGIBLE = 3e-4  # an activation below this is left out of a sparse product
 _MIN_UNIT = 1e-4  # times the critical temperature: float32 could not resolve a smaller unit
-_DENSE_ABOVE = 12  # BLAS is quicker if a city is spread over more than one in this many steps
+_DENSE_ABOVE = 12  # use BLAS while a city is spread over more than one in this many steps
 _POWER_ITERATIONS = 12  # a rough singular value is enough to set a temperature
 _WARM_UP = 12  # decay lengths before step 0, after which a moving average has forgotten its start
 
@@ -64,7 +64,7 @@ class TourLandscape:
         count = min(_NEAREST, size - 1)
         others = reduced + np.diag(np.full(size, np.inf))
         nearest = np.mean([np.sort(way)[:, :count] for way in (others, others.T)], axis=(0, 2))
-        critical = 2 * _largest_singular_value(reduced) / size
+        critical = 2 * _spectral_norm(reduced) / size
         unit = max(nearest.mean(), _MIN_UNIT * critical) or 1.0
         self.critical: float = critical / unit
         self.spacing: Floats = (nearest / unit + 1) / 2
@@ -105,19 +105,18 @@ class AssignmentLandscape:
     The matrices are centred, and what that removes is put in a linear term.
     """
 
+    time_step = 0.3
+
     def __init__(self, weights: PositionWeights, bias: Floats) -> None:
         side = weights.side
         terms = [(_centred(items), _centred(places)) for items, places in weights.terms()]
         linear = _centred(
             -(bias + weights.product(np.full(weights.size, 1 / side))).reshape(side, -1)
         )
-        critical = (
-            sum(_largest_singular_value(a) * _largest_singular_value(b) for a, b in terms) / side
-        )
+        critical = sum(_spectral_norm(a) * _spectral_norm(b) for a, b in terms) / side
         typical = sum(a.std() * b.std() for a, b in terms) * np.sqrt(side) + linear.std()
         unit = typical or 1.0
         self.critical, self.spacing = (critical + linear.std()) / unit, np.ones(side)
-        self.time_step = 0.3
         self._linear = np.ascontiguousarray(linear.T / unit, np.float32)
         self._terms = [
             ((b.T / size).astype(np.float32), (a * (size / unit)).astype(np.float32))
@@ -148,7 +147,7 @@ def _centred(matrix: Floats) -> Floats:
     return matrix - matrix.mean(axis=0) - matrix.mean(axis=1, keepdims=True) + matrix.mean()
 
 
-def _largest_singular_value(matrix: Floats) -> float:
+def _spectral_norm(matrix: Floats) -> float:
     """The largest singular value of the centred matrix, by power iteration."""
     centred = _centred(matrix)
     largest = np.abs(centred).max() or 1.0
