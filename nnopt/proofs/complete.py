@@ -56,9 +56,9 @@ def complete_one_tree(
 ) -> Pairs | None:
     """Return the least 1-tree that contains the `fixed` edges, or None if the run stops first.
 
-    `balls` holds all nodes but the last. `slack` is the most by which rounded distances can break
-    the triangle inequality. No cost is rounded here, so the tree is exact up to the last bits of
-    the sums.
+    `balls` holds all nodes but the last. `slack` is the most by which the distances can break the
+    triangle inequality, as rounded ones do. No cost is rounded here, so the tree is exact up to the
+    last bits of the sums.
     """
     last = metric.size - 1
     nodes = np.arange(last, dtype=np.uint32)
