@@ -9,7 +9,7 @@ from nnopt.bench import run_benchmark
 
 
 def timed(*sweep, **options):
-    """Wall seconds of a saved sweep without its report, and its rows."""
+    """Return the wall seconds and the rows of a sweep that is saved, but writes no report."""
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         table = run_benchmark(*sweep, output=folder, report=False, **options)
@@ -18,7 +18,7 @@ def timed(*sweep, **options):
 
 
 def overhead():
-    """Time outside the solver, from the end of the first run to the end of the last."""
+    """Print the time outside the solver, from the end of the first run to the end of the last."""
     for name, runs in ("uniform50", 300), ("grid1024", 60), ("usa13509", 8):
         problem = nnopt.instance(name)
         for workers in 0, 1:
@@ -33,7 +33,7 @@ def overhead():
 
 
 def scaling():
-    """A sweep of equal runs with a work budget, start-up included."""
+    """Print how much faster two workers are than one on equal runs, start-up included."""
     sweep = ["grid1024"], ["auto"], range(30)
     (one, table), (two, _) = timed(*sweep, workers=1), timed(*sweep, workers=2)
     print(f"{len(table)} runs of {table.seconds.mean():.2f} s")

@@ -9,6 +9,7 @@ os.environ["MPLBACKEND"] = "agg"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 TESTS = Path(__file__).parent
+# The tests that CI runs a second time, with every index in the kernels checked.
 KERNEL_TESTS = (
     "encoders/*",
     "evaluators/*",

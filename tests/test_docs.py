@@ -1,4 +1,4 @@
-"""All the code that the project shows is run: pages, docstrings and examples."""
+"""All the code that the project shows, or has shown in a release, is run."""
 
 import doctest
 import importlib
@@ -14,6 +14,7 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\(([^):#]+)(?:#[^)]*)?\)")
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLES = sorted(ROOT.glob("examples/*.py"))
 
 
 def text(path):
@@ -22,6 +23,20 @@ def text(path):
 
 def each(name, paths):
     return pytest.mark.parametrize(name, paths, ids=lambda path: path.relative_to(ROOT).as_posix())
+
+
+def released_pages():
+    """Return the blocks of each released page, up to the last that today's docs do not show."""
+    today = {block for page in PAGES for block in BLOCK.findall(text(page))}
+    today |= {text(example) for example in EXAMPLES}
+    pages = {}
+    for section in text(ROOT / "tests/released/examples.txt").split("\n=== ")[1:]:
+        blocks = BLOCK.findall(section)
+        while blocks and blocks[-1] in today:
+            blocks.pop()
+        if blocks:
+            pages[section.partition("\n")[0]] = blocks
+    return pages
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +68,15 @@ def test_a_pages_blocks_run_in_turn(page, tmp_path_factory, monkeypatch):
     run_script(path, monkeypatch)
 
 
+@pytest.mark.parametrize("page", released_pages())
+def test_released_code_that_has_since_been_rewritten_still_runs(
+    page, tmp_path_factory, monkeypatch
+):
+    path = tmp_path_factory.mktemp("released") / "released_page.py"
+    path.write_text("\n".join(released_pages()[page]), encoding="utf-8")
+    run_script(path, monkeypatch)
+
+
 @each("page", [*PAGES, *sorted(ROOT.glob("reports/*.md"))])
 def test_a_pages_links_lead_to_files(page):
     links = LINK.findall(BLOCK.sub("", text(page)))
@@ -67,7 +91,7 @@ def test_docstring_examples_hold(source):
     assert failed == 0
 
 
-@each("example", sorted(ROOT.glob("examples/*.py")))
+@each("example", EXAMPLES)
 def test_an_example_runs_and_shows_something(example, capsys, tmp_path, monkeypatch):
     run_script(example, monkeypatch)
     assert capsys.readouterr().out or any(tmp_path.iterdir())

@@ -15,7 +15,7 @@ from nnopt.bench.rows import COLUMNS, NOT_APPLICABLE
 from nnopt.bench.summary import figures_by, prepared, stage_figures, time_fit
 from nnopt.errors import InputError
 from nnopt.formats.atomic import write_text
-from nnopt.formats.routes import csv_text
+from nnopt.formats.table_writing import csv_text
 from nnopt.formats.text import FilePath
 from nnopt.plotting.style import new_figure
 from nnopt.plotting.tour import plot_tour
@@ -196,12 +196,14 @@ def _faults(rows: "pd.DataFrame") -> Iterator[Part]:
 
 
 def _not_applicable(rows: "pd.DataFrame") -> Iterator[Part]:
-    counts = rows[~rows.applicable].groupby(["solver", "error"], sort=False).instance.nunique()
-    if len(counts):
+    lines = [
+        (str(solver), own.error.iloc[0], f"{own.instance.nunique():,}")
+        for solver, own in rows[~rows.applicable].groupby("solver", sort=False)
+    ]
+    if lines:
         yield Heading("Where a solver does not apply")
         yield "These instances count in none of its figures, so compare solvers by instance."
-        lines = [(str(solver), why, f"{count:,}") for (solver, why), count in counts.items()]
-        yield from _cut(Table(["solver", "reason", "instances"], lines, words=2))
+        yield Table(["solver", "first reason", "instances"], lines, words=2)
 
 
 def _detailed(heading: str, named: list[tuple[str, Any]]) -> Iterator[Part]:
