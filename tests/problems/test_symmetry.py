@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import nnopt
@@ -70,3 +71,11 @@ def test_rounding_does_not_make_a_matrix_one_way(dtype, noise):
 def test_one_way_fixed_edges_keep_their_direction_in_an_even_matrix():
     problem = TSP.from_matrix(FULL, symmetric=False, fixed_edges=[(1, 0)])
     assert not nnopt.evaluate(problem, range(4)).feasible
+
+
+def test_a_frame_with_an_empty_triangle_follows_the_same_rule():
+    half = pd.DataFrame(HALVES["nan"], list("abcd"), list("abcd"))[list("dbca")]
+    with pytest.raises(InputError, match="symmetric=True"):
+        TSP.from_matrix(half)
+    assert np.array_equal(TSP.from_matrix(half, symmetric=True).distances(), FULL)
+    assert TSP.from_matrix(half, symmetric=False).distance("b", "a") == np.inf
