@@ -107,8 +107,16 @@ def _format_by_suffix(path: FilePath) -> str | None:
     return next((name for name, format in FORMATS.items() if suffix in format.suffixes), None)
 
 
+def _begins_as_table(head: str) -> bool:
+    """Whether the first two lines hold as many words, and more than the three of a QAP header."""
+    first, second, *_ = [*(line.split() for line in head.split("\n") if line.strip()), [], []]
+    return len(first) == len(second) > 3 and first[0] != "#"
+
+
 def _format_by_content(path: FilePath, head: str) -> str:
     for name, format in FORMATS.items():
+        if name == "qaplib" and _begins_as_table(head):
+            continue
         if format.signature and re.search(format.signature, head, re.IGNORECASE | re.MULTILINE):
             return name
     raise InputError(f"cannot tell the format; name one of {', '.join(FORMATS)}", path)

@@ -16,6 +16,7 @@ from nnopt.formats.text import FilePath, read_text, suffix_of
 from nnopt.formats.workbook import workbook_sheets
 from nnopt.problems.base import Solution
 from nnopt.tables.labels import name_key
+from nnopt.tables.sheet import Sheet
 
 _SAME_COST = 1e-9  # relative; sums of floats differ by about this with their order
 _NUMBER = r"\d+(?:\.\d+)?(?:e[+-]?\d+)?"
@@ -51,7 +52,7 @@ class SolutionFile:
         return read_text(self.path, self.encoding)
 
     @cached_property
-    def sheet(self) -> Any:
+    def sheet(self) -> Sheet:
         """The cells of a workbook's first sheet, or of CSV text."""
         if self.suffix == ".xlsx":
             return workbook_sheets(self.path)[0]

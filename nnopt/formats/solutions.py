@@ -160,12 +160,16 @@ def read_solution(
     """
     problem = as_problem(problem)
     formats = _formats_of(problem)
-    with blaming(path):
-        if suffix_of(path) in (".html", ".htm"):
-            raise InputError("a map page cannot be read back; save the route as .csv too")
+    if suffix_of(path) in (".html", ".htm"):
+        raise InputError("a map page cannot be read back; save the route as .csv too", path)
+    try:
         solution, stated = formats.reader(SolutionFile(path, mend, encoding), problem)
         if mend:
             return formats.mender(problem, solution)
+    except InputError as error:
+        # The command's --encoding is that of the problem's file.
+        cause = error.cause.replace("(--encoding ", "(--solution-encoding ")
+        raise InputError(cause, path, error.line) from None
     if stated is not None and not is_cost(stated, actual := problem.objective(solution)):
         warnings.warn(
             f"{path}: the stated {problem.objective_name} {stated:.15g} differs from "

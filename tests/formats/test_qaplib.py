@@ -91,3 +91,9 @@ def test_the_published_solutions_have_their_stated_costs(data):
         checked = nnopt.evaluate(problem, nnopt.read_solution(problem, path))
         assert checked.objective == int(path.read_text().split()[1])
         assert 0 <= checked.gap_percent < 0.1
+
+
+@pytest.mark.parametrize("diagonal", [0, 999])
+def test_a_bare_matrix_is_no_qap(save, diagonal):
+    text = "d 3 5 4\n3 d 4 5\n5 4 d 3\n4 5 3 d\n".replace("d", str(diagonal))
+    assert nnopt.evaluate(nnopt.read(save(text)), range(4)).objective == 14

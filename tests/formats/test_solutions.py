@@ -90,7 +90,7 @@ def test_names_as_people_list_them(save, text):
     assert read_solution(problem, save(text)).tolist() == [1, 2, 0]
     path = save(text, encoding="cp1252")
     assert read_solution(problem, path, encoding="cp1252").tolist() == [1, 2, 0]
-    with pytest.raises(InputError, match="encoding="):
+    with pytest.raises(InputError, match="encoding=.*--solution-encoding"):
         read_solution(problem, path)
 
 
