@@ -109,8 +109,8 @@ def _format_by_suffix(path: FilePath) -> str | None:
 
 def _begins_as_table(head: str) -> bool:
     """Whether the first two lines hold as many words, and more than the three of a QAP header."""
-    first, second, *_ = [*(line.split() for line in head.split("\n") if line.strip()), [], []]
-    return len(first) == len(second) > 3 and first[0] != "#"
+    widths = [len(line.split()) for line in head.split("\n") if line.strip()[:1] not in ("", "#")]
+    return len(widths) > 1 and widths[0] == widths[1] > 3
 
 
 def _format_by_content(path: FilePath, head: str) -> str:

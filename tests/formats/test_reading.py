@@ -30,7 +30,7 @@ SOLUTIONS = {
     "t.json": b'{"solution": [0, 2, 1]}',
     "t.sol": b"3\n0 2 1\n",
     "t.edges": b"3 3\n0 2 5\n2 1 4\n1 0 3\n",
-    "t.gpx": b'<gpx><rte><desc>length 9</desc><rtept lat="1" lon="2"><name>a</name></rtept></rte></gpx>',
+    "t.gpx": b'<gpx><rte><rtept lat="1" lon="2"><name>a</name></rtept></rte></gpx>',
     "t.geojson": b'{"features": [{"geometry": {"type": "Point"}, "properties": {"name": "a"}}]}',
     "bits.csv": b"variable,value\n0,1\n1,0\n2,0\n",
 }

@@ -90,7 +90,7 @@ def test_names_as_people_list_them(save, text):
     assert read_solution(problem, save(text)).tolist() == [1, 2, 0]
     path = save(text, encoding="cp1252")
     assert read_solution(problem, path, encoding="cp1252").tolist() == [1, 2, 0]
-    with pytest.raises(InputError, match="encoding=.*--solution-encoding"):
+    with pytest.raises(InputError, match=r"encoding=.*--solution-encoding"):
         read_solution(problem, path)
 
 
@@ -113,7 +113,7 @@ def test_other_solvers_tours(save, text, name):
 def test_concordes_count_is_no_city(save):
     assert read_solution(CORNERS, save("3 0 2 1")).tolist() == [3, 0, 2, 1]
     for text in "3\n0 2 1\n", "5\n0 2 1 3 4\n":
-        with pytest.raises(InputError, match="count is ., but the problem has 4"):
+        with pytest.raises(InputError, match=r"count is ., but the problem has 4"):
             read_solution(CORNERS, save(text, "t.sol"))
     with pytest.raises(InputError, match="do not follow one another"):
         read_solution(CORNERS, save("4 4\n0 2 30\n2 1 40\n1 0 50\n3 0 40\n"))
