@@ -26,7 +26,7 @@ TUNED_ON = {  # The files that were used to choose the nets' constants.
 GENERATED = {
     "random, 800, 0.2": partial(nx.gnp_random_graph, 800, 0.2),
     "geometric, 800, 0.3": partial(nx.random_geometric_graph, 800, 0.3),
-    "planted, 12 × 50, 0.25": partial(nx.planted_partition_graph, 12, 50, 0, 0.25),
+    "planted, 12 sets of 50, 0.25": partial(nx.planted_partition_graph, 12, 50, 0, 0.25),
     "scale-free, 1,500, 10": partial(nx.barabasi_albert_graph, 1500, 10),
     "small world, 1,500, 12": partial(nx.watts_strogatz_graph, 1500, 12, 0.2),
     "sparse, 3,000, degree 14": partial(nx.gnm_random_graph, 3000, 21_000),

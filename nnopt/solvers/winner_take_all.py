@@ -6,9 +6,9 @@ updated. When there is none, the state is a colouring; the neurons of its rarest
 held off, and the net goes on without them.
 
 Two kinds of phase alternate, and grow longer. A thermal phase cools the net, which suits random
-graphs. In a learning phase the net is cold, and a winner that is inhibited and wins again
-strengthens the weights that inhibit it, as in Wang and Tsang's GENET. That suits graphs with
-structure. Each phase starts from the net's own weights.
+graphs. In a learning phase the net is cold, and each update raises the gain of its group, which
+multiplies the inhibition that the group sends out. So vertices that are hard to colour come to
+displace easy ones, which suits graphs with structure. Each phase starts with all gains at 1.
 """
 
 from typing import Any, NamedTuple
@@ -25,8 +25,8 @@ from nnopt.networks.inhibition import (
     ColourWeights,
     ComplementWeights,
     Vertices,
-    entry_of,
     maximum_cardinality_order,
+    neighbours,
     without_rarest,
 )
 from nnopt.runtime.budget import Budget
@@ -38,10 +38,10 @@ from nnopt.solvers.complement import ComplementReplica
 
 _HOT = 0.35  # Mean weights. A thermal phase starts where clashes spread as fast as they heal.
 _COLD = 0.2  # Mean weights. It ends where they hardly spread.
-_FROZEN = 0.05  # Mean weights. Here noise only breaks ties, so a winner that stays is stuck.
+_FROZEN = 0.05  # Mean weights. Here noise only breaks ties.
 _TEMPERATURES = 16  # A thermal phase cools in at least this many steps.
 _SHORTEST_PHASE = 2_000_000  # Work units: a few milliseconds.
-_PHASE_A_SETUP = 200  # A phase lasts this many times its set-up, since large graphs learn slowly.
+_PHASE_A_SETUP = 60  # A phase lasts this many times its set-up, since large graphs learn slowly.
 _THERMAL_RATIO = 2  # A thermal phase is this many times as long as a learning one.
 _CLIQUE_RATIO = 16  # The work of colouring for each unit spent on a clique, which bounds it.
 _CLIQUE_INHIBITION = 1.125  # Just above that net's bias of 1, so that it finds cliques.
@@ -79,8 +79,8 @@ def compete(
 
 
 class _Phase(NamedTuple):
-    graph: Rows  # Its values are the net's own inhibition.
-    learnt: Singles  # By entry of the graph: the inhibition now.
+    graph: Rows  # Its values are the net's inhibition.
+    gains: Singles  # By vertex: the factor on the inhibition that its winner sends out.
     winners: Colours  # By vertex: its active neuron's column in `fields`, or NO_COLOUR.
     fields: Singles  # (vertices, colours not held off): the bias less the inhibition.
     clashes: NDArray[np.int32]  # By vertex: its neighbours with the same winner.
@@ -149,7 +149,7 @@ class ColourReplica:
         vertices = len(self._winners)
         self._phase = _Phase(
             graph=self._graph,
-            learnt=self._graph.values.astype(np.float32),
+            gains=np.ones(vertices, np.float32),
             winners=self._winners,
             fields=self._bias.take(self._columns, axis=1),
             clashes=np.zeros(vertices, np.int32),
@@ -219,7 +219,7 @@ def _switch_on_winners(phase: _Phase, order: Vertices) -> None:
                 if choosing:
                     winners[vertex] = _winner(phase, vertex, _FROZEN)
                 for entry in range(graph.starts[vertex], graph.starts[vertex + 1]):
-                    phase.fields[graph.columns[entry], winners[vertex]] -= phase.learnt[entry]
+                    phase.fields[graph.columns[entry], winners[vertex]] -= graph.values[entry]
     for vertex in range(len(winners)):
         for entry in range(graph.starts[vertex], graph.starts[vertex + 1]):
             if winners[graph.columns[entry]] == winners[vertex]:
@@ -227,31 +227,19 @@ def _switch_on_winners(phase: _Phase, order: Vertices) -> None:
 
 
 @helper
-def _hand_over(phase: _Phase, vertex: Vertex, new: int) -> None:
-    """Switch a group's winner off and another neuron on, and update the fields and clashes."""
-    graph, winners, old = phase.graph, phase.winners, phase.winners[vertex]
-    winners[vertex], phase.clashes[vertex] = new, 0
+def _hand_over(phase: _Phase, vertex: Vertex, new: int, gain: np.float32) -> None:
+    """Give a group its new winner and gain, and update its neighbours' fields and clashes."""
+    graph, winners = phase.graph, phase.winners
+    old, old_gain = winners[vertex], phase.gains[vertex]
+    winners[vertex], phase.gains[vertex], phase.clashes[vertex] = new, gain, 0
     for entry in range(graph.starts[vertex], graph.starts[vertex + 1]):
-        other, weight = graph.columns[entry], phase.learnt[entry]
-        phase.fields[other, np.uint64(old)] += weight
-        phase.fields[other, np.uint64(new)] -= weight
+        other, weight = graph.columns[entry], np.float32(graph.values[entry])
+        phase.fields[other, np.uint64(old)] += old_gain * weight
+        phase.fields[other, np.uint64(new)] -= gain * weight
         phase.clashes[other] -= winners[other] == old
         if winners[other] == new:
             _add_clash(phase, other)
             _add_clash(phase, vertex)
-
-
-@helper
-def _learn(phase: _Phase, vertex: Vertex) -> None:
-    """Strengthen each edge on which a vertex clashes, by the weight that the net gives it."""
-    graph, winner = phase.graph, phase.winners[vertex]
-    for entry in range(graph.starts[vertex], graph.starts[vertex + 1]):
-        other = graph.columns[entry]
-        if phase.winners[other] == winner:
-            phase.learnt[entry] += graph.values[entry]
-            phase.learnt[entry_of(graph, other, vertex)] = phase.learnt[entry]
-            phase.fields[vertex, winner] -= graph.values[entry]
-            phase.fields[other, winner] -= graph.values[entry]
 
 
 @kernel
@@ -266,12 +254,8 @@ def _update_groups(phase: _Phase, work: int, temperature: float, learning: bool)
             phase.queue[slot], phase.queued[vertex] = phase.queue[phase.length[0]], False
             continue
         winner = _winner(phase, vertex, temperature)
-        degree = np.int64(phase.graph.starts[vertex + 1] - phase.graph.starts[vertex])
         spent += _UPDATE_WORK + phase.fields.shape[1]
-        if winner != phase.winners[vertex]:
-            _hand_over(phase, vertex, winner)
-            spent += 2 * degree
-        elif learning:
-            _learn(phase, vertex)
-            spent += degree
+        if learning or winner != phase.winners[vertex]:
+            _hand_over(phase, vertex, winner, phase.gains[vertex] + np.float32(learning))
+            spent += 2 * len(neighbours(phase.graph, vertex))
     return spent
