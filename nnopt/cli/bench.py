@@ -42,8 +42,9 @@ def bench(
 ) -> Status:
     """Compare solvers over instances, and write a report. The same command resumes."""
     from nnopt.bench import Polished, run_benchmark
-    from nnopt.bench.report import FILES, summary_table
+    from nnopt.bench.report import FILES
     from nnopt.bench.rows import NOT_APPLICABLE
+    from nnopt.bench.sections import summary_table
     from nnopt.bench.suites import labelled
     from nnopt.bench.workers import fitting_workers
     from nnopt.cli import entrants

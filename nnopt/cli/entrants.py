@@ -14,7 +14,7 @@ from nnopt.formats.text import blaming, quoted, read_text, stem_of
 
 
 def function_named(text: str) -> Callable[..., Any]:
-    """The function that FILE.py:NAME or MODULE:NAME stands for."""
+    """Import and return the function that FILE.py:NAME or MODULE:NAME stands for."""
     place, _, name = text.rpartition(":")
     if not place or not name.isidentifier():
         raise InputError(f"write a solver as FILE.py:FUNCTION or MODULE:FUNCTION, not {text!r}")
@@ -33,7 +33,7 @@ def function_named(text: str) -> Callable[..., Any]:
 
 
 def _module_at(path: Path) -> Any:
-    """By its own name if that leads to it, so that local workers import it once and for all."""
+    """Import a file, by its own name if possible, so that local workers can import it too."""
     found = importlib.util.find_spec(path.stem) if path.stem.isidentifier() else None
     if found is not None and found.origin == str(path):
         return importlib.import_module(path.stem)
@@ -46,14 +46,14 @@ def _module_at(path: Path) -> Any:
 
 
 def read_finished(path: str, labels: Sequence[str]) -> Finished:
-    """A table with the columns instance, tour (a solution file, from its folder) and seconds."""
+    """Read a table with the columns instance, seconds and tour, a path relative to the table."""
     rows = _rows_by_instance(path, labels, numbers="seconds", text="tour")
     tours = {label: Path(path).parent / tour.strip() for label, (_, tour) in rows.items()}
     return Finished(tours, {label: seconds for label, (seconds, _) in rows.items()}, stem_of(path))
 
 
 def read_references(path: str, labels: Sequence[str]) -> dict[str, float]:
-    """A table with the columns instance and reference."""
+    """Read a table with the columns instance and reference."""
     rows = _rows_by_instance(path, labels, numbers="reference", text="instance")
     return {label: value for label, (value, _) in rows.items()}
 
@@ -61,7 +61,10 @@ def read_references(path: str, labels: Sequence[str]) -> dict[str, float]:
 def _rows_by_instance(
     path: str, labels: Sequence[str], numbers: str, text: str
 ) -> dict[str, tuple[float, str]]:
-    """A row names its instance as the command does, or by the name of its file."""
+    """Return the cells of the columns `numbers` and `text`, by the label of each row's instance.
+
+    A row names its instance as the command does, or by the name of its file.
+    """
     wanted = dict.fromkeys(["instance", text, numbers])
     with blaming(path):
         sheet = sheet_of(read_text(path))

@@ -57,6 +57,7 @@ def tune(
 
 
 def _check_output(path: str) -> None:
+    """Refuse, before the training, a path that cannot be written or that holds another file."""
     check_writable(path)
     if Path(path).is_file() and Path(path).stat().st_size:
         try:

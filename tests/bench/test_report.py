@@ -10,7 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from nnopt import TSP, MaxCut, MultiFlop, bench
-from nnopt.bench.report import summary_table
+from nnopt.bench.sections import summary_table
 from nnopt.bench.summary import prepared, time_fit
 
 NAME = "=<script>document.title='x'</script>|$\\frac$ _北京_"
