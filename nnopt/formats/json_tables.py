@@ -61,9 +61,9 @@ def _points(content: dict[str, Any], decimal: str | None) -> Sheet:
 
 
 def _osrm_tables(content: dict[str, Any], decimal: str | None) -> list[Sheet]:
-    if content.get("code", "Ok") != "Ok":
-        raise InputError(f"OSRM answered {content['code']!r}, and no table")
     names = [name for name in _OSRM_TABLES if name in content]
+    if not names and "code" in content:
+        raise InputError(f"OSRM answered {content['code']!r}, and no table")
     if not names:
         raise InputError("expected GeoJSON, or an OSRM table with 'durations' or 'distances'")
     sources, destinations = (

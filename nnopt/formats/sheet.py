@@ -100,6 +100,8 @@ def _last_line(text: str) -> str:
 def is_spaced(text: str) -> bool:
     """Whether the last line is numbers between spaces, perhaps after names, as NumPy saves them."""
     line = _last_line(text)
-    cells = line.split()
-    has_separator = any(mark in line for mark in _SEPARATORS)
-    return len(cells) > 1 and not has_separator and any(map(is_number, cells))
+    if any(mark in line for mark in _SEPARATORS):
+        return False
+    numbers = sum(map(is_number, line.split()))
+    is_leg = len(line.split()) == len(text[:_HEAD].strip().partition("\n")[0].split()) == 3
+    return numbers >= (1 if is_leg else 2)

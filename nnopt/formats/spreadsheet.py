@@ -17,11 +17,12 @@ from nnopt.formats.sheet import is_spaced, sheet_of
 from nnopt.formats.text import FilePath, blaming, check_decoded, read_text, suffix_of
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import known_rule
+from nnopt.tables.candidates import Reading
 from nnopt.tables.joining import join
 from nnopt.tables.labels import Labels
 from nnopt.tables.matrix import Distances
 from nnopt.tables.options import Options
-from nnopt.tables.readings import Reading, choose, choose_sheet
+from nnopt.tables.readings import choose, choose_sheet
 from nnopt.tables.sheet import Sheet
 from nnopt.tables.stops import stops_of
 from nnopt.tables.travel_times import given_distances
@@ -59,38 +60,37 @@ def parse_table(
         raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     rule = None if metric is None else known_rule(metric)
     options = Options(layout, header, sheet, name_column, coordinate_columns, rule=rule)
-    of_times = {"cost_column": cost_column, "symmetric": symmetric}
     sheets = _sheets(text, path, decimal, separator)
     if matrix is None:
-        if any(
-            x is not None for x in (matrix_layout, matrix_header, matrix_sheet, matrix_encoding)
-        ):
+        if [matrix_layout, matrix_header, matrix_sheet, matrix_encoding] != [None] * 4:
             raise InputError("an option of the matrix is given, but no matrix (--matrix FILE)")
-        problem = _alone(sheets, replace(options, **of_times))  # type: ignore[arg-type]
+        problem = _alone(sheets, replace(options, cost_column=cost_column, symmetric=symmetric))
     elif metric is not None:
         raise InputError(_NO_METRIC)
     else:
-        matrix_options = Options(
-            matrix_layout, matrix_header, matrix_sheet, None, None, cost_column, symmetric
-        )
-        matrix_options = replace(matrix_options, prefix="matrix_")
-        times = _travel_times(matrix, matrix_options, decimal, matrix_encoding or encoding)
+        of_matrix = Options(matrix_layout, matrix_header, matrix_sheet, prefix="matrix_")
+        of_matrix = replace(of_matrix, cost_column=cost_column, symmetric=symmetric)
+        times = _travel_times(matrix, of_matrix, decimal, matrix_encoding or encoding)
         problem = _joined(sheets, options, times)
     if text and Path(path).is_file():
         with Path(path).open("rb") as file:
             # Excel takes a saved route for UTF-8 only by this mark.
             marked = encoding is not None or file.read(3) == codecs.BOM_UTF8
         problem.source = replace(problem.source, byte_order_mark=marked)
-    rule_words = "symmetric" if problem.symmetric else "one-way"
-    if problem.points is not None:
-        rule_words = "great-circle km" if problem.rule == "haversine" else problem.rule
-    problem.reading = f"{problem.reading}; distances: {rule_words}"
+    problem.reading = f"{problem.reading}; distances: {_rule_in_words(problem)}"
     return problem
+
+
+def _rule_in_words(problem: TSP) -> str:
+    if problem.points is None:
+        return "as given, symmetric" if problem.symmetric else "as given, one-way"
+    return "great-circle km" if problem.rule == "haversine" else problem.rule
 
 
 def _sheets(
     text: str, path: FilePath, decimal: str | None, separator: str | None = None
 ) -> list[Sheet]:
+    """The cells of each table in a file."""
     if not text:
         return workbook.workbook_sheets(path, decimal)
     if re.match(r'\s*\{\s*["}]', text):
@@ -104,6 +104,7 @@ def _in_sheet(sheet: Sheet, reading: str) -> str:
 
 
 def _alone(sheets: list[Sheet], options: Options) -> TSP:
+    """The problem of a file that has no matrix beside it."""
     reading = choose(choose_sheet(sheets, options), options)
     if reading.layout != "stops":
         if options.rule is not None:
@@ -111,7 +112,7 @@ def _alone(sheets: list[Sheet], options: Options) -> TSP:
         return _matrix_problem(_distances(reading, options), options)
     if options.symmetric is False:
         raise InputError("distances between coordinates are always symmetric")
-    stops = stops_of(reading.table(), replace(options, **reading.sheet.stated), reading.has_words)
+    stops = stops_of(reading.table(), reading.sheet.completed(options), reading.has_words)
     rule = options.rule or ("haversine" if stops.geographic else "euclidean")
     labels = stops.names or range(1, len(stops.table) + 1)
     words = f"stops{'' if reading.headed else ' without a header'}, {stops.reading}"
@@ -138,6 +139,7 @@ def _matrix_problem(distances: Distances, options: Options) -> TSP:
 
 
 def _travel_times(matrix: Any, options: Options, decimal: str | None, encoding: str | None) -> TSP:
+    """The problem of all the stops that a file, an array or a DataFrame of distances has."""
     if not isinstance(matrix, str | os.PathLike):
         return _matrix_problem(given_distances(matrix, options), options)
     with blaming(matrix):
@@ -150,9 +152,10 @@ def _travel_times(matrix: Any, options: Options, decimal: str | None, encoding: 
 
 
 def _joined(sheets: list[Sheet], options: Options, times: TSP) -> TSP:
+    """The problem of the stops, with their part of the travel times."""
     sheet = choose_sheet(sheets, options, ["stops"])
     offered = None if isinstance(times.labels.names, range) else times.labels.names
-    joined = join(sheet, replace(options, **sheet.stated), offered, times.size)
+    joined = join(sheet, sheet.completed(options), offered, times.size)
     labels = joined.names or range(1, len(joined.order) + 1)
     part = times.metric.data[np.ix_(joined.order, joined.order)]
     problem = TSP.from_matrix(part, labels=labels, symmetric=False)

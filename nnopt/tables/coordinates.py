@@ -16,7 +16,7 @@ from nnopt.tables.headings import (
     words,
 )
 from nnopt.tables.names import counts
-from nnopt.tables.options import Options, column_of, listed, option
+from nnopt.tables.options import Options, column_of, listed, option, undecided
 from nnopt.tables.table import Table, is_number
 
 DEGREES = ("latitude", "longitude")
@@ -60,15 +60,7 @@ def find_axes(table: Table, options: Options, headed: bool = True) -> Axes | Non
     """Where the coordinates are, or None if neither the options nor the table say."""
     header = table.header
     if options.coordinate_columns is not None:
-        columns = _given_columns(header, options)
-        if len(columns) == 1:
-            return _in_one_cell(table, columns[0])
-        names = ["".join(axes_in(header[column])) for column in columns]
-        is_known = sorted(names) == sorted(DEGREES) or names in (list("xy"), list("xyz"))
-        # Under a spherical rule, x and y in the user's order mean latitude and longitude.
-        if not is_known or (options.is_spherical and "x" in names):
-            return Axes(columns, None)
-        return Axes(columns, names)
+        return _given_axes(table, options)
     if has_coordinates(header):
         names = _headed_axes(header, options)
         return Axes([_only_column(axis, header) for axis in names], names)
@@ -116,14 +108,30 @@ def coordinate_table(table: Table, axes: Axes) -> Table:
     return replace(table, header=header * 2, columns=[*columns], delimiter=",", decimal=None)
 
 
-def _given_columns(header: Sequence[str], options: Options) -> list[int]:
-    wanted = options.coordinate_list
+def _given_axes(table: Table, options: Options) -> Axes:
+    """The user's columns: latitude or x first, unless their headings say latitude and longitude."""
+    header, wanted = table.header, options.coordinate_list
     if isinstance(options.coordinate_columns, str) and options.coordinate_columns in header:
         wanted = [options.coordinate_columns]  # a heading with a comma, such as "lat, lon"
     columns = [column_of(header, name, "coordinate_columns") for name in wanted]
     if not columns or len(set(columns)) < len(columns):
         raise InputError(f"coordinate_columns must name distinct columns, not {wanted!r}")
-    return columns
+    if len(columns) == 1:
+        return _in_one_cell(table, columns[0])
+    names = ["".join(axes_in(header[column])) for column in columns]
+    if sorted(names) == sorted(DEGREES):
+        return Axes(columns, names)
+    if not options.is_spherical:
+        return Axes(columns, names if names in (list("xy"), list("xyz")) else None)
+    if names == ["x", "y"] and not str(wanted[0]).isdigit():
+        raise undecided(
+            "latitude comes first, but x usually is the longitude",
+            [
+                ("x as longitude", option("coordinate_columns", wanted[::-1])),
+                ("x as latitude", option("coordinate_columns", [c + 1 for c in columns])),
+            ],
+        )
+    return Axes(columns, None)
 
 
 def _in_one_cell(table: Table, column: int) -> Axes:

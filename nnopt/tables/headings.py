@@ -12,9 +12,9 @@ AXES = {
 }
 _SURE_NAMES = ("name", "stop name", "stop", "label")
 _LIKELY_NAMES = ("location", "place", "site", "customer", "city", "town", "address", "node", "id")
-_ORIGINS = {"from", "origin", "orig", "source", "src", "start", "von", "u"}
-_DESTINATIONS = {"to", "destination", "dest", "target", "dst", "end", "nach", "v"}
-_WIDEST_STOPS = 1000  # columns; a wider header is a matrix's, and is not searched for axes
+_ORIGINS = {"from", "origin", "orig", "source", "src", "start", "input", "von"}
+_DESTINATIONS = {"to", "destination", "dest", "target", "dst", "end", "nach"}
+WIDEST_STOPS = 1000  # columns; a wider header is a matrix's, and is not searched for axes
 _LETTER = re.compile("[A-Za-z]")
 
 
@@ -39,7 +39,7 @@ def has_axes(header: Sequence[str], *axes: str) -> bool:
 
 def has_coordinates(header: Sequence[str]) -> bool:
     """Whether columns are headed latitude and longitude, or x and y."""
-    if len(header) >= _WIDEST_STOPS:
+    if len(header) >= WIDEST_STOPS:
         return False
     header = [cell for cell in header if _LETTER.search(cell)]
     return has_axes(header, "latitude", "longitude") or has_axes(header, "x", "y")
@@ -68,7 +68,7 @@ def surely_names(heading: str) -> bool:
 
 def leg_columns(header: Sequence[str]) -> tuple[int, int] | None:
     """The columns of a leg's origin and destination, such as `from_id` and `to_id`."""
-    if len(header) >= _WIDEST_STOPS:
+    if len(header) >= WIDEST_STOPS:
         return None
     headings = [set() if axes_in(heading) else set(words(heading)) for heading in header]
     pairs = (

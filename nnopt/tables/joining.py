@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
+from nnopt.tables.candidates import Reading
 from nnopt.tables.coordinates import find_axes
 from nnopt.tables.headings import name_columns
 from nnopt.tables.labels import join_by_name
 from nnopt.tables.names import counts, given_name_column, key, name_column, name_fault
-from nnopt.tables.options import NO_COLUMN, Options, option, undecided
-from nnopt.tables.readings import Reading, choose, readings
+from nnopt.tables.options import NO_COLUMN, Options, listed, option, undecided
+from nnopt.tables.readings import choose, readings
 from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
 from nnopt.tables.stops import Stops, located
 from nnopt.tables.table import Table, is_number
@@ -56,9 +57,8 @@ def _stops_reading(
 ) -> Reading:
     """Stops need no coordinates here, so the matrix's names may have to show where they begin."""
     if options.layout not in (None, "stops"):
-        raise InputError(
-            f"beside a matrix the table holds stops; see {option('matrix_layout', 'legs')}"
-        )
+        setting = option("matrix_layout", options.layout)
+        raise InputError(f"beside a matrix, the table holds stops; for the matrix, give {setting}")
     if readings(sheet, options, ["stops"]):
         return choose(sheet, options, ["stops"])
     if not sheet.rows:
@@ -112,7 +112,12 @@ def _to_named(
             "several columns hold the names that the matrix uses",
             [(repr(table.header[c]), option("name_column", table.header[c])) for c in fitting],
         )
-    column = (fitting or shared or columns)[0]  # if none fits, `_order` says what is amiss
+    if not shared:
+        raise InputError(
+            f"no column of the stops has the matrix's names, such as {listed(offered, 3)}; "
+            f"to join them by row, give {option('name_column', NO_COLUMN)}"
+        )
+    column = (fitting or shared)[0]  # if none fits, `_order` says what is amiss
     return column, _order(table, column, offered)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.tables.headings import AXES, axis_columns
 from nnopt.tables.labels import join_by_name
 from nnopt.tables.names import counts, key, name_fault
 from nnopt.tables.options import listed
@@ -90,10 +91,12 @@ def _common_rows(table: Table, origins: Sequence[Any]) -> tuple[Table, Sequence[
 def _destinations(table: Table, origins: Sequence[Any], partial: bool) -> list[int]:
     """The column of each origin. A column of numbers that no row names may be a lost row's."""
     down = set(map(key, origins))
+    axes = {column for axis in AXES for column in axis_columns(axis, table.header)}
     kept = [
         column
         for column, heading in enumerate(table.header)
-        if key(heading) in down or not (partial or _is_remarks(table.cells(column)))
+        if key(heading) in down
+        or not (partial or column in axes or _is_remarks(table.cells(column)))
     ]
     order = join_by_name(origins, [table.header[c] for c in kept], "the rows", "the header")
     return [kept[position] for position in order]

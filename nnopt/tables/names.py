@@ -57,13 +57,13 @@ def name_fault(table: Table, names: Sequence[Any], advice: str = "") -> InputErr
 
 
 def key(name: Any) -> str:
-    """What two spellings of a name share, whatever their letter case."""
-    return name_key(name).casefold()
+    """What two spellings of a name share, whatever their letter case. 7.0 is 7."""
+    return name_key(name).casefold().removesuffix(".0")
 
 
-def counts(names: Sequence[Any], starts: Collection[int] = (0, 1)) -> bool:
+def counts(names: Collection[Any], starts: Collection[int] = (0, 1)) -> bool:
     """Whether names merely count their positions, up from one of `starts`."""
     return any(
-        all(str(name).strip() == str(number) for number, name in enumerate(names, start))
+        all(key(name) == str(number) for number, name in enumerate(names, start))
         for start in starts
     )

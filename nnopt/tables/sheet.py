@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.tables.options import Options
 from nnopt.tables.table import Table, is_number
 
 MAX_CELLS = 12_000_000  # each is a Python string, so this many take about 1 GB
@@ -34,6 +35,11 @@ class Sheet:
         """The first of the top rows that `accepts` takes for a header."""
         top = enumerate(self.rows[:TITLE_ROWS])
         return next((index for index, row in top if accepts(row)), None)
+
+    def completed(self, options: Options) -> Options:
+        """The user's options, with those that they left open and the format settles."""
+        open_ones = [name for name in self.stated if getattr(options, name) is None]
+        return replace(options, **{name: self.stated[name] for name in open_ones})
 
     def error(self, cause: str, row: int) -> InputError:
         """An error at one of `rows`."""

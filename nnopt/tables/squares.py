@@ -43,7 +43,7 @@ def square_by_names(sheet: Sheet, options: Options) -> tuple[Square | None, bool
             if 2 * len(shared) < max(len(across), len(down), 1 if across == down else 3):
                 continue
             square = Square(index + 1, True, column)
-            if not all(map(is_distance, shared)) or not is_distance(headings[column]):
+            if not all(map(is_distance, shared)) or _is_titled(headings[column], body, shared):
                 return square, True
             is_under_header = index > 0 and len(trimmed(sheet.rows[index - 1])) > len(body) > 1
             if (
@@ -57,11 +57,17 @@ def square_by_names(sheet: Sheet, options: Options) -> tuple[Square | None, bool
     return None, False
 
 
+def _is_titled(corner: str, body: Sequence[Row], names: set[str]) -> bool:
+    """Whether whole numbers follow a corner such as `from/to`, and not a diagonal's own mark."""
+    is_mark = is_distance(corner) or key(corner) in map(key, _diagonal(body[:1], 1))
+    return not is_mark and not any(_value(name) % 1 for name in names)
+
+
 def _may_be_names(headings: Row, body: Sequence[Row], is_stated: bool) -> bool:
     """Whether a first row of numbers may name the stops. `is_stated`: the user says that it does."""
     corner, names = headings[0].strip(), headings[1 : _width_of_numbers(headings)]
     numbers = list(map(_value, names))
-    if len(set(numbers)) < len(numbers) or any(number % 1 for number in numbers):
+    if len(set(numbers)) < len(numbers) or not (is_stated or all(n % 1 == 0 for n in numbers)):
         return False
     if len(names) != len(body) and (is_number(corner) or len(names) < FEWEST_NUMBERED):
         return False
@@ -156,7 +162,7 @@ def square_distances(sheet: Sheet, square: Square, options: Options, partial: bo
         columns = [*values.reshape(len(rows), -1).T]
         table = replace(table, columns=columns, decimal=table.usual_decimal)
     else:
-        table = replace(table, columns=[*zip(*rows, strict=True)][skipped:])
+        table = replace(table, columns=[*list(zip(*rows, strict=True))[skipped:]])
     origins = None if column is None else [row[column].strip() for row in rows]
     distances = matrix_of(table, origins, headed, partial)
     check_not_negative(distances)

@@ -106,6 +106,8 @@ def _may_be_degrees(points: NDArray[np.float64], axes: Axes) -> bool:
     Headings x and y speak for a plane, so they are doubted only for a small, far patch of points
     with several decimals. Without them, any fractions within the range of degrees leave it open.
     """
+    if axes.names is not None:
+        points = points[:, :2]  # z may be a height
     if points.shape[1] != 2 or len(points) < 2:
         return False
     if axes.is_wkt or not (_are_degrees(points) or _are_degrees(points[:, ::-1])):
