@@ -78,6 +78,10 @@ class ProblemOptions:
         )
         return problem.with_ends(not self.open_path and last in (None, first), first, last)
 
+    def applied_to(self, sources: list[str]) -> list[Any]:
+        """The problem of each source. With no option given, the sources stay as they are."""
+        return sources if self == ProblemOptions() else [self.load(source) for source in sources]
+
 
 def with_problem_options(command: Callable[..., Status]) -> Callable[..., Status]:
     """Give a command every one of `ProblemOptions`. It receives them as its argument `reading`."""

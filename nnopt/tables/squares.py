@@ -64,7 +64,7 @@ def _is_titled(corner: str, body: Sequence[Row], names: set[str]) -> bool:
 
 
 def _may_be_names(headings: Row, body: Sequence[Row], is_stated: bool) -> bool:
-    """Whether a first row of numbers may name the stops. `is_stated`: the user says that it does."""
+    """Whether a first row of numbers may name the stops. With `is_stated`, the user says so."""
     corner, names = headings[0].strip(), headings[1 : _width_of_numbers(headings)]
     numbers = list(map(_value, names))
     if len(set(numbers)) < len(numbers) or not (is_stated or all(n % 1 == 0 for n in numbers)):
@@ -118,7 +118,10 @@ def squares_by_shape(sheet: Sheet, first: int, options: Options) -> Iterator[Squ
         diagonal = _diagonal(body, named)
         if not headed and _lacks_diagonal(body[0][named:], body[-1][named:], diagonal):
             continue
-        if _is_uniform(diagonal) or options.layout == "matrix":
+        # A corner that differs by a number does not tell names from a symmetric first row.
+        has_corner = len(body) > FEWEST_NUMBERED and not named and is_number(body[0][0])
+        is_bordered = has_corner and list(body[0][: len(body)]) == _column(body, 0)
+        if _is_uniform(diagonal[1:] if is_bordered else diagonal) or options.layout == "matrix":
             yield Square(start, headed, 0 if named else None)
 
 

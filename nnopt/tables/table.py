@@ -145,11 +145,9 @@ class Table:
         doubtful = re.search(rf"(?m)^.*[{other}].*", text)
         if doubtful and not (against_usual or against_other or self.decimal):
             if not under_thousand:
-                raise refuse(
-                    doubtful,
-                    "may hold a decimal or a thousands mark; "
-                    f"state the decimal mark, as {option('decimal', '.')} or {option('decimal', ',')}",
-                )
+                marks = " or ".join(option("decimal", mark) for mark in ".,")
+                cause = f"may hold a decimal or a thousands mark; state the decimal one, as {marks}"
+                raise refuse(doubtful, cause)
             decimal = other if usual not in text else usual
         return _floats(text, decimal), decimal
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from nnopt.cli import main
+from nnopt.cli.terminal import number
 from nnopt.formats.catalogue import FOLDER
 
 STOPS = "name,x,y\nA,0,0\nB,10,0\nC,1,0\nD,9,0\n"
@@ -38,7 +39,13 @@ def strict(text):
 def test_with_no_arguments_a_bundled_instance_is_solved_stage_by_stage(run):
     status, out, err = run("solve --seed 1")
     assert (status, err) == (0, [])
-    for expected in "petals240: 240 cities", "  ring ", "to the optimum 77920", "seed 1":
+    for expected in (
+        "petals240: 240 cities",
+        "  ring ",
+        " network ",
+        "to the optimum 77920",
+        "seed 1",
+    ):
         assert expected in out
 
 
@@ -94,6 +101,54 @@ def test_no_feasible_tour_is_reported_as_such_and_not_saved(run):
     assert (status, Path("route.csv").exists()) == (1, False)
     assert "no feasible tour found" in out
     assert strict(run("solve times.csv --json")[1])["objective"] is None
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "length"),
+    [
+        (",6,9,2\n6,,4,9\n9,4,,5\n2,9,5,\n", "--no-header", "17"),
+        ("0,0,0\n3,0,0\n4,5,0\n", "--symmetric --layout matrix", "12"),
+        ("X,Y\n100.125,0\n100.135,0\n", "--metric haversine", "2.2239"),
+        ("who,a,b\nP,0,0\nQ,3,4\n", "--coordinate-columns a,b --name-column who", "10"),
+        ("from,to,km,s\nP,Q,1,7\n", "--cost-column s", "14"),
+        ("name,x,y\nZoë,0,0\nQ,3,4\n", "--encoding cp1252", "10"),
+    ],
+)
+def test_the_option_that_a_refusal_names_settles_it(run, text, options, length):
+    Path("table.csv").write_text(text, "cp1252")
+    status, _, (message,) = run("solve table.csv")
+    assert status == 2
+    assert any(f"({flag}" in message for flag in options.split())
+    assert f"length {length}\n" in run(f"solve table.csv {options} -o route.csv")[1]
+    assert f"length {length}\n" in run(f"evaluate table.csv route.csv {options}")[1]
+
+
+def test_the_reading_is_shown_for_every_format(run):
+    reading = "stops, names 'name', x 'x', y 'y'; distances: euclidean"
+    assert run("solve stops.csv -o route.csv")[1].splitlines()[1] == f"read as {reading}"
+    assert strict(run("solve stops.csv --json")[1])["reading"] == reading
+    assert strict(run("evaluate stops.csv route.csv --json")[1])["reading"] == reading
+    Path("graph.clq").write_text("p edge 3 1\ne 1 2\n")
+    assert "\nread as " in run("solve graph.clq")[1]
+
+
+def test_a_warning_is_one_line(run):
+    Path("stops.csv").write_text("lat,lon\n50,8\n0,0\n51,9\n")
+    status, _, (message,) = run("solve stops.csv")
+    assert status == 0
+    assert message.startswith("nnopt: warning: the stop in line 3 lies at exactly (0, 0)")
+
+
+def test_an_initial_route_is_mended_after_the_stops_changed(run):
+    run("solve stops.csv -o route.csv")
+    Path("stops.csv").write_text(STOPS.replace("C,1,0", "E,12,0"))
+    assert strict(run("solve stops.csv --initial route.csv --json")[1])["objective"] == 24
+    assert run("evaluate stops.csv route.csv")[0] != 0
+
+
+def test_numbers_have_six_digits_but_lose_none_before_the_point():
+    values = [222.39016046706584, 0.1 + 0.2, 83.5, 12345678.9, 123456789, 2.5e-9, None]
+    assert " ".join(map(number, values)) == "222.39 0.3 83.5 12345679 123456789 2.5e-09 -"
 
 
 def test_the_bound_is_reported(run):

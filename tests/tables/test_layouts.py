@@ -1,7 +1,6 @@
-"""Known problems, saved in every layout, give the same problem or a refusal that names an option."""
+"""Known problems, saved in every layout, come back the same or are refused with an option."""
 
 import json
-import os
 import re
 
 import numpy as np
@@ -10,7 +9,7 @@ import pytest
 
 from nnopt import InputError, read
 
-ROUNDS = int(os.environ.get("ROUNDS", 2))
+ROUNDS = 2  # random problems for each diagonal and each way to save them
 DIAGONALS = [0, "", -1, np.inf, 9999, "-", np.nan]
 TOWNS = ["Depot", "Long Beach", "Zoë", "Lat Yao", "Start", "End", "7 Oaks", "X", "Y"]
 AXIS_LIKE = [("X", "Y"), ("Long Beach", "Lat Yao"), ("Start", "End")]

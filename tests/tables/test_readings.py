@@ -1,0 +1,222 @@
+"""Tables with one reading need no option; those with several name the option that settles it."""
+
+import io
+import itertools
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nnopt import TSP, InputError, evaluate, read
+
+# The best tour is 1, 2, 3, 4, of length 6 + 5 + 7 + 4.
+MATRIX = np.array([[0, 6, 20, 4], [6, 0, 5, 30], [20, 5, 0, 7], [4, 30, 7, 0]])
+BARE = "0,6,20,4\n6,0,5,30\n20,5,0,7\n4,30,7,0\n"
+NAMED = ",P,Q,R,S\nP,0,6,20,4\nQ,6,0,5,30\nR,20,5,0,7\nS,4,30,7,0\n"
+DEGREE = 111.195  # km along the equator or a meridian
+
+
+def best(problem):
+    tours = itertools.permutations(range(1, problem.size))
+    return min(problem.objective(np.array([0, *tour])) for tour in tours)
+
+
+def with_diagonal(mark):
+    rows = MATRIX.astype(object)
+    np.fill_diagonal(rows, mark)
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, times=None, **options):
+        (tmp_path / "table.csv").write_text(text, "utf-8")
+        if times is not None:
+            (tmp_path / "times.csv").write_text(times, "utf-8")
+            options["matrix"] = tmp_path / "times.csv"
+        return read(tmp_path / "table.csv", **options)
+
+    return load
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BARE,
+        BARE.replace(",", " "),
+        "4\n" + BARE.replace(",", "  "),
+        "# P,Q,R,S\n" + BARE,
+        BARE.replace("\n", ",late\n", 1),
+        *map(with_diagonal, [99999, -1, "inf", "-", "x", "n/a", "1e-16"]),
+        NAMED.replace(",0", ",-1"),
+        NAMED[1:],
+        NAMED.replace("S\n", "S,Remarks\n").replace("30\n", "30,gate 2\n"),
+        NAMED.replace("30\n", "30,late\n"),
+        NAMED.replace("P,Q,R,S", "0,1,2,3"),
+        pd.DataFrame(MATRIX, list("PQRS"), list("PQRS")).to_string(),
+        pd.DataFrame(MATRIX, list("PQRS"), list("PQRS")).reset_index().to_csv(),
+        "from,to,km\nP,Q,6\nP,R,20\nP,S,4\nQ,R,5\nS,Q,30\nR,S,7\n",
+    ],
+)
+def test_a_matrix_keeps_every_city(load, text):
+    assert load(text).distances().tolist() == MATRIX.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "length"),
+    [
+        ("0,0\n8,0\n8,6\n", 24),
+        ("1 0 0\n2 8 0\n3 8 6\n", 24),
+        ("x,y,z\n0,0,0\n8,0,0\n8,6,0\n", 24),
+        ("x,y\n0.125,0.125\n0.925,0.125\n0.925,0.725\n", 2.4),
+        ("name,x,y,from,to\nP,0,0,8,12\nQ,3,4,8,12\n", 10),
+        ('name,LatLng\nP,"10.0, 7.0"\nQ,"12.0, 7.0"\n', 4 * DEGREE),
+        ('name,"lon, lat"\nP,"7, 10"\nQ,"7, 12"\n', 4 * DEGREE),
+        ("name;lat_lon\nP;10,5 7\nQ;12,5 7\n", 4 * DEGREE),
+        ("WKT,name\nPOINT (7 10),P\nPOINT(7 12),Q\n", 4 * DEGREE),
+        ("WKT,name\nPOINT (400000 5000),P\nPOINT (400003 5004),Q\n", 10),
+        ("Origin,Destination,s\nP,Q,1\nQ,P,9\nQ,R,1\nR,Q,9\nR,P,1\nP,R,9\n", 3),
+        ("P,Q,6\nQ,R,8\nP,R,10\n", 24),
+        ("from,from_lat,from_lon,to,to_lat,to_lon,km\nP,1,1,Q,2,2,5\nQ,2,2,P,1,1,6\n", 11),
+    ],
+)
+def test_one_reading_needs_no_option(load, text, length):
+    assert best(load(text)) == pytest.approx(length, rel=1e-5)
+
+
+PATCH = "X,Y\n100.125,0.000\n100.135,0.000\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "flag", "options", "length"),
+    [
+        (with_diagonal(""), "--no-header", {"header": False}, 22),
+        (with_diagonal(""), "--header", {"header": True}, 42),
+        (",P,Q,R\nP,0,0,0\nQ,6,0,0\nR,8,10,0\n", "--symmetric", {"symmetric": True}, 24),
+        ("0\n6,0\n20,5,0\n4,30,7,0\n", "--symmetric", {"symmetric": True}, 22),
+        (PATCH, "--metric haversine", {"metric": "haversine"}, 0.02 * DEGREE),
+        (PATCH, "--metric euclidean", {"metric": "euclidean"}, 0.02),
+        ("X,Y,Z\n9.125,50,0\n9.125,50.01,0\n", "--metric", {"metric": "haversine"}, 0.02 * DEGREE),
+        ("40.5,7\n42.5,7\n", "--metric haversine", {"metric": "haversine"}, 4 * DEGREE),
+        ("0,5\n5,0\n", "--layout matrix", {"layout": "matrix"}, 10),
+        ("0,5\n5,0\n", "--layout stops", {"layout": "stops"}, 2 * math.sqrt(50)),
+        ("0,1\n0,0\n3,4\n", "--header", {"header": True}, 10),
+        ("1,2,6\n2,3,8\n1,3,10\n", "--layout legs", {"layout": "legs"}, 24),
+        ("town,a,b\nP,0,0\nQ,3,4\n", "--coordinate-columns", {"coordinate_columns": "a,b"}, 10),
+        ("7,0,0\n5,3,4\n", "--coordinate-columns", {"coordinate_columns": [2, 3]}, 10),
+        ("name,x,y\nP,0,0\nP,3,4\n", "--name-column none", {"name_column": "none"}, 10),
+        ("from,to,km,s\nP,Q,1,7\n", "--cost-column s", {"cost_column": "s"}, 14),
+        ("from,to,s\nP,Q,1\nQ,R,1\nR,S,1\nS,P,5\n", "--no-symmetric", {"symmetric": False}, 8),
+        ("1" + BARE[1:], "--no-header", {"header": False}, 22),
+        (BARE.replace("5,0,7", "5,1,7"), "--layout matrix", {"layout": "matrix"}, 22),
+        ("name,lat,lon,P,Q\nP,1,1,0,5\nQ,2,2,6,0\n", "--layout", {"layout": "matrix"}, 11),
+    ],
+)
+def test_several_readings_are_refused_with_the_option_that_settles_it(
+    load, text, flag, options, length
+):
+    with pytest.raises(InputError, match=flag):
+        load(text)
+    assert best(load(text, **options)) == pytest.approx(length, rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("6\n20,5\n4,30,7\n", {"layout": "matrix", "symmetric": True}, "with its diagonal"),
+        ("n/a,6.5,20\n6.5,0,5\n20,5,0\n", {}, "expected columns"),
+        ("P,,\nQ,1,2\nR,3,4\n", {}, "line 1: this may be a title, or a stop"),
+        ("from,to,s\nP,Q,1\nP,Q,2\n", {}, "line 2: the leg from 'P' to 'Q' is listed again"),
+        ("from,to,s\nP,Q,-1\n", {}, "line 2: the cost is negative"),
+        ("from,to,s\nP,Q,1\nQ,P,2\n", {"symmetric": True}, "not symmetric"),
+        ("name,WKT\nP,POINT (1 2)\nQ,POINT EMPTY\n", {}, "line 3: 'POINT EMPTY' under 'WKT'"),
+        (NAMED.rpartition("S,4")[0], {}, "'S' in the header but not the rows"),
+        (PATCH, {"metric": "haversine", "coordinate_columns": ["X", "Y"]}, "columns Y,X"),
+        (PATCH, {"coordinate_columns": [1, 3]}, "there is no column 3"),
+        (PATCH, {"layout": "grid"}, "unknown layout 'grid'"),
+        (PATCH, {"header": 0}, "header must be True or False"),
+        (PATCH, {"sheet": "Monday"}, "the file holds one table"),
+        (PATCH, {"matrix_header": True}, "but no matrix"),
+        (BARE, {"metric": "euclidean"}, "no metric to choose"),
+    ],
+)
+def test_a_fault_is_named(load, text, options, cause):
+    with pytest.raises(InputError, match=cause):
+        load(text, **options)
+
+
+def test_a_bare_matrix_is_joined_by_row_and_not_to_a_column_that_happens_to_fit(load):
+    stops = "name,lat,lon,boxes\nP,50,8,2\nQ,50,9,4\nR,51,9,1\nS,51,8,3\n"
+    for problem in (
+        load(stops, BARE),
+        load(stops, matrix=MATRIX),
+        load(stops, matrix=MATRIX.tolist()),
+    ):
+        assert problem.labels.names == list("PQRS")
+        assert problem.distances().tolist() == MATRIX.tolist()
+        assert "joined by row" in problem.reading
+    with pytest.raises(InputError, match="3 stops, but the matrix has 4 rows"):
+        load(stops.rpartition("S,")[0], BARE)
+
+
+def test_stops_that_are_numbered_out_of_order_leave_a_bare_matrix_open(load):
+    stops = "id,name\n2,Q\n1,P\n3,R\n4,S\n"
+    with pytest.raises(InputError, match=r"--name-column name.*--name-column id"):
+        load(stops, BARE)
+    assert load(stops, BARE, name_column="name").distances()[0].tolist() == [0, 6, 20, 4]
+    assert load(stops, BARE, name_column="id").distances()[0].tolist() == [0, 6, 5, 30]
+
+
+@pytest.mark.parametrize("stops", ["name\nS\nP\nR\n", "S\nP\nR\n", "S,0,0\nP,1,1\nR,2,2\n"])
+@pytest.mark.parametrize("times", [NAMED, NAMED + "Total,30,41,32,41\n"])
+def test_stops_take_their_part_of_a_larger_matrix(load, stops, times):
+    problem = load(stops, times)
+    assert problem.distances().tolist() == [[0, 4, 7], [4, 0, 20], [7, 20, 0]]
+    assert "3 of 4 rows" in problem.reading
+
+
+def test_a_first_name_that_the_matrix_lacks_is_not_dropped_as_a_header(load):
+    with pytest.raises(InputError, match="may be a header or a stop"):
+        load("Kunde\nP\nQ\nR\n", NAMED)
+    assert load("Kunde\nP\nQ\nR\n", NAMED, header=True).size == 3
+
+
+def test_a_refusal_of_the_matrix_names_the_matrixs_own_option(load):
+    with pytest.raises(InputError, match=r"times.csv: .*--no-matrix-header"):
+        load("name\nP\nQ\nR\nS\n", with_diagonal(""))
+    assert best(load("name\nP\nQ\nR\nS\n", with_diagonal(""), matrix_header=False)) == 22
+
+
+def test_the_reading_names_the_columns_and_the_rule(load):
+    reading = load("Lng,Town,Lat\n8,P,50\n9,Q,51\n").reading
+    assert (
+        reading
+        == "stops, names 'Town', latitude 'Lat', longitude 'Lng'; distances: great-circle km"
+    )
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_a_stray_stop_at_zero_gets_a_warning(load):
+    load("x,y\n0,0\n10,0\n10,10\n0,10\n")
+    for text in "lat,lon\n50,8\n0,0\n51,9\n", "x,y\n900,900\n0,0\n910,900\n900,910\n":
+        with pytest.warns(UserWarning, match=r"line 3 lies at exactly \(0, 0\)"):
+            load(text)
+
+
+def test_data_frames_are_read_like_files():
+    frame = pd.read_csv(io.StringIO(PATCH))
+    with pytest.raises(InputError, match="may be degrees"):
+        TSP.from_points(frame)
+    assert best(TSP.from_points(frame, "haversine")) == pytest.approx(0.02 * DEGREE, rel=1e-5)
+    frame = pd.DataFrame({"who": ["P", "Q"], "a": [0, 3], "b": [0, 4], "name": "twin"})
+    problem = TSP.from_points(frame, name_column="who", coordinate_columns=["a", "b"])
+    assert evaluate(problem, ["P", "Q"]).objective == 10
+    frame = pd.DataFrame({"geometry": ["POINT (7 10)", "POINT (7 12)"]})
+    assert best(TSP.from_points(frame)) == pytest.approx(4 * DEGREE, rel=1e-5)
+    legs = pd.DataFrame({"from": list("PQP"), "to": list("QRR"), "km": [6, 8, 10]})
+    assert best(TSP.from_matrix(legs)) == 24
+    remarks = pd.read_csv(io.StringIO(NAMED)).assign(note="late")
+    assert TSP.from_matrix(remarks).distances().tolist() == MATRIX.tolist()
+    with pytest.raises(InputError, match="header=None"):
+        TSP.from_matrix(pd.read_csv(io.StringIO(BARE)))
