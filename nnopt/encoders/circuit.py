@@ -6,10 +6,12 @@ renumbered as `Sites`.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.encoders.penalties import barrier_of
 from nnopt.encoders.repair import needs_repair, repaired
 from nnopt.geometry.distance import GEO, SPLIT_MATRIX, Metric
 from nnopt.geometry.sites import Sites
@@ -42,7 +44,7 @@ class Circuit:
             same = not problem.metric.on_sphere
             data = self.sites.space.points if same else data[self.sites.first_city]
         else:
-            barrier = _barrier(data)
+            barrier = barrier_of(data)
         self._split = not problem.symmetric
         nodes = len(data) * (2 if self._split else 1)
         hub = -1 if problem.closed else nodes
@@ -83,7 +85,7 @@ class Circuit:
         """The objective that a circuit's length stands for; None if it holds a forbidden edge."""
         problem = self._problem
         merged = 0 if self.sites is None else problem.size - len(self.sites)
-        hidden = merged if self.metric.tag == GEO else 0  # there, one point is 1 from itself
+        hidden = merged if self.metric.tag == GEO else 0  # GEO puts a point 1 km from itself.
         if length > self.metric.barrier / 2:
             return None
         return round(length + hidden) if problem.integral else length
@@ -92,25 +94,20 @@ class Circuit:
         return cities if self.sites is None or not cities.size else self.sites.sites_of(cities)
 
     def _fixed_edges(self) -> NDArray[np.int64]:
+        """Return the user's fixed edges, a path's ends, and the two halves of each split city."""
         problem, hub = self._problem, self.metric.hub
-        arrive, leave = np.array([[2, 0], [2, 1]] if self._split else [[1, 0], [1, 0]])
 
-        def node(cities: NDArray[np.int64], side: NDArray[np.int64]) -> NDArray[np.int64]:
-            return self._sites_of(np.asarray(cities)) * side[0] + side[1]
+        def arrival(cities: Any) -> NDArray[np.int64]:
+            return self._sites_of(np.atleast_1d(cities)) * (2 if self._split else 1)
+
+        def departure(cities: Any) -> NDArray[np.int64]:
+            return arrival(cities) + self._split
 
         tails, heads = problem.fixed_edges.T
-        edges = [np.column_stack([node(tails, leave), node(heads, arrive)])]
+        edges = [np.column_stack([departure(tails), arrival(heads)])]
         if self._split:
             edges.append(np.arange(2 * problem.size).reshape(-1, 2))
-        for city, side in ((problem.start, arrive), (problem.end, leave)):
+        for city, node_of in ((problem.start, arrival), (problem.end, departure)):
             if city is not None and not problem.closed:
-                edges.append(np.array([[node(np.array(city), side), hub]]))
+                edges.append(np.column_stack([node_of(city), hub]))
         return np.concatenate(edges).astype(np.int64)
-
-
-def _barrier(matrix: NDArray[np.float64]) -> float:
-    """A tour with an edge this long is longer than half of it, and any other is shorter."""
-    highest = matrix.max()
-    if highest == np.inf:
-        highest = matrix.max(where=matrix < np.inf, initial=0.0)
-    return float(2 * (len(matrix) + 1) * max(highest, -matrix.min())) or 1.0

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.joining import joined_circuit
+from nnopt.encoders.penalties import degree_strength
 from nnopt.errors import InputError
 from nnopt.geometry.distance import distances
 from nnopt.geometry.neighbours import cheapest_edges
@@ -48,7 +49,7 @@ class EdgeEncoding:
         self.network = HopfieldNet(
             SparseWeights(sparse.csr_array((count, count))),
             bias,
-            Groups(members, 2, 2, strength=np.abs(bias).max(initial=0) or 1.0),
+            Groups(members, 2, 2, strength=degree_strength(bias)),
             dict.fromkeys(np.flatnonzero(self._fixed).tolist(), 1),
         )
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from nnopt.encoders.hopfield import HopfieldEncoding
-from nnopt.encoders.repair import canonical
+from nnopt.encoders.penalties import edge_penalty, permutation_strength
+from nnopt.encoders.repair import canonical, closed_fixed_edges
 from nnopt.errors import NotApplicable
 from nnopt.geometry.distance import distances
 from nnopt.networks.groups import Groups
@@ -19,7 +20,7 @@ from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
 
 MAX_ITEMS = 1000
-_TIE_BREAK = 1e-6  # of the penalty: a bias that switches off a neuron with nothing else against it
+_TIE_BREAK = 1e-6  # A small negative bias, over the strength, so that no neuron is indifferent.
 
 
 def check_items(count: int, what: str, advice: str = "") -> None:
@@ -51,8 +52,7 @@ def encode_permutation(
     offset += side * linear.min()
     linear -= linear.min()
 
-    # Twice the strength outweighs all that one neuron can cost where no row or column has two on.
-    strength = penalty * (0.501 * (_costliest(weights) + linear.max()) or 1.0)
+    strength = penalty * permutation_strength(weights, linear)
     members = permutation_members(side)
     tie_break = _TIE_BREAK * strength
     return HopfieldEncoding(
@@ -65,18 +65,15 @@ def encode_permutation(
 
 
 def _lifted(matrix: Any) -> Floats:
-    """Without its diagonal or a negative entry, which changes every permutation's cost alike."""
+    """Return the matrix with a zero diagonal, and a constant added so that no entry is negative.
+
+    The constant changes every permutation's cost alike.
+    """
     lifted = matrix.astype(float)
     np.fill_diagonal(lifted, 0)
     lifted -= lifted.min()
     np.fill_diagonal(lifted, 0)
     return lifted
-
-
-def _costliest(weights: PositionWeights) -> float:
-    """A bound on the cost of one item at one place, by the rearrangement inequality."""
-    sides = (weights.items, weights.places), (weights.items.T, weights.places.T)
-    return float(sum(np.sort(a).max(axis=0) @ np.sort(b).max(axis=0) for a, b in sides))
 
 
 def _places_on(side: int, state: State) -> Solution | None:
@@ -124,23 +121,24 @@ def encode_tour(problem: TSP, penalty: float = 1.0) -> HopfieldEncoding:
 
 
 def tour_matrix(problem: TSP) -> tuple[Floats, float]:
-    """The distances of a closed tour that stands for the problem, and what they take off the
-    length of a feasible one: forbidden edges are dear, and fixed edges and ends are cheap."""
+    """Return the distances of a plain closed tour that stands for the problem, and an offset.
+
+    Forbidden edges are made dear, and fixed edges and ends cheap. The offset is what that takes
+    off the length of a feasible tour.
+    """
     size, cities = problem.size, np.arange(problem.size)
     matrix = np.zeros((size + (not problem.closed),) * 2)
     matrix[:size, :size] = distances(problem.metric, cities[:, None], cities)
     np.fill_diagonal(matrix, 0)
     allowed = np.isfinite(matrix)
-    spread = np.ptp(matrix[allowed]) or 1.0
-    matrix[~allowed] = matrix[allowed].max() + 2 * spread
+    penalty = edge_penalty(matrix[allowed])
+    matrix[~allowed] = matrix[allowed].max() + penalty
 
-    fixed = problem.fixed_edges.tolist()
-    if not problem.closed:
-        fixed += [edge for edge in ([size, problem.start], [problem.end, size]) if None not in edge]
+    fixed = closed_fixed_edges(problem)
     wanted = np.zeros_like(allowed)
-    wanted[tuple(np.array(fixed, np.int64).reshape(-1, 2).T)] = True
-    matrix[(wanted | wanted.T) if problem.symmetric else wanted] -= 2 * spread
-    return matrix, 2 * spread * len(fixed)
+    wanted[tuple(fixed.T)] = True
+    matrix[(wanted | wanted.T) if problem.symmetric else wanted] -= penalty
+    return matrix, penalty * len(fixed)
 
 
 def edges_changed(problem: TSP, order: Solution, activations: Any) -> int:

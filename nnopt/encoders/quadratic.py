@@ -1,9 +1,13 @@
 """QUBO, Ising and max-cut: three ways to write a Hopfield net's energy."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from nnopt.encoders.hopfield import HopfieldEncoding
+from nnopt.encoders.narrowing import narrowed, widened
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import stored_weights
 from nnopt.problems.coefficients import Matrix, without_diagonal
@@ -11,36 +15,57 @@ from nnopt.problems.ising import Ising
 from nnopt.problems.maxcut import MaxCut
 from nnopt.problems.qubo import QUBO
 
-_STRIP = 64  # rows whose transposes stay in the cache
+_STRIP = 64  # Rows that are added at once, so that their transposes stay in the cache.
 
 
-def encode_qubo(problem: QUBO) -> HopfieldEncoding:
-    """W = -(Q + Q') off the diagonal, and the diagonal is the bias, since x^2 = x."""
-    sense = -1.0 if problem.maximize else 1.0
-    net = HopfieldNet(stored_weights(_both_ways(problem.q, -sense)), -sense * problem.q.diagonal())
-    return HopfieldEncoding(net, problem.offset, sense)
+def encode_qubo(problem: QUBO, constrained: bool = False) -> HopfieldEncoding:
+    """W = -(Q + Q') off the diagonal, and the diagonal is the bias, since x^2 = x.
+
+    If it is the goal of a `constrained` model, no cost can be assumed to be avoidable.
+    """
+    sense = -1 if problem.maximize else 1
+    narrowing = narrowed(_entries(problem.q), avoidable_sign=0 if constrained else sense)
+    q = problem.q if narrowing is None else _with_entries(problem.q, narrowing.values)
+    net = HopfieldNet(stored_weights(_both_ways(q, -float(sense))), -float(sense) * q.diagonal())
+    return widened(HopfieldEncoding(net, problem.offset, sense), narrowing, problem.offset)
 
 
 def encode_ising(problem: Ising) -> HopfieldEncoding:
-    """Substitutes s = 2x - 1."""
-    weights = _both_ways(problem.j, -4.0)
-    net = HopfieldNet(stored_weights(weights), 2 * (weights.sum(axis=1) / -4 - problem.h))
-    return HopfieldEncoding(
-        net,
-        offset=problem.objective(np.full(problem.size, -1)),
+    """Substitute s = 2x - 1 for each spin."""
+    h, j = problem.h, problem.j
+    if narrowing := narrowed(np.append(h, _entries(j))):
+        h, j = narrowing.values[: len(h)], _with_entries(j, narrowing.values[len(h) :])
+    weights = _both_ways(j, -4.0)
+    encoding = HopfieldEncoding(
+        HopfieldNet(stored_weights(weights), 2 * (weights.sum(axis=1) / -4 - h)),
+        offset=(j.sum() - h.sum()).item() + problem.offset,
         read_out=lambda state: 2 * state.astype(np.int64) - 1,
         write_in=lambda spins: spins > 0,
     )
+    return widened(encoding, narrowing, problem.offset)
 
 
 def encode_maxcut(problem: MaxCut) -> HopfieldEncoding:
     """An edge is cut if x + y - 2xy is 1, so neighbours inhibit each other."""
-    net = HopfieldNet(stored_weights(-2.0 * problem.adjacency), problem.adjacency.sum(axis=1))
-    return HopfieldEncoding(net, scale=-1.0)
+    graph = problem.adjacency
+    if narrowing := narrowed(_entries(graph)):
+        graph = _with_entries(graph, narrowing.values)
+    net = HopfieldNet(stored_weights(-2.0 * graph), graph.sum(axis=1))
+    return widened(HopfieldEncoding(net, scale=-1.0), narrowing, 0.0)
+
+
+def _entries(matrix: Matrix) -> NDArray[Any]:
+    return matrix.data if sparse.issparse(matrix) else matrix.ravel()
+
+
+def _with_entries(matrix: Matrix, entries: NDArray[Any]) -> Matrix:
+    if sparse.issparse(matrix):
+        return sparse.csr_array((entries, matrix.indices, matrix.indptr), matrix.shape)
+    return entries.reshape(matrix.shape)
 
 
 def _both_ways(matrix: Matrix, factor: float) -> Matrix:
-    """factor (M + M') without its diagonal, as floats."""
+    """Return factor (M + M') without its diagonal, as floats."""
     if sparse.issparse(matrix):
         pairs = without_diagonal(matrix)
         return (pairs + pairs.T) * factor

@@ -1,12 +1,12 @@
 """Makes a cyclic order of cities respect a problem's fixed edges and ends."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-
 import numpy as np
+from numpy.typing import NDArray
 
+from nnopt.geometry.partners import partners_of
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
+from nnopt.runtime.jit import kernel
 
 
 def needs_repair(problem: TSP) -> bool:
@@ -14,21 +14,29 @@ def needs_repair(problem: TSP) -> bool:
     return not problem.closed or len(problem.fixed_edges) > 0
 
 
+def closed_fixed_edges(problem: TSP) -> NDArray[np.int64]:
+    """Return the fixed edges, and those that tie a path's ends to an extra city, the last."""
+    ends = [[problem.size, problem.start], [problem.end, problem.size]]
+    given = [] if problem.closed else [edge for edge in ends if None not in edge]
+    return np.r_[problem.fixed_edges, np.array(given, np.int64).reshape(-1, 2)]
+
+
 def repaired(problem: TSP, order: Solution) -> Solution:
     """Gather each chain of fixed edges at its first city, and cut an open path out of the cycle."""
-    chains = list(_fixed_chains(problem))
-    place = np.empty(len(order))
-    place[order] = np.arange(len(order))
-    for chain in chains:
-        ahead = (place[chain[1]] - place[chain[0]]) % len(order)
-        if problem.symmetric and 2 * ahead > len(order):  # the cycle runs through it backwards
-            chain.reverse()
-        place[chain] = place[chain[0]] + np.arange(len(chain)) / len(chain)
-    order = np.argsort(place) if chains else order
+    first, steps = _fixed_chains(problem)
+    if len(problem.fixed_edges):
+        place = np.argsort(order)
+        if problem.symmetric:  # A chain keeps the direction in which the cycle runs through it.
+            seconds = np.flatnonzero(steps == 1)
+            ahead = (place[seconds] - place[first[seconds]]) % len(order)
+            backwards = np.isin(first, first[seconds[2 * ahead > len(order)]])
+            order = np.lexsort((np.where(backwards, -steps, steps), place[first]))
+        else:
+            order = np.lexsort((steps, place[first]))
     if problem.closed:
         return order
     directions = (order, order[::-1]) if problem.symmetric else (order,)
-    paths = [_opened(problem, cycle, chains) for cycle in directions]
+    paths = [_opened(problem, cycle, first, steps) for cycle in directions]
     return min(paths, key=problem.objective)
 
 
@@ -47,12 +55,16 @@ def canonical(problem: TSP, order: Solution) -> Solution:
     return np.ascontiguousarray(order[::-1] if free_ends and order[-1] < order[0] else order)
 
 
-def _opened(problem: TSP, cycle: Solution, chains: list[list[int]]) -> Solution:
+def _opened(problem: TSP, cycle: Solution, chain_of: Solution, steps: Solution) -> Solution:
+    """Return the path that follows a cycle from the given start to the given end, each with its
+    chain of fixed edges. Without either, the longest edge that is not fixed is left out."""
+
     def chain_from(city: int | None) -> list[int]:
-        for chain in chains:
-            if city in (chain[0], chain[-1]):
-                return chain if chain[0] == city else chain[::-1]
-        return [] if city is None else [city]
+        if city is None:
+            return []
+        members = np.flatnonzero(chain_of == chain_of[city])
+        chain = members[np.argsort(steps[members])].tolist()
+        return chain if chain[0] == city else chain[::-1]
 
     head, tail = chain_from(problem.start), chain_from(problem.end)[::-1]
     if len(head) == len(cycle):
@@ -61,29 +73,39 @@ def _opened(problem: TSP, cycle: Solution, chains: list[list[int]]) -> Solution:
         first = np.argmax(cycle == (head or tail)[0])
         middle = np.roll(cycle, -first)
         return np.r_[head, middle[~np.isin(middle, head + tail)], tail].astype(np.int64)
-    chain_of = np.arange(len(cycle))
-    for chain in chains:
-        chain_of[chain] = chain[0]
     legs = problem.legs(np.r_[cycle, cycle[0]])
     legs[:-1][chain_of[cycle[:-1]] == chain_of[cycle[1:]]] = -np.inf
     return np.roll(cycle, -1 - int(legs.argmax()))
 
 
-def _fixed_chains(problem: TSP) -> Iterator[list[int]]:
-    """The paths that the fixed edges form, each in its direction if edges have one."""
-    onward, arrivals = defaultdict(list), set()
-    for tail, head in problem.fixed_edges.tolist():
-        onward[tail].append(head)
-        if problem.symmetric:
-            onward[head].append(tail)
-        else:
-            arrivals.add(head)
-    seen = set()
-    for city in sorted(onward, key=lambda city: city in arrivals or len(onward[city]) == 2):
-        chain, ahead = [], [city]
-        while ahead := [other for other in ahead if other not in seen]:
-            chain.append(ahead[0])
-            seen.add(ahead[0])
-            ahead = onward.get(ahead[0], [])
-        if chain:
-            yield chain
+def _fixed_chains(problem: TSP) -> tuple[Solution, Solution]:
+    """Return, for each city, the first city of its chain of fixed edges and its steps from there.
+
+    A city without a fixed edge is a chain by itself.
+    """
+    first, steps = np.arange(problem.size), np.zeros(problem.size, np.int64)
+    if len(problem.fixed_edges):
+        partners = partners_of(problem.fixed_edges, problem.size, -1)
+        begins = partners[:, 1] < 0
+        if not problem.symmetric:
+            tails, heads = problem.fixed_edges.T
+            partners[:], begins = -1, ~np.isin(first, heads)
+            partners[tails, 0] = heads
+        # Chains are walked from their ends. What is left then is one cycle through all cities.
+        _walk_chains(partners, np.append(np.flatnonzero(begins), 0), first, steps)
+    return first, steps
+
+
+@kernel
+def _walk_chains(
+    partners: Solution, beginnings: Solution, first: Solution, steps: Solution
+) -> None:
+    """Fill in `first` and `steps` along the chain from each beginning that no walk has reached."""
+    for beginning in beginnings:
+        if steps[beginning] > 0:
+            continue
+        before, city = beginning, partners[beginning, 0]
+        while city >= 0 and city != beginning:
+            first[city], steps[city] = beginning, steps[before] + 1
+            onward = partners[city, 1] if partners[city, 0] == before else partners[city, 0]
+            before, city = city, onward

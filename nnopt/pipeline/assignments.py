@@ -49,9 +49,10 @@ def solve_by_swaps(job: Job, settings: QapAnnealing) -> StopReason:
             return outcome.reason
         encoding = outcome.encoding
 
-    def objective_of(cost: float) -> float:
+    def objective_of(cost: float) -> float | None:
+        objective = encoding.objective_of(cost)
         # Rounding lets a whole target be met when the cost equals it.
-        return round(encoding.offset + cost) if problem.integral else encoding.offset + cost
+        return round(objective) if objective is not None and problem.integral else objective
 
     with job.stage("hopfield", kind="network", objective_of=objective_of) as stage, blas_threads(1):
         stage.solution = anneal_swaps(encoding.network, run, job.best if job.feasible else None)

@@ -44,6 +44,7 @@ class Job:
         model: Model | str | PathLike[str] | None = None,
     ) -> None:
         self.problem = problem
+        self.searched = problem  # The same problem, in the form that suits the method.
         self.run = run
         self.polish = polish
         self.initial = initial

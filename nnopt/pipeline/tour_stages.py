@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nnopt.encoders.circuit import Circuit, sites_of
 from nnopt.encoders.edges import EdgeEncoding, neuron_pairs
+from nnopt.encoders.one_way import allowed_graph, has_few_exits
 from nnopt.encoders.position import edges_changed
 from nnopt.encoders.repair import canonical, needs_repair, repaired
 from nnopt.encoders.ring import RingEncoding
@@ -17,6 +18,7 @@ from nnopt.networks.ring import Ring
 from nnopt.networks.weights import Floats
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.position import PositionOutcome
+from nnopt.polish.tours.cycle_covers import sparse_tour
 from nnopt.polish.tours.schedule import polish_tour
 from nnopt.polish.tours.tour import Graph
 from nnopt.problems.base import Solution
@@ -27,6 +29,7 @@ from nnopt.solvers.edges.dynamics import HopfieldEdges, settle_edges
 from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
 from nnopt.tuning.candidates import Ranking, candidate_graph, usual_count
 
+_COVER_SHARE = 0.6  # Of the time.
 _EDGE_REPAIR = 4.0  # The work kept back to repair and check the edge net's tour, over its encoding.
 
 
@@ -47,8 +50,8 @@ class EdgeOutcome(NamedTuple):
 
 
 def tour_problem(job: Job) -> TSP:
-    assert isinstance(job.problem, TSP)
-    return job.problem
+    assert isinstance(job.searched, TSP)
+    return job.searched
 
 
 def ring(job: Job, settings: RingSettings, share: float) -> tuple[Solution, Sites, StopReason]:
@@ -68,6 +71,21 @@ def repair(job: Job, order: Solution) -> None:
     if needs_repair(problem):
         with job.stage("repair", kind="classical") as stage:
             stage.solution = canonical(problem, repaired(problem, order))
+
+
+def cycle_covers(job: Job) -> None:
+    """Search among the allowed edges alone, if distances are one-way and few edges are allowed."""
+    run = job.run
+    if run.should_stop() or tour_problem(job).symmetric:
+        return
+    if not has_few_exits(problem := tour_problem(job).without_placeholders()):
+        return
+    with job.stage("cycle-covers", kind="classical") as stage:
+        budget = run.budget.share(_COVER_SHARE, usual=costs.usual_polish(2 * problem.size))
+        cycle = sparse_tour(allowed_graph(problem), run, budget)
+        if cycle is not None:
+            order = cycle if problem.closed else np.roll(cycle, -cycle.argmax())[1:]
+            stage.solution = canonical(problem, order)
 
 
 def repair_positions(job: Job, outcome: PositionOutcome) -> None:

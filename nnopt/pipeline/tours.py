@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.edges import EdgeEncoding, neuron_pairs
 from nnopt.encoders.repair import canonical
@@ -56,7 +58,10 @@ class AutoTour:
 
 
 def solve_auto(job: Job, settings: AutoTour) -> StopReason:
-    """A quick ring, learned candidate edges, the edge net where it pays, and the polish."""
+    """A quick ring, learned candidate edges, the edge net where it pays, and the polish.
+
+    Each stage goes on from the best tour so far, and skips itself where it has nothing to do.
+    """
     if job.polish is False:
         schedule, share = RingSettings(), 1.0
     elif _edge_net_pays(job):
@@ -68,6 +73,7 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
     stages.repair(job, order)
     if job.polish is False:
         return reason
+    stages.cycle_covers(job)
     candidates = stages.candidates(job, sites, settings.candidates, settings.ranking)
     if candidates and _edge_net_pays(job):
         outcome = stages.edge_net(job, candidates, _QUICK_EDGE_NET, _EDGE_NET_SHARE)
@@ -155,6 +161,20 @@ def as_start(problem: TSP, initial: Solution) -> Solution:
         if fault.name in ("unknown city", "missing city", "repeated city"):
             raise InputError(f"initial must hold each city once, by position from 0: {fault}")
     return canonical(problem, initial)
+
+
+def as_searched(problem: TSP) -> TSP:
+    """Return the problem with its placeholder, such as 1e9, as a forbidden edge.
+
+    The search takes as few forbidden edges as it can. That is the same problem only if they all
+    have one length, which outweighs any tour without them.
+    """
+    if problem.placeholder_threshold == np.inf:
+        return problem
+    lengths, placeholder = problem.metric.data, problem.placeholder_threshold
+    spread = np.ptp(lengths[lengths < placeholder])
+    same = lengths.max() == placeholder > problem.size * spread
+    return problem.without_placeholders() if same else problem
 
 
 def _with_coordinates(problem: TSP) -> TSP:

@@ -17,6 +17,7 @@ Output = TypeVar("Output")
 PIECE = 5e6  # Work units between two looks at the clock: a few milliseconds.
 _PIECE_SECONDS = 0.003  # The same, for work whose cost is unknown beforehand.
 _FEWEST_PIECES = 64  # A schedule changes between pieces, so it needs at least this many.
+_WORST_OVERESTIMATE = 30  # Of a step's cost. A coarse clock must not make pieces grow without end.
 
 
 class Budget:
@@ -152,7 +153,8 @@ class Budget:
             yield share, steps
             self.charge(steps * step_cost)
             if self.timed:
-                measured = (measured + (self.spent - before) / steps) / 2
+                latest = max((self.spent - before) / steps, step_cost / _WORST_OVERESTIMATE)
+                measured = (measured + latest) / 2
 
     def work_through(self, action: Callable[[slice], int], items: int, first: int) -> None:
         """Hand `items` to `action` in slices of a few milliseconds, until the run stops.

@@ -38,6 +38,11 @@ def kicks(count: int, cities: int) -> float:
     return count * KICK * min(cities / 500, 1)
 
 
+def cover_move(cities: int) -> float:
+    """One move between cycle covers, which may have to count the cycles."""
+    return 100 + 3 * cities
+
+
 def crossover(cities: int) -> float:
     """The least budget in which a population converges."""
     return cities * max(50 * cities, 120_000)

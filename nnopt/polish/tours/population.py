@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.geometry.partners import partners_of
 from nnopt.polish.tours.crossover import SLOTS, Members, Variety, breed, count_edges, new_nursery
 from nnopt.polish.tours.sweeps import Sweeper
 from nnopt.polish.tours.tour import Graph, Order, drowned, length_of, new_tour
@@ -40,7 +41,7 @@ class Population:
         )
         self._alive = np.empty(0, np.int64)
         self._counts = np.zeros(SLOTS * cities, np.int16)
-        self._fixed_links = _links_of(fixed, cities)
+        self._fixed_links = partners_of(fixed, cities, missing=cities).astype(np.uint32)
         self._threads = min(run.threads, cities // _FEWEST_CITIES_A_THREAD + 1, _MOST_THREADS)
         self._generators = self._generator.spawn(self._threads)
         self._supplies = [starts(each) for each in self._generators]
@@ -155,13 +156,3 @@ class Population:
         positions[member, order] = np.arange(len(order))
         links[member, order, 0], links[member, following, 1] = following, order
         lengths[member] = length_of(self._graph.metric, order)
-
-
-def _links_of(edges: NDArray[np.int64], cities: int) -> NDArray[np.uint32]:
-    """Return each city's two partners in these edges. The number `cities` stands for none."""
-    links = np.full((cities, 2), cities, np.uint32)
-    ends, partners = edges.ravel(), edges[:, ::-1].ravel()
-    links[ends, 0] = partners
-    second = links[ends, 0] != partners
-    links[ends[second], 1] = partners[second]
-    return links

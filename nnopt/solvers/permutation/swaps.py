@@ -32,6 +32,7 @@ _FIRST_ACCEPTANCE = (
     0.15,
 )  # The range of the share of uphill trades made as a round starts.
 _LAST_ACCEPTANCE = 0.05  # That share at its end, times n^1.5.
+_ROUNDING = 1e-13  # A rise below this share of the largest is taken for a rounding error.
 _RESTART_SHARE = 0.5  # Of the rounds. The others reheat the best permutation.
 
 
@@ -128,7 +129,7 @@ class _Annealer:
         rises = chain.energies[first, there] + chain.energies[second, here]
         rises += net.item_pairs[first, second] * net.place_pairs[here, there]
         rises -= chain.own_energies[first] + chain.own_energies[second]
-        rises = rises[rises > 1e-9 * np.abs(rises).max()].astype(float)
+        rises = rises[rises > _ROUNDING * np.abs(rises).max()].astype(float)
         if not len(rises):
             return 0.0, 0.0
         # A trade is made if rise / T is below an exponential number.

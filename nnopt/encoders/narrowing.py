@@ -1,0 +1,83 @@
+"""Lowering a user's own penalties, such as 1e15 for "never", to what their purpose needs.
+
+In floating point, a field that holds such a number loses the small coefficients to rounding. Each
+coefficient is split into a multiple of one huge unit and a small rest. Every unit that outweighs
+all the rests together ranks the solutions alike, so the net gets a low one.
+"""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.encoders.hopfield import HopfieldEncoding
+from nnopt.networks.weights import Floats
+
+_HUGE = 1e7  # Smaller coefficients are left as they are.
+_GAP = 1e4  # The unit stays this far above the largest of them.
+_MOST_PARTS = 4  # The smallest huge coefficient may be up to this many units.
+
+
+class Narrowing(NamedTuple):
+    """New coefficients, in which each multiple of the unit `given` is that multiple of `used`."""
+
+    values: Floats
+    given: float
+    used: float
+
+
+@dataclass(frozen=True, eq=False)
+class _NarrowedEncoding(HopfieldEncoding):
+    """The encoding of narrowed coefficients, which still reports the user's own objective."""
+
+    given: float = 1.0
+    used: float = 1.0
+    constant: float = 0.0  # The part of the objective that no coefficient gives.
+
+    def objective_of(self, cost: float) -> float | None:
+        if (value := super().objective_of(cost)) is None:
+            return None
+        return value + round((value - self.constant) / self.used) * (self.given - self.used)
+
+
+def narrowed(
+    values: NDArray[Any], weight: float | None = None, avoidable_sign: int = 0
+) -> Narrowing | None:
+    """Return narrowed coefficients, or None if there are no huge ones with a common unit.
+
+    Args:
+        values: coefficients that an objective adds up, each times a whole number.
+        weight: the sum of the sizes of those numbers. By default each is at most 1.
+        avoidable_sign: if all huge coefficients have this sign, the best solutions avoid them all,
+            and they need no common unit.
+    """
+    if max(values.max(initial=0), -values.min(initial=0)) < _HUGE:
+        return None
+    sizes = np.abs(values)
+    huge = sizes >= _HUGE
+    least, small = float(sizes[huge].min()), float(sizes.max(where=~huge, initial=0))
+    if not 0 < _GAP * small < least:
+        return None
+    if (np.sign(values[huge]) == avoidable_sign).all():
+        values = np.clip(values, -least, least)
+    for parts in range(1, _MOST_PARTS + 1):
+        given = least / parts
+        multiples = np.rint(values / given)
+        rests = values - multiples * given
+        total = np.abs(rests).sum() if weight is None else weight * np.abs(rests).max()
+        used = 2.0 ** math.ceil(math.log2(max(4 * total, _GAP * small)))
+        if used < given:
+            return Narrowing(multiples * used + rests, given, used)
+    return None
+
+
+def widened(
+    encoding: HopfieldEncoding, narrowing: Narrowing | None, constant: float = 0.0
+) -> HopfieldEncoding:
+    """Return an encoding of coefficients that may be narrowed, as one of the user's objective."""
+    if narrowing is None:
+        return encoding
+    parts = {part.name: getattr(encoding, part.name) for part in fields(encoding)}
+    return _NarrowedEncoding(**parts, given=narrowing.given, used=narrowing.used, constant=constant)
