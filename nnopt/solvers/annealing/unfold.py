@@ -58,13 +58,17 @@ def _weighted_sum(net: HopfieldNet, norms: Floats) -> Groups | None:
     members = _whole_multiples(ratios)
     if members is None or np.count_nonzero(members) < 2:
         return None
-    strength = -(column @ members) / (
-        2 * members[pivot] * (members @ members - members[pivot] ** 2)
-    )
+    used = members != 0
+    partners = used & (np.arange(net.size) != pivot)
+    # The median is exact where the objective couples few pairs, which leaves the rest sparse.
+    strength = -np.median(column[partners] / members[partners]) / (2 * members[pivot])
     if not strength > 0:
         return None
-    used = members != 0
-    total = np.rint(np.median(net.bias[used] / (2 * strength * members[used]) + members[used] / 2))
+    # The bias holds the objective's linear terms too. They are small beside the penalty's, or
+    # cancel against its pairs when half of the neurons are on, as those of a cut do.
+    half_on = np.full(net.size, 0.5)
+    pull = (net.weights.product(half_on) + net.bias)[used] / (2 * strength * members[used])
+    total = np.rint(np.median(pull) + members @ half_on)
     return Groups(members[None], total, total, strength)
 
 
