@@ -1,7 +1,6 @@
-"""Puts the rows that tsp.py saved into tsp.csv, and into the tables of tsp.md, and into tsplib/."""
+"""Puts the rows that tsp.py saved into tsp.csv, and into the tables of tsp.md."""
 
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -156,5 +155,3 @@ if __name__ == "__main__":
     for table in (ring, auto, peers, eight, threads, ablation):
         page = fill(page, table.__name__, table(lambda name: runs[runs.sweep == name]))
     (HERE / "tsp.md").write_text(page)
-    for made in Path(sys.argv[1]).glob("methods/r[eu]*"):  # the report and its runs
-        shutil.copy(made, HERE / "tsplib")

@@ -16,7 +16,7 @@ from nnopt.formats.catalogue import entries
 from nnopt.training.courses import COURSES
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.training.settings import try_settings
-from nnopt.training.trials import Lesson
+from nnopt.training.trials import TrainingContext
 from nnopt.tuning.tunables import POSITION, RING
 from nnopt.tuning.tuner import inputs_of
 
@@ -68,7 +68,9 @@ def veto():
     }
     solver = partial(nnopt.PositionTank, anneals=1)
     for label, problems in held_out.items():
-        runs = try_settings(POSITION, solver, "hopfield-tank", problems, 8, Lesson(Workers(0), 1))
+        runs = try_settings(
+            POSITION, solver, "hopfield-tank", problems, 8, TrainingContext(Workers(0), 1)
+        )
         wrong = (MODEL[POSITION.veto].predict(runs.inputs)[:, 0] > 0) != runs.feasible
         guessing = np.bincount(runs.feasible).min()
         print(f"{label}: {len(wrong)} runs, perceptron {wrong.sum()} errors, guessing {guessing}")

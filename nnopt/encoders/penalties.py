@@ -10,6 +10,12 @@ from nnopt.networks.position import PositionWeights
 from nnopt.networks.weights import Floats
 from nnopt.problems.constrained import Limits
 
+# Between two vertices that may not share a set. It is just above their bias of 1, so that the
+# stable states are the maximal sets.
+SET_INHIBITION = 1.125
+# It is below the inhibition of 1, so a vertex would rather have no colour than clash.
+COLOUR_FLOP_STRENGTH = 0.75
+
 _MARGIN = 1.125  # A penalty over the gain that it must outweigh.
 _SMALLEST_FLOAT_MISS = 1e-4  # The least violation to be felt, over a constraint's smallest weight.
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from nnopt.encoders.hopfield import HopfieldEncoding
+from nnopt.encoders.penalties import COLOUR_FLOP_STRENGTH, SET_INHIBITION
 from nnopt.errors import NotApplicable
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet, State
@@ -23,8 +24,6 @@ from nnopt.problems.vertices import Clique, Coloring, IndependentSet
 
 _SMALL_GRAPH = 200  # Vertices, up to which a complement is cheap at any density.
 _DENSE_GRAPH = 1 / 12  # The density from which a set is found faster on the complement.
-SET_INHIBITION = 1.125  # Just above the bias of 1, so that the stable states are the maximal sets.
-_FLOP_STRENGTH = 0.75  # Below the inhibition of 1: a vertex would rather have no colour than clash.
 _MOST_STORED = 5_000_000  # Weights of a colour net, about 60 MB.
 
 
@@ -110,5 +109,5 @@ def encode_coloring(
         wanted = np.where(table.any(axis=1), table.argmax(axis=1), NO_COLOUR)
         return from_zero(first_fit(graph, wanted))
 
-    net = HopfieldNet(weights, groups=Groups(rows, 1, 1, _FLOP_STRENGTH))
+    net = HopfieldNet(weights, groups=Groups(rows, 1, 1, COLOUR_FLOP_STRENGTH))
     return HopfieldEncoding(net, 0.0, None, read_out, write_in, repair)

@@ -12,7 +12,7 @@ from nnopt.geometry.sites import Sites
 from nnopt.geometry.space import space_of
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
-from nnopt.proofs.complete import STRETCH
+from nnopt.proofs.complete import DISTANCE_MARGIN
 from nnopt.proofs.held_karp import held_karp, proven_sum
 from nnopt.runtime.run import Run
 
@@ -70,7 +70,7 @@ def _one_tree_bound(problem: TSP, run: Run, cap: float = math.inf) -> float:
     if circuit.sites is not None and (repeats := problem.size - len(circuit.sites)):
         # The circuit visits a repeated point once, but rounding can pay a tour `slack` for each
         # return to one. A shortest closed walk makes fewer returns than it has points.
-        bound = bound / STRETCH - slack * min(repeats, metric.size)
+        bound = bound / DISTANCE_MARGIN - slack * min(repeats, metric.size)
     return bound
 
 

@@ -21,7 +21,7 @@ from nnopt.runtime.run import Run
 
 # The factor by which a computed distance may be off. A great circle between opposite points has
 # only eight good digits.
-STRETCH = 1 + 1e-7
+DISTANCE_MARGIN = 1 + 1e-7
 
 _DISTANCES_AT_ONCE = 500_000  # between two looks at the clock
 _STACK_SIZE = 64  # balls; a depth-first search holds at most one more than the tree has levels
@@ -178,7 +178,10 @@ def _find_exits(
                 for half in range(2 * ball, 2 * ball + 2):
                     if summaries.component[half] != root:
                         reach = distance(metric, node, signed(balls.centres[half]))
-                        gap = max(reach / STRETCH - balls.radii[half] * STRETCH - slack, 0.0)
+                        gap = max(
+                            reach / DISTANCE_MARGIN - balls.radii[half] * DISTANCE_MARGIN - slack,
+                            0.0,
+                        )
                         stack[depth] = half
                         stack_bounds[depth] = gap + (
                             penalties[node] + summaries.least_penalty[half]

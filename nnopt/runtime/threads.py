@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import sys
 from typing import Any
 
 
@@ -14,13 +15,13 @@ def usable_cores() -> int:
 
 
 def blas_threads(count: int) -> contextlib.AbstractContextManager[Any]:
-    """Return a context in which NumPy's matrix products use at most `count` threads."""
-    return _thread_pools().limit(limits=count, user_api="blas")
+    """Return a context in which BLAS and OpenMP use at most `count` threads."""
+    return _thread_pools(len(sys.modules)).limit(limits=count)
 
 
-@functools.cache
-def _thread_pools() -> Any:
-    """Finding the loaded libraries takes milliseconds, so it is done once, on first use."""
+@functools.lru_cache(1)
+def _thread_pools(module_count: int) -> Any:
+    """Finding the loaded libraries takes milliseconds, so it is done only after new imports."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

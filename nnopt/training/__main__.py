@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nnopt.bench.workers import Workers
 from nnopt.training.courses import COURSES
-from nnopt.training.trials import Lesson
+from nnopt.training.trials import TrainingContext
 from nnopt.tuning.model import SHIPPED_FOLDER, Model
 
 
@@ -22,7 +22,7 @@ def main(arguments: list[str] | None = None) -> None:
     with Workers(options.workers) as workers:
         for name in options.part or COURSES:
             course, began = COURSES[name], time.perf_counter()
-            context = Lesson(workers, options.seed, options.effort * course.shipped_effort)
+            context = TrainingContext(workers, options.seed, options.effort * course.shipped_effort)
             problems = course.generated(context.effort, context.seed)
             Model(course.train(problems, context)).ship(options.folder)
             seconds = time.perf_counter() - began

@@ -12,7 +12,7 @@ from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.training.settings import fit_tuner, try_settings
-from nnopt.training.trials import Lesson
+from nnopt.training.trials import TrainingContext
 from nnopt.tuning.tunables import POSITION, RING, RING_SIZES
 from nnopt.tuning.tuner import Tunable
 
@@ -21,7 +21,7 @@ _MAX_RUNS = 150  # of one instance, at an effort of 1
 _TRAINING_SECONDS = 20  # estimated time of all the runs, at an effort of 1
 _MIN_INSTANCES = 4  # generated at any effort, so that a quarter can be held out
 
-Trainer = Callable[[Sequence[TSP], Lesson], dict[str, MLP]]
+Trainer = Callable[[Sequence[TSP], TrainingContext], dict[str, MLP]]
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _tuner_trainer(
     measurement, so that the same seed gives the same model.
     """
 
-    def train(problems: Sequence[TSP], context: Lesson) -> dict[str, MLP]:
+    def train(problems: Sequence[TSP], context: TrainingContext) -> dict[str, MLP]:
         rounds = (
             _TRAINING_SECONDS * context.effort / sum(seconds(problem.size) for problem in problems)
         )
@@ -66,7 +66,7 @@ def _tuner_trainer(
     return train
 
 
-def _train_edges(problems: Sequence[TSP], context: Lesson) -> dict[str, MLP]:
+def _train_edges(problems: Sequence[TSP], context: TrainingContext) -> dict[str, MLP]:
     return train_edge_scorer(
         problems, context.seed, context.effort, context.on_progress, context.base
     )

@@ -15,7 +15,7 @@ from nnopt.learners.descent import train
 from nnopt.learners.mlp import MLP
 from nnopt.learners.optimizers import Adam
 from nnopt.learners.perceptron import train_perceptron
-from nnopt.training.trials import Lesson
+from nnopt.training.trials import TrainingContext
 from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable, inputs_of
 
@@ -48,7 +48,7 @@ def try_settings(
     stage: str,
     problems: Sequence[Any],
     count: int,
-    context: Lesson,
+    context: TrainingContext,
 ) -> Runs:
     """Solve each problem with `solver(**values)` for `count` random values of the knobs.
 

@@ -12,7 +12,7 @@ ProgressCallback = Callable[[float], object]  # called with the share of the wor
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingContext:
     """The settings and resources of one training run."""
 
     workers: Workers
@@ -21,7 +21,7 @@ class Lesson:
     base: Model | None = None  # the model to train further; None starts from random weights
     on_progress: ProgressCallback = lambda _: None
 
-    def between(self, start: float, end: float) -> "Lesson":
+    def between(self, start: float, end: float) -> "TrainingContext":
         """Return a copy whose progress from 0 to 1 is reported as that from `start` to `end`."""
         return replace(
             self, on_progress=lambda done: self.on_progress((1 - done) * start + done * end)

@@ -17,7 +17,7 @@ from nnopt.plotting.progress import ProgressBar
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 from nnopt.training.courses import COURSES, Course
-from nnopt.training.trials import Lesson
+from nnopt.training.trials import TrainingContext
 from nnopt.tuning.model import Model, as_model
 
 _HELD_OUT_SHARE = 0.25  # of the instances
@@ -125,7 +125,7 @@ def tune(
 
     with Workers(workers, scheduler) as runner, bar:
         for number, (name, problems) in enumerate(suited_to.items()):
-            context = Lesson(runner, seed, effort, base, partial(report, number, name))
+            context = TrainingContext(runner, seed, effort, base, partial(report, number, name))
             base, comparison = _train_and_judge(name, problems, context)
             comparisons.append(comparison)
     return Tuning(base, tuple(comparisons), skipped)
@@ -156,7 +156,7 @@ def _distinct_tours(instances: Any) -> list[TSP]:
 
 
 def _train_and_judge(
-    name: str, problems: Sequence[TSP], context: Lesson
+    name: str, problems: Sequence[TSP], context: TrainingContext
 ) -> tuple[Model, Comparison]:
     """Train one part. Returns the better of the old and the new model, and their comparison."""
     course, base = COURSES[name], as_model(context.base)
@@ -174,7 +174,7 @@ def _train_and_judge(
 
 
 def _judge(
-    course: Course, problems: Sequence[TSP], models: Sequence[Model], context: Lesson
+    course: Course, problems: Sequence[TSP], models: Sequence[Model], context: TrainingContext
 ) -> Any:
     """Solve each problem with each model. Returns a row of lengths per model; inf if infeasible."""
     seeds = range(math.ceil(_JUDGING_RUNS * context.effort / len(problems)))

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from nnopt.polish.tours.kicks import Style, improve, new_search
+from nnopt.polish.tours.kicks import SearchSettings, improve, new_search
 from nnopt.polish.tours.sweeps import Sweeper
 from nnopt.polish.tours.tour import UNBREAKABLE, new_tour
 from nnopt.runtime.rng import random_state
@@ -73,7 +73,7 @@ def test_a_long_run_of_moves_pauses_and_goes_on_as_if_it_had_not(graph_of):
         search = new_search(tour, random_state(np.random.default_rng(0)))
         total = done = pauses = 0
         while len(cities := order[done : done + piece]):
-            gain, count = improve(graph, tour, search, Style(10, 1, 1e-6), cities, False)
+            gain, count = improve(graph, tour, search, SearchSettings(10, 1, 1e-6), cities, False)
             total, done, pauses = total + gain, done + count, pauses + (count < len(cities))
         assert pauses
         assert total == length(matrix, order) - length(matrix, tour.cities)

@@ -13,7 +13,7 @@ from nnopt import HopfieldNet
 from nnopt.networks.weights import DenseWeights, SparseWeights
 from nnopt.runtime.run import Run
 from nnopt.solvers.annealing.merge import Merger
-from nnopt.solvers.annealing.replicas import Layout
+from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.serial import SerialLayout
 
 
@@ -31,7 +31,7 @@ LANE_TYPES = [(2, np.int8), (500, np.int16), (10**6, np.int32), (10**12, np.floa
 @pytest.mark.parametrize(("largest", "dtype"), LANE_TYPES)
 def test_every_lane_type_counts_exactly_and_settles(largest, dtype):
     net = random_net(largest)
-    layout = Layout(net)
+    layout = LaneLayout(net)
     assert layout.net.bias.dtype == dtype
     check_energies_and_descent(net, layout)
 
@@ -64,14 +64,14 @@ def test_a_hubs_field_does_not_overflow(leaves, dtype, sign):
         (leaves + 1,) * 2,
     )
     net = HopfieldNet(spokes + spokes.T, np.append(0, np.full(leaves, 2)))
-    layout = Layout(net)
+    layout = LaneLayout(net)
     assert layout.net.bias.dtype == dtype
     replicas = layout.replicas(np.random.default_rng(0))
     replicas.sweep(0.0, 2)
     assert replicas.state(0).tolist() == [int(sign > 0)] + [1] * leaves
 
 
-@pytest.mark.parametrize("make", [Layout, lambda net: SerialLayout(net, 32)])
+@pytest.mark.parametrize("make", [LaneLayout, lambda net: SerialLayout(net, 32)])
 def test_sweeps_sample_the_boltzmann_distribution(make):
     net = HopfieldNet([[0, 0.7, -1.3], [0.7, 0, 0.4], [-1.3, 0.4, 0]], [0.31, -0.9, 0.55])
     layout = make(net)

@@ -26,7 +26,7 @@ from nnopt.polish.tours.tour import Graph
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState
 
-SLOTS = 64  # for each city, in the hash table of edges; a power of 2
+HASH_SLOTS = 64  # for each city, in the hash table of edges; a power of 2
 _MIN_ENTROPY_LOSS = 1e-9  # so that a child that loses no diversity beats all that do
 
 
@@ -39,7 +39,7 @@ class Members(NamedTuple):
     lengths: NDArray[np.float64]
 
 
-class Variety(NamedTuple):
+class EdgeFrequencies(NamedTuple):
     """How many tours have each edge, in a hash table. A collision only distorts a score."""
 
     counts: NDArray[np.int16]
@@ -47,7 +47,7 @@ class Variety(NamedTuple):
     entropy: NDArray[np.float64]  # by count: -p log p, where p is the share of tours with the edge
 
 
-class Nursery(NamedTuple):
+class CrossoverMemory(NamedTuple):
     """The working memory of one thread."""
 
     cycles: Cycles
@@ -57,10 +57,10 @@ class Nursery(NamedTuple):
     random: RandomState
 
 
-def new_nursery(size: int, children: int, random: RandomState) -> Nursery:
+def new_crossover_memory(size: int, children: int, random: RandomState) -> CrossoverMemory:
     """Allocate room for tours of `size` cities, and up to `children` children of each pair."""
     cycles, subtours = empty_cycles(size, children), empty_subtours(size)
-    return Nursery(cycles, subtours, empty_changes(size), empty_changes(size), random)
+    return CrossoverMemory(cycles, subtours, empty_changes(size), empty_changes(size), random)
 
 
 @kernel
@@ -77,8 +77,8 @@ def breed(
     graph: Graph,
     fixed: Links,
     members: Members,
-    frequencies: Variety,
-    memory: Nursery,
+    frequencies: EdgeFrequencies,
+    memory: CrossoverMemory,
     pairs: NDArray[np.int64],
     tolerance: float,
     max_loss: float,
@@ -118,11 +118,11 @@ def breed(
 def _hash(low: np.uint32, high: np.uint32) -> np.uint64:
     """Return an edge's slot. Those of its lower city lie together, so they share cache lines."""
     scrambled = np.uint64(high) * np.uint64(2654435761) >> np.uint64(13)  # Knuth's multiplier
-    return np.uint64(low) * np.uint64(SLOTS) + (scrambled & np.uint64(SLOTS - 1))
+    return np.uint64(low) * np.uint64(HASH_SLOTS) + (scrambled & np.uint64(HASH_SLOTS - 1))
 
 
 @inline
-def _entropy_lost(frequencies: Variety, changes: Changes, count: int) -> float:
+def _entropy_lost(frequencies: EdgeFrequencies, changes: Changes, count: int) -> float:
     """Return by how much the first `count` changes would lower the population's entropy."""
     counts, _, entropy = frequencies
     lost = 0.0
@@ -137,7 +137,7 @@ def _entropy_lost(frequencies: Variety, changes: Changes, count: int) -> float:
 
 
 @inline
-def _adopt(parent: Parent, frequencies: Variety, changes: Changes, count: int) -> None:
+def _adopt(parent: Parent, frequencies: EdgeFrequencies, changes: Changes, count: int) -> None:
     """Apply a child's changes to its parent for good, and rebuild the parent's arrays."""
     links, cities, positions = parent
     for row in range(count):

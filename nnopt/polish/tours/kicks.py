@@ -52,7 +52,7 @@ _HIGH = 3  # the one after the last
 _WRITTEN = 4  # how many positions this call has written
 
 
-class Style(NamedTuple):
+class SearchSettings(NamedTuple):
     """The settings of moves and kicks."""
 
     depth: int  # the most 3-opt steps in one move
@@ -87,7 +87,7 @@ def improve(
     graph: Graph,
     tour: Tour,
     search: Search,
-    settings: Style,
+    settings: SearchSettings,
     cities: NDArray[np.uint32],
     kick: bool,
 ) -> tuple[float, int]:

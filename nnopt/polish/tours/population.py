@@ -7,9 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.partners import partners_of
-from nnopt.polish.tours.crossover import SLOTS, Members, Variety, breed, count_edges, new_nursery
+from nnopt.polish.tours.crossover import (
+    HASH_SLOTS,
+    EdgeFrequencies,
+    Members,
+    breed,
+    count_edges,
+    new_crossover_memory,
+)
 from nnopt.polish.tours.sweeps import Sweeper
-from nnopt.polish.tours.tour import Graph, Order, drowned, length_of, new_tour
+from nnopt.polish.tours.tour import Graph, Order, length_of, lost_precision, new_tour
 from nnopt.runtime.rng import random_state
 from nnopt.runtime.run import Run
 
@@ -40,13 +47,13 @@ class Population:
             np.empty(capacity),
         )
         self._alive = np.empty(0, np.int64)
-        self._counts = np.zeros(SLOTS * cities, np.int16)
+        self._counts = np.zeros(HASH_SLOTS * cities, np.int16)
         self._fixed_links = partners_of(fixed, cities, missing=cities).astype(np.uint32)
         self._threads = min(run.threads, cities // _FEWEST_CITIES_A_THREAD + 1, _MOST_THREADS)
         self._generators = self._generator.spawn(self._threads)
         self._supplies = [starts(each) for each in self._generators]
-        self._nurseries = [
-            new_nursery(cities, _CHILDREN, random_state(each)) for each in self._generators
+        self._memories = [
+            new_crossover_memory(cities, _CHILDREN, random_state(each)) for each in self._generators
         ]
 
     def grow(self, size: int) -> None:
@@ -119,15 +126,17 @@ class Population:
         threads = max(min(self._threads, len(self) // 4), 1)
         # Threads breed groups of their own, and see each other's changes in the next generation.
         groups = np.array_split(self._generator.permutation(self._alive), threads)
-        updates = [self._counts] if threads == 1 else np.zeros((threads, SLOTS * cities), np.int16)
+        updates = (
+            [self._counts] if threads == 1 else np.zeros((threads, HASH_SLOTS * cities), np.int16)
+        )
 
         def breed_group(thread: int) -> int:
             pairs = np.column_stack([groups[thread], np.roll(groups[thread], 1)])
-            variety, nursery = (
-                Variety(self._counts, updates[thread], entropy),
-                self._nurseries[thread],
+            variety, memory = (
+                EdgeFrequencies(self._counts, updates[thread], entropy),
+                self._memories[thread],
             )
-            state = self._graph, self._fixed_links, self._members, variety, nursery
+            state = self._graph, self._fixed_links, self._members, variety, memory
             piece = _CITIES_AT_ONCE // max(cities, 2000) + 1
             return sum(
                 breed(
@@ -144,7 +153,7 @@ class Population:
         if threads > 1:
             for some in updates:
                 self._counts += some
-        for member in self._alive[drowned(before, self.lengths)]:
+        for member in self._alive[lost_precision(before, self.lengths)]:
             order = self._members.cities[member]
             self._members.lengths[member] = length_of(self._graph.metric, order)
         return replaced

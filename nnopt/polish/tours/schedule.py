@@ -12,7 +12,7 @@ from nnopt.polish.tours.breeding import breed_tours
 from nnopt.polish.tours.population import Starts
 from nnopt.polish.tours.record import Record
 from nnopt.polish.tours.sweeps import Sweeper
-from nnopt.polish.tours.tour import Graph, Order, drowned, length_of, new_tour
+from nnopt.polish.tours.tour import Graph, Order, length_of, lost_precision, new_tour
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run
@@ -62,7 +62,9 @@ def polish_tour(
 
         def report(gain: float) -> None:
             now = length - gain
-            record.report(length_of(graph.metric, tour.cities) if drowned(length, now) else now)
+            record.report(
+                length_of(graph.metric, tour.cities) if lost_precision(length, now) else now
+            )
 
         return Sweeper(graph, tour, run, run.generator(), report)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.polish.tours.kicks import ROUNDING, Style, improve, new_search
+from nnopt.polish.tours.kicks import ROUNDING, SearchSettings, improve, new_search
 from nnopt.polish.tours.tour import UNBREAKABLE, Graph, Tour
 from nnopt.runtime.rng import RandomState, random_state
 from nnopt.runtime.run import Run
@@ -53,7 +53,7 @@ class Sweeper:
     ) -> None:
         tour, run = self.tour, self._run
         size = len(tour.cities)
-        style = Style(depth, reach, tolerance or _tolerance_for(tour))
+        style = SearchSettings(depth, reach, tolerance or _tolerance_for(tour))
         if count > 1:
             self._rotate(int(self._generator.integers(size)))
         bounds = np.linspace(0, size, count + 1).astype(int).tolist()
@@ -107,7 +107,7 @@ class Sweeper:
         tour: Tour,
         cities: NDArray[np.uint32],
         random: RandomState,
-        style: Style,
+        style: SearchSettings,
         kick: bool,
         tell: Callable[[float], None] | None,
     ) -> float:

@@ -42,7 +42,7 @@ def length_of(metric: Metric, order: Order) -> float:
     return float(distances(metric, order, np.roll(order, -1)).sum())
 
 
-def drowned(before: ArrayLike, after: ArrayLike) -> NDArray[np.bool_]:
+def lost_precision(before: ArrayLike, after: ArrayLike) -> NDArray[np.bool_]:
     """Whether a length that is updated by subtracting gains should be summed afresh.
 
     Its rounding error is that of its earlier, larger value, so it matters once the length has

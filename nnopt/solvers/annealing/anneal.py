@@ -25,7 +25,7 @@ from nnopt.solvers.annealing.cooling import (
     StiffCooling,
 )
 from nnopt.solvers.annealing.merge import Merger
-from nnopt.solvers.annealing.replicas import Layout
+from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.schedule import is_stiff, soft_schedule
 from nnopt.solvers.annealing.serial import SerialLayout
 from nnopt.solvers.annealing.unfold import unfold_penalties
@@ -69,7 +69,9 @@ def anneal(
     most = _MOST_SWEEPS
     if best.feasible:
         most = np.clip(_SWEEPS_A_NEURON * part.size, _SMALL_NET_SWEEPS, _MOST_SWEEPS)
-    expected = run.budget.share(usual=min(costs.USUAL_HOPFIELD, most * Layout.vector_cost(part)))
+    expected = run.budget.share(
+        usual=min(costs.USUAL_HOPFIELD, most * LaneLayout.vector_cost(part))
+    )
     searches = _searches(part, merger, state[free], settings, run, expected.left)
     if start is not None:
         start = Start(start[free], part.cost(start[free]), 0 if settings.hot else _WARM_START_AT)
@@ -145,13 +147,13 @@ def _searches(
     return [Race(net, *pair) for pair in zip(grouped, plain, strict=True)]
 
 
-def _layout(net: HopfieldNet, work: float) -> Layout | SerialLayout:
+def _layout(net: HopfieldNet, work: float) -> LaneLayout | SerialLayout:
     """Choose a vector of replicas, unless only fewer replicas would leave enough sweeps."""
-    vector, serial = Layout.vector_cost(net), SerialLayout.replica_cost(net)
+    vector, serial = LaneLayout.vector_cost(net), SerialLayout.replica_cost(net)
     # The larger a net, the less its replicas differ in energy, and the more slow cooling is worth.
     enough = max(_SLOW_COOLING, net.size / 10)
     if vector < 2 * serial or (vector < 32 * serial and work / vector > enough):
-        return Layout(net)
+        return LaneLayout(net)
     return SerialLayout(net, int(np.clip(2 * np.sqrt(work / serial / enough), 1, 32)))
 
 

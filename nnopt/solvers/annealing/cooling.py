@@ -11,9 +11,10 @@ from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import Floats
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
-from nnopt.solvers.annealing.exchange import WIDTH, ExchangeReplicas
+from nnopt.solvers.annealing.exchange import ExchangeReplicas
+from nnopt.solvers.annealing.exchange_sweep import WIDTH
 from nnopt.solvers.annealing.merge import Merger
-from nnopt.solvers.annealing.replicas import Layout
+from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.schedule import stiff_schedule
 from nnopt.solvers.annealing.serial import SerialLayout
 
@@ -93,7 +94,7 @@ class SoftCooling:
     def __init__(
         self,
         merger: Merger,
-        layout: Layout | SerialLayout,
+        layout: LaneLayout | SerialLayout,
         schedule: Floats,
         generator: np.random.Generator,
     ) -> None:

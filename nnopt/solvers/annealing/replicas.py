@@ -40,7 +40,7 @@ _MAX_CACHED = 2**17  # neurons; with more, nearly every weight costs a cache mis
 _WIDE_LANE_COST = 1.5  # of a sweep, relative to one in int8
 
 
-class Layout:
+class LaneLayout:
     """A net prepared for the lanes, which all threads share. `coarsest` is passed to `quantize`.
 
     Neurons are sorted by degree, so that the processor can predict the lengths of their loops.
@@ -76,7 +76,7 @@ class Layout:
 class Replicas:
     """One vector of replicas, for one thread. On is stored as -1, all bits set, to be a mask."""
 
-    def __init__(self, layout: Layout, generator: np.random.Generator, noise: Noise) -> None:
+    def __init__(self, layout: LaneLayout, generator: np.random.Generator, noise: Noise) -> None:
         self._layout, self._generator = layout, generator
         dtype = layout.net.bias.dtype
         self._masks = aligned_zeros(len(layout.order), layout.width, dtype)

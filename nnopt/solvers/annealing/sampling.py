@@ -10,7 +10,7 @@ from nnopt.networks.weights import Floats
 from nnopt.runtime.budget import PIECE
 from nnopt.runtime.run import Run
 from nnopt.solvers.annealing.noise import Noise, exponential_noise
-from nnopt.solvers.annealing.replicas import Layout
+from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.schedule import is_stiff, soft_schedule, stiff_schedule
 from nnopt.solvers.annealing.serial import SerialLayout
 from nnopt.solvers.discrete import descend
@@ -48,11 +48,11 @@ def sample(
     `interrupt` is asked after each row whether that one is to be the last.
     """
     coarsest = temperatures[temperatures > 0].min(initial=np.inf) / _STEPS_PER_TEMPERATURE
-    vector, serial = Layout.vector_cost(net), SerialLayout.replica_cost(net)
-    layout: Layout | SerialLayout
+    vector, serial = LaneLayout.vector_cost(net), SerialLayout.replica_cost(net)
+    layout: LaneLayout | SerialLayout
     # The lanes of a vector would share their random order, and so not be independent.
     if vector < min(len(starts), 16) * serial and not random_order:
-        layout = Layout(net, coarsest)
+        layout = LaneLayout(net, coarsest)
     else:
         layout = SerialLayout(net, min(len(starts), 4), coarsest, random_order)
     states, piece = starts.copy(), int(PIECE / layout.sweep_cost) + 1

@@ -45,8 +45,8 @@ def unfold_penalties(net: HopfieldNet, norms: Floats) -> HopfieldNet | None:
 def _weighted_sum(net: HopfieldNet, norms: Floats) -> Groups | None:
     """Return the group a.x = t if the weights are mostly -2P aa', else None.
 
-    Each row is then nearly a multiple of the one with the largest norm, and the ratios give a. P is
-    fitted to that row by least squares, and t follows from the biases.
+    Each row is then nearly a multiple of the one with the largest norm, and the ratios give a. That
+    row also gives P, and t follows from the biases.
     """
     pivot = int(norms.argmax())
     column = net.weights.column(pivot)

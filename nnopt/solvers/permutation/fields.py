@@ -13,7 +13,7 @@ from nnopt.networks.position import PositionWeights, TourWeights
 from nnopt.networks.weights import Floats
 from nnopt.runtime.jit import helper, kernel
 
-Grid = NDArray[np.float32]
+Singles = NDArray[np.float32]
 
 _NEAREST = 5  # cities; a city's spacing is its mean distance to them
 _NEGLIGIBLE = 3e-4  # an activation below this is left out of a sparse product
@@ -33,7 +33,7 @@ class Landscape(Protocol):
     spacing: Floats  # by item: the cost of its own small decisions, which is about 1
     time_step: float  # the share of the way to its target that an activation moves in a step
 
-    def costs(self, activations: Grid, penalty: float, reach: float) -> Grid:
+    def costs(self, activations: Singles, penalty: float, reach: float) -> Singles:
         """Return minus the field, up to a constant for each row and each column."""
 
 
@@ -74,7 +74,7 @@ class TourLandscape:
         self._from, self._to, self._costs = np.empty((3, size, size), np.float32)
         self._carry = np.empty(size, np.float32)
 
-    def costs(self, activations: Grid, penalty: float, reach: float) -> Grid:
+    def costs(self, activations: Singles, penalty: float, reach: float) -> Singles:
         """Return each city's expected distance to the cities before and after each step.
 
         `penalty` is the cost of one city at two neighbouring steps, in units of its spacing.
@@ -124,7 +124,7 @@ class AssignmentLandscape:
             if (size := b.std())
         ]
 
-    def costs(self, activations: Grid, penalty: float, reach: float) -> Grid:
+    def costs(self, activations: Singles, penalty: float, reach: float) -> Singles:
         """Return minus the field. `penalty` and `reach` apply only to tours."""
         return sum((places @ activations @ items for places, items in self._terms), self._linear)
 
@@ -159,14 +159,14 @@ def _spectral_norm(matrix: Floats) -> float:
 
 
 @helper
-def _add_scaled(total: Grid, factor: np.float32, values: Grid) -> None:
+def _add_scaled(total: Singles, factor: np.float32, values: Singles) -> None:
     """Add `factor * values` to `total`."""
     for i in range(len(total)):
         total[i] += factor * values[i]
 
 
 @kernel(fastmath=True)
-def _sparse_product(activations: Grid, matrix: Grid, out: Grid) -> None:
+def _sparse_product(activations: Singles, matrix: Singles, out: Singles) -> None:
     """Write `activations @ matrix` to `out`, skipping negligible activations."""
     for place in range(len(activations)):
         row = out[place]
@@ -178,7 +178,9 @@ def _sparse_product(activations: Grid, matrix: Grid, out: Grid) -> None:
 
 
 @kernel(fastmath=True)
-def _add_along_tour(values: Grid, direction: int, decay: float, carry: Grid, out: Grid) -> None:
+def _add_along_tour(
+    values: Singles, direction: int, decay: float, carry: Singles, out: Singles
+) -> None:
     """Add to each row of `out` a moving average of the rows of `values` that precede it.
 
     The rows are a cycle, read in `direction`, and their weights fall by `1 - decay` with each step

@@ -20,7 +20,7 @@ from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.runtime.run import Run
 from nnopt.solvers.permutation.checks import position_weights
-from nnopt.solvers.permutation.fields import Grid, Landscape, landscape_of
+from nnopt.solvers.permutation.fields import Landscape, Singles, landscape_of
 
 _SINKHORN_ROUNDS = 20  # In one step, at most.
 _SINKHORN_TOLERANCE = 0.01  # How near to 1 every sum must come.
@@ -69,14 +69,14 @@ class PositionTank:
 
 
 class _Neurons(NamedTuple):
-    activations: Grid
-    targets: Grid  # exp(field / T), before scaling.
-    multipliers: Grid  # One for each item, carried from step to step.
-    item_scales: Grid
-    place_scales: Grid
-    item_sums: Grid
-    spacing: Grid
-    noise: Grid  # A table of normal numbers, read at random offsets.
+    activations: Singles
+    targets: Singles  # exp(field / T), before scaling.
+    multipliers: Singles  # One for each item, carried from step to step.
+    item_scales: Singles
+    place_scales: Singles
+    item_sums: Singles
+    spacing: Singles
+    noise: Singles  # A table of normal numbers, read at random offsets.
     random: RandomState
 
 
@@ -86,7 +86,7 @@ def anneals(
     proposals: Iterable[PositionTank],
     start: Any = None,
     share: float = 1.0,
-) -> Iterator[tuple[Grid, PositionTank]]:
+) -> Iterator[tuple[Singles, PositionTank]]:
     """Anneal with each of `proposals`, which hold no None, and yield the activations at the end.
 
     Anneals fill `share` of the time that is left, or without a time limit their number is
@@ -159,7 +159,7 @@ def _cool(
 
 
 def _pieces(
-    budget: Budget, run: Run, step_cost: float, activations: Grid
+    budget: Budget, run: Run, step_cost: float, activations: Singles
 ) -> Iterator[tuple[float, int]]:
     """The budget's pieces and then, if the clock has hurried it, a few steps in which to decide."""
     yield from budget.pieces(step_cost)
@@ -169,7 +169,7 @@ def _pieces(
         yield 1.0, 1
 
 
-def _decided(activations: Grid) -> bool:
+def _decided(activations: Singles) -> bool:
     return bool(activations.max(axis=0).min() > 0.5)
 
 
@@ -185,7 +185,7 @@ def _exp(x: np.float32) -> np.float32:
 @kernel(fastmath=True)
 def _step(
     net: _Neurons,
-    energies: Grid,
+    energies: Singles,
     temperature: float,
     self_coupling: float,
     noise: float,
