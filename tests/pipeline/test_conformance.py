@@ -113,7 +113,7 @@ def other_biases(net, noise):
 def other_weights(net, noise):
     scale = 3 * (net.reach.max() or 1)
     if isinstance(net.weights, PositionWeights):
-        net.weights.items = noise.permutation(noise.permutation(net.weights.items), axis=1)
+        net.weights.items = scale * noise.random(net.weights.items.shape)
         np.fill_diagonal(net.weights.items, 0)
     else:
         pairs = sparse.triu(scale * noise.normal(size=(net.size, net.size)), 1)
