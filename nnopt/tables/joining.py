@@ -34,7 +34,7 @@ def join(sheet: Sheet, options: Options, offered: Sequence[Any] | None, size: in
     # Without a heading, two columns of numbers may be anything.
     is_sure = axes is not None and (axes.names is not None or options.coordinate_columns)
     stops = located(table, axes, options) if axes and is_sure else None
-    coordinates = axes.columns if axes else []
+    coordinates = axes.columns if axes and (is_sure or not reading.has_words) else []
     if offered is None or counts(offered):
         column, order = _to_numbered(table, options, coordinates, offered, size)
     else:
@@ -133,45 +133,61 @@ def _to_numbered(
     It is joined by row, unless the stops are themselves named by its numbers.
     """
     column = name_column(table, options, coordinates)
-    numberings = [offered] if offered else [range(size), range(1, size + 1)]
-    suspects = name_columns(table.header) + ([] if column is None else [column])
-    if offered:
-        suspects += [other for other in range(len(table.header)) if other not in coordinates]
-    for suspect in suspects if options.name_column is None else []:
-        numbers = _numbering(table, suspect, numberings)
-        is_name = suspect in name_columns(table.header)
-        if numbers is None or (len(table) == size and counts(table.cells(suspect))):
-            continue
-        if offered and is_name:
-            return suspect, _order(table, suspect, numbers)
-        heading = table.header[suspect]
-        own = NO_COLUMN if column is None or column == suspect else table.header[column]
-        raise undecided(
-            f"the matrix may follow the rows of the stops, or the numbers under {heading!r}",
-            [("rows", option("name_column", own)), ("numbers", option("name_column", heading))],
-        )
+    if options.name_column is None:
+        if column is not None and not table.header[column].strip():
+            column = None  # the index that pandas saves
+        column = _numbered_column(table, column, coordinates, offered, size)
     if column is not None:
-        numbers = _numbering(table, column, numberings)
-        if numbers is None and offered and all(map(is_number, map(str, table.cells(column)))):
-            # Some of the matrix's numbers among the names, but not all, is a mismatch.
-            is_mixed = set(map(key, offered)) & set(map(key, table.cells(column)))
-            numbers = offered if is_mixed and not counts(table.cells(column)) else None
+        names = table.cells(column)
+        numbers = _numbering(table, column, offered, size)
         if numbers is not None and (offered or len(table) == size):
             return column, _order(table, column, numbers)
+        # Some of the matrix's numbers among the names, but not all, is a mismatch to be named.
+        if offered and set(map(key, offered)) & set(map(key, names)) and not counts(names):
+            return column, _order(table, column, offered)
     _check_sizes(table, size)
     return column, None
 
 
+def _numbered_column(
+    table: Table, own: int | None, coordinates: list[int], offered: Sequence[Any] | None, size: int
+) -> int | None:
+    """The column by which to join: `own`, which names the stops, or one of the matrix's numbers.
+
+    A column that has those numbers out of order is taken only if it names the stops and the matrix
+    states them. Otherwise the rows would fit as well, and the user must choose.
+    """
+    naming = [*([] if own is None else [own]), *name_columns(table.header)]
+    others = [column for column in range(len(table.header)) if column not in coordinates]
+    for column in naming + others if offered else naming:
+        is_in_order = len(table) == size and counts(table.cells(column))
+        if is_in_order or _numbering(table, column, offered, size) is None:
+            continue
+        if offered and column in naming:
+            return column
+        if not offered and len(table) != size:
+            break
+        heading = table.header[column].strip() or column + 1
+        by_row = NO_COLUMN if own is None or own == column else table.header[own]
+        raise undecided(
+            f"the matrix may follow the rows of the stops, or the numbers in column {heading!r}",
+            [("rows", option("name_column", by_row)), ("those", option("name_column", heading))],
+        )
+    return own
+
+
 def _numbering(
-    table: Table, column: int, numberings: Sequence[Sequence[Any]]
+    table: Table, column: int, offered: Sequence[Any] | None, size: int
 ) -> Sequence[Any] | None:
-    fitting = (
-        numbers for numbers in numberings if _all_among(table, column, set(map(key, numbers)))
-    )
-    return next(fitting, None)
+    """The matrix's numbers, from 0 or from 1 if it states none, if a column holds only those."""
+    for numbers in [offered] if offered else [range(size), range(1, size + 1)]:
+        if _all_among(table, column, set(map(key, numbers))):
+            return numbers
+    return None
 
 
 def _all_among(table: Table, column: int, known: set[str]) -> bool:
+    """Whether a column's cells are distinct, and all known."""
     cells = table.cells(column)
     return known.issuperset(map(key, cells)) and len(set(cells)) == len(cells)
 

@@ -7,14 +7,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nnopt.tables.matrix import Distances, check_not_negative, matrix_of
-from nnopt.tables.names import counts, given_name_column, key
-from nnopt.tables.options import Options
+from nnopt.tables.names import counts, key
+from nnopt.tables.options import Options, column_of
 from nnopt.tables.sheet import TITLE_ROWS, Row, Sheet, made_up_headings, trimmed
 from nnopt.tables.table import is_number
 
 NAME_COLUMNS = 3  # how many of the first columns may hold the rows' names
 FEWEST_NUMBERED = 3  # stops that are named by numbers; with fewer, those are distances
 FEWEST_SORTED = 5  # numbers in rising order that look like names rather than like chance
+LEAST_CODE = 100  # numbers that follow one another from here on are codes, not distances
 ZERO_DIGITS = 3  # decimals to which the cells of a diagonal agree, despite rounding errors
 _MARKS = {"", "-", "\u2013", "\u2014", "inf", "∞", "nan", "na"}  # written in place of a distance
 
@@ -83,15 +84,20 @@ def _may_be_names(headings: Row, body: Sequence[Row], is_stated: bool) -> bool:
 def _cannot_be_distances(headings: Row, body: Sequence[Row]) -> bool:
     """Whether a header such as `,1,2,3` is no row of a bare matrix with an empty diagonal.
 
-    As distances from a first stop, 1 and 2 would put those two stops at most 3 apart.
+    The numbers must follow one another. If they are small, they must also be impossible as
+    distances from a first stop: 1 and 2 would put those two stops at most 3 apart.
     """
     corner, *names = trimmed(headings)
-    if corner.strip() or not counts(names):
+    numbers = list(map(_value, names))
+    in_order = sorted(numbers) if len(numbers) >= FEWEST_SORTED else numbers
+    if corner.strip() or any(after != before + 1 for before, after in pairwise(in_order)):
         return False
-    return counts(names, [0]) or any(
-        _value(cell) > _value(row[0]) + _value(name)
+    if in_order[0] == 0 or (in_order[0] >= LEAST_CODE and len(numbers) >= FEWEST_NUMBERED):
+        return True
+    return in_order[0] == 1 and any(
+        _value(cell) > _value(row[0]) + number
         for row in body[:TITLE_ROWS]
-        for name, cell in zip(names, row[1:], strict=False)
+        for number, cell in zip(numbers, row[1:], strict=False)
     )
 
 
@@ -155,7 +161,7 @@ def square_distances(sheet: Sheet, square: Square, options: Options, partial: bo
         width = max(len(headings), *(len(trimmed(row)) for row in body))
     headings += made_up_headings(width)[len(headings) :]
     if column is not None and options.name_column is not None:
-        column = given_name_column(headings, options)
+        column = column_of(headings, options.name_column, "name_column")
     is_triangle = all(len(below) == len(row) + 1 for row, below in pairwise(body))
     rows = sheet.rows_from(first, width, 0 if is_triangle else min(width, skipped + len(body)))
     table = sheet.head(first, headings[skipped:])

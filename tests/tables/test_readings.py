@@ -51,6 +51,7 @@ def load(tmp_path):
         *map(with_diagonal, [99999, -1, "inf", "-", "x", "n/a", "1e-16"]),
         NAMED.replace(",0", ",-1"),
         NAMED[1:],
+        ",101,102,103,104\n101,,6,20,4\n102,6,,5,30\n103,20,5,,7\n104,4,30,7,\n",
         NAMED.replace("S\n", "S,Remarks\n").replace("30\n", "30,gate 2\n"),
         NAMED.replace("30\n", "30,late\n"),
         NAMED.replace("P,Q,R,S", "0,1,2,3"),
@@ -166,6 +167,14 @@ def test_stops_that_are_numbered_out_of_order_leave_a_bare_matrix_open(load):
         load(stops, BARE)
     assert load(stops, BARE, name_column="name").distances()[0].tolist() == [0, 6, 20, 4]
     assert load(stops, BARE, name_column="id").distances()[0].tolist() == [0, 6, 5, 30]
+
+
+@pytest.mark.parametrize("stops", ["id\n2\n1\n3\n4\n", "Kunde,boxes\n2,1\n1,1\n3,2\n4,1\n"])
+def test_a_matrix_that_states_its_numbers_is_joined_by_them(load, stops):
+    times = pd.DataFrame(MATRIX, [1, 2, 3, 4], [1, 2, 3, 4]).to_csv()
+    assert load(stops, times).distances()[0].tolist() == [0, 6, 5, 30]
+    with pytest.raises(InputError, match="'7' in the stops but not the matrix"):
+        load(stops.replace("4", "7"), times)
 
 
 @pytest.mark.parametrize("stops", ["name\nS\nP\nR\n", "S\nP\nR\n", "S,0,0\nP,1,1\nR,2,2\n"])
