@@ -16,6 +16,7 @@ from nnopt.problems.base import Problem
 from nnopt.problems.multiflop import MultiFlop
 
 DEFAULT_INSTANCE = "petals240"
+_DOWNLOAD_PATIENCE = 15  # seconds without an answer, so that a machine offline hears so soon
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has the folder inside the package, and a checkout beside it.
@@ -54,6 +55,7 @@ class Entry:
 
 @functools.cache
 def entries() -> tuple[Entry, ...]:
+    """Every row of the catalogue."""
     with (FOLDER / "catalogue.csv").open(encoding="utf-8", newline="") as file:
         return tuple(_entry(**row) for row in csv.DictReader(file))
 
@@ -63,6 +65,7 @@ def _entry(size: str, best: str, proven: str, **texts: str) -> Entry:
 
 
 def entry_named(name: str) -> Entry | None:
+    """The entry of this name, in any letter case."""
     return next((entry for entry in entries() if entry.name.lower() == name.lower()), None)
 
 
@@ -78,6 +81,15 @@ def instance(name: str) -> Problem:
 
     Its file comes with the package, or from under the folder NNOPT_DATA, or else from a
     checksummed download into the user's cache.
+
+    Args:
+        name: a name that `nnopt instances` lists, in any letter case.
+
+    Returns:
+        The problem.
+
+    Raises:
+        InputError: if there is no such instance, or its file cannot be had or holds other data.
     """
     entry = entry_named(str(name))
     if entry is None:
@@ -120,11 +132,12 @@ def local_files(entry: Entry) -> Iterator[Path]:
 
 
 def _download(entry: Entry) -> Path:
+    """The entry's file in the user's cache, fetched if it is not there yet."""
     import pooch
 
     target = Path(pooch.os_cache("nnopt"), entry.file)
     try:
-        downloader = pooch.HTTPDownloader(timeout=15)
+        downloader = pooch.HTTPDownloader(timeout=_DOWNLOAD_PATIENCE)
         pooch.retrieve(entry.url, entry.sha256, target.name, target.parent, downloader=downloader)
     except (OSError, ValueError) as error:
         cause = "wrong checksum" if "hash" in str(error) else type(error).__name__
