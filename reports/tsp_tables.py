@@ -29,41 +29,31 @@ def seeds(rows):
 def ring(sweep):
     rows, scaling = sweep("ring"), sweep("ring-scaling").groupby("size").seconds.median()
     worst = rows.loc[rows.gap_percent.idxmax()]
-    yield "measure", "result", "target"
-    yield "mean gap", f"{rows.gap_percent.mean():.2f}%", "4.5%"
-    yield "worst run", f"{worst.gap_percent:.1f}% ({worst.instance})", "9%"
-    yield "pr2392", f"{rows[rows.instance == 'pr2392'].seconds.median():.2f} s", "0.5 s"
+    yield "measure", "result"
+    yield "mean gap", f"{rows.gap_percent.mean():.2f}%"
+    yield "worst run", f"{worst.gap_percent:.1f}% ({worst.instance})"
+    yield "pr2392", f"{rows[rows.instance == 'pr2392'].seconds.median():.2f} s"
     small, large = scaling
     growth = f"{small:.1f} s to {large:.1f} s, {large / small:.1f}-fold"
-    yield "10,000 to 100,000 uniform cities", growth, "13-fold"
+    yield "10,000 to 100,000 uniform cities", growth
 
 
 def auto(sweep):
-    def row(label, rows, target):
+    def row(label, rows):
         if len(rows):
             start, gap = rows.ring_gap_percent.median(), rows.gap_percent.mean()
             optimal = f"{(rows.gap_percent == 0).mean():.1%}"
-            yield label, seeds(rows), percent(start), percent(gap), optimal, target
+            yield label, seeds(rows), percent(start), percent(gap), optimal
 
     second, asymmetric = sweep("one-second"), sweep("asymmetric")
-    yield (
-        "instances and time",
-        "seeds",
-        "ring, median %",
-        "polished, mean %",
-        "optimal runs",
-        "target",
-    )
-    yield from row("symmetric, up to 5,000 cities, 1 s", second, "0.15%")
-    yield from row("of these, up to 1,002 cities", second[second["size"] <= 1002], "95% optimal")
-    yield from row("the 19 asymmetric, 2 s", asymmetric, "0.3%")
-    yield from row("the first seven of the eight, 60 s", sweep("one-minute"), "0.02%")
-    for name, label, targets in (
-        ("pla85900", "pla85900", {5: "0.39%", 10: "1%", 30: "0.22%"}),
-        ("million", "a million uniform points", {9: "2.3%", 45: "0.85%"}),
-    ):
+    yield "instances and time", "seeds", "ring, median %", "polished, mean %", "optimal runs"
+    yield from row("symmetric, up to 5,000 cities, 1 s", second)
+    yield from row("of these, up to 1,002 cities", second[second["size"] <= 1002])
+    yield from row("the 19 asymmetric, 2 s", asymmetric)
+    yield from row("the first seven of the eight, 60 s", sweep("one-minute"))
+    for name, label in (("pla85900", "pla85900"), ("million", "a million uniform points")):
         for limit, rows in sweep(name).groupby("time_limit"):
-            yield from row(f"{label}, {limit:g} s", rows, targets[limit])
+            yield from row(f"{label}, {limit:g} s", rows)
 
 
 def peers(sweep):

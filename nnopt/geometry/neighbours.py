@@ -1,5 +1,8 @@
 """Which cities are near which."""
 
+import contextlib
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import Delaunay, KDTree, QhullError
@@ -9,12 +12,20 @@ from nnopt.geometry.space import Space
 from nnopt.runtime.insertion import insert_sorted
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
+from nnopt.runtime.threads import blas_threads
 
 # The work between two looks at the clock, a few milliseconds each.
 _QUERIES_AT_ONCE = 4096  # of a k-d tree in the plane
 _FEWEST_QUERIES_AT_ONCE = 16  # in many dimensions, where a query looks at most points
 _DISTANCES_AT_ONCE = 2_000_000
+_PRODUCTS_AT_ONCE = 200_000_000
+
+_MOST_TREE_AXES = 16  # With more, a k-d tree looks at most points, and far more slowly than BLAS.
 _JITTER = 1e-6  # of the points' extent: enough to take a grid's points off their common circles
+
+_Search = Callable[
+    [NDArray[np.int64]], NDArray[np.int64]
+]  # From points to their nearest, in order.
 
 
 def nearest_points(space: Space, count: int, run: Run) -> NDArray[np.uint32] | None:
@@ -22,21 +33,48 @@ def nearest_points(space: Space, count: int, run: Run) -> NDArray[np.uint32] | N
     if run.should_stop():
         return None
     points = space.points
-    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
     nearest = np.empty((len(points), min(count, len(points) - 1)), np.uint32)
-    batch = _QUERIES_AT_ONCE * 8 // max(points.shape[1] ** 2, 8)  # many axes make a slow tree
-    batch = max(batch, _FEWEST_QUERIES_AT_ONCE)
+    by_products = points.shape[1] > _MOST_TREE_AXES and space.minkowski_power == 2
+    search, batch = (_product_search if by_products else _tree_search)(space, nearest.shape[1] + 1)
 
     def query(first: int) -> bool:
         if run.should_stop():
             return False
         rows = np.arange(first, min(first + batch, len(points)))
-        found = tree.query(points[rows], range(1, nearest.shape[1] + 2), p=space.minkowski_power)[1]
+        found = search(rows)
         # Among points at no distance, a point need not find itself first.
         nearest[rows] = np.where(found[:, 1:] == rows[:, None], found[:, :1], found[:, 1:])
         return True
 
-    return nearest if all(run.map(query, range(0, len(points), batch))) else None
+    with blas_threads(1) if by_products else contextlib.nullcontext():
+        return nearest if all(run.map(query, range(0, len(points), batch))) else None
+
+
+def _tree_search(space: Space, count: int) -> tuple[_Search, int]:
+    """Return a search by k-d tree, and how many points to give it at once."""
+    points = space.points
+    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+    batch = _QUERIES_AT_ONCE * 8 // max(points.shape[1] ** 2, 8)  # Many axes make a slow tree.
+
+    def search(rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        return tree.query(points[rows], range(1, count + 1), p=space.minkowski_power)[1]
+
+    return search, max(batch, _FEWEST_QUERIES_AT_ONCE)
+
+
+def _product_search(space: Space, count: int) -> tuple[_Search, int]:
+    """Return a search that compares all pairs by a matrix product, and its batch size."""
+    points = space.points - space.points.mean(axis=0)
+    half_squares = np.einsum("ij,ij->i", points, points) / 2
+
+    def search(rows: NDArray[np.int64]) -> NDArray[np.int64]:
+        # This is half the squared distance, less a term that is the same along each row.
+        remoteness = half_squares - points[rows] @ points.T
+        found = np.argpartition(remoteness, count - 1, axis=1)[:, :count]
+        return np.take_along_axis(found, np.take_along_axis(remoteness, found, 1).argsort(), 1)
+
+    products = len(points) * (points.shape[1] + 100)  # Selecting costs as much as 100 axes.
+    return search, max(_PRODUCTS_AT_ONCE // products, _FEWEST_QUERIES_AT_ONCE)
 
 
 def cheapest_edges(

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -11,6 +12,10 @@ from nnopt.pipeline.result import Progress, Result, Stage, StageKind
 from nnopt.problems.base import Problem, Solution
 from nnopt.runtime.run import Report, Run, StopReason
 from nnopt.tuning.model import Model, as_model
+
+# Naming this many variables would eat into a short time limit, so it waits until it is asked for.
+# Fewer are named at once, so that a result does not keep its problem in memory.
+_FEWEST_LABELLED_LATE = 50_000
 
 # Turns a value that a solver reports into an objective, or None if no feasible solution has it.
 ObjectiveOf = Callable[[float], float | None]
@@ -100,9 +105,9 @@ class Job:
         if self._best is None:
             return None
         solution, checked = self._best
+        label = partial(self.problem.labeled, solution.copy())
         return Result(
             solution=solution,
-            labeled=self.problem.labeled(solution),
             objective=checked.objective,
             feasible=checked.feasible,
             violations=tuple(checked.violations),
@@ -113,6 +118,7 @@ class Job:
             stop_reason=self.run.stop_reason or reason,
             stages=tuple(self._stages),
             trace=tuple(self._trace),
+            _labeled=label() if self.problem.size < _FEWEST_LABELLED_LATE else label,
         )
 
     def _cost(self, objective: float) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any, Literal
 
 from numpy.typing import NDArray
@@ -75,7 +76,6 @@ class Result:
     """
 
     solution: Solution = field(repr=False)
-    labeled: Any = field(repr=False)
     objective: float
     feasible: bool
     violations: tuple[Violation, ...]
@@ -86,6 +86,11 @@ class Result:
     stop_reason: StopReason
     stages: tuple[Stage, ...] = field(repr=False)
     trace: tuple[tuple[str, float, float], ...] = field(repr=False)
+    _labeled: Any = field(repr=False)  # The names, or a `partial` that will make them.
+
+    @cached_property
+    def labeled(self) -> Any:
+        return self._labeled() if isinstance(self._labeled, partial) else self._labeled
 
 
 class Interrupted(KeyboardInterrupt):

@@ -17,7 +17,6 @@ from nnopt.pipeline.methods import Method, find_method
 from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
-from nnopt.runtime import costs
 from nnopt.runtime.jit import compile_clock
 from nnopt.runtime.run import Run, StopReason
 from nnopt.tuning.model import Model
@@ -74,7 +73,6 @@ def solve(
     if callback is not None and not callable(callback):
         raise InputError(f"callback must be a function, not {callback!r}")
     start = None if initial is None else chosen.as_start(problem, problem.as_solution(initial))
-    run.budget.keep_back(costs.LABELLING * problem.size)
     job = Job(problem, run, polish, start, target, callback, model)
     reason: StopReason = "interrupted"
     try:

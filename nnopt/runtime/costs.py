@@ -8,10 +8,10 @@ They choose among plans and size the first pieces of work; the clock corrects th
 PROBE_STEP = 2.5  # One step of the probe in `clock.py`, which ties the unit to a processor.
 ARRAY_STEP = 30_000  # What Python and NumPy add to a step of array operations, whatever its size.
 CHECKING = 1_000_000  # Evaluating a small result and handing it over.
-LABELLING = 120  # A variable, to put the result in the user's names.
 
 # The ring.
 RING_SHOWING = 300  # Showing one city.
+RING_AXIS = 25  # What each axis past the third adds to that.
 RING_GROWING = 4_000  # A city, to find its neighbours at a new size.
 RING_TUNING = 50_000_000  # The least budget in which a tuned schedule repays its choice.
 

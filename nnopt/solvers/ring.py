@@ -13,7 +13,7 @@ from nnopt.runtime.run import Run
 _FIRST_SIZE = 10  # Cities.
 _REGROWTH = 4  # The factor between the sizes of a rough ring.
 _FASTEST_GROWTH = 8.0  # The same factor when time is shortest.
-_CITIES_AT_ONCE = 16_384  # Shown between two looks at the clock.
+_CITIES_AT_ONCE = 16_384  # Shown between two looks at the clock, in the plane.
 _SETTLING_EPOCHS = 3  # About as many as stability takes, for planning.
 _MOST_SETTLING_EPOCHS = 200  # Beside a vast segment, rounding errors can move neurons for ever.
 
@@ -52,9 +52,13 @@ def grow_ring(ring: Ring, run: Run, settings: RingSettings, share: float = 1.0) 
     """
     ring.reseed(run.generator())
     cities = len(ring.sites)
+    extra_axes = max(ring.sites.space.points.shape[1] - 3, 0)
+    showing_cost = costs.RING_SHOWING + costs.RING_AXIS * extra_axes
+    # The last pass, which takes every city in, cannot be cut short, and many axes make it long.
+    run.budget.keep_back(costs.RING_AXIS * extra_axes * cities)
     budget = run.budget.share(share)
     sizes = list(_sizes(cities, max(settings.growth, _affordable_growth(budget.left / cities))))
-    trainer = _Trainer(ring, run, budget, sum(sizes) + cities)
+    trainer = _Trainer(ring, run, budget, sum(sizes) + cities, showing_cost)
     most_epochs = math.ceil(settings.epochs * budget.effort)
 
     def affordable_epochs(later_sizes: list[int], shown_now: int) -> int:
@@ -115,35 +119,37 @@ def _sizes(cities: int, growth: float) -> Iterator[int]:
 class _Trainer:
     """Grows and trains a ring, reports the progress, and learns what each costs for one city."""
 
-    def __init__(self, ring: Ring, run: Run, budget: Budget, all_progress: float) -> None:
+    def __init__(
+        self, ring: Ring, run: Run, budget: Budget, all_progress: float, showing_cost: float
+    ) -> None:
         self._ring, self._run, self._budget, self._all_progress = ring, run, budget, all_progress
         self.done = 0.0
-        self.showing_cost: float = costs.RING_SHOWING
+        self.showing_cost = showing_cost
+        self._at_once = math.ceil(_CITIES_AT_ONCE * costs.RING_SHOWING / showing_cost)
         self.growing_cost: float = costs.RING_GROWING
 
     def grow(self, size: int) -> None:
         spent = self._budget.spend(self.growing_cost * size, self._ring.grow, size, self._run)[1]
-        self.growing_cost = _corrected(self.growing_cost, spent, size)
+        self.growing_cost = self._corrected(self.growing_cost, spent, size)
 
     def train(self, rate: float, pull: float, progress: float) -> int:
         """Show every city once, and return how many won another segment."""
         changes = 0
-        for first in range(0, self._ring.size, _CITIES_AT_ONCE):
+        for first in range(0, self._ring.size, self._at_once):
             if self._run.should_stop():
                 break
-            count = min(self._ring.size - first, _CITIES_AT_ONCE)
+            count = min(self._ring.size - first, self._at_once)
             some, estimate = slice(first, first + count), self.showing_cost * count
             changed, spent = self._budget.spend(estimate, self._ring.train, rate, pull, some)
             changes += changed
-            self.showing_cost = _corrected(self.showing_cost, spent, count)
+            self.showing_cost = self._corrected(self.showing_cost, spent, count)
             self.done = min(self.done + progress * count / self._ring.size / self._all_progress, 1)
             if count >= 256:  # On a smaller ring a report would cost more than the epoch.
                 self._run.report(done=self.done)
         return changes
 
-
-def _corrected(cost: float, spent: float, cities: int) -> float:
-    """Move a city's cost towards a measurement. One of few cities counts for little, since the
-    cost of the call outweighs theirs."""
-    weight = cities / (cities + _CITIES_AT_ONCE)
-    return (1 - weight) * cost + weight * spent / cities
+    def _corrected(self, cost: float, spent: float, cities: int) -> float:
+        """Move a city's cost towards a measurement. One of few cities counts for little, since the
+        cost of the call outweighs theirs."""
+        weight = cities / (cities + self._at_once)
+        return (1 - weight) * cost + weight * spent / cities

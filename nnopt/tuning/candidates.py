@@ -65,9 +65,14 @@ def candidate_graph(
     unlikeliness = None if found is None else edge_costs(found, model, ranking, run)
     if found is None or unlikeliness is None:
         return None
-    unlikeliness[found.edges.lengths == FORCED] = np.inf
-    best = best_edges(found.edges, unlikeliness, size, count)
-    graph = _empty_graph(circuit.metric, count)
+    return best_graph(found, unlikeliness, count)
+
+
+def best_graph(found: Survey, unlikeliness: NDArray[np.float64], count: int) -> Graph:
+    """Return the `count` likeliest edges of each node, apart from the fixed ones."""
+    movable = np.where(found.edges.lengths == FORCED, np.inf, unlikeliness)
+    best = best_edges(found.edges, movable, found.metric.size, count)
+    graph = _empty_graph(found.metric, count)
     _list_by_length(*found.edges, best, graph.candidates, graph.lengths)
     return graph
 

@@ -101,3 +101,11 @@ def test_sites_follow_the_z_order_curve():
     grid = np.random.default_rng(0).permutation(np.argwhere(np.ones((4, 4))))
     quadrants = Sites(Space(grid * 1.0)).space.points.reshape(4, 4, 2) // 2
     assert (quadrants == quadrants[:, :1]).all()
+
+
+def test_neighbours_in_many_axes_are_exact_far_from_the_origin_and_among_repeats():
+    points = 1e6 + np.random.default_rng(0).random((300, 40))
+    points[:3] = points[3]
+    apart = cdist(points, points) + np.diag(np.full(300, np.inf))
+    nearest = nearest_points(Space(points), 6, Run(threads=2))
+    assert np.take_along_axis(apart, nearest, 1) == pytest.approx(np.sort(apart)[:, :6])

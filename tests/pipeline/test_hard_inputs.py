@@ -1,6 +1,7 @@
 """Inputs on which a search is easily led astray: few allowed edges, and huge numbers."""
 
 import itertools
+import pickle
 
 import networkx as nx
 import numpy as np
@@ -107,3 +108,11 @@ def test_narrowed_coefficients_keep_every_objective(kind):
     for state in states:
         reported = encoding.objective_of(encoding.network.cost(state))
         assert reported == pytest.approx(problem.objective(encoding.decode(state)), abs=0.5)
+
+
+def test_a_large_result_is_labelled_when_asked_and_from_the_solution_as_found():
+    result = nnopt.solve(nnopt.MultiFlop(60_000, 3), seed=0)
+    chosen = np.flatnonzero(result.solution).tolist()
+    result.solution[:] = 0
+    for labeled in (pickle.loads(pickle.dumps(result)).labeled, result.labeled):
+        assert [name for name, on in labeled.items() if on] == chosen
