@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from nnopt.cli.source import Scheduler, Workers, text_option
+from nnopt.cli.source import ProblemOptions, Scheduler, Workers, text_option, with_problem_options
 from nnopt.cli.terminal import Status, printable, table, tell
 from nnopt.errors import InputError, whole_number
 
@@ -17,7 +17,9 @@ _SOURCES_HELP = (
 _Texts = list[str] | None
 
 
+@with_problem_options
 def bench(
+    reading: ProblemOptions,
     sources: Annotated[
         _Texts, Argument(metavar="[SUITE|FILE|NAME]...", help=_SOURCES_HELP, show_default=False)
     ] = None,
@@ -50,7 +52,7 @@ def bench(
     from nnopt.cli import entrants
 
     limits = [_time_limit(text) for text in time_limit or ["none"]]
-    problems = _problems(sources or ["bundled"], _sizes(sizes))
+    problems = _problems(reading.applied_to(sources or ["bundled"]), _sizes(sizes))
     labels = list(problems)
     given: list[tuple[str, Any]] = [
         *((text.rpartition(":")[2], entrants.function_named(text)) for text in solver or []),
@@ -93,7 +95,7 @@ def bench(
     return Status.INFEASIBLE
 
 
-def _problems(sources: list[str], sizes: Any) -> dict[str, Any]:
+def _problems(sources: list[Any], sizes: Any) -> dict[str, Any]:
     """Return the instances by label. Unlike the library, the command stops at a bad file."""
     from nnopt.bench.suites import load_cases
 

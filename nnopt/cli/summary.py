@@ -1,6 +1,5 @@
 """What the commands print about a result."""
 
-import dataclasses
 import itertools
 import math
 from collections.abc import Iterator, Mapping
@@ -16,6 +15,10 @@ from nnopt.problems.vertices import Clique, IndependentSet
 
 _SHOWN_WHOLE = 30  # entries of a solution that is printed in full
 _SHOWN_PART = 8  # entries that are printed of a longer one; the rest is for --output and --json
+_JSON_FIELDS = (
+    *("solution", "labeled", "objective", "feasible", "violations", "gap_percent"),
+    *("method", "seed", "elapsed", "stop_reason", "stages"),
+)
 
 
 def heading(problem: Problem) -> Iterator[str]:
@@ -91,8 +94,7 @@ def excess_percent(result: Result, bound: float) -> float | None:
 def result_fields(problem: Problem, result: Result, bound: float | None) -> dict[str, Any]:
     """The object that --json prints."""
     fields = {"name": problem.name, "size": problem.size, "reading": problem.reading}
-    fields |= {part.name: getattr(result, part.name) for part in dataclasses.fields(result)}
-    del fields["trace"]
+    fields |= {name: getattr(result, name) for name in _JSON_FIELDS}
     if bound is not None:
         return fields | {"lower_bound": bound, "bound_gap_percent": excess_percent(result, bound)}
     return fields

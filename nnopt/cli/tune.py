@@ -21,7 +21,9 @@ _SOURCES_HELP = "Tour problems like those you solve. By default, generated ones.
 _OUTPUT_HELP = "Where to save the model; by default model.json."
 
 
+@options.with_problem_options
 def tune(
+    reading: options.ProblemOptions,
     sources: Annotated[
         list[str] | None, Argument(metavar="[FILE|NAME]...", help=_SOURCES_HELP, show_default=False)
     ] = None,
@@ -39,7 +41,7 @@ def tune(
 
     _check_output(output)
     tuning = train(
-        sources or None,
+        reading.applied_to(sources or []) or None,
         parts=part or None,
         model=model,
         effort=effort,

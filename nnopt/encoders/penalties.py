@@ -5,10 +5,11 @@ walls slow every search, and cost the fields their precision.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nnopt.networks.position import PositionWeights
-from nnopt.networks.weights import Floats
 from nnopt.problems.constrained import Limits
+
+Floats = NDArray[np.float64]
 
 # Between two vertices that may not share a set. It is just above their bias of 1, so that the
 # stable states are the maximal sets.
@@ -41,13 +42,13 @@ def group_strengths(limits: Limits, flips: Floats) -> Floats:
     return strength
 
 
-def permutation_strength(weights: PositionWeights, linear: Floats) -> float:
+def permutation_strength(items: Floats, places: Floats, linear: Floats) -> float:
     """Return the least strength of the 1-flops at which the stable states are the permutations.
 
     An item without a place pays the strength twice, for its row and for an empty column. That must
     outweigh its cost at any place, which the rearrangement inequality bounds.
     """
-    sides = (weights.items, weights.places), (weights.items.T, weights.places.T)
+    sides = (items, places), (items.T, places.T)
     costliest = sum(np.sort(a).max(axis=0) @ np.sort(b).max(axis=0) for a, b in sides)
     return 0.501 * float(costliest + linear.max()) or 1.0
 

@@ -52,7 +52,7 @@ def encode_permutation(
     offset += side * linear.min()
     linear -= linear.min()
 
-    strength = penalty * permutation_strength(weights, linear)
+    strength = penalty * permutation_strength(weights.items, weights.places, linear)
     members = permutation_members(side)
     tie_break = _TIE_BREAK * strength
     return HopfieldEncoding(

@@ -139,7 +139,7 @@ def test_published_values_are_reached(data, name):
 def test_a_bisection_is_recovered_exactly_from_its_penalty():
     graph = nx.to_numpy_array(nx.random_geometric_graph(200, 0.13, seed=0))
     cut = np.diag(graph.sum(axis=1)) - graph
-    net = encode(QUBO(cut + np.ones((200, 200)) - 200 * np.eye(200))).network
+    net = nnopt.encode(QUBO(cut + np.ones((200, 200)) - 200 * np.eye(200))).network
     unfolded = unfold_penalties(net, net.weights.norms())
     assert (unfolded.groups.lower, unfolded.groups.strength) == (100, 1)
     assert (unfolded.weights.dense() == 2 * graph).all()
