@@ -22,7 +22,7 @@ from nnopt.runtime import costs
 from nnopt.runtime.run import Run
 
 _MOST_PAIRS = 4_000_000  # A neuron takes about 200 bytes.
-_FEWEST_A_NODE = 4  # Candidates that each node keeps, however many nodes there are.
+_FEWEST_PER_NODE = 4  # Candidates that each node keeps, however many nodes there are.
 _NEAREST_IN_A_MATRIX = 5
 
 
@@ -80,7 +80,7 @@ def neuron_pairs(circuit: Circuit, candidates: NDArray[np.uint32], run: Run) -> 
     size = circuit.metric.size
     if size <= candidates.shape[1] + 1:
         return np.column_stack(np.triu_indices(size, 1))
-    pairs = [neighbour_pairs(candidates[:, : max(_MOST_PAIRS // size, _FEWEST_A_NODE)])]
+    pairs = [neighbour_pairs(candidates[:, : max(_MOST_PAIRS // size, _FEWEST_PER_NODE)])]
     if run.budget.left > costs.SPARE_EDGES * size:
         pairs += _spare_pairs(circuit, run)
     return np.concatenate(pairs, dtype=np.uint32, casting="unsafe")

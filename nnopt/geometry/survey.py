@@ -20,7 +20,7 @@ _NEAREST_IN_POOL = 8  # Edges of each node.
 # A scan looks at all pairs of nodes, for edges that the penalties have made cheap.
 _MOST_SCANS = 6
 _SHARE_FOR_SCANS = 0.3  # Of the time that is left.
-_NODES_A_STEP = 40  # A scan costs as much as one step of the ascent for every this many nodes.
+_NODES_PER_STEP = 40  # A scan costs as much as one step of the ascent for every this many nodes.
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,9 @@ def survey(
         pairs.append(np.column_stack([np.arange(size), np.full(size, metric.hub)]))
     spacing = _spacing(metric, nearest)
     shares = np.geomspace(_FIRST_SHARE, last_share, steps)
-    scans = int(sites is None or size < _NODES_A_STEP * steps / 2)
+    scans = int(sites is None or size < _NODES_PER_STEP * steps / 2)
     if metric.tag == SPLIT_MATRIX:  # Until their penalties rise, a few cities draw all arrivals.
-        scans = min(max(_NODES_A_STEP * 2 * steps // size, 1), _MOST_SCANS)
+        scans = min(max(_NODES_PER_STEP * 2 * steps // size, 1), _MOST_SCANS)
     for part, some in enumerate(np.array_split(shares, 1 + int(min(scans, affordable_scans)))):
         if (
             part

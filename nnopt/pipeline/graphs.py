@@ -67,7 +67,7 @@ def find_set(
     if isinstance(net.weights, ComplementWeights):
         budget = run.budget.share(share, usual=share * costs.usual_clique(net.weights.graph.nnz))
         return cool_complement(net, run, budget, start)
-    if run.budget.left < costs.ANNEALING_A_VERTEX * net.size:
+    if run.budget.left < costs.ANNEALING_PER_VERTEX * net.size:
         return relax(net, run, HopfieldTank(), start)
     return anneal(net, run, HopfieldAnnealing(), start)
 

@@ -45,7 +45,8 @@ class Method:
     Attributes:
         settings: a frozen dataclass with defaults. `method=` also accepts its instances.
         encode: takes the problem and the settings, and returns what `nnopt.encode` does.
-        solve: takes the job and the settings, runs the stages, and returns why it ended.
+        solve: takes the job and the settings, runs the stages, and returns why it ended. If the
+            run was stopped, as by its time limit, the result gives that reason instead.
         as_start: takes the problem and the user's `initial`. Returns that as the method needs it,
             or refuses it.
         as_searched: takes the problem, and returns one with the same best solutions to search.

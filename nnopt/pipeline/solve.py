@@ -46,7 +46,8 @@ def solve(
         method: a method's name, or its settings object.
         polish: whether classical improvement follows the network. By default only in `auto`.
         time_limit: seconds, set-up included. Without one, the run does a fixed amount of work.
-        effort: scales that amount.
+        effort: scales that amount. Under a time limit, it scales only the most steps that a ring or
+            continuous neurons take.
         target: stop at an objective at least this good.
         seed: with the same seed and threads, a run without a time limit repeats exactly.
         threads: by default, every core that the process may use.

@@ -22,7 +22,7 @@ from nnopt.solvers.ring import RingSettings
 from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking
 from nnopt.tuning.tunables import tuned_ring
 
-# The share of the time that each network gets if a polish follows it.
+# Under a time limit, the most that each network gets of the time left, if a polish follows it.
 _RING_SHARE = 0.15
 _ROUGH_RING_SHARE = 0.05
 _EDGE_NET_SHARE = 0.3
@@ -31,7 +31,7 @@ _POSITION_NET_SHARE = 0.4
 _QUICK_RING = RingSettings(epochs=5, growth=2)
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Only a fallback, where the edge net will follow.
 _QUICK_EDGE_NET = HopfieldEdges(sweeps=1000)
-_FEWEST_FOR_EDGE_NET = 1000  # Cities.
+_FEWEST_FOR_EDGE_NET = 1000  # Cities. From there on, the budget and the threads decide.
 _MOST_CANDIDATES = 20
 
 
@@ -60,7 +60,8 @@ class AutoTour:
 def solve_auto(job: Job, settings: AutoTour) -> StopReason:
     """A quick ring, learned candidate edges, the edge net where it pays, and the polish.
 
-    Each stage goes on from the best tour so far, and skips itself where it has nothing to do.
+    The job keeps the best tour of any stage, and the polish starts from that. A stage skips itself
+    where it has nothing to do.
     """
     if job.polish is False:
         schedule, share = RingSettings(), 1.0
@@ -129,7 +130,8 @@ def _edge_net_pays(job: Job) -> bool:
     """Return whether the polish should start from the edge net's tour and not from the ring's.
 
     Kicks seldom mend a ring's wrong long edges, which the edge net gets right. Crossover does mend
-    them, so the net pays if there is time for it but not for crossover.
+    them, so the net pays if there is time for it but not for crossover to converge. `auto` asks
+    again after the ring, when it knows better how busy the machine is.
     """
     problem, run = stages.tour_problem(job), job.run
     if problem.points is None or problem.size < _FEWEST_FOR_EDGE_NET:

@@ -23,7 +23,7 @@ from nnopt.runtime.run import Run, StopReason
 
 _MOST_COMPARED = 48  # Clashing vertices in one step, so that steps stay cheap on a large graph.
 _RANDOM_TENURE = 10  # Steps, at most, that chance adds to the time for which a move is tabu.
-_TENURE_A_CLASH = 0.6  # Steps that each compared vertex adds to it.
+_TENURE_PER_CLASH = 0.6  # Steps that each compared vertex adds to it.
 _SHORTEST_PHASE = 4_000_000  # Work units: a few milliseconds.
 _LONGEST_PHASE = 2**31  # Work units. Steps and weights then fit 32 bits.
 _PHASE_A_SETUP = 20  # A phase lasts this many times its set-up, which is then a small share.
@@ -217,7 +217,7 @@ def _take_steps(graph: Rows, search: _Search, work: int, weighted: bool) -> int:
         vertex, new = _best_move(search, np.int32(step))
         old, compared = colour[vertex], min(counts[_CLASHING], _MOST_COMPARED)
         stuck = clashes[vertex, new] >= clashes[vertex, old]
-        tenure = random_below(search.random, _RANDOM_TENURE) + int(_TENURE_A_CLASH * compared)
+        tenure = random_below(search.random, _RANDOM_TENURE) + int(_TENURE_PER_CLASH * compared)
         search.tabu_until[vertex, old] = step + 1 + tenure
         _recolour(graph, search, vertex, new)
         if weighted and stuck and counts[_CLASHING]:

@@ -28,7 +28,7 @@ _SAFE_SHARE = 0.05  # With shorter steps, each round starts from the best penalt
 _NODE_STEPS = 15_000_000  # Steps times nodes, within the next two bounds on the steps.
 _FEWEST_STEPS = 300
 _MOST_STEPS = 1500
-_STEPS_A_ROUND = 100  # Each round ends with a proof on the complete graph.
+_STEPS_PER_ROUND = 100  # Each round ends with a proof on the complete graph.
 _PAIRS_IN_ALL_ROUNDS = 4e8  # This limits the rounds where each proof must try all pairs.
 _FLOAT_ERROR = 2.0**-48  # Relative to the terms' sizes. A single addition is good to 2^-53.
 
@@ -70,7 +70,7 @@ def held_karp(
         return best.bound
     all_pairs = len(balls.members) == 1
     steps = min(max(_NODE_STEPS // size, _FEWEST_STEPS), _MOST_STEPS)
-    rounds = min(steps / _STEPS_A_ROUND, run.budget.left / (6 * proof_cost + costs.CHECKING))
+    rounds = min(steps / _STEPS_PER_ROUND, run.budget.left / (6 * proof_cost + costs.CHECKING))
     if all_pairs:
         rounds = min(rounds, max(_PAIRS_IN_ALL_ROUNDS / size**2, 4))
     step_cost = costs.ASCENT_STEP * size

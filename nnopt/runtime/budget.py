@@ -1,8 +1,9 @@
 """The one owner of time and work.
 
 Solvers plan in the work units of `costs.py`, never in seconds. Under a time limit a budget is the
-time to a deadline, converted by the speed measured in this run. Without one it is a fixed amount
-of work, charged at its estimated cost, so that the clock decides nothing and a seed repeats.
+time to a deadline, converted by the speed measured in this run. Without one, the run's own budget is
+endless, and each stage bounds its part by a fixed amount of work. That is charged at its estimated
+cost, so that the clock decides nothing and a seed repeats.
 """
 
 import copy
@@ -92,7 +93,7 @@ class Budget:
 
     @property
     def total(self) -> float:
-        """The work that this budget began with. A run without a time limit has no end to it."""
+        """All the work of this budget. For a whole run it follows the speed as measured so far."""
         return min(self._allowed, self._work_in(self._deadline - self._began))
 
     @property

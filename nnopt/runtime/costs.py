@@ -93,7 +93,7 @@ def softassign_step(items: int, products: int) -> float:
 
 
 # Search on graphs. Its kernels count their own work.
-ANNEALING_A_VERTEX = 15_000  # With less, continuous neurons find larger independent sets.
+ANNEALING_PER_VERTEX = 15_000  # With less, continuous neurons find larger independent sets.
 COLOUR_NEURON = 10  # To encode one neuron of a colour net, and to set up its field.
 
 

@@ -102,12 +102,12 @@ def regrow_ring(ring: Ring) -> None:
     ring.train()
 
 
-def _affordable_growth(work_a_city: float) -> float:
+def _affordable_growth(work_per_city: float) -> float:
     """Return the least growth at which neighbour lists take at most a third of the work.
 
     Each size needs its own lists, and with growth g the sizes add up to g / (g - 1) full ones.
     """
-    full_sizes = work_a_city / (3 * costs.RING_GROWING)
+    full_sizes = work_per_city / (3 * costs.RING_GROWING)
     return min(1 + 1 / max(full_sizes - 1, 1e-9), _FASTEST_GROWTH)
 
 

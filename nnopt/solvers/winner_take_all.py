@@ -36,12 +36,13 @@ from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.complement import ComplementReplica
 
-_HOT = 0.35  # Mean weights. A thermal phase starts where clashes spread as fast as they heal.
-_COLD = 0.2  # Mean weights. It ends where they hardly spread.
-_FROZEN = 0.05  # Mean weights. Here noise only breaks ties.
+# Temperatures, in units of the mean weight, which is built into the table of noise.
+_HOT = 0.35  # A thermal phase starts where clashes spread as fast as they heal.
+_COLD = 0.2  # It ends where they hardly spread.
+_FROZEN = 0.05  # Here noise only breaks ties.
 _TEMPERATURES = 16  # A thermal phase cools in at least this many steps.
 _SHORTEST_PHASE = 2_000_000  # Work units: a few milliseconds.
-_PHASE_A_SETUP = 60  # A phase lasts this many times its set-up, since large graphs learn slowly.
+_PHASE_WORK_PER_SETUP = 60  # Large graphs learn slowly, so a phase's length grows with its set-up.
 _THERMAL_RATIO = 2  # A thermal phase is this many times as long as a learning one.
 _CLIQUE_RATIO = 16  # The work of colouring for each unit spent on a clique, which bounds it.
 _CLIQUE_INHIBITION = 1.125  # Just above that net's bias of 1, so that it finds cliques.
@@ -161,10 +162,12 @@ class ColourReplica:
         )
         _switch_on_winners(self._phase, self._order)
         setup = 2 * (len(self._graph.columns) + self._phase.fields.size)
-        if self._phases:  # After a success, the kind of phase that had it goes first.
+        if self._phases:  # The kinds alternate, but the one that had a success goes first again.
             self._learning = not self._learning
         growth = 2 ** (self._phases // 2) * (1 if self._learning else _THERMAL_RATIO)
-        self._phase_work = self._work_left = growth * (_SHORTEST_PHASE + _PHASE_A_SETUP * setup)
+        self._phase_work = self._work_left = growth * (
+            _SHORTEST_PHASE + _PHASE_WORK_PER_SETUP * setup
+        )
         self._phases += 1
         return setup
 
@@ -212,6 +215,7 @@ def _switch_on_winners(phase: _Phase, order: Vertices) -> None:
     """Add the winners' inhibition to the fields, let each group without a winner choose one in
     this order, and queue the clashes."""
     graph, winners = phase.graph, phase.winners
+    # The first pass takes the groups that have a winner, and the second those that must choose one.
     for choosing in (False, True):
         for place in range(len(winners)):
             vertex = order[place] if choosing else place

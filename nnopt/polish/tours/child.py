@@ -31,7 +31,7 @@ CITY, SLOT, OLD, NEW = range(4)
 
 
 class Parent(NamedTuple):
-    """Tour A."""
+    """Tour A. `links` become the child's, while the other two always keep A's own order."""
 
     links: Links  # changed for each child, and changed back
     cities: NDArray[np.uint32]  # by position
@@ -82,7 +82,9 @@ def make_child(
         subtours.cuts[index] = first if wrapped(first + 1, size) == second else second
     if gain < -max_loss:
         return 0.0, rows
-    for later_joins in range(find_subtours(subtours, parent.cities, cycle) - 2, -1, -1):
+    # Each join but the last may leave the child up to `max_loss` longer than its parent.
+    joins = find_subtours(subtours, parent.cities, cycle) - 1
+    for later_joins in range(joins - 1, -1, -1):
         smallest = smallest_subtour(subtours, segments)
         limit = gain + max_loss if later_joins else gain
         cost, a, b, c, d = _cheapest_join(graph, fixed, parent, subtours, segments, smallest, limit)
@@ -123,7 +125,8 @@ def _cheapest_join(
     links, cities, positions = parent
     size = len(cities)
     best = _Exchange(limit, -1, 0, 0, 0)
-    # All candidates of a cluster may lie inside it, so first try a removed edge that leads out.
+    # All candidates of the subtour's cities may lie inside it. So first try to put back one of A's
+    # edges that the cycle has cut, and that leads out.
     position = mark(subtours, size, segments, subtour)
     a, c = signed(cities[position]), signed(cities[wrapped(position + 1, size)])
     best = _better_exchange(graph, fixed, links, a, c, distance(graph.metric, a, c), best)
@@ -148,7 +151,8 @@ def _better_exchange(
     """Return the cheapest of `best` and the exchanges that add a-c, which has this `length`."""
     for b in links[np.uint64(a)]:
         first_half = length - distance(graph.metric, a, signed(b))
-        # If only the second half could make the exchange cheap, it is usually found from b.
+        # An exchange that beats the best has a half that costs under half of the best. If that is
+        # the other half, the search finds it from b, provided that d is one of b's candidates.
         if 2 * first_half >= best.cost:
             continue
         for d in links[np.uint64(c)]:

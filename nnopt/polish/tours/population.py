@@ -26,7 +26,7 @@ Starts = Callable[[np.random.Generator], Iterator[Order]]
 _CHILDREN = 30  # Of each pair.
 _START_DEPTH = 6  # The most 3-opt steps in a move of a new member's descent.
 _ABANDON_CHILD_ABOVE = 0.3  # Mean edge lengths over its parent.
-_FEWEST_CITIES_A_THREAD = 400  # With fewer, threads would mostly wait for the interpreter.
+_FEWEST_CITIES_PER_THREAD = 400  # With fewer, threads would mostly wait for the interpreter.
 _MOST_THREADS = 16
 _CITIES_AT_ONCE = 100_000  # The parents' cities, between two looks at the clock.
 
@@ -49,7 +49,7 @@ class Population:
         self._alive = np.empty(0, np.int64)
         self._counts = np.zeros(HASH_SLOTS * cities, np.int16)
         self._fixed_links = partners_of(fixed, cities, missing=cities).astype(np.uint32)
-        self._threads = min(run.threads, cities // _FEWEST_CITIES_A_THREAD + 1, _MOST_THREADS)
+        self._threads = min(run.threads, cities // _FEWEST_CITIES_PER_THREAD + 1, _MOST_THREADS)
         self._generators = self._generator.spawn(self._threads)
         self._supplies = [starts(each) for each in self._generators]
         self._memories = [

@@ -24,7 +24,7 @@ _KICK_DEPTH = 25
 
 # A kick's reach is how many cities apart its edges may be. Short kicks pay first, so the reach
 # starts small, and the smaller the fewer kicks each city will get.
-_REACH_AT_ONE_KICK_A_CITY = 200
+_REACH_AT_ONE_KICK_PER_CITY = 200
 _LEAST_FIRST_REACH = 10
 _MOST_FIRST_REACH = 300
 _REACH_GROWTH = 1.3  # From one sweep of kicks to the next.
@@ -81,8 +81,8 @@ def polish_tour(
         return record.best
 
     sweeper = new_sweeper()
-    kicks_a_city = budget.left / (costs.KICK * cities)
-    reach = _REACH_AT_ONE_KICK_A_CITY * kicks_a_city**2
+    kicks_per_city = budget.left / (costs.KICK * cities)
+    reach = _REACH_AT_ONE_KICK_PER_CITY * kicks_per_city**2
     reach, sweeps = min(max(reach, _LEAST_FIRST_REACH), _MOST_FIRST_REACH), 0
     while budget.left > 0:
         sweeps += 1

@@ -32,7 +32,7 @@ from nnopt.solvers.annealing.unfold import unfold_penalties
 from nnopt.solvers.discrete import GRACE_SECONDS
 
 # Sweeps in a run without a time limit, before `effort`.
-_SWEEPS_A_NEURON = 20
+_SWEEPS_PER_NEURON = 20
 _SMALL_NET_SWEEPS = 2000
 _MOST_SWEEPS = 20_000
 _FEWEST_SWEEPS = 200  # Even a huge net gets this many.
@@ -68,7 +68,7 @@ def anneal(
     merger = Merger(part, run, wind_up)
     most = _MOST_SWEEPS
     if best.feasible:
-        most = np.clip(_SWEEPS_A_NEURON * part.size, _SMALL_NET_SWEEPS, _MOST_SWEEPS)
+        most = np.clip(_SWEEPS_PER_NEURON * part.size, _SMALL_NET_SWEEPS, _MOST_SWEEPS)
     expected = run.budget.share(
         usual=min(costs.USUAL_HOPFIELD, most * LaneLayout.vector_cost(part))
     )

@@ -25,7 +25,7 @@ _SWEEPS_BETWEEN_SELECTIONS = 40  # At least, so that the copies can drift apart 
 _ABOVE_FREEZING = 1.2
 _BELOW_FREEZING = 0.7
 _HURRIED_SHARE = 0.05  # Of a round, at each end, for the temperatures outside that range.
-_PENALTY_GROWTH_A_ROUND = 50  # The most that a penalty can rise in a round, in e-foldings.
+_PENALTY_GROWTH_PER_ROUND = 50  # The most that a penalty can rise in a round, in e-foldings.
 _LEAST_PENALTY_GROWTH = 0.15  # The same in a sweep, at least.
 _MOST_PENALTY_GROWTH = 0.5  # And at most.
 _FIRST_LENIENCY = 0.5  # How often a group may be violated at first, for each time that it holds.
@@ -171,7 +171,9 @@ class StiffCooling:
             level = np.interp(share, (0, _HURRIED_SHARE, 1 - _HURRIED_SHARE, 1), schedule)
             done += count
             rate = np.clip(
-                _PENALTY_GROWTH_A_ROUND * share / done, _LEAST_PENALTY_GROWTH, _MOST_PENALTY_GROWTH
+                _PENALTY_GROWTH_PER_ROUND * share / done,
+                _LEAST_PENALTY_GROWTH,
+                _MOST_PENALTY_GROWTH,
             )
             # At first each group may often be violated. Later, all must often hold at once.
             leniency = _FIRST_LENIENCY * self._groups**-share if share < 1 - _HURRIED_SHARE else 0.0

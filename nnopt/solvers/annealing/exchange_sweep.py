@@ -20,10 +20,12 @@ from nnopt.runtime.rng import RandomState
 from nnopt.solvers.annealing.noise import next_seed, noise_offset
 
 WIDTH = 8  # replicas in a vector of float64
-_LANES = blank(np.float64, WIDTH)
+_LANES = blank(np.float64, WIDTH)  # Tells `load` and `fill` the width. Its values do not matter.
 _EXCHANGES_TRIED = 4  # by each active neuron in each sweep
 _RESET_PENALTY_ABOVE = 30  # times a group's safe strength
-_MIN_PENALTY = 1e-9  # times the strength at which a violation costs the temperature
+# Below this share of the strength at which a violation costs the temperature, a strength grows even
+# if its group holds.
+_MIN_PENALTY = 1e-9
 
 
 class GroupedNet(NamedTuple):
@@ -68,22 +70,22 @@ def _penalty_rise(
 
     The two neurons' sorted lists of groups are merged, so that a group with both is counted once.
     """
-    starts, groups, weights = net.groups_of
-    rise = fill(change, 0)
+    starts, groups, coefficients = net.groups_of
+    rise = fill(_LANES, 0)
     one, other = np.int64(starts[first]), np.int64(starts[second])
     while one < starts[first + 1] or other < starts[second + 1]:
         group_of_one = groups[one] if one < starts[first + 1] else len(net.lower)
         group_of_other = groups[other] if other < starts[second + 1] else len(net.lower)
         group, step = min(group_of_one, group_of_other), 0.0
         if group_of_one == group:
-            step += weights[one]
+            step += coefficients[one]
             one += 1
         if group_of_other == group:
-            step -= weights[other]
+            step -= coefficients[other]
             other += 1
-        sums = load(lanes.sums, group, change) + load(lanes.shift, group, change)
+        sums = load(lanes.sums, group, _LANES) + load(lanes.shift, group, _LANES)
         before, after = _violation(net, group, sums), _violation(net, group, sums + change * step)
-        rise += load(lanes.strength, group, change) * (after - before) * (after + before)
+        rise += load(lanes.strength, group, _LANES) * (after - before) * (after + before)
     return rise
 
 
@@ -92,14 +94,14 @@ def _add_row(totals: Floats, rows: Rows, row: int, change: Vector) -> None:
     """Add `change` times one row of a sparse matrix to `totals`."""
     for entry in range(rows.starts[row], rows.starts[row + 1]):
         column = rows.columns[entry]
-        store(totals, column, load(totals, column, change) + change * rows.values[entry])
+        store(totals, column, load(totals, column, _LANES) + change * rows.values[entry])
 
 
 @inline
 def _apply(net: GroupedNet, lanes: LaneState, neuron: int, change: Vector) -> None:
     """Add `change` to a neuron's state, and update the cost, the fields and the groups' sums."""
-    store(lanes.states, neuron, load(lanes.states, neuron, change) + change)
-    store(lanes.cost, 0, load(lanes.cost, 0, change) - change * load(lanes.fields, neuron, change))
+    store(lanes.states, neuron, load(lanes.states, neuron, _LANES) + change)
+    store(lanes.cost, 0, load(lanes.cost, 0, _LANES) - change * load(lanes.fields, neuron, _LANES))
     _add_row(lanes.fields, net.weights, neuron, change)
     _add_row(lanes.sums, net.groups_of, neuron, change)
 
@@ -116,7 +118,8 @@ def _partner(net: GroupedNet, neuron: int, seed: np.uint64) -> tuple[int, float]
     """Return a neuron to exchange with, and the weight between the two.
 
     It is a random member of one of the neuron's groups or, if it is in none, a random neighbour. A
-    neuron with neither gets itself.
+    neuron with neither gets itself. Bits 12 to 31 of `seed` pick the group, and the next 20 the
+    partner; the rest are left for the noise.
     """
     starts, columns, values = net.weights
     if net.groups_of.starts[neuron] < net.groups_of.starts[neuron + 1]:
@@ -148,11 +151,13 @@ def _adapt_penalties(
 ) -> None:
     """Update each group's multiplier, and raise its strength if it is violated, else lower it.
 
-    If a group is still violated at `_RESET_PENALTY_ABOVE` times its safe strength, the replica is
-    trapped. The penalty is then reset to about the temperature, so that the replica can escape.
+    A strength rises by the share `rate`, and falls by `rate * leniency`. If it passes
+    `_RESET_PENALTY_ABOVE` times its safe value, or times the temperature in a hot net, the replica
+    is trapped. The penalty is then reset to about the temperature, so that the replica can escape.
     """
     for group in range(len(net.lower)):
         sums, shift = load(lanes.sums, group, _LANES), load(lanes.shift, group, _LANES)
+        # A damped step of the method of multipliers, whose full step is shift = violation.
         shift += (_violation(net, group, sums + shift) - shift) * rate
         before = load(lanes.strength, group, _LANES)
         thermal = temperature * net.unit_strength[group]  # A violation then costs the temperature.
@@ -160,6 +165,7 @@ def _adapt_penalties(
         after = where(before < _MIN_PENALTY * thermal, before * (1 + rate), before * factor)
         stuck = after > _RESET_PENALTY_ABOVE * max(net.safe_strength[group], temperature, thermal)
         store(lanes.strength, group, where(stuck, thermal, after))
+        # The shift is rescaled so that the multiplier, 2 * strength * shift, stays the same.
         store(lanes.shift, group, where(stuck, 0.0, shift * before / after))
 
 
@@ -173,7 +179,7 @@ def _keep_best(net: GroupedNet, lanes: LaneState) -> None:
     if any_lane(better):
         store(lanes.best_cost, 0, where(better, cost, best))
         for neuron in range(len(lanes.states)):
-            now, kept = load(lanes.states, neuron, cost), load(lanes.best_states, neuron, cost)
+            now, kept = load(lanes.states, neuron, _LANES), load(lanes.best_states, neuron, _LANES)
             store(lanes.best_states, neuron, where(better, now, kept))
 
 
@@ -190,10 +196,11 @@ def sweep_lanes(
 ) -> None:
     """Run `count` sweeps. Each neuron tries a flip and, if it is on in any lane, some exchanges."""
     seed, size = random[0], len(lanes.states)
+    no_neuron = size  # The empty last row of `groups_of`.
     for _ in range(count):
         for neuron in range(size):
             change = fill(_LANES, 1) - load(lanes.states, neuron, _LANES) * 2.0
-            rise = _penalty_rise(net, lanes, neuron, size, change)
+            rise = _penalty_rise(net, lanes, neuron, no_neuron, change)
             rise -= change * load(lanes.fields, neuron, _LANES)
             seed = next_seed(seed)
             accepted = rise < load(noise, noise_offset(seed), _LANES) * temperature
@@ -210,6 +217,7 @@ def sweep_lanes(
                 change = load(lanes.states, partner, _LANES) - load(lanes.states, neuron, _LANES)
                 field_gap = load(lanes.fields, partner, _LANES) - load(lanes.fields, neuron, _LANES)
                 rise = _penalty_rise(net, lanes, neuron, partner, change)
+                # Each field assumes that the other neuron stays, which adding `weight` corrects.
                 rise = rise + change * field_gap + weight
                 threshold = load(noise, noise_offset(seed), _LANES) * temperature
                 accepted = (rise < threshold) & (change * change > 0.5)

@@ -1,10 +1,13 @@
 """Graded neurons on a graph's edges, which settle on one cycle through all its nodes.
 
-A neuron's activation is its potential, cut off at 0 and 1. The potential integrates the neuron's
-field, which is its bias plus a multiplier from each of its groups. Each multiplier in turn
-integrates the amount by which its group misses its limit. This is the method of multipliers, and
-by itself it heads for the best fractional tour. A self-coupling, which grows over the run, drives
-the undecided neurons to 0 or 1.
+A neuron's activation x is its potential u, cut off at 0 and 1. Its field is its bias plus a
+multiplier from each of its groups. Each sweep takes a projected gradient step,
+
+    u = x + self_coupling * (x - 1/2) + rate * field,
+
+and moves each multiplier by the amount by which its group misses its limit. This is the method of
+multipliers, and by itself it heads for the best fractional tour. The self-coupling grows over the
+run, and drives the undecided neurons to 0 or 1. The field is not stored: it is part of u.
 """
 
 import math
@@ -126,7 +129,8 @@ def _at_rest(net: HopfieldNet, cuts: Cuts, generator: np.random.Generator) -> _N
 
     Each node's multiplier starts at half the length of its second shortest edge, so that about two
     edges are on. A neuron's rate follows the scale of length around it, so that dense and sparse
-    parts of the map settle together.
+    parts of the map settle together. These first multipliers go straight into the potentials, and
+    the table holds only their later changes.
     """
     bias, free = net.bias, np.ones(net.size, bool)
     free[list(net.clamped)] = False
@@ -156,7 +160,7 @@ def _integrate(neurons: _Neurons, self_coupling: float) -> None:
     potentials, feedback, _, totals = neurons
     for neuron in range(len(potentials)):
         activation = _activation(potentials[neuron])
-        drive = potentials[neuron] - feedback[neuron]
+        drive = potentials[neuron] - feedback[neuron]  # The rate times the field.
         feedback[neuron] = activation + self_coupling * (activation - 0.5)
         potentials[neuron] = feedback[neuron] + drive
         totals[neuron] += activation
@@ -178,12 +182,14 @@ def _adapt(neurons: _Neurons, table: GroupTable, nodes: int) -> None:
         slack = group >= nodes and miss < 0 and table.multipliers[group] == 0
         if slack or abs(miss) < _NEGLIGIBLE_MISS:
             continue
-        response = fastest = 0.0
+        # The slope of the group's sum in its multiplier. If all members are saturated, the fastest
+        # one's rate stands in for it.
+        slope = fastest = 0.0
         for entry in entries:
             neuron = table.members[entry]
-            response += rates[neuron] * (abs(potentials[neuron] - 0.5) < _RESPONSIVE)
+            slope += rates[neuron] * (abs(potentials[neuron] - 0.5) < _RESPONSIVE)
             fastest = max(fastest, rates[neuron])
-        step = _DAMPING * miss / max(response, fastest) if fastest else 0.0
+        step = _DAMPING * miss / max(slope, fastest) if fastest else 0.0
         if group >= nodes:
             step = max(step, -table.multipliers[group])
         table.multipliers[group] += step
