@@ -27,7 +27,7 @@ def encode_model(model: ConstraintModel, weights: Weights | None = None) -> Hopf
     Returns:
         An encoding whose neurons are the model's variables, in order.
     """
-    goal = encode_qubo(model.goal, constrained=True)
+    goal = encode_qubo(model.goal, constrained=True, narrow=weights is None)
     net = goal.network if weights is None else HopfieldNet(weights, goal.network.bias)
     rows, lower, upper, tolerance = limits = model.limits()
     if not rows.nnz:

@@ -24,7 +24,7 @@ class Narrowing(NamedTuple):
     """New coefficients, in which each multiple of the unit `given` is that multiple of `used`."""
 
     values: Floats
-    given: float
+    given: float | None  # None if the huge coefficients had no common unit.
     used: float
 
 
@@ -32,14 +32,17 @@ class Narrowing(NamedTuple):
 class _NarrowedEncoding(HopfieldEncoding):
     """The encoding of narrowed coefficients, which still reports the user's own objective."""
 
-    given: float = 1.0
+    given: float | None = None
     used: float = 1.0
     constant: float = 0.0  # The part of the objective that no coefficient gives.
 
     def objective_of(self, cost: float) -> float | None:
         if (value := super().objective_of(cost)) is None:
             return None
-        return value + round((value - self.constant) / self.used) * (self.given - self.used)
+        units = round((value - self.constant) / self.used)
+        if self.given is None:
+            return None if units else value
+        return value + units * (self.given - self.used)
 
 
 def narrowed(
@@ -56,21 +59,35 @@ def narrowed(
     if max(values.max(initial=0), -values.min(initial=0)) < _HUGE:
         return None
     sizes = np.abs(values)
-    huge = sizes >= _HUGE
-    least, small = float(sizes[huge].min()), float(sizes.max(where=~huge, initial=0))
+    where = np.nonzero(sizes >= _HUGE)
+    huge, least = values[where], float(sizes[where].min())
+    sizes[where] = 0
+    small, small_total = float(sizes.max()), float(sizes.sum())
     if not 0 < _GAP * small < least:
         return None
-    if (np.sign(values[huge]) == avoidable_sign).all():
-        values = np.clip(values, -least, least)
-    for parts in range(1, _MOST_PARTS + 1):
-        given = least / parts
-        multiples = np.rint(values / given)
-        rests = values - multiples * given
-        total = np.abs(rests).sum() if weight is None else weight * np.abs(rests).max()
-        used = 2.0 ** math.ceil(math.log2(max(4 * total, _GAP * small)))
-        if used < given:
-            return Narrowing(multiples * used + rests, given, used)
+    for given in (least / parts for parts in range(1, _MOST_PARTS + 1)):
+        multiples = np.rint(huge / given)
+        rests = huge - multiples * given
+        largest_rest = max(np.abs(rests).max(), small)
+        total = small_total + np.abs(rests).sum() if weight is None else weight * largest_rest
+        if (used := _unit_above(total, small)) < given:
+            return Narrowing(_replaced(values, where, multiples * used + rests), given, used)
+    if (np.sign(huge) == avoidable_sign).all() and (
+        used := _unit_above(small_total, small)
+    ) < least:
+        return Narrowing(_replaced(values, where, avoidable_sign * used), None, used)
     return None
+
+
+def _unit_above(total: float, small: float) -> float:
+    """Return a power of two that outweighs any sum of the rests, and so can be told apart."""
+    return 2.0 ** math.ceil(math.log2(max(4 * total, _GAP * small)))
+
+
+def _replaced(values: NDArray[Any], where: Any, new: Any) -> Floats:
+    changed = values.astype(float)
+    changed[where] = new
+    return changed
 
 
 def widened(

@@ -18,13 +18,15 @@ from nnopt.problems.qubo import QUBO
 _STRIP = 64  # Rows that are added at once, so that their transposes stay in the cache.
 
 
-def encode_qubo(problem: QUBO, constrained: bool = False) -> HopfieldEncoding:
+def encode_qubo(problem: QUBO, constrained: bool = False, narrow: bool = True) -> HopfieldEncoding:
     """W = -(Q + Q') off the diagonal, and the diagonal is the bias, since x^2 = x.
 
-    If it is the goal of a `constrained` model, no cost can be assumed to be avoidable.
+    If it is the goal of a `constrained` model, no cost can be assumed to be avoidable. If the
+    caller will add to the energy, it must not `narrow` huge coefficients.
     """
     sense = -1 if problem.maximize else 1
-    narrowing = narrowed(_entries(problem.q), avoidable_sign=0 if constrained else sense)
+    avoidable_sign = 0 if constrained else sense
+    narrowing = narrowed(_entries(problem.q), None, avoidable_sign) if narrow else None
     q = problem.q if narrowing is None else _with_entries(problem.q, narrowing.values)
     net = HopfieldNet(stored_weights(_both_ways(q, -float(sense))), -float(sense) * q.diagonal())
     return widened(HopfieldEncoding(net, problem.offset, sense), narrowing, problem.offset)

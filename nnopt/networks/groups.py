@@ -18,7 +18,8 @@ class Groups:
     Args:
         members: a row for each group and a column for each neuron; an array or a sparse matrix.
         lower, upper: the limits of each sum, which may be infinite.
-        strength: the factor of each penalty, above 0.
+        strength: the factor of each penalty, above 0. The energy and the textbook's dynamics use
+            it. All other dynamics hold a group as a hard constraint, whatever its strength.
         tolerance: a miss up to this size counts as none.
 
     Each of the last four is one number for all groups, or one for each.

@@ -49,7 +49,7 @@ class Job:
         model: Model | str | PathLike[str] | None = None,
     ) -> None:
         self.problem = problem
-        self.searched = problem  # The same problem, in the form that suits the method.
+        self.searched = problem  # A method may put a form here that is easier to search.
         self.run = run
         self.polish = polish
         self.initial = initial
@@ -60,6 +60,7 @@ class Job:
         self._stages: list[Stage] = []
         self._trace: list[tuple[str, float, float]] = []
         self._best: tuple[Solution, Evaluation] | None = None
+        self._latest: Solution | None = None
         self._last_end = 0.0
         run.listener, run.watched = self._hear, callback is not None
         if initial is not None:
@@ -79,9 +80,10 @@ class Job:
             self._open = None
         objective = gap = feasible = None
         if stage.solution is not None:
+            self._latest = stage.solution
             checked = evaluate(self.problem, stage.solution)
             objective, gap, feasible = checked.objective, checked.gap_percent, checked.feasible
-            if self._best is None or self._rank(checked) <= self._rank(self._best[1]):
+            if self._best is None or self._rank(stage.solution, checked) <= self._rank(*self._best):
                 self._best = stage.solution, checked
             if feasible:
                 self._note(name, objective)
@@ -96,12 +98,13 @@ class Job:
 
     @property
     def best(self) -> Solution:
-        """The best feasible solution so far or, while there is none, the latest solution."""
-        assert self._best is not None, "no stage has ended with a solution"
-        return self._best[0]
+        """What a stage goes on from: the best feasible solution, or else the latest one."""
+        best = self._best[0] if self._best is not None and self.feasible else self._latest
+        assert best is not None, "no stage has ended with a solution"
+        return best
 
     def result(self, method: str, reason: StopReason) -> Result | None:
-        """Return `best` with the whole account of the run, or None if there is no solution yet."""
+        """Return the best solution with the account of the run, or None if there is none yet."""
         if self._best is None:
             return None
         solution, checked = self._best
@@ -124,9 +127,11 @@ class Job:
     def _cost(self, objective: float) -> float:
         return -objective if self.problem.maximize else objective
 
-    def _rank(self, checked: Evaluation) -> tuple[bool, float]:
-        # Among infeasible solutions the latest wins, since their objectives are not comparable.
-        return not checked.feasible, self._cost(checked.objective) if checked.feasible else 0.0
+    def _rank(self, solution: Solution, checked: Evaluation) -> tuple[int, float]:
+        """Infeasible solutions rank by their faults alone, since their objectives mean little."""
+        if checked.feasible:
+            return 0, self._cost(checked.objective)
+        return len(checked.violations), 0.0
 
     def _note(self, stage: str, objective: float) -> None:
         """Add a feasible objective to the trace, and stop the run if it meets the target."""

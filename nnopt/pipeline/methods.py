@@ -49,7 +49,6 @@ class Method:
             run was stopped, as by its time limit, the result gives that reason instead.
         as_start: takes the problem and the user's `initial`. Returns that as the method needs it,
             or refuses it.
-        as_searched: takes the problem, and returns one with the same best solutions to search.
     """
 
     name: str
@@ -57,7 +56,6 @@ class Method:
     encode: Callable[[Any, Any], Encoding]
     solve: Callable[[Job, Any], StopReason]
     as_start: Callable[[Any, Solution], Solution] = lambda problem, initial: initial
-    as_searched: Callable[[Any], Problem] = lambda problem: problem
 
 
 def hopfield_method(name: str, encoder: Encoder, dynamics: Dynamics, settings: type) -> Method:
@@ -81,7 +79,7 @@ def _unconstrained_methods(encoder: Encoder) -> list[Method]:
     return [*hopfield_methods(encoder), bifurcation]
 
 
-_for_tours = partial(Method, as_start=tours.as_start, as_searched=tours.as_searched)
+_for_tours = partial(Method, as_start=tours.as_start)
 _for_assignments = partial(Method, as_start=assignments.as_start)
 
 METHODS: dict[type[Problem], list[Method]] = {

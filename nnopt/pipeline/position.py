@@ -65,16 +65,16 @@ def position_net(
 ) -> PositionOutcome:
     """Run the stage `encode`, and then the net's. Continuous neurons get `share` of the time."""
     with job.stage("encode", kind="classical"):
-        encoding = encode_by_position(job.searched, settings)
+        encoding = encode_by_position(job.problem, settings)
     net, run = encoding.network, job.run
     start = None if job.initial is None else encoding.write_in(job.initial)
     name = "hopfield-tank" if isinstance(settings, PositionTank) else "hopfield-discrete"
-    threads = run.threads if job.searched.size >= _FEWEST_FOR_THREADS else 1
+    threads = run.threads if job.problem.size >= _FEWEST_FOR_THREADS else 1
     activations: NDArray[Any]
     with job.stage(name, kind="network") as stage, blas_threads(threads):
         if isinstance(settings, PositionDiscrete):
             activations, reason = settle(net, run, HopfieldDiscrete(), start)
-        elif job.searched.size < 2 or run.should_stop():
+        elif job.problem.size < 2 or run.should_stop():
             activations, reason = net.resting_activity(), "stable"
         else:
             activations = _best_anneal(job, stage, encoding, settings, start, share)
@@ -96,7 +96,7 @@ def _best_anneal(
 
     A feasible end beats an infeasible one, and one that settled beats one that needs repair.
     """
-    problem, run, share = job.searched, job.run, min(share, _MOST_OF_THE_TIME)
+    problem, run, share = job.problem, job.run, min(share, _MOST_OF_THE_TIME)
     best = best_rank = None
     for grid, used in anneals(encoding.network, run, _tank_settings(job, settings), start, share):
         activations = grid.ravel()
@@ -115,6 +115,6 @@ def _tank_settings(job: Job, settings: PositionTank) -> Iterator[PositionTank]:
     """Return settings for one anneal after another, with each None filled in."""
     given = {name: v for name in POSITION.knobs if (v := getattr(settings, name)) is not None}
     values: Iterator[Any] = itertools.repeat(_QAP_DEFAULTS | given)
-    if isinstance(job.searched, TSP) and len(given) < len(POSITION.knobs):
-        values = proposals(POSITION, job.searched, job.model, given)
+    if isinstance(job.problem, TSP) and len(given) < len(POSITION.knobs):
+        values = proposals(POSITION, job.problem, job.model, given)
     return (replace(settings, **chosen) for chosen in values)

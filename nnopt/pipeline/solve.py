@@ -89,10 +89,9 @@ def solve(
 
 
 def _run_method(job: Job, method: Method, settings: Any) -> StopReason:
-    job.searched = method.as_searched(job.problem)
     reason, run = method.solve(job, settings), job.run
     for _ in range(_RETRIES if method.name == "auto" and not run.budget.timed else 0):
-        if run.should_stop() or not job.searched.violations(job.best):
+        if job.feasible or run.should_stop():
             break
         run.budget.effort *= 2
         reason = method.solve(job, settings)
@@ -113,7 +112,7 @@ def encode(problem: Any, method: Any = "auto") -> Encoding:
     """
     problem = as_problem(problem)
     chosen, settings = find_method(problem, method)
-    return chosen.encode(chosen.as_searched(problem), settings)
+    return chosen.encode(problem, settings)
 
 
 @contextlib.contextmanager

@@ -162,7 +162,8 @@ def polish(job: Job, chosen: Candidates | None, sites: Sites | None = None) -> N
     problem, circuit = tour_problem(job), chosen.circuit
     with job.stage("polish", kind="classical", objective_of=circuit.objective_of) as stage:
         starts = partial(_ring_starts, problem, circuit, sites)
-        tour = polish_tour(chosen.graph, circuit.fixed, circuit.nodes_of(job.best), starts, job.run)
+        start, persist = circuit.nodes_of(job.best), problem is job.problem
+        tour = polish_tour(chosen.graph, circuit.fixed, start, starts, job.run, persist)
         stage.solution = canonical(problem, circuit.solution_of(tour))
 
 

@@ -70,6 +70,7 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
     else:
         schedule, share = _QUICK_RING, _RING_SHARE
 
+    job.searched = _forbidding_placeholders(stages.tour_problem(job))
     order, sites, reason = stages.ring(job, schedule, share)
     stages.repair(job, order)
     if job.polish is False:
@@ -80,6 +81,11 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
         outcome = stages.edge_net(job, candidates, _QUICK_EDGE_NET, _EDGE_NET_SHARE)
         stages.repair_edges(job, outcome)
     stages.polish(job, candidates, sites)
+    if job.searched is not job.problem and job.searched.violations(job.best):
+        # The tour still needs a placeholder, so the search must weigh those as the user does.
+        job.searched = job.problem
+        candidates = stages.candidates(job, None, settings.candidates, settings.ranking)
+        stages.polish(job, candidates)
     return "budget"
 
 
@@ -165,11 +171,11 @@ def as_start(problem: TSP, initial: Solution) -> Solution:
     return canonical(problem, initial)
 
 
-def as_searched(problem: TSP) -> TSP:
+def _forbidding_placeholders(problem: TSP) -> TSP:
     """Return the problem with its placeholder, such as 1e9, as a forbidden edge.
 
-    The search takes as few forbidden edges as it can. That is the same problem only if they all
-    have one length, which outweighs any tour without them.
+    Where a tour can avoid them, that has the same best tours, provided that they all have one
+    length, which outweighs any tour without them. Otherwise the problem is returned as it is.
     """
     if problem.placeholder_threshold == np.inf:
         return problem

@@ -1,9 +1,9 @@
 """The one owner of time and work.
 
 Solvers plan in the work units of `costs.py`, never in seconds. Under a time limit a budget is the
-time to a deadline, converted by the speed measured in this run. Without one, the run's own budget is
-endless, and each stage bounds its part by a fixed amount of work. That is charged at its estimated
-cost, so that the clock decides nothing and a seed repeats.
+time to a deadline, converted by the speed measured in this run. Without one, the run's own budget
+is endless, and each stage bounds its part by a fixed amount of work. That is charged at its
+estimated cost, so that the clock decides nothing and a seed repeats.
 """
 
 import copy

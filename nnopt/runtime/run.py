@@ -1,5 +1,6 @@
 """The budget, randomness, threads and progress of one solve, as the solvers see them."""
 
+import itertools
 import math
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,7 +20,11 @@ StopReason = Literal["stable", "budget", "time_limit", "target", "callback", "in
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
-_REPORT_SECONDS = 0.02  # Threads that work side by side pause this often, for a report.
+_LONGEST_LIMIT = 1e9  # Seconds. The work in a longer limit might overflow.
+# Threads that work side by side pause for a report this often. Without a time limit they count
+# pieces, since a report may stop the run, and the clock must decide nothing.
+_REPORT_SECONDS = 0.02
+_REPORT_PIECES = 16
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class Run:
     ) -> None:
         self._clock = Clock()
         deadline = math.inf if time_limit is None else positive_number("time_limit", time_limit)
+        deadline = deadline if time_limit is None else min(deadline, _LONGEST_LIMIT)
         effort = positive_number("effort", effort)
         self.budget = Budget(self._clock, self.should_stop, deadline, effort)
         self.seed = secrets.randbits(32) if seed is None else whole_number("seed", seed)
@@ -102,6 +108,8 @@ class Run:
         """
 
         def advance(task: Iterator[float]) -> float:
+            if not self.budget.timed:
+                return next(itertools.islice(task, _REPORT_PIECES - 1, None), 1.0)
             until = self.elapsed + _REPORT_SECONDS
             return next((share for share in task if self.elapsed > until), 1.0)
 

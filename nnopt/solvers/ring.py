@@ -14,6 +14,7 @@ _FIRST_SIZE = 10  # Cities.
 _REGROWTH = 4  # The factor between the sizes of a rough ring.
 _FASTEST_GROWTH = 8.0  # The same factor when time is shortest.
 _CITIES_AT_ONCE = 16_384  # Shown between two looks at the clock, in the plane.
+_CITIES_PER_REPORT = 4096  # More frequent reports would cost more than the training.
 _SETTLING_EPOCHS = 3  # About as many as stability takes, for planning.
 _MOST_SETTLING_EPOCHS = 200  # Beside a vast segment, rounding errors can move neurons for ever.
 
@@ -72,7 +73,10 @@ def grow_ring(ring: Ring, run: Run, settings: RingSettings, share: float = 1.0) 
         trainer.grow(size)
         epochs = affordable_epochs(sizes[level + 1 :], size + cities)
         # A hot ring is a poor tour, so it is heated only if there will be time to cool it.
-        for rate, pull in [(settings.rate, settings.pull)] * epochs or [(1.0, 0.0)]:
+        rate, pull = (settings.rate, settings.pull) if epochs else (1.0, 0.0)
+        for _ in range(max(epochs, 1)):
+            if run.should_stop():
+                break
             trainer.train(rate, pull, size / max(epochs, 1))
         run.report(done=trainer.done, state=ring.neurons if run.watched else None)
 
@@ -123,7 +127,7 @@ class _Trainer:
         self, ring: Ring, run: Run, budget: Budget, all_progress: float, showing_cost: float
     ) -> None:
         self._ring, self._run, self._budget, self._all_progress = ring, run, budget, all_progress
-        self.done = 0.0
+        self.done, self._unreported = 0.0, 0
         self.showing_cost = showing_cost
         self._at_once = math.ceil(_CITIES_AT_ONCE * costs.RING_SHOWING / showing_cost)
         self.growing_cost: float = costs.RING_GROWING
@@ -144,7 +148,9 @@ class _Trainer:
             changes += changed
             self.showing_cost = self._corrected(self.showing_cost, spent, count)
             self.done = min(self.done + progress * count / self._ring.size / self._all_progress, 1)
-            if count >= 256:  # On a smaller ring a report would cost more than the epoch.
+            self._unreported += count
+            if self._unreported >= _CITIES_PER_REPORT:
+                self._unreported = 0
                 self._run.report(done=self.done)
         return changes
 

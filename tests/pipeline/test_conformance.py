@@ -106,6 +106,22 @@ def test_a_warm_start_is_never_made_worse(kind, method, limit):
     assert sense * result.objective <= sense * good.objective
 
 
+@every_method
+def test_a_target_stops_the_run_at_the_same_answer_on_any_clock(kind, method, request):
+    target = solve(kind, method).objective
+    first = solve(kind, method, target=target)
+    request.getfixturevalue("ticking_clock")
+    assert solve(kind, method, target=target).solution.tolist() == first.solution.tolist()
+    assert first.objective == pytest.approx(target)
+
+
+@every_method
+def test_a_callback_stops_even_an_endless_run(kind, method):
+    calls = []
+    result = solve(kind, method, time_limit=1e300, effort=1e9, callback=lambda _: [calls.append(1)])
+    assert result.stop_reason == ("callback" if calls else "stable")
+
+
 def other_biases(net, noise):
     net.bias = 3 * (net.reach.max() or 1) * noise.normal(size=net.size)
 

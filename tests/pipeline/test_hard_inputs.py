@@ -9,6 +9,8 @@ import pytest
 
 import nnopt
 from nnopt import QAP, QUBO, TSP, Ising, MaxCut
+from nnopt.encoders.constrained import encode_model
+from nnopt.networks.weights import SparseWeights
 
 
 def planted_tour(cities, exits, seed):
@@ -47,14 +49,27 @@ def test_few_exits_on_a_path_with_ends_and_fixed_edges():
     assert covers.feasible
 
 
-@pytest.mark.parametrize("method", ["auto", "hopfield"])
-def test_a_placeholder_is_searched_as_a_forbidden_edge(method):
-    matrix = planted_tour(80, 3 if method == "auto" else 20, 3)
+def test_tied_decimal_lengths_are_covered():
+    for seed in range(20):
+        matrix = planted_tour(12, 4, seed)
+        matrix[np.isfinite(matrix)] = matrix[np.isfinite(matrix)] % 30 / 10
+        result = nnopt.solve(TSP.from_matrix(matrix), seed=0)
+        assert result.objective == pytest.approx(shortest_by_enumeration(matrix))
+
+
+@pytest.mark.parametrize("exits", [3, 40])
+def test_a_placeholder_is_searched_as_a_forbidden_edge(exits):
+    matrix = planted_tour(80, exits, 3)
     forbidden, huge = (
-        nnopt.solve(TSP.from_matrix(np.minimum(matrix, top)), method, seed=0)
-        for top in (np.inf, 1e9)
+        nnopt.solve(TSP.from_matrix(np.minimum(matrix, top)), seed=0) for top in (np.inf, 1e9)
     )
     assert (huge.objective, huge.labeled) == (forbidden.objective, forbidden.labeled)
+
+
+def test_a_tour_takes_no_more_placeholders_than_it_must():
+    matrix = np.minimum(planted_tour(60, 2, 4), 1e9)
+    matrix[:3] = 1e9
+    assert nnopt.solve(TSP.from_matrix(matrix), seed=0).objective // 1e9 == 3
 
 
 def test_without_a_feasible_answer_auto_tries_seven_times_as_hard():
@@ -116,3 +131,9 @@ def test_a_large_result_is_labelled_when_asked_and_from_the_solution_as_found():
     result.solution[:] = 0
     for labeled in (pickle.loads(pickle.dumps(result)).labeled, result.labeled):
         assert [name for name, on in labeled.items() if on] == chosen
+
+
+def test_a_goal_with_weights_of_its_own_is_not_narrowed():
+    model = nnopt.ConstraintModel(3, minimize=[1e9, -1e9, 1])
+    net = encode_model(model, SparseWeights(1e9 * (1 - np.eye(3)))).network
+    assert net.bias.tolist() == [-1e9, 1e9, -1]

@@ -23,6 +23,7 @@ from nnopt.runtime.run import Run
 
 Indices = NDArray[np.int64]
 
+_LENGTH_STEPS = 20_000  # The first cover is the shortest when lengths are rounded to this many.
 _ATTEMPT_MOVES = 40  # For each city, in one attempt at a first tour.
 _ROUNDS = 4  # Of annealing, once there is a tour.
 # Temperatures, in standard deviations of the edges' lengths.
@@ -82,8 +83,11 @@ def sparse_tour(graph: sparse.csr_array, run: Run, budget: Budget) -> Indices | 
 
 
 def _cheapest_cover(graph: sparse.csr_array) -> Indices:
-    """Return each city's successor in the shortest cycle cover, which is an assignment problem."""
-    return csgraph.min_weight_full_bipartite_matching(graph)[1].astype(np.int64)
+    """Return each city's successor in a short cycle cover, by solving an assignment problem."""
+    # SciPy's search can loop for ever on sums that round, so it gets small whole numbers.
+    whole = graph.copy()
+    whole.data = np.ceil(graph.data * (_LENGTH_STEPS / graph.data.max(initial=1e-300)))
+    return csgraph.min_weight_full_bipartite_matching(whole)[1].astype(np.int64)
 
 
 def _cover_of(edges: _Edges, successors: Indices, generator: np.random.Generator) -> _Cover:

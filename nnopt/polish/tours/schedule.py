@@ -41,7 +41,12 @@ _SWEEPS_TO_A_WHOLE_ONE = 4
 
 
 def polish_tour(
-    graph: Graph, fixed: NDArray[np.int64], order: Order, starts: Starts, run: Run
+    graph: Graph,
+    fixed: NDArray[np.int64],
+    order: Order,
+    starts: Starts,
+    run: Run,
+    persist: bool = True,
 ) -> Order:
     """Return a tour at least as short as `order`, and report the lengths on the way.
 
@@ -49,6 +54,7 @@ def polish_tour(
         graph: the distances, and the candidate edges that moves may add.
         fixed: the (k, 2) edges that every tour must hold, as `order` does.
         starts: supplies varied tours for crossover to begin with.
+        persist: whether to go on if the first descent leaves a forbidden edge in the tour.
     """
     cities = len(order)
     budget = run.budget.share(usual=costs.usual_polish(cities))
@@ -74,6 +80,8 @@ def polish_tour(
     sweeper.descend(_DEPTH, stretches if fewest_stretches > 1 else 1)
     record.offer(sweeper.tour.cities)
     if record.length > graph.metric.barrier / 2:
+        if not persist:
+            return record.best
         _shed_forbidden_edges(graph, fixed, record, run, budget.share(_ROAMING_SHARE))
 
     breed_tours(graph, fixed, starts, record, run, budget)
