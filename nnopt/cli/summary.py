@@ -2,16 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from nnopt.cli.terminal import number, percent, printable, table
 from nnopt.evaluators.evaluation import Evaluation
 from nnopt.formats.catalogue import entry_of
 from nnopt.pipeline.result import Result
-from nnopt.problems.base import Problem
-from nnopt.problems.tsp import TSP
-from nnopt.problems.vertices import Clique, IndependentSet
+from nnopt.problems.base import Listing, Problem
 
 _SHOWN_WHOLE = 30  # entries of a solution that is printed in full
 _SHOWN_PART = 8  # entries that are printed of a longer one; the rest is for --output and --json
@@ -32,7 +30,7 @@ def heading(problem: Problem) -> Iterator[str]:
 def verdict(problem: Problem, checked: Evaluation | Result) -> Iterator[str]:
     """The objective and the gap, or else the violations."""
     if not checked.feasible:
-        kind = "tour" if isinstance(problem, TSP) else "solution"
+        kind = problem.solution_name
         yield f"no feasible {kind} found" if isinstance(checked, Result) else "not feasible"
         yield from (f"  {printable(violation)}" for violation in checked.violations)
         return
@@ -62,26 +60,18 @@ def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[s
             within = f": at most {percent(math.ceil(100 * excess) / 100)} above optimal"
         yield f"lower bound {number(bound)}{within}"
     if result.feasible:
-        yield printable(_solution(problem, result.labeled))
+        yield printable(_shortened(problem.listing(result.solution)))
     yield (
         f"method {result.method}, seed {result.seed}, {result.elapsed:.2f} s, "
         f"stopped by: {result.stop_reason.replace('_', ' ')}"
     )
 
 
-def _solution(problem: Problem, labeled: Any) -> str:
-    word = "solution"
-    if isinstance(problem, Clique | IndependentSet):
-        word, labeled = "vertices", [vertex for vertex, chosen in labeled.items() if chosen]
-    is_mapping = isinstance(labeled, Mapping)
-    entries = (f"{name}={value}" for name, value in labeled.items()) if is_mapping else labeled
-    count = _SHOWN_WHOLE if len(labeled) <= _SHOWN_WHOLE else _SHOWN_PART
-    shown = list(map(str, itertools.islice(entries, count)))
-    if len(shown) < len(labeled):
-        shown.append("... (all of it with --output FILE)")
-    elif isinstance(problem, TSP) and problem.closed:
-        shown += shown[:1]
-    return f"route {' > '.join(shown)}" if isinstance(problem, TSP) else " ".join([word, *shown])
+def _shortened(listing: Listing) -> str:
+    entries = listing.entries
+    if listing.size > _SHOWN_WHOLE:
+        entries = [*itertools.islice(entries, _SHOWN_PART), "... (all of it with --output FILE)"]
+    return f"{listing.heading} {listing.separator.join(map(str, entries))}".rstrip()
 
 
 def excess_percent(result: Result, bound: float) -> float | None:

@@ -1,5 +1,6 @@
 """Solutions that give each variable a value, or each facility a location."""
 
+import contextlib
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,8 +10,7 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.qaplib import numbers_of
-from nnopt.formats.solution_file import SolutionFile, Stated, is_cost, positions_by_name
-from nnopt.formats.table_writing import inert, xml_safe
+from nnopt.formats.solution_file import SolutionFile, Stated, by_labels, is_cost, positions_by_name
 from nnopt.formats.text import Block, quoted
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.qap import QAP
@@ -42,8 +42,7 @@ def sln_text(problem: QAP, solution: Solution) -> str:
 def parse_values(file: SolutionFile, problem: Problem) -> Stated:
     """JSON, rows of `variable,value`, or a bare list of values."""
     if file.is_json:
-        values, cost = file.json_solution()
-        return Stated(problem.as_solution(values), cost)
+        return _parse_json(file, problem)
     if not _is_table(file, _VALUES):
         block = Block(re.sub("[,;]", " ", file.text), file.path)
         return Stated(problem.as_solution(block.whole(block.numbers(), "a value")))
@@ -58,7 +57,7 @@ def parse_values(file: SolutionFile, problem: Problem) -> Stated:
 def parse_locations(file: SolutionFile, problem: QAP) -> Stated:
     """JSON, rows of `facility,location`, a .sln file, or a bare list of locations."""
     if file.is_json:
-        return parse_values(file, problem)
+        return _parse_json(file, problem)
     if not _is_table(file, _LOCATIONS):
         return _parse_sln(file, problem)
     table, order = _joined_table(file, _LOCATIONS, problem)
@@ -67,6 +66,21 @@ def parse_locations(file: SolutionFile, problem: QAP) -> Stated:
         if name_key(name) not in positions:
             raise table.error(f"there is no location {quoted(name)}", row)
     return Stated(np.array([positions[name_key(name)] for name in names], np.int64)[order])
+
+
+def _parse_json(file: SolutionFile, problem: Problem) -> Stated:
+    """The entries under "solution", which must agree with the names under "labeled"."""
+    entries, cost = file.json_solution()
+    if isinstance(file.json, list):
+        return Stated(problem.as_solution(entries))
+    # An array is never taken for names.
+    is_whole = all(type(entry) is int for entry in entries)
+    solution = problem.as_solution(np.array(entries) if is_whole else entries)
+    by_name = solution
+    if isinstance(labeled := file.json.get("labeled"), dict):
+        with contextlib.suppress(InputError):  # the problem has other names
+            by_name = problem.as_solution(labeled)
+    return Stated(by_labels(file, solution, by_name), cost)
 
 
 def _is_table(file: SolutionFile, header: list[str]) -> bool:
@@ -88,16 +102,16 @@ def _joined_table(
         pair = [first, found.get(header[1], first + 1)]
         return pair if max(pair) < len(row) else []
 
-    top = file.sheet.find_header(columns)
-    if top is None:
+    table = file.table(columns)
+    if table is None:
         raise InputError(f"expected the columns {' and '.join(header)}")
-    table = file.sheet.table(top)
     table = replace(table, header=header, columns=[table.columns[c] for c in columns(table.header)])
-    wanted, offered = (
-        [inert(xml_safe(name)) for name in names]
-        for names in (problem.variable_names(), table.cells(0))
-    )
-    return table, join_by_name(wanted, offered, "the problem", "the file")
+    names = problem.variable_names()
+    known = positions_by_name(names)
+    offered = [
+        names[known[key]] if (key := name_key(cell)) in known else cell for cell in table.cells(0)
+    ]
+    return table, join_by_name(names, offered, "the problem", "the file")
 
 
 def _parse_sln(file: SolutionFile, problem: QAP) -> Stated:

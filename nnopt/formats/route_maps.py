@@ -9,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.formats.routes import own_table, route_table, stops_named
-from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, json_name, stated_length
+from nnopt.formats.routes import named_route, own_table, route_table
+from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, stated_length
 from nnopt.formats.strict_json import plain
 from nnopt.formats.table_writing import xml_safe
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
+from nnopt.tables.labels import json_name
 
 
 def check_geographic(problem: TSP) -> None:
@@ -80,7 +81,7 @@ def parse_geojson(file: SolutionFile, problem: TSP) -> Stated:
         names = []
     if not names:
         raise InputError(f"expected a FeatureCollection of points with the property {heading!r}")
-    return Stated(stops_named(problem, names, file), cost)
+    return named_route(problem, names, cost, file)
 
 
 def route_gpx(problem: TSP, order: Solution) -> str:
@@ -120,4 +121,4 @@ def parse_gpx(file: SolutionFile, problem: TSP) -> Stated:
     if len(names) > 1 and names[-1] == names[0]:
         names.pop()
     cost = stated_length(route.description or "") if route else None
-    return Stated(stops_named(problem, names, file), cost)
+    return named_route(problem, names, cost, file)

@@ -129,26 +129,38 @@ def stops_named(
     return order
 
 
+def named_route(
+    problem: TSP,
+    names: Sequence[Any],
+    cost: float | None,
+    file: SolutionFile,
+    lines: Sequence[int] | None = None,
+) -> Stated:
+    """The route through `stops_named`, whose names may only be the numbers of their rows."""
+    return Stated(stops_named(problem, names, file, lines), cost, not has_names(problem))
+
+
 def parse_route(file: SolutionFile, problem: TSP) -> Stated:
     """The stops in the order of a table's rows, from the column that names them."""
-    sheet, (own, names) = file.sheet, own_table(problem)
+    own, names = own_table(problem)
     heading = name_key(inert(own.header[names])).casefold()
 
     def keys(row: Sequence[str]) -> list[str]:
         return [name_key(inert(cell)).casefold() for cell in row]
 
-    header = sheet.find_header(lambda row: heading in keys(row))
-    if header is None and all(len(row) == 1 for row in sheet.rows):
-        return Stated(stops_named(problem, [row[0] for row in sheet.rows], file, sheet.lines))
-    if header is None:
-        raise InputError(f"expected a column headed {heading!r}, or one name on each line")
-    table = sheet.table(header)
+    table = file.table(lambda row: heading in keys(row))
+    if table is None:
+        rows, lines = file.sheet.rows, file.sheet.lines
+        if any(len(row) > 1 for row in rows):
+            raise InputError(f"expected a column headed {heading!r}, or one name on each line")
+        return Stated(stops_named(problem, [row[0] for row in rows], file, lines))
     headings = keys(table.header)
-    order = _same_rows(own, names, table) if file.mend and not has_names(problem) else None
-    if order is None:
-        order = stops_named(problem, table.cells(headings.index(heading)), file, table.lines)
     total = _fresh(_length_headings(problem)[1], own.header)
-    return Stated(order, _largest(table, headings.index(total)) if total in headings else None)
+    cost = _last_total(table, headings.index(total)) if total in headings else None
+    order = _same_rows(own, names, table) if file.mend and not has_names(problem) else None
+    if order is not None:
+        return Stated(order, cost)
+    return named_route(problem, table.cells(headings.index(heading)), cost, file, table.lines)
 
 
 def _same_rows(own: Table, names: int, route: Table) -> Solution | None:
@@ -175,8 +187,10 @@ def _comparable(cell: Any) -> Any:
     return inert(cell) if number is None else f"{number:.15g}"
 
 
-def _largest(table: Table, column: int) -> float | None:
+def _last_total(table: Table, column: int) -> float | None:
     """The end of a running total. A column that the user has overwritten states nothing."""
     with contextlib.suppress(InputError):
-        return as_cost(table.numbers([column])[0].max())
+        totals = table.numbers([column])[0][:, 0]
+        # The largest is the end even if rows were moved, unless legs are negative.
+        return as_cost(totals.max() if totals.min() >= 0 else totals[-1])
     return None

@@ -1,13 +1,16 @@
 """What the readers of solution files share: the open file, and the cost that it states."""
 
+import contextlib
 import json
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.sheet import sheet_of
@@ -17,8 +20,10 @@ from nnopt.formats.workbook import workbook_sheets
 from nnopt.problems.base import Solution
 from nnopt.tables.labels import name_key
 from nnopt.tables.sheet import Sheet
+from nnopt.tables.table import Table
 
 _SAME_COST = 1e-9  # relative; sums of floats differ by about this with their order
+_SEPARATORS = ",\t;|"  # of cells
 _NUMBER = r"\d+(?:\.\d+)?(?:e[+-]?\d+)?"
 # "Length = 426" as LKH writes it, or "Optimal tour for eil51 (426)" as TSPLIB does.
 _LENGTH = re.compile(
@@ -33,6 +38,7 @@ class Stated(NamedTuple):
 
     solution: Solution
     cost: float | None = None
+    by_row: bool = False  # it counts the problem's rows, so it is lost if they have moved
 
 
 @dataclass
@@ -58,6 +64,20 @@ class SolutionFile:
             return workbook_sheets(self.path)[0]
         return sheet_of(self.text)
 
+    def table(self, is_header: Callable[[Sequence[str]], object]) -> Table | None:
+        """The rows under the first that `is_header` accepts, or None if it accepts none.
+
+        The header settles the separator, which names such as `a;b` would leave in doubt.
+        """
+        if (top := self.sheet.find_header(is_header)) is not None:
+            return self.sheet.table(top)
+        for separator in "" if self.suffix == ".xlsx" else _SEPARATORS:
+            with contextlib.suppress(InputError):
+                sheet = sheet_of(self.text, separator=separator)
+                if (top := sheet.find_header(is_header)) is not None:
+                    return sheet.table(top)
+        return None
+
     @property
     def is_json(self) -> bool:
         if self.suffix in (".json", ".xlsx"):
@@ -79,9 +99,14 @@ class SolutionFile:
         return fields["solution"], as_cost(fields.get("objective"))
 
 
-def json_name(value: Any) -> Any:
-    """A name as it was before JSON made a list of a tuple, such as a grid's node."""
-    return tuple(map(json_name, value)) if isinstance(value, list) else value
+def by_labels(file: SolutionFile, by_position: Solution, by_name: Solution) -> Solution:
+    """Settle between a JSON file's "solution" and "labeled". Only mending lets them differ."""
+    if not file.mend and not np.array_equal(by_position, by_name):
+        raise InputError(
+            '"solution" and "labeled" differ, as when the rows of the problem have moved; '
+            'pass mend=True to go by the names, or delete "labeled" to go by position'
+        )
+    return by_name
 
 
 def as_cost(value: Any) -> float | None:
@@ -107,12 +132,28 @@ def is_cost(stated: float, actual: float) -> bool:
 
 
 def positions_by_name(names: Sequence[Any]) -> dict[str, int]:
-    """Each name's position, under the `name_key` of each way in which files spell it."""
+    """Each name's position, under the `name_key` of each way in which files spell it.
+
+    Raises:
+        InputError: Two names are spelt alike, as 1 and "1" are.
+    """
     texts = list(map(str, names))
+    positions = dict(zip(map(name_key, texts), range(len(texts)), strict=True))
+    if len(positions) < len(texts):
+        first = next(at for at, text in enumerate(texts) if positions[name_key(text)] != at)
+        raise InputError(
+            f"the names {names[first]!r} and {names[positions[name_key(texts[first])]]!r} look "
+            "the same in a file; rename one, or save the solution as .json"
+        )
     spellings = [inert_column(texts)]
-    if not "".join(texts).isprintable():
-        spellings.append(list(map(xml_safe, texts)))
-    positions: dict[str, int] = {}
-    for spelling in [*(other for other in spellings if other != texts), texts]:
-        positions.update(zip(map(name_key, spelling), range(len(texts)), strict=True))
+    if not "".join(texts).isprintable():  # Reading makes every line end "\n".
+        spellings.append([re.sub("\r\n?", "\n", xml_safe(text)) for text in texts])
+        spellings.append([re.sub("\r\n?", "\n", text) for text in texts])
+    if any(isinstance(name, float) for name in names):  # A workbook gives 3.0 back as 3.
+        spellings.append([text.removesuffix(".0") for text in texts])
+    for spelling in spellings:
+        if spelling != texts:
+            positions = (
+                dict(zip(map(name_key, spelling), range(len(texts)), strict=True)) | positions
+            )
     return positions

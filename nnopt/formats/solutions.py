@@ -21,6 +21,7 @@ from nnopt.problems.base import Problem, Solution
 from nnopt.problems.convert import as_problem
 from nnopt.problems.qap import QAP
 from nnopt.problems.tsp import TSP
+from nnopt.problems.tsp_checks import check_tour
 
 Writer = Callable[[Any, Solution], str | bytes]
 
@@ -31,7 +32,7 @@ class _Formats(NamedTuple):
     writers: Mapping[str, Writer]  # by suffix
     other_writer: Writer  # for a suffix that names no format, such as .txt
     reader: Callable[[SolutionFile, Any], Stated]
-    mender: Callable[[Any, Solution], Solution] = lambda problem, solution: solution
+    mender: Callable[[Any, Stated], Solution] = lambda problem, stated: stated.solution
     check: Callable[[Any, Solution], None] = lambda problem, solution: None  # before writing
 
 
@@ -54,8 +55,7 @@ def _table_writers(columns: Callable[[Any, Solution], assignments.Columns]) -> d
 
 
 def _check_tour(problem: TSP, order: Solution) -> None:
-    if not len(order) or len(problem.known_cities(order)) < len(order):
-        raise InputError(f"a tour must list positions from 0 to {problem.size - 1}")
+    check_tour(order, problem.size)
 
 
 def _check_workbook(problem: Problem) -> None:
@@ -163,16 +163,17 @@ def read_solution(
     if suffix_of(path) in (".html", ".htm"):
         raise InputError("a map page cannot be read back; save the route as .csv too", path)
     try:
-        solution, stated = formats.reader(SolutionFile(path, mend, encoding), problem)
+        stated = formats.reader(SolutionFile(path, mend, encoding), problem)
         if mend:
-            return formats.mender(problem, solution)
+            return formats.mender(problem, stated)
     except InputError as error:
         # The command's --encoding is that of the problem's file.
         cause = error.cause.replace("(--encoding ", "(--solution-encoding ")
         raise InputError(cause, path, error.line) from None
-    if stated is not None and not is_cost(stated, actual := problem.objective(solution)):
+    solution, cost = stated.solution, stated.cost
+    if cost is not None and not is_cost(cost, actual := problem.objective(solution)):
         warnings.warn(
-            f"{path}: the stated {problem.objective_name} {stated:.15g} differs from "
+            f"{path}: the stated {problem.objective_name} {cost:.15g} differs from "
             f"{actual:.15g}, which its solution has on this problem",
             stacklevel=2,
         )

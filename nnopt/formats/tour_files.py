@@ -5,7 +5,6 @@ import csv
 import io
 import itertools
 import re
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -17,15 +16,14 @@ from nnopt.formats.routes import has_names, own_table, parse_route, stops_named
 from nnopt.formats.solution_file import (
     SolutionFile,
     Stated,
-    json_name,
+    by_labels,
     positions_by_name,
     stated_length,
 )
 from nnopt.formats.text import Block, check_decoded
 from nnopt.formats.tsplib_document import split_document, terminated_list
-from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
-from nnopt.tables.labels import Labels, name_key
+from nnopt.tables.labels import Labels, json_name, name_key
 
 _TOP_LINES = 50  # lines that tell whether a file is a list of names
 
@@ -40,7 +38,7 @@ def parse_any_tour(file: SolutionFile, problem: TSP) -> Stated:
     }
     if file.suffix in by_suffix:
         return by_suffix[file.suffix](file, problem)
-    if file.suffix not in (".tour", ".sol") and (listed := _listed_names(file, problem)):
+    if file.suffix != ".tour" and (listed := _listed_names(file, problem)):
         return listed
     if file.is_json:
         return _json_tour(file, problem)
@@ -81,21 +79,32 @@ def _is_headed(file: SolutionFile, problem: TSP) -> bool:
 def _json_tour(file: SolutionFile, problem: TSP) -> Stated:
     """The positions under "solution", which must agree with the names under "labeled"."""
     entries, cost = file.json_solution()
-    labeled = file.json.get("labeled") if isinstance(file.json, dict) else None
-    if file.mend and all(isinstance(entry, str) for entry in entries):
-        return Stated(stops_named(problem, entries, file), cost)
-    positions = all(type(entry) is int and abs(entry) < 2**62 for entry in entries)
-    order = np.array(entries, np.int64) if positions else problem.as_solution(entries)
-    if has_names(problem) and isinstance(labeled, list) and labeled != problem.labeled(order):
-        by_name = stops_named(problem, list(map(json_name, labeled)), replace(file, mend=True))
-        if file.mend and (by_name >= 0).any():
-            return Stated(by_name, cost)
-        if (by_name >= 0).all() and not np.array_equal(by_name, order):
-            raise InputError(
-                '"solution" and "labeled" give different tours, as when the rows of the stops have '
-                'moved; pass mend=True to go by the names, or delete "labeled" to go by position'
-            )
-    return Stated(order, cost)
+    if not all(type(entry) is int and abs(entry) < 2**62 for entry in entries):
+        if file.mend:
+            return Stated(stops_named(problem, list(map(json_name, entries)), file), cost)
+        return Stated(problem.as_solution(entries), cost)
+    order = np.array(entries, np.int64)
+    if isinstance(file.json, list):
+        return _json_numbers(order, file, problem)
+    labeled = file.json.get("labeled")
+    if not has_names(problem) or not isinstance(labeled, list):
+        return Stated(order, cost, by_row=True)
+    if list(map(json_name, labeled)) == problem.labeled(order):
+        return Stated(order, cost)
+    by_name = stops_named(problem, list(map(json_name, labeled)), replace(file, mend=True))
+    if (by_name >= 0).any() if file.mend else (by_name >= 0).all():
+        return Stated(by_labels(file, order, by_name), cost)
+    return Stated(order, cost, by_row=True)
+
+
+def _json_numbers(numbers: NDArray[np.int64], file: SolutionFile, problem: TSP) -> Stated:
+    """A bare JSON list: positions, unless more of its numbers are names, as in `labeled`."""
+    if _own_numbers(problem):
+        by_name = stops_named(problem, numbers.tolist(), replace(file, mend=True))
+        if np.count_nonzero(by_name >= 0) > len(problem.known_cities(numbers)):
+            return Stated(stops_named(problem, numbers.tolist(), file))
+        problem.labels.warn_if_shadowed("a JSON list of numbers", "a text file of the names")
+    return Stated(numbers, by_row=True)
 
 
 def _tsplib_tour(file: SolutionFile, problem: TSP) -> Stated:
@@ -106,7 +115,7 @@ def _tsplib_tour(file: SolutionFile, problem: TSP) -> Stated:
     fields = (f"{key} {field.value}" for key, field in document.fields.items())
     lengths = map(stated_length, [*fields, *document.remarks])
     cost = next((length for length in lengths if length is not None), None)
-    return Stated(_numbered(numbers, file, problem), cost)
+    return _numbered(numbers, file, problem)._replace(cost=cost)
 
 
 def _check_count(count: int, what: str, file: SolutionFile, problem: TSP) -> None:
@@ -118,19 +127,21 @@ def _bare_numbers(file: SolutionFile, problem: TSP) -> Stated:
     """A list of the cities' numbers, Concorde's .sol, or linkern's edges."""
     block = Block(re.sub("[,;]", " ", file.text), file.path)
     numbers = terminated_list(block)
-    _, first_line = next(block.lines(), (0, []))
+    lines = block.lines()
+    _, first_line = next(lines, (0, []))
     if len(first_line) == 2 and len(numbers) == 2 + 3 * numbers[0] and numbers[0] == numbers[1]:
         _check_count(numbers[0], "the number of edges", file, problem)
         return _linkern_edges(numbers[2:].reshape(-1, 3), block)
     counted = len(numbers) > 1 and numbers[0] == len(numbers) - 1 and _from_zero(numbers[1:])
     # The count of n - 1 cities and those cities also form a list of n cities from 0.
-    if counted and (numbers[0] == problem.size or file.suffix == ".sol"):
+    count_stands_alone = len(first_line) == 1 < len(next(lines, (0, []))[1])
+    if counted and (numbers[0] == problem.size or count_stands_alone):
         _check_count(numbers[0], "the count", file, problem)
-        return Stated(numbers[1:])
+        return Stated(numbers[1:], by_row=True)
     numbered_from_one = tour_labels(problem).names == range(1, problem.size + 1)
-    if numbered_from_one and len(numbers) == problem.size and _from_zero(numbers):
-        return Stated(numbers)
-    return Stated(_numbered(numbers, file, problem))
+    if numbered_from_one and (file.mend or len(numbers) == problem.size) and _from_zero(numbers):
+        return Stated(numbers, by_row=True)
+    return _numbered(numbers, file, problem)
 
 
 def _from_zero(numbers: NDArray[np.int64]) -> bool:
@@ -143,21 +154,16 @@ def _linkern_edges(edges: NDArray[np.int64], block: Block) -> Stated:
     tails, heads, lengths = edges.T
     if not np.array_equal(heads, np.roll(tails, -1)):
         raise block.error("these edges do not follow one another round a tour")
-    return Stated(tails, float(lengths.sum()))
+    return Stated(tails, float(lengths.sum()), by_row=True)
 
 
-def _numbered(numbers: NDArray[np.int64], file: SolutionFile, problem: TSP) -> Solution:
-    """The positions of the cities that have these `tour_labels`."""
+def _numbered(numbers: NDArray[np.int64], file: SolutionFile, problem: TSP) -> Stated:
+    """The tour of the cities that have these `tour_labels`."""
     labels = tour_labels(problem)
     if not isinstance(labels.names, range):
-        return stops_named(problem, numbers.tolist(), file)
-    if file.mend and has_names(problem) and len(numbers) != problem.size:
-        warnings.warn(
-            f"{file.path} counts the rows of the stops, so its order is kept only if rows were "
-            "added or dropped at the end; a route in a .csv file goes by their names",
-            stacklevel=2,
-        )
-    return numbers - labels.names.start  # the evaluator names any that are out of range
+        return Stated(stops_named(problem, numbers.tolist(), file))
+    # The evaluator names any that are out of range.
+    return Stated(numbers - labels.names.start, by_row=True)
 
 
 def _own_numbers(problem: TSP) -> bool:

@@ -21,6 +21,7 @@ _KEYWORDS = {
     *("TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT"),
     *("NODE_COORD_TYPE", "DISPLAY_DATA_TYPE"),  # the sections themselves show these
 }
+_REMARKS = {"AUTHOR", "SOURCE", "DATE", "DESCRIPTION", "BEST_KNOWN", "OPTIMUM", "OPTIMAL_VALUE"}
 _HARMLESS_AT_ONE = {"VEHICLES", "SALESMEN", "SCALE"}  # LKH's keywords, whose default is 1
 _SECTIONS = {
     f"{name}_SECTION"
@@ -68,7 +69,7 @@ def parse_tsplib(
 def _check_keywords(document: Document) -> None:
     """Refuse by name whatever might change the problem and is not honoured."""
     for key, (value, line) in document.fields.items():
-        if key in _KEYWORDS or (key in _HARMLESS_AT_ONE and as_cost(value) == 1):
+        if key in _KEYWORDS | _REMARKS or (key in _HARMLESS_AT_ONE and as_cost(value) == 1):
             continue
         raise InputError(
             f"the keyword {quoted(key)} is not supported, and may change the problem; "

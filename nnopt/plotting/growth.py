@@ -57,6 +57,14 @@ class RingRecorder:
         nearest = abs(np.log(sizes / wanted[:, None])).argmin(axis=1)
         return [latest[size] for size in sizes[np.unique(nearest)]]
 
+    def pictures(self, problem: Any, most: int) -> int:
+        """Return how many pictures `draw` has for this problem, up to `most`."""
+        return len(self.stills(most)) if ring_is_on_the_map(problem) else 0
+
+    def draw(self, problem: Any, ax: Any) -> None:
+        """Draw one picture on each of these axes."""
+        plot_growth(problem, self, ax)
+
 
 def ring_is_on_the_map(problem: Any) -> bool:
     """Whether the ring moves among the cities' own coordinates, and so can be drawn over them.

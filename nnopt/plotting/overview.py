@@ -11,13 +11,12 @@ from nnopt.formats.catalogue import entry_of
 from nnopt.formats.text import FilePath
 from nnopt.pipeline.result import Result
 from nnopt.plotting.convergence import plot_convergence
-from nnopt.plotting.growth import RingRecorder, growth_gif, plot_growth, ring_is_on_the_map
-from nnopt.plotting.position import ActivationRecorder, plot_activations
+from nnopt.plotting.growth import RingRecorder, growth_gif, ring_is_on_the_map
+from nnopt.plotting.position import ActivationRecorder
 from nnopt.plotting.style import INK, literal, new_figure, set_title, shown_figure
-from nnopt.plotting.tour import plot_tour
+from nnopt.plotting.tour import has_layout, plot_tour
 from nnopt.problems.base import Problem
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tsp import TSP
 
 Recorder = RingRecorder | ActivationRecorder
 
@@ -43,18 +42,14 @@ def plot_result(problem: Any, result: Result, recorder: Recorder | None = None) 
 
 
 def _overview(figure: Any, problem: Problem, result: Result, recorder: Recorder | None) -> Any:
-    if isinstance(recorder, RingRecorder) and not ring_is_on_the_map(problem):
-        recorder = None
-    stills = len(recorder.stills(_STILLS)) if recorder and recorder.frames else 0
-    has_map = isinstance(problem, TSP) and problem.layout is not None
+    stills = recorder.pictures(problem, _STILLS) if recorder else 0
+    has_map = has_layout(problem)
     if has_map and entry_of(problem) is None:
         route, curve, row = _route_panels(figure, stills)
     else:
         route, curve, row = _search_panels(figure, stills, has_map)
-    if isinstance(recorder, RingRecorder) and stills:
-        plot_growth(problem, recorder, row)
-    elif isinstance(recorder, ActivationRecorder) and stills:
-        plot_activations(problem, recorder, row)
+    if recorder and stills:
+        recorder.draw(problem, row)
     plot_convergence(problem, result, curve)
     if has_map:
         plot_tour(problem, result.solution, route)

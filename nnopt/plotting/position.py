@@ -46,6 +46,14 @@ class ActivationRecorder:
         nearest = abs(levels - wanted[:, None]).argmin(axis=1)
         return [self.frames[index] for index in np.union1d(nearest, [len(levels) - 1])]
 
+    def pictures(self, problem: Any, most: int) -> int:
+        """Return how many pictures `draw` has, up to `most`."""
+        return len(self.stills(most)) if self.frames else 0
+
+    def draw(self, problem: Any, ax: Any) -> None:
+        """Draw one picture on each of these axes."""
+        plot_activations(problem, self, ax)
+
 
 def _sharpness(activations: NDArray[np.float32]) -> float:
     """The mean of each row's peak: 1/n for even activations, and 1 for a permutation."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,10 +22,16 @@ _WORLD_MAP_GAP = 60  # degrees; cities that leave no wider gap are drawn as a wo
 _LINE_PIECE = 10_000  # Matplotlib cannot fill a much longer path in one go
 
 
+def has_layout(problem: Any) -> TypeGuard[TSP]:
+    """Whether a problem has cities with coordinates."""
+    return isinstance(problem, TSP) and problem.layout is not None
+
+
 def layout_of(problem: Any) -> Layout:
     """Where a problem's cities are drawn. Raises `InputError` if it has no coordinates."""
-    if not isinstance(problem, TSP) or problem.layout is None:
+    if not has_layout(problem):
         raise InputError("only cities with coordinates can be drawn")
+    assert problem.layout is not None
     return problem.layout
 
 

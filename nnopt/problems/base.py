@@ -1,9 +1,9 @@
 """What every problem tells the evaluator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -26,6 +26,15 @@ class Violation:
         return f"{self.name}: {self.detail}"
 
 
+class Listing(NamedTuple):
+    """A solution in words, for a summary, which may show only the first entries."""
+
+    heading: str
+    entries: Iterable[Any]
+    size: int  # the number of cities, vertices or variables among the entries
+    separator: str = " "
+
+
 class Problem(ABC):
     """A question with a checkable answer. Subclasses validate their data when they are built.
 
@@ -34,12 +43,14 @@ class Problem(ABC):
     Attributes:
         maximize: Whether a larger objective is better.
         objective_name: The objective's heading in summaries, such as "length" or "cut".
+        solution_name: What summaries call a solution, such as "tour".
         name: The instance's name, for display only.
         reading: One line on how a file, a table or a graph was understood.
     """
 
     maximize: bool = False
     objective_name: str = "objective"
+    solution_name: str = "solution"
     name: str | None = None
     reading: str | None = None
 
@@ -73,6 +84,14 @@ class Problem(ABC):
     def labeled(self, solution: Solution) -> Any:
         """Return a solution in the user's own names, which `as_solution` reads back."""
         return solution.tolist()
+
+    def listing(self, solution: Solution) -> Listing:
+        """Return how a summary shows a solution."""
+        labeled = self.labeled(solution)
+        if isinstance(labeled, Mapping):
+            pairs = (f"{name}={value}" for name, value in labeled.items())
+            return Listing("solution", pairs, len(labeled))
+        return Listing("solution", labeled, len(labeled))
 
     def variable_names(self) -> Sequence[Hashable]:
         """Return what a solution file calls each entry of a solution."""

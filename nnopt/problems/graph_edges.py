@@ -36,7 +36,7 @@ def graph_edges(graph: Any, nodes: Labels, weight: Any) -> GraphEdges:
             head_names.append(head)
             attributes.append(data)
     weight = _resolved(weight, attributes)
-    values = _values(tail_names, head_names, attributes, weight)
+    values = _values(graph, tail_names, head_names, attributes, weight)
     kinds = set(map(type, values))
     if callable(weight):
         kinds.discard(type(None))  # networkx's way to hide an edge
@@ -74,12 +74,20 @@ def _resolved(weight: Any, attributes: list[dict[Any, Any]]) -> Any:
     return "length" if any("length" in data for data in attributes) else weight
 
 
-def _values(tails: list[Any], heads: list[Any], attributes: list[Any], weight: Any) -> list[Any]:
+def _values(
+    graph: Any, tails: list[Any], heads: list[Any], attributes: list[Any], weight: Any
+) -> list[Any]:
     """Return each edge's length as the user gave it."""
     if weight is None:
         return [1] * len(attributes)
     if callable(weight):
-        return list(map(weight, tails, heads, attributes))
+        try:
+            return list(map(weight, tails, heads, attributes))
+        except (AttributeError, LookupError, TypeError):
+            if not graph.is_multigraph():
+                raise
+            # A function written for networkx expects all parallel edges, in a dict by their keys.
+            return list(map(weight, tails, heads, map(graph.get_edge_data, tails, heads)))
     try:
         return [data[weight] for data in attributes]
     except KeyError:

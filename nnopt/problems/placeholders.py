@@ -30,6 +30,15 @@ def placeholder_threshold(matrix: NDArray[np.float64]) -> float:
     return threshold
 
 
+def forbid_placeholders(
+    matrix: NDArray[np.float64], threshold: float, kept: NDArray[np.int64]
+) -> NDArray[np.float64]:
+    """Return a copy with inf for each entry from `threshold` up, but for the pairs in `kept`."""
+    forbidding = np.where(matrix < threshold, matrix, np.inf)
+    forbidding[tuple(kept.T)] = matrix[tuple(kept.T)]
+    return forbidding
+
+
 def _gap_below(matrix: NDArray[np.float64], top: float) -> tuple[float, float] | None:
     """Return the ends of the wide gap below the entries near `top`, or None if there is none."""
     floor = top * (1 - MAX_SPREAD)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from scipy import sparse
 
 from nnopt.errors import InputError
 from nnopt.geometry.shortest_paths import Arcs, PathFinder
-from nnopt.problems.graph_edges import GraphEdges
+from nnopt.problems.graph_edges import GraphEdges, graph_edges
 from nnopt.problems.tsp_checks import check_size
 from nnopt.tables.labels import Labels
 
@@ -30,16 +30,49 @@ class Roads:
     arcs: Arcs
     stops: NDArray[np.int64]  # by city: its position among the nodes
 
-    def walk(self, cities: NDArray[np.int64]) -> list[Any]:
-        """Return every node on the shortest way through some cities in turn."""
+    def walk(self, cities: NDArray[np.int64], legs: NDArray[np.float64]) -> list[Any]:
+        """Return every node on the shortest way through some cities, given the legs' lengths."""
         finder, stops = PathFinder(self.arcs), self.stops[cities].tolist()
+        if np.isinf(legs).any():
+            origin, destination = map(self.nodes.show, stops[np.isinf(legs).argmax() :][:2])
+            raise InputError(f"no way leads from {origin} to {destination}")
         passed = stops[:1]
         for stop in stops[1:]:
             passed += finder.path(passed[-1], stop)
         return self.nodes.take(np.array(passed, np.int64))
 
 
-def graph_nodes(graph: Any, chosen: Iterable[Hashable] | None) -> tuple[Labels, NDArray[np.int64]]:
+class GraphDistances(NamedTuple):
+    """The distances between the nodes that a tour visits."""
+
+    matrix: NDArray[Any]
+    names: list[Any]
+    roads: Roads | None  # None if each leg is one edge
+    reading: str
+
+
+def graph_distances(
+    graph: Any, weight: Any, chosen: Iterable[Hashable] | None, closed: bool
+) -> GraphDistances:
+    """Return a complete graph's own weights, or else the shortest paths between `chosen` nodes."""
+    nodes, stops = _graph_nodes(graph, chosen)
+    edges = graph_edges(graph, nodes, weight)
+    matrix = _complete_matrix(edges, len(nodes)) if chosen is None else None
+    if matrix is not None:
+        return GraphDistances(matrix, nodes.take(stops), None, edges.measure)
+    matrix, roads = _shortest_paths(edges, nodes, stops, closed)
+    reading = f"shortest paths among {len(nodes):,} nodes, by {edges.measure}"
+    return GraphDistances(matrix, nodes.take(stops), roads, reading)
+
+
+def check_ends(graph: Any, visited: list[Any], start: Any, end: Any) -> None:
+    """Refuse a start or an end that is in the graph, but not among the nodes to visit."""
+    for which, node in ("start", start), ("end", end):
+        if node in graph and node not in visited:
+            raise InputError(f"the {which} {node!r} is not among nodes=; add it there")
+
+
+def _graph_nodes(graph: Any, chosen: Iterable[Hashable] | None) -> tuple[Labels, NDArray[np.int64]]:
     """Return a graph's nodes, and the positions among them of the `chosen`, by default all.
 
     Nodes keep the graph's order, except that nodes 0 to n - 1 are their own positions.
@@ -65,7 +98,7 @@ def graph_nodes(graph: Any, chosen: Iterable[Hashable] | None) -> tuple[Labels, 
     return nodes, stops
 
 
-def complete_matrix(edges: GraphEdges, size: int) -> NDArray[Any] | None:
+def _complete_matrix(edges: GraphEdges, size: int) -> NDArray[Any] | None:
     """Return a complete graph's own weights as a matrix, or None if some pair has no edge."""
     if len(edges.lengths) < size * (size - 1):
         return None
@@ -74,7 +107,7 @@ def complete_matrix(edges: GraphEdges, size: int) -> NDArray[Any] | None:
     return _exact_if(edges.whole, matrix)
 
 
-def shortest_paths(
+def _shortest_paths(
     edges: GraphEdges, nodes: Labels, stops: NDArray[np.int64], closed: bool
 ) -> tuple[NDArray[Any], Roads]:
     """Return the lengths of the shortest paths between the stops, and the roads behind them.

@@ -14,10 +14,9 @@ from nnopt.errors import InputError
 from nnopt.geometry.distance import RULES, Metric, distances, matrix_metric, point_metric
 from nnopt.problems import roads
 from nnopt.problems import tsp_checks as checks
-from nnopt.problems.base import Problem, Solution, Violation
+from nnopt.problems.base import Listing, Problem, Solution, Violation
 from nnopt.problems.fixed_edges import check_fixed_paths, checked_fixed_edges
-from nnopt.problems.graph_edges import graph_edges
-from nnopt.problems.placeholders import placeholder_threshold
+from nnopt.problems.placeholders import forbid_placeholders, placeholder_threshold
 from nnopt.problems.tsp_violations import tour_violations
 from nnopt.tables.frames import is_pandas, label_order
 from nnopt.tables.labels import Labels, labels_for
@@ -70,6 +69,7 @@ class TSP(Problem):
     source: Any = None
 
     objective_name = "length"
+    solution_name = "tour"
 
     @classmethod
     def from_points(
@@ -193,7 +193,8 @@ class TSP(Problem):
             graph: Any networkx graph: directed or not, with or without parallel edges.
             weight: An edge attribute, a function of (u, v, one edge's attributes) that returns a
                 length or None to hide the edge, or None to count edges. If no edge has the
-                default, "weight", then "length" is used, as osmnx writes it.
+                default, "weight", then "length" is used, as osmnx writes it. In a multigraph the
+                function may instead take all parallel edges by key, as networkx passes them.
             closed: False for an open path.
             start: The first node.
             end: The last node of an open path.
@@ -203,14 +204,8 @@ class TSP(Problem):
             InputError: An edge has no length or a negative one, a node is unknown or chosen
                 twice, or the nodes to visit are not connected.
         """
-        all_nodes, stops = roads.graph_nodes(graph, nodes)
-        edges = graph_edges(graph, all_nodes, weight)
-        matrix = roads.complete_matrix(edges, len(all_nodes)) if nodes is None else None
-        source, reading = None, edges.measure
-        if matrix is None:
-            matrix, source = roads.shortest_paths(edges, all_nodes, stops, closed)
-            reading = f"shortest paths among {len(all_nodes):,} nodes, by {edges.measure}"
-        names = all_nodes.take(stops)
+        matrix, names, source, reading = roads.graph_distances(graph, weight, nodes, closed)
+        roads.check_ends(graph, names, start, end)
         labels = None if names == list(range(len(names))) else names
         problem = cls.from_matrix(matrix, closed, start, end, labels=labels, symmetric=False)
         points = roads.node_points(graph, names)
@@ -278,12 +273,9 @@ class TSP(Problem):
         """Return the problem with inf for each placeholder that is not a fixed edge."""
         if self.placeholder_threshold == math.inf:
             return self
-        given = self.metric.data
-        matrix = np.where(given < self.placeholder_threshold, given, np.inf)
-        tails, heads = self.fixed_edges.T
-        matrix[tails, heads] = given[tails, heads]
-        if self.symmetric:
-            matrix[heads, tails] = given[heads, tails]
+        kept = self.fixed_edges
+        kept = np.r_[kept, kept[:, ::-1]] if self.symmetric else kept
+        matrix = forbid_placeholders(self.metric.data, self.placeholder_threshold, kept)
         return replace(self, metric=matrix_metric(matrix), integral=checks.is_integral(matrix))
 
     @property
@@ -380,6 +372,11 @@ class TSP(Problem):
         """Return the cities' names, in the order of a solution."""
         return self.labels.take(self.known_cities(np.asarray(solution, np.int64)))
 
+    def listing(self, solution: Solution) -> Listing:
+        """Return the route, with the way back if it is closed."""
+        names = self.labeled(solution)
+        return Listing("route", names + names[: self.closed], len(names), " > ")
+
     def walk(self, solution: Any) -> list[Any]:
         """Return the name of every city passed: the way back too, and a graph's nodes on the way.
 
@@ -387,12 +384,14 @@ class TSP(Problem):
             solution: A tour, in any form that `as_solution` takes.
 
         Raises:
-            InputError: The solution is not a sequence of known cities.
+            InputError: The solution is not a sequence of known cities, or a graph has no way
+                from one of them to the next.
         """
-        order = self.known_cities(self.as_solution(solution))
+        order = self.as_solution(solution)
+        checks.check_tour(order, self.size)
         passed = np.r_[order, order[:1]] if self.closed else order
         if isinstance(self.source, roads.Roads):
-            return self.source.walk(passed)
+            return self.source.walk(passed, self.legs(order))
         return self.labels.take(passed)
 
     def fingerprint(self) -> str | None:

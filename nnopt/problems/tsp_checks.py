@@ -207,6 +207,15 @@ def _check_total(longest_tour: float, advice: str) -> None:
         raise InputError(f"a tour could be longer than 2^53, too large to add up exactly; {advice}")
 
 
+def check_tour(order: NDArray[np.int64], size: int) -> None:
+    """Refuse an order that is empty, or holds anything but the positions of cities."""
+    if not len(order) or order.min() < 0 or order.max() >= size:
+        raise InputError(
+            f"a tour must list positions from 0 to {size - 1}; "
+            "convert an array of names with problem.positions(names)"
+        )
+
+
 def checked_pairs(origins: Any, destinations: Any, size: int) -> list[NDArray[np.int64]]:
     """Return two arrays of valid positions that broadcast to not too many pairs."""
     sides = [np.asarray(origins), np.asarray(destinations)]

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from nnopt.errors import InputError
-from nnopt.problems.base import Solution, Violation
+from nnopt.problems.base import Listing, Solution, Violation
 from nnopt.problems.binary import BinaryProblem, LabeledProblem, variable_labels
 from nnopt.problems.coefficients import matrix_fingerprint
 from nnopt.problems.graphs import as_graph
@@ -74,6 +74,11 @@ class _VertexSet(GraphProblem, BinaryProblem):
     def objective(self, solution: Solution) -> float:
         """Return the number of chosen vertices."""
         return int(solution.sum())
+
+    def listing(self, solution: Solution) -> Listing:
+        """Return the chosen vertices."""
+        chosen = [self.labels[vertex] for vertex in np.flatnonzero(solution).tolist()]
+        return Listing("vertices", chosen, len(chosen))
 
 
 class IndependentSet(_VertexSet):

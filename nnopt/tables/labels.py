@@ -91,7 +91,7 @@ class Labels:
             raise InputError(f"expected a list of {self.noun}s, not {names!r:.60}")
         if isinstance(names, np.ndarray) and self.names == range(len(self)) and self._fit(names):
             return names.astype(np.int64)
-        names = list(names)
+        names = names.tolist() if isinstance(names, np.ndarray) else list(names)
         try:
             return np.fromiter(map(self._index.__getitem__, names), np.int64)
         except (KeyError, TypeError):
@@ -181,7 +181,7 @@ class Labels:
             is_known = _is_integer(name) and int(name) in self.names
             return self.names.index(int(name)) if is_known else None
         try:
-            return self._index.get(_with_tuples(name))
+            return self._index.get(json_name(name))
         except TypeError:
             return None
 
@@ -208,9 +208,9 @@ class Labels:
         return InputError(f"there is no {self.noun} {name!r}{hint}")
 
 
-def _with_tuples(name: Any) -> Any:
-    """Undo what JSON does to a name that is a tuple."""
-    return tuple(map(_with_tuples, name)) if isinstance(name, list) else name
+def json_name(name: Any) -> Any:
+    """Return a name as it was before JSON made a list of a tuple, such as a grid's node."""
+    return tuple(map(json_name, name)) if isinstance(name, list) else name
 
 
 def _whole_numbers(entries: Any) -> NDArray[np.int64] | None:

@@ -239,3 +239,73 @@ def test_a_sln_is_read_the_way_that_gives_its_cost(save):
             assert tuple(read_solution(problem, path)) == places
     with pytest.warns(UserWarning, match="stated cost 1 differs"):
         assert read_solution(problem, save("4 1\n2 3 4 1\n", "a.sln")).tolist() == [1, 2, 3, 0]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "json", "txt", "sol"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["a;1", "b;2", "c;3", "d"],
+        ["a|1", "b|2", "c\t3", "d|4"],
+        [3.0, 1.0, 0.0, 2.0],
+        [3, 1, 0, 2],
+        ["1 2", "2 3", "3 4", "4 1"],
+        ["01067", "007", "7", "-1"],
+        ["Main St\r\nRear", "b", "c", "d"],
+    ],
+)
+def test_odd_names_are_read_back_for_every_kind_of_problem(names, suffix, tmp_path):
+    matrix, path = CORNERS.distances(), tmp_path / f"answer.{suffix}"
+    for problem, solution in (
+        (TSP.from_matrix(matrix, labels=names), [1, 3, 0, 2]),
+        (nnopt.QAP(matrix, matrix, facilities=names, locations=names[::-1]), [1, 3, 0, 2]),
+        (nnopt.MaxCut(matrix, labels=names), [1, 0, 0, 0]),
+    ):
+        write_solution(problem, np.array(solution), path)
+        assert read_solution(problem, path).tolist() == solution
+
+
+def test_names_that_a_file_cannot_tell_apart_are_refused(tmp_path):
+    problem = TSP.from_matrix(CORNERS.distances(), labels=["a", "a ", "b", "c"])
+    for suffix in "txt", "json":
+        write_solution(problem, AROUND, tmp_path / f"route.{suffix}")
+    with pytest.raises(InputError, match="'a' and 'a ' look the same"):
+        read_solution(problem, tmp_path / "route.txt")
+    assert read_solution(problem, tmp_path / "route.json").tolist() == AROUND
+
+
+def test_json_goes_by_name_after_the_variables_moved(tmp_path):
+    before, after = (nnopt.QUBO(np.zeros((3, 3)), labels=names) for names in ("abc", "cab"))
+    write_solution(before, [1, 0, 0], tmp_path / "x.json")
+    assert read_solution(after, tmp_path / "x.json", mend=True).tolist() == [0, 1, 0]
+    with pytest.raises(InputError, match="mend=True"):
+        read_solution(after, tmp_path / "x.json")
+
+
+def test_a_json_list_may_hold_the_cities_numbers(save):
+    for listed in CORNERS.labeled(AROUND), AROUND:
+        assert read_solution(CORNERS, save(json.dumps(listed), "x.json")).tolist() == AROUND
+
+
+@pytest.mark.parametrize("suffix", ["tour", "json", "gpx", "geojson"])
+def test_a_start_that_counts_rows_warns_once_they_are_sorted(suffix, tmp_path):
+    points, path = on_a_circle(range(12)).points, tmp_path / f"route.{suffix}"
+    before = TSP.from_points(points, "haversine")
+    write_solution(before, range(12), path)
+    assert read_solution(before.with_ends(False), path, mend=True).tolist() == list(range(12))
+    after = TSP.from_points(points[np.argsort(points[:, 0])], "haversine")
+    with pytest.warns(UserWarning, match="counts the rows"):
+        read_solution(after, path, mend=True)
+
+
+@pytest.mark.parametrize("text", ["0 2 1 3\n", "4\n0 2 1 3\n"])
+def test_cities_from_zero_keep_their_order_when_one_is_added(text, save):
+    more = TSP.from_points([*CORNERS.points, (15, 0)])
+    with pytest.warns(UserWarning, match="4 kept, 0 dropped, 1 inserted"):
+        assert read_solution(more, save(text), mend=True).tolist() == [0, 4, 2, 1, 3]
+
+
+def test_a_falling_total_states_the_length_in_its_last_row(tmp_path):
+    problem = TSP.from_matrix(-CORNERS.distances())
+    write_solution(problem, AROUND, tmp_path / "route.csv")
+    assert read_solution(problem, tmp_path / "route.csv").tolist() == AROUND

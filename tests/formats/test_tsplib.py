@@ -192,7 +192,7 @@ def test_a_keyword_that_is_not_honoured_is_refused_by_name(saved, line, before):
 
 
 def test_keywords_that_change_nothing_are_taken(saved):
-    problem = read(saved("VEHICLES: 1\nSALESMEN: 1\nSCALE: 1.0\n# made by: me\n" + POINTS))
+    problem = read(saved("VEHICLES: 1\nSALESMEN: 1\nSCALE: 1.0\n# by: me\nOPTIMUM: 1\n" + POINTS))
     assert evaluate(problem, range(3)).objective == 120
     assert problem.reading == "TSPLIB coordinates, by the rule EUC_2D"
 

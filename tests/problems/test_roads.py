@@ -99,7 +99,7 @@ def test_a_graph_may_have_more_nodes_than_a_matrix_could():
         ({"nodes": [0, 1, 0]}, "0 is in nodes= 2 times"),
         ({"nodes": []}, "no cities"),
         ({"nodes": 3}, "list of nodes"),
-        ({"nodes": [0, 2], "start": 1}, "no city 1"),
+        ({"nodes": [0, 2], "start": 1}, "start 1 is not among nodes="),
         ({"nodes": ["island", 0, 2]}, "no way leads from 0 to 'island'"),
         ({"nodes": [0, 2], "weight": "lenght"}, r"no 'lenght', only \['length'\]"),
         ({"nodes": [0, 2], "weight": ["length"]}, "weight must be"),
@@ -110,3 +110,29 @@ def test_bad_choices_are_refused(options, cause):
     graph.add_node("island")
     with pytest.raises(InputError, match=cause):
         TSP.from_graph(graph, **options)
+
+
+def test_a_weight_function_may_take_all_parallel_edges_as_in_networkx():
+    graph, stops = town()
+
+    def longest(tail, head, edges):
+        return max(edge["length"] for edge in edges.values())
+
+    graph.remove_edges_from(list(nx.selfloop_edges(graph)))
+    problem = TSP.from_graph(graph, longest, nodes=stops)
+    expected = nx.single_source_dijkstra_path_length(graph, stops[0], weight=longest)
+    assert problem.distances()[0] == pytest.approx([expected[stop] for stop in stops])
+
+
+def test_a_walk_never_skips_a_stop_or_invents_an_edge():
+    problem = TSP.from_graph(nx.path_graph(8, nx.DiGraph), nodes=[2, 7, 1], closed=False)
+    assert problem.walk([1, 2, 7]) == [1, 2, 3, 4, 5, 6, 7]
+    with pytest.raises(InputError, match="no way leads from 7 to 2"):
+        problem.walk([1, 7, 2])
+    with pytest.raises(InputError, match="positions from 0 to 2"):
+        problem.walk(np.array([1, 2, 7]))
+
+
+def test_a_grids_nodes_may_be_the_rows_of_an_array():
+    problem = TSP.from_graph(nx.grid_2d_graph(3, 3), nodes=np.array([[0, 0], [2, 2]]))
+    assert problem.distance((0, 0), (2, 2)) == 4
