@@ -89,7 +89,11 @@ class _StablePickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if isinstance(value, FunctionType | type | ModuleType):
             return self._reduce_definition(value)
-        if isinstance(value, CodeType):  # A notebook names its cells anew in each session.
+        if isinstance(value, CodeType):
+            # An import inside a function leaves only the module's name, among the code's others.
+            own = Path(value.co_filename)
+            self.files |= {own.parent / f"{name}.py" for name in value.co_names} - {own}
+            # A notebook names its cells anew in each session.
             placeless = value.replace(co_filename="", co_firstlineno=1, co_linetable=b"")
             return self.dispatch_table[CodeType](placeless)
         if isinstance(value, Problem):

@@ -164,3 +164,14 @@ def test_a_problem_without_a_fingerprint_counts_by_its_data(tmp_path):
     problem = MultiFlop(9, 4)
     problems = problem, problem, MultiFlop(9, 5)
     assert [runs_made("auto", tmp_path, one) for one in problems] == [1, 0, 1]
+
+
+def test_an_edit_to_a_module_imported_inside_the_solver_repeats_its_runs(folder):
+    (folder / "my_solver.py").write_text(
+        "def solver(problem, time_limit, seed):\n"
+        "    from my_helpers import STEPS\n"
+        "    return [(city + STEPS[0]) % problem.size for city in range(problem.size)]\n"
+    )
+    assert [runs_made(imported_anew().solver, folder) for _ in range(2)] == [1, 0]
+    (folder / "my_helpers.py").write_text("STEPS = [3, 2]\n")
+    assert runs_made(imported_anew().solver, folder) == 1
