@@ -89,7 +89,7 @@ def _json_tour(file: SolutionFile, problem: TSP) -> Stated:
     labeled = file.json.get("labeled")
     if not has_names(problem) or not isinstance(labeled, list):
         return Stated(order, cost, by_row=True)
-    if list(map(json_name, labeled)) == problem.labeled(order):
+    if labeled == problem.labeled(order):
         return Stated(order, cost)
     by_name = stops_named(problem, list(map(json_name, labeled)), replace(file, mend=True))
     if (by_name >= 0).any() if file.mend else (by_name >= 0).all():
