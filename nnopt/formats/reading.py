@@ -87,7 +87,7 @@ def read(
         raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
     format = format.lower() if format else _format_by_suffix(path)
     text = "" if format and FORMATS[format].binary else read_text(path, encoding)
-    format = format or _format_by_content(path, text[:_HEAD])
+    format = format or _format_by_content(path, text)
     parse = pkgutil.resolve_name(f"nnopt.formats.{FORMATS[format].parser}")
     parameters = inspect.signature(parse).parameters
     for option in options:
@@ -107,15 +107,26 @@ def _format_by_suffix(path: FilePath) -> str | None:
     return next((name for name, format in FORMATS.items() if suffix in format.suffixes), None)
 
 
-def _begins_as_table(head: str) -> bool:
-    """Whether the first two lines hold as many words, and more than the three of a QAP header."""
-    widths = [len(line.split()) for line in head.split("\n") if line.strip()[:1] not in ("", "#")]
-    return len(widths) > 1 and widths[0] == widths[1] > 3
+def _is_table(path: FilePath, text: str) -> bool:
+    """Whether lines of numbers are a table, though they begin as a QAPLIB file may."""
+    lines = [line for line in text.split("\n") if line.strip()[:1] not in ("", "#")]
+    if len(lines) < 2:
+        return False
+    first, second = (len(line.split()) for line in lines[:2])
+    # Under a count of its rows, a table has too few numbers for two matrices. A .dat file with
+    # too few is more likely a QAP that was cut off.
+    rows = len(lines) - 1
+    is_counted = lines[0].strip() == str(rows) and suffix_of(path) != ".dat"
+    most = rows * max(rows, 3)  # numbers: a square, or a stop's number, x and y in each row
+    if is_counted and sum(len(line.split()) for line in lines[1:]) <= most < 2 * rows**2:
+        return True
+    return first == second > 3  # a QAP's header has at most three numbers
 
 
-def _format_by_content(path: FilePath, head: str) -> str:
+def _format_by_content(path: FilePath, text: str) -> str:
+    head = text[:_HEAD]
     for name, format in FORMATS.items():
-        if name == "qaplib" and _begins_as_table(head):
+        if name == "qaplib" and _is_table(path, text):
             continue
         if format.signature and re.search(format.signature, head, re.IGNORECASE | re.MULTILINE):
             return name

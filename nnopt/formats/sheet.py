@@ -17,6 +17,8 @@ from nnopt.tables.table import is_number
 
 _SEPARATORS = "\t;|,"  # the comma comes last, since it is also a decimal mark
 _BY_NAME = {"tab": "\t", "\\t": "\t", "space": " "}
+_FOOTER = re.compile(r"# [^\t;|,]*")  # with a separator, it may be a stop named "# 5"
+_DECIMAL_COMMAS = re.compile(r"[^\t;|,]*\d,\d+( +-?\d+(,\d+)?)+")  # 52,52 13,405
 _HEAD = 1 << 18  # characters from which the separator is judged
 
 
@@ -28,13 +30,31 @@ def sheet_of(text: str, decimal: str | None = None, separator: str | None = None
     separator = _BY_NAME.get(str(separator), separator) or _separator(text)
     if separator not in [*_SEPARATORS, " "]:
         raise InputError(f"cells cannot be separated by {separator!r}")
-    if text.startswith("# ") and is_number(re.split("[\t;|, ]", text[-99:].strip())[-1]):
-        text = re.sub(r"\A(# .*\n)+", lambda top: re.sub("(?m)^# ", "", top[0]), text)  # savetxt
     if separator == " ":
         text = re.sub(r"[ \t]{2,}|\t", " ", text)
+    text = _without_comments(text, separator)
     check_cells(text.count(separator) + text.count("\n"))
     rows, lines = _filled_rows(text, separator)
     return Sheet(without_margin(rows), lines, separator.replace(" ", ","), decimal)
+
+
+def _without_comments(text: str, separator: str) -> str:
+    """Empty the `# ` lines that `numpy.savetxt` puts around numbers, but for a header."""
+    last = _last_line(text)
+    if "# " not in text or not is_number(re.split(f"[{_SEPARATORS} ]", last)[-1]):
+        return text
+    lines = text.rstrip().split("\n")
+    width = len(last.split(separator))
+    for index, line in enumerate(lines):
+        if not line.startswith("# "):
+            break
+        cells = line[2:].strip().split(separator)
+        # Spaces split a title too, so its words must name coordinates or fit a wider table.
+        is_header = has_coordinates(cells) or len(cells) == width > 2
+        lines[index] = line[2:] if is_header or (separator != " " and len(cells) > 1) else ""
+    while lines and _FOOTER.fullmatch(lines[-1]):
+        lines.pop()
+    return "\n".join([*lines, ""])
 
 
 def _reader(text: str, separator: str, strict: bool) -> Any:
@@ -88,20 +108,26 @@ def _separator(text: str) -> str:
 
 def _is_one_column(text: str) -> bool:
     """Whether each line is one point, whose comma separates no cells: `(52.5, 13.4)`."""
-    first, last = text[:_HEAD].strip().partition("\n")[0], _last_line(text)
+    first, last = _first_line(text), _last_line(text)
     is_headed = not any(mark in first for mark in _SEPARATORS) and point_columns([first], [last])
     return "," in last and is_point(last) and bool(is_headed or last[0] in "([")
 
 
+def _first_line(text: str) -> str:
+    return text[:_HEAD].strip().partition("\n")[0]
+
+
 def _last_line(text: str) -> str:
-    return text[-_HEAD:].strip().rpartition("\n")[2]
+    """The last line that is no comment."""
+    lines = text[-_HEAD:].strip().split("\n")
+    return next((line for line in reversed(lines) if not _FOOTER.fullmatch(line)), "")
 
 
 def is_spaced(text: str) -> bool:
     """Whether the last line is numbers between spaces, perhaps after names, as NumPy saves them."""
-    line = _last_line(text)
-    if any(mark in line for mark in _SEPARATORS):
+    first, last = _first_line(text), _last_line(text)
+    has_decimal_commas = _DECIMAL_COMMAS.fullmatch(last) and not re.search(r"\D,|,\D", first)
+    if any(mark in last for mark in _SEPARATORS) and not has_decimal_commas:
         return False
-    numbers = sum(map(is_number, line.split()))
-    is_leg = len(line.split()) == len(text[:_HEAD].strip().partition("\n")[0].split()) == 3
-    return numbers >= (1 if is_leg else 2)
+    is_leg = len(last.split()) == len(first.split()) == 3
+    return sum(map(is_number, last.split())) >= (1 if is_leg else 2)

@@ -22,7 +22,7 @@ from nnopt.tables.joining import join
 from nnopt.tables.labels import Labels
 from nnopt.tables.matrix import Distances
 from nnopt.tables.options import Options
-from nnopt.tables.readings import choose, choose_sheet
+from nnopt.tables.readings import choose, choose_sheet, readings
 from nnopt.tables.sheet import Sheet
 from nnopt.tables.stops import stops_of
 from nnopt.tables.travel_times import given_distances
@@ -151,8 +151,14 @@ def _travel_times(matrix: Any, options: Options, decimal: str | None, encoding: 
         return _matrix_problem(_distances(reading, options, partial=True), options)
 
 
+def _is_matrix(sheet: Sheet) -> bool:
+    return {reading.layout for reading in readings(sheet, Options())} == {"matrix"}
+
+
 def _joined(sheets: list[Sheet], options: Options, times: TSP) -> TSP:
     """The problem of the stops, with their part of the travel times."""
+    if options.sheet is None and len(sheets) > 1:  # the times may be in the same workbook
+        sheets = [sheet for sheet in sheets if not _is_matrix(sheet)] or sheets
     sheet = choose_sheet(sheets, options, ["stops"])
     offered = None if isinstance(times.labels.names, range) else times.labels.names
     joined = join(sheet, sheet.completed(options), offered, times.size)

@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from nnopt.tables.coordinates import is_point, point_columns
-from nnopt.tables.headings import WIDEST_STOPS, axis_columns, has_coordinates, leg_columns
+from nnopt.tables.headings import (
+    WIDEST_STOPS,
+    axis_columns,
+    has_coordinates,
+    leg_columns,
+    name_columns,
+    words,
+)
 from nnopt.tables.legs import legs_of
 from nnopt.tables.matrix import Distances
 from nnopt.tables.names import counts, key
@@ -65,7 +72,7 @@ def by_headings(sheet: Sheet, options: Options) -> Iterator[Reading]:
         column = square.name_column or 0
         row_names = {key(row[column]) for row in sheet.rows[square.first :] if row[column:]}
     stops = _last_header(sheet, lambda index: _heads_stops(sheet, index, options, row_names))
-    legs = _last_header(sheet, lambda index: _heads_legs(sheet.rows[index]))
+    legs = _last_header(sheet, lambda index: _heads_legs(sheet.rows[index], options))
     reading = None if stops is None else Reading(sheet, "stops", stops + 1, True)
     if legs is not None and not row_names:
         # Stops may have a time window from and to, but only legs have two places in a row.
@@ -97,8 +104,13 @@ def _heads_stops(sheet: Sheet, index: int, options: Options, row_names: set[str]
     return has_coordinates(header) or bool(point_columns(header, below))
 
 
-def _heads_legs(row: Row) -> bool:
-    return len(trimmed(row)) > 2 and leg_columns(row) is not None and not is_distance(row[2])
+def _heads_legs(row: Row, options: Options) -> bool:
+    """Whether a row names the ends of legs. After a stop's name, from and to are its hours."""
+    ends = leg_columns(row) if len(trimmed(row)) > 2 and not is_distance(row[2]) else None
+    if ends is None:
+        return False
+    is_named = 0 in name_columns(row) and 0 not in ends and "id" not in words(row[0])
+    return options.layout == "legs" or not is_named
 
 
 def _last_header(sheet: Sheet, accepts: Callable[[int], object]) -> int | None:
@@ -184,7 +196,7 @@ def _are_legs(rows: Sequence[Row]) -> bool:
     top = [trimmed(row) for row in rows[:TITLE_ROWS]]
     if max(map(len, top)) != 3 or not any(row[2:] and is_number(row[2]) for row in top):
         return False
-    if not {row[0].strip() for row in top} & {row[1].strip() for row in rows if row[1:]}:
+    if not {row[0].strip() for row in rows} & {row[1].strip() for row in rows if row[1:]}:
         return False
     mentions = Counter(cell.strip() for row in rows for cell in row[:2])
     return 2 * sum(count > 1 for count in mentions.values()) > len(mentions)

@@ -13,7 +13,9 @@ AXES = {
 _SURE_NAMES = ("name", "stop name", "stop", "label")
 _LIKELY_NAMES = ("location", "place", "site", "customer", "city", "town", "address", "node", "id")
 _ORIGINS = {"from", "origin", "orig", "source", "src", "start", "input", "von"}
-_DESTINATIONS = {"to", "destination", "dest", "target", "dst", "end", "nach"}
+_DESTINATIONS = {"to", "destination", "dest", "target", "dst", "end", "nach", "ziel"}
+_NUMBERED_END = re.compile(r"(city|town|node|vertex|stop|point|place|location) ?([12ab])")
+_TOTALS = {"total", "totals", "sum", "summe", "gesamt", "average", "mean"}
 WIDEST_STOPS = 1000  # columns; a wider header is a matrix's, and is not searched for axes
 _LETTER = re.compile("[A-Za-z]")
 
@@ -29,6 +31,11 @@ def axis_columns(axis: str, header: Sequence[str]) -> list[int]:
     names, headings = AXES[axis], [words(heading) for heading in header]
     exact = [column for column, found in enumerate(headings) if "".join(found) in names]
     return exact or [column for column, found in enumerate(headings) if names.intersection(found)]
+
+
+def all_axis_columns(header: Sequence[str]) -> set[int]:
+    """The columns that are headed by any axis."""
+    return {column for axis in AXES for column in axis_columns(axis, header)}
 
 
 def has_axes(header: Sequence[str], *axes: str) -> bool:
@@ -66,11 +73,16 @@ def surely_names(heading: str) -> bool:
     return " ".join(words(heading)) in _SURE_NAMES
 
 
+def speaks_of_totals(cell: object) -> bool:
+    """Whether a cell has a word such as Total, or is the All of a pivot table."""
+    return str(cell) == "All" or bool(_TOTALS.intersection(words(str(cell))))
+
+
 def leg_columns(header: Sequence[str]) -> tuple[int, int] | None:
-    """The columns of a leg's origin and destination, such as `from_id` and `to_id`."""
+    """The columns of a leg's origin and destination, as `from_id` and `to_id` are headed."""
     if len(header) >= WIDEST_STOPS:
         return None
-    headings = [set() if axes_in(heading) else set(words(heading)) for heading in header]
+    headings = [_end_words(heading) for heading in header]
     pairs = (
         (origin, destination)
         for origin, here in enumerate(headings)
@@ -79,3 +91,10 @@ def leg_columns(header: Sequence[str]) -> tuple[int, int] | None:
         if there & _DESTINATIONS and here - _ORIGINS == there - _DESTINATIONS
     )
     return next(pairs, None)
+
+
+def _end_words(heading: str) -> set[str]:
+    """A heading's words, where `city1` and `city2` stand for `from city` and `to city`."""
+    if numbered := _NUMBERED_END.fullmatch(" ".join(words(heading))):
+        return {numbered[1], "from" if numbered[2] in "1a" else "to"}
+    return set() if axes_in(heading) else set(words(heading))

@@ -8,7 +8,14 @@ from nnopt.tables.candidates import Reading
 from nnopt.tables.coordinates import find_axes
 from nnopt.tables.headings import name_columns
 from nnopt.tables.labels import join_by_name
-from nnopt.tables.names import counts, given_name_column, key, name_column, name_fault
+from nnopt.tables.names import (
+    check_names,
+    counts,
+    given_name_column,
+    in_counting_order,
+    key,
+    name_column,
+)
 from nnopt.tables.options import NO_COLUMN, Options, listed, option, undecided
 from nnopt.tables.readings import choose, readings
 from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
@@ -72,17 +79,24 @@ def _stops_reading(
         return Reading(sheet, "stops", header + 1, True)
     widths = [len(trimmed(row)) for row in sheet.rows[:TITLE_ROWS]]
     top = min(widths.index(max(widths)), TITLE_ROWS if first is None else first)
+    above_stops = len(sheet.rows) - size - 1
+    if not known and above_stops > top and _follows_empty_row(sheet, above_stops):
+        top = above_stops  # the rows before it are a title
     has_numbers = [any(map(is_number, row)) for row in sheet.rows[top : top + 2]]
     if options.header or (top != first and has_numbers == [False, True]):
         return Reading(sheet, "stops", top + 1, True)
     if known and first is not None and len(sheet.rows) - first == size:
         return Reading(sheet, "stops", first, first > 0)
-    if top == first or has_numbers[0] or (not known and len(sheet.rows) == size):
+    if top == first or has_numbers[0]:
         return Reading(sheet, "stops", top, False)
     raise undecided(
         "the first row may be a header or a stop",
         [("a header", option("header", True)), ("a stop", option("header", False))],
     )
+
+
+def _follows_empty_row(sheet: Sheet, row: int) -> bool:
+    return sheet.lines[row] > sheet.lines[row - 1] + 1
 
 
 def _heads_names(row: Sequence[str], known: set[str], options: Options) -> bool:
@@ -105,8 +119,11 @@ def _to_named(
     columns = list(dict.fromkeys([*name_columns(table.header), *range(len(table.header))]))
     shared = [column for column in columns if known.intersection(map(key, table.cells(column)))]
     fitting = [column for column in shared if _all_among(table, column, known)]
-    # Numbers under another heading, such as parcels, match the names only by chance.
-    fitting = [column for column in fitting if column in name_columns(table.header)] or fitting
+    # Numbers under another heading, such as parcels, may match the names only by chance.
+    headed = [column for column in fitting if column in name_columns(table.header)]
+    if fitting and not headed and 0 not in fitting and in_counting_order(offered):
+        raise _rows_or_numbers(table, fitting[0], NO_COLUMN)
+    fitting = headed or fitting
     if len({tuple(map(key, table.cells(column))) for column in fitting}) > 1:
         raise undecided(
             "several columns hold the names that the matrix uses",
@@ -167,13 +184,18 @@ def _numbered_column(
             return column
         if not offered and len(table) != size:
             break
-        heading = table.header[column].strip() or column + 1
         by_row = NO_COLUMN if own is None or own == column else table.header[own]
-        raise undecided(
-            f"the matrix may follow the rows of the stops, or the numbers in column {heading!r}",
-            [("rows", option("name_column", by_row)), ("those", option("name_column", heading))],
-        )
+        raise _rows_or_numbers(table, column, by_row)
     return own
+
+
+def _rows_or_numbers(table: Table, column: int, by_row: str) -> InputError:
+    """The question whether to join by a column of numbers. `by_row` is the other `name_column`."""
+    heading = table.header[column].strip() or column + 1
+    return undecided(
+        f"the matrix may follow the rows of the stops, or the numbers in column {heading!r}",
+        [("rows", option("name_column", by_row)), ("those", option("name_column", heading))],
+    )
 
 
 def _numbering(
@@ -194,8 +216,7 @@ def _all_among(table: Table, column: int, known: set[str]) -> bool:
 
 def _order(table: Table, column: int, offered: Sequence[Any]) -> list[int]:
     names = table.cells(column)
-    if fault := name_fault(table, names):
-        raise fault
+    check_names(table, names)
     return join_by_name(names, offered, "the stops", "the matrix", allow_extra=True)
 
 

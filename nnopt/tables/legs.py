@@ -1,5 +1,7 @@
 """A list of legs: a row for each origin, destination and cost."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,11 +12,13 @@ from nnopt.errors import InputError
 from nnopt.tables.headings import axes_in, leg_columns, name_columns
 from nnopt.tables.labels import name_key
 from nnopt.tables.matrix import EMPTY, NO_WAY, Distances
-from nnopt.tables.options import Options, column_of, option, undecided
-from nnopt.tables.table import Table
+from nnopt.tables.names import counts, in_counting_order, key
+from nnopt.tables.options import Options, column_of, listed, option, undecided
+from nnopt.tables.table import Table, is_number
 
 MAX_LEG_STOPS = 10_000  # the legs become a matrix, which takes 800 MB at this size
 _NO_COST = NO_WAY | EMPTY
+_AMOUNT = re.compile(r"\W*\d\S*( \d\S*)*( \w+)?\s*")  # 12.5, but also 0:45, $3 or 1 200 km
 
 
 def legs_of(table: Table, options: Options) -> Distances:
@@ -57,9 +61,12 @@ def _cost_column(table: Table, ends: tuple[int, int], options: Options) -> int:
     if options.cost_column is not None:
         return column_of(table.header, options.cost_column, "cost_column")
     not_costs = {*ends, *name_columns(table.header)}
+    if counts(table.columns[0]):
+        not_costs.add(0)  # it numbers the legs
+    # A column of times or units is refused later, rather than passed over for one of tolls.
     found = [
         column
-        for column in table.numeric_columns()
+        for column in table.numeric_columns(_AMOUNT.fullmatch)
         if column not in not_costs and table.header[column].strip()
         if not axes_in(table.header[column])
     ]
@@ -67,26 +74,47 @@ def _cost_column(table: Table, ends: tuple[int, int], options: Options) -> int:
         raise InputError(f"no column holds the legs' costs; name it, as {option('cost_column', 3)}")
     if len(found) > 1:
         headings = [table.header[column].strip() for column in found[:4]]
+        if table.lines is None and not options.prefix:  # `TSP.from_matrix` has no such option
+            raise InputError(f"several columns may hold the cost; keep one of {listed(headings)}")
         choices = [(repr(heading), option("cost_column", heading)) for heading in headings]
         raise undecided("several columns may hold the cost of a leg", choices)
     return found[0]
 
 
 def _stops(table: Table, ends: tuple[int, int]) -> tuple[list[Any], list[list[int]]]:
-    """The names in the order of their first mention, and the positions of each leg's ends."""
+    """The names, and the positions of each leg's ends.
+
+    Stops that are numbered from 0 or 1 come in that order, and others as they are first mentioned.
+    """
     sides = [table.cells(column) for column in ends]
     spellings = dict.fromkeys(name for leg in zip(*sides, strict=True) for name in leg)
     if "" in spellings:
         row = min(side.index("") for side in sides if "" in side)
         raise table.error("the leg lacks its origin or its destination", row)
+    keys = _stop_keys(spellings, sides)
     names: dict[str, Any] = {}
     for name in spellings:
-        names.setdefault(name_key(name), name)
+        names.setdefault(keys[name], name)
     if len(names) > MAX_LEG_STOPS:
         raise InputError(f"the legs join more than the limit of {MAX_LEG_STOPS:,} stops")
-    by_key = {name: position for position, name in enumerate(names)}
-    positions = {name: by_key[name_key(name)] for name in spellings}
-    return list(names.values()), [[positions[name] for name in side] for side in sides]
+    ordered = in_counting_order(names.values()) or list(names.values())
+    positions = {keys[name]: position for position, name in enumerate(ordered)}
+    return ordered, [[positions[keys[name]] for name in side] for side in sides]
+
+
+def _stop_keys(spellings: Iterable[Any], sides: list[list[Any]]) -> dict[Any, str]:
+    """What the spellings of one stop share: Depot is DEPOT, and 2 is 2.0.
+
+    Letter case tells stops apart if they are single letters, or if a leg joins two such spellings.
+    """
+    keys = {name: key(name) for name in spellings}
+    if len(set(keys.values())) == len(keys):
+        return keys
+    are_letters = all(len(name) == 1 and name.isalpha() for name in keys.values())
+    worded = (leg for leg in zip(*sides, strict=True) if not is_number(str(leg[0])))
+    if are_letters or any(a != b and keys[a] == keys[b] for a, b in worded):
+        return {name: name_key(name) for name in keys}
+    return keys
 
 
 def _is_two_way(matrix: NDArray[np.float64]) -> bool:

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.tables.headings import AXES, axis_columns
+from nnopt.tables.headings import all_axis_columns, speaks_of_totals
 from nnopt.tables.labels import join_by_name
-from nnopt.tables.names import counts, key, name_fault
+from nnopt.tables.names import check_names, counts, key
 from nnopt.tables.options import listed
-from nnopt.tables.table import Table, is_number
+from nnopt.tables.table import TOTALS, Table, ends_with_totals, is_number
 
 NO_WAY = {"inf", "+inf", "infinity", "∞"}
 EMPTY = {"nan", "na"}  # as NumPy and R save a missing value
@@ -39,8 +39,8 @@ def matrix_of(
         partial: Whether to leave out names that only the rows or only the columns have.
     """
     size = len(table)
-    if origins is not None and (fault := name_fault(table, origins)):
-        raise fault
+    if origins is not None:
+        check_names(table, origins)
     if origins is not None and headed and not _by_position(origins, table.header):
         if partial:
             table, origins = _common_rows(table, origins)
@@ -91,7 +91,7 @@ def _common_rows(table: Table, origins: Sequence[Any]) -> tuple[Table, Sequence[
 def _destinations(table: Table, origins: Sequence[Any], partial: bool) -> list[int]:
     """The column of each origin. A column of numbers that no row names may be a lost row's."""
     down = set(map(key, origins))
-    axes = {column for axis in AXES for column in axis_columns(axis, table.header)}
+    axes = all_axis_columns(table.header)
     kept = [
         column
         for column, heading in enumerate(table.header)
@@ -118,6 +118,14 @@ def _without_marks(column: Any, diagonal: int) -> Any:
         return cells
     marks = dict.fromkeys(NO_WAY, "1e999") | dict.fromkeys(EMPTY, "")
     return [marks.get(str(cell).strip().lower(), cell) for cell in cells]
+
+
+def check_no_totals(distances: Distances) -> None:
+    """Refuse a matrix whose last stop is the row and the column of totals that a pivot adds."""
+    if distances.names and speaks_of_totals(distances.names[-1]):
+        cells = np.ma.filled(distances.matrix, 0)[:, :-1]
+        if ends_with_totals(cells):
+            raise distances.table.error(TOTALS, len(cells) - 1)
 
 
 def check_not_negative(distances: Distances) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.tables.headings import AXES, axis_columns, name_columns, surely_names
+from nnopt.tables.headings import all_axis_columns, name_columns, surely_names
 from nnopt.tables.labels import name_key
 from nnopt.tables.options import NO_COLUMN, Options, column_of, option
 from nnopt.tables.table import Table
@@ -24,21 +24,26 @@ def name_column(table: Table, options: Options, coordinates: Collection[int] = (
     column of all if it does that. None if the stops are to be numbered."""
     if options.name_column is not None:
         column = given_name_column(table.header, options)
-        if column is not None and (fault := name_fault(table, table.cells(column))):
-            raise fault
+        if column is not None:
+            check_names(table, table.cells(column))
         return column
     headed = [column for column in name_columns(table.header) if column not in coordinates]
     for column in headed:
-        fault = name_fault(table, table.cells(column))
-        if fault is None:
+        if name_fault(table, table.cells(column)) is None:
             return column
     if headed and surely_names(table.header[headed[0]]):
         advice = f"; to number the stops, give {option('name_column', NO_COLUMN)}"
-        raise name_fault(table, table.cells(headed[0]), advice) or AssertionError()
-    axes = {column for axis in AXES for column in axis_columns(axis, table.header)}
-    if 0 in {*axes, *coordinates} or isinstance(table.columns[0], np.ndarray):
+        check_names(table, table.cells(headed[0]), advice)
+    is_axis = 0 in coordinates or 0 in all_axis_columns(table.header)
+    if is_axis or isinstance(table.columns[0], np.ndarray):
         return None
     return None if name_fault(table, table.cells(0)) else 0
+
+
+def check_names(table: Table, names: Sequence[Any], advice: str = "") -> None:
+    """Refuse an empty or repeated name."""
+    if fault := name_fault(table, names, advice):
+        raise fault
 
 
 def name_fault(table: Table, names: Sequence[Any], advice: str = "") -> InputError | None:
@@ -67,3 +72,9 @@ def counts(names: Collection[Any], starts: Collection[int] = (0, 1)) -> bool:
         all(key(name) == str(number) for number, name in enumerate(names, start))
         for start in starts
     )
+
+
+def in_counting_order(names: Collection[Any]) -> list[Any] | None:
+    """The names in order, if they are the numbers up from 0 or 1 in any order."""
+    ordered = sorted(names, key=lambda name: (len(key(name)), key(name)))
+    return ordered if counts(ordered) else None

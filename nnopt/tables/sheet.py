@@ -78,7 +78,7 @@ class Sheet:
         for index in [index for index, row in enumerate(rows) if len(row) != width]:
             row = rows[index]
             if len(row) < least or "".join(row[width:]).strip():
-                hint = f"; put quotes around a cell that holds {self.delimiter!r}"
+                hint = "; put quotes around a cell that holds the separator"
                 hint *= len(row) > width and self.unit == "line"
                 cause = f"the row has {len(row)} cells, but the table has {width} columns"
                 raise self.error(cause + hint, first + index)

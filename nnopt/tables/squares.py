@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from nnopt.tables.matrix import Distances, check_not_negative, matrix_of
+from nnopt.tables.matrix import Distances, check_no_totals, check_not_negative, matrix_of
 from nnopt.tables.names import counts, key
 from nnopt.tables.options import Options, column_of
 from nnopt.tables.sheet import TITLE_ROWS, Row, Sheet, made_up_headings, trimmed
@@ -16,6 +16,7 @@ NAME_COLUMNS = 3  # how many of the first columns may hold the rows' names
 FEWEST_NUMBERED = 3  # stops that are named by numbers; with fewer, those are distances
 FEWEST_SORTED = 5  # numbers in rising order that look like names rather than like chance
 LEAST_CODE = 100  # numbers that follow one another from here on are codes, not distances
+ROUNDING = 1  # by how much distances in whole numbers may break the triangle inequality
 ZERO_DIGITS = 3  # decimals to which the cells of a diagonal agree, despite rounding errors
 _MARKS = {"", "-", "\u2013", "\u2014", "inf", "∞", "nan", "na"}  # written in place of a distance
 
@@ -77,27 +78,41 @@ def _may_be_names(headings: Row, body: Sequence[Row], is_stated: bool) -> bool:
     diagonal = _diagonal(body, 1)
     if not _is_uniform([corner, *diagonal]):
         return not is_number(corner) or (len(names) >= FEWEST_NUMBERED and _is_uniform(diagonal))
+    if len(numbers) >= FEWEST_NUMBERED and _follow_one_another(numbers):
+        return True
     is_sorted = len(numbers) >= FEWEST_SORTED and numbers == sorted(numbers)
-    return is_sorted or (len(names) >= FEWEST_NUMBERED and counts([f"{n:.0f}" for n in numbers]))
+    return is_sorted and _breaks_triangle_inequality(numbers, body)
 
 
 def _cannot_be_distances(headings: Row, body: Sequence[Row]) -> bool:
-    """Whether a header such as `,1,2,3` is no row of a bare matrix with an empty diagonal.
+    """Whether a header such as `,0,1,2` is no row of a bare matrix with an empty diagonal.
 
-    The numbers must follow one another. If they are small, they must also be impossible as
-    distances from a first stop: 1 and 2 would put those two stops at most 3 apart.
+    The numbers must follow one another: from 0, as pandas counts, or as codes such as 101 do.
+    From 1, they must be too many for chance, and impossible as distances from a first stop.
     """
     corner, *names = trimmed(headings)
     numbers = list(map(_value, names))
-    in_order = sorted(numbers) if len(numbers) >= FEWEST_SORTED else numbers
-    if corner.strip() or any(after != before + 1 for before, after in pairwise(in_order)):
+    is_long = len(numbers) >= FEWEST_SORTED
+    if corner.strip():
         return False
-    if in_order[0] == 0 or (in_order[0] >= LEAST_CODE and len(numbers) >= FEWEST_NUMBERED):
+    if not _follow_one_another(sorted(numbers) if is_long else numbers):
+        return False
+    if min(numbers) == 0 or (min(numbers) >= LEAST_CODE and len(numbers) >= FEWEST_NUMBERED):
         return True
-    return in_order[0] == 1 and any(
-        _value(cell) > _value(row[0]) + number
+    return is_long and _breaks_triangle_inequality(numbers, body)
+
+
+def _follow_one_another(numbers: Sequence[float]) -> bool:
+    return all(after == before + 1 for before, after in pairwise(numbers))
+
+
+def _breaks_triangle_inequality(numbers: Sequence[float], body: Sequence[Row]) -> bool:
+    """Whether the first row and column are impossible as the distances of one more stop."""
+    return any(
+        2 * max(sides := (_value(row[0]), number, _value(cell))) > sum(sides) + ROUNDING
         for row in body[:TITLE_ROWS]
         for number, cell in zip(numbers, row[1:], strict=False)
+        if number != _value(row[0])
     )
 
 
@@ -118,8 +133,7 @@ def squares_by_shape(sheet: Sheet, first: int, options: Options) -> Iterator[Squ
     for start, headed in starts:
         body = sheet.rows[start:]
         named = has_names or width == len(body) + 1
-        fewest = FEWEST_NUMBERED if named and not headed and options.layout is None else 2
-        if width != len(body) + named or len(body) < fewest:
+        if width != len(body) + named or len(body) < 2:
             continue
         diagonal = _diagonal(body, named)
         if not headed and _lacks_diagonal(body[0][named:], body[-1][named:], diagonal):
@@ -175,6 +189,8 @@ def square_distances(sheet: Sheet, square: Square, options: Options, partial: bo
     origins = None if column is None else [row[column].strip() for row in rows]
     distances = matrix_of(table, origins, headed, partial)
     check_not_negative(distances)
+    if not partial:
+        check_no_totals(distances)
     return distances._replace(places=sheet.places)
 
 

@@ -9,15 +9,14 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.tables.coordinates import DEGREES, Axes, coordinate_table, find_axes, no_axes
-from nnopt.tables.headings import words
-from nnopt.tables.names import name_column
+from nnopt.tables.headings import speaks_of_totals
+from nnopt.tables.names import counts, name_column
 from nnopt.tables.options import Options, option, undecided
-from nnopt.tables.table import Table
+from nnopt.tables.table import TOTALS, Table, ends_with_totals, is_number
 
 PATCH_DISTANCE = 3  # in its own widths from the origin: x and y further out may be degrees
 LEAST_DEGREES = 2  # from the origin; nearer lie scaled coordinates, and only open sea
 STRAY_DISTANCE = 5  # from (0, 0) to the other stops, in their width or in degrees
-_TOTALS = {"total", "totals", "sum", "summe", "gesamt", "average", "mean"}
 
 
 class Stops(NamedTuple):
@@ -42,10 +41,12 @@ def stops_of(table: Table, options: Options, headed: bool = True) -> Stops:
     stops = located(table, axes, options)
     if options.rule is None and not stops.geographic and _may_be_degrees(stops.points, axes):
         order = "x as longitude" if axes.names else "latitude first"
+        on_sphere = option("metric", "haversine")
         raise undecided(
             "the coordinates may be degrees",
             [
-                (f"degrees with {order}", option("metric", "haversine")),
+                (f"degrees with {order}", on_sphere),
+                ("the other way round", f"that and {_swapping(axes)}"),
                 ("a plane", option("metric", "euclidean")),
             ],
         )
@@ -71,9 +72,10 @@ def located(table: Table, axes: Axes, options: Options) -> Stops:
         order = [1, 0] if axes.names and axes.names[0] in ("longitude", "x") else order
         roles, points = list(DEGREES), points[:, order]
     headings = [cells.header[column] for column in order]
-    if _ends_with_totals(table, points):
-        raise table.error("this row holds totals, not a stop; remove it", len(table) - 1)
-    _check_range(table, points, headings, geographic and count == 2)
+    is_named_total = any(speaks_of_totals(column[-1]) for column in table.columns if len(column))
+    if is_named_total and (np.isnan(points[-1]).all() or ends_with_totals(points)):
+        raise table.error(TOTALS, len(table) - 1)
+    _check_range(table, points, headings, _swapping(axes) if geographic and count == 2 else None)
     if len(axes.columns) == 1:
         reading = f"{' then '.join(roles[axis] for axis in order)} in {headings[0]!r}"
     else:
@@ -82,18 +84,32 @@ def located(table: Table, axes: Axes, options: Options) -> Stops:
     return Stops(points, geographic, table, None, reading)
 
 
+def _swapping(axes: Axes) -> str:
+    """What makes latitude and longitude change places."""
+    is_longitude_first = axes.names is not None and axes.names[0] in ("longitude", "x")
+    if len(axes.columns) == 1:
+        return f"the heading {'lat_lon' if is_longitude_first else 'lon_lat'!r}"
+    if DEGREES[0] in (axes.names or ()):
+        return "each column the other's heading"
+    numbers = [column + 1 for column in axes.columns[:2]]
+    return option("coordinate_columns", numbers if is_longitude_first else numbers[::-1])
+
+
 def _check_range(
-    table: Table, points: NDArray[np.float64], headings: list[str], geographic: bool
+    table: Table, points: NDArray[np.float64], headings: list[str], swapping: str | None
 ) -> None:
-    outside = ~(np.abs(points) <= ([90, 360] if geographic else np.finfo(float).max))
+    """Refuse a missing or impossible coordinate. Only degrees have a `swapping` to suggest."""
+    outside = ~(np.abs(points) <= ([90, 360] if swapping else np.finfo(float).max))
     if not outside.any():
         return
     row, axis = np.argwhere(outside)[0]
     heading, value = headings[axis], points[row, axis]
     if np.isnan(value):
         raise table.error(f"the cell under {heading!r} is empty or NaN", row)
-    hint = "; are latitude and longitude swapped?" if geographic and axis == 0 else ""
-    raise table.error(f"{value:g} under {heading!r} is out of range{hint}", row)
+    cause = f"{value:g} under {heading!r} is out of range"
+    if swapping and _are_degrees(points[:, ::-1]):
+        cause += f"; are latitude and longitude swapped? Then give {swapping}"
+    raise table.error(cause, row)
 
 
 def _are_degrees(points: NDArray[np.float64]) -> bool:
@@ -147,15 +163,6 @@ def _warn_of_strays(stops: Stops) -> None:
         )
 
 
-def _ends_with_totals(table: Table, points: NDArray[np.float64]) -> bool:
-    """The word alone does not tell: a stop may well be named Total."""
-    last_words = {word for column in table.columns for word in words(str(column[-1]))}
-    if len(points) < 3 or not last_words & _TOTALS:
-        return False
-    sums = points[:-1].sum(axis=0)
-    return any(np.allclose(points[-1], sums / n, rtol=1e-3) for n in (1, len(points) - 1))
-
-
 def frame_stops(
     frame: Any, rule: str | None, name_column: Any = None, coordinate_columns: Any = None
 ) -> Stops:
@@ -171,6 +178,12 @@ def frame_stops(
     is_array = frame.columns.dtype.kind in "iu" and all(kind.kind in "iuf" for kind in frame.dtypes)
     if is_array and name_column is None and coordinate_columns is None:
         return Stops(frame.to_numpy(), False, table, own_index, "every column a coordinate")
+    is_data = all(map(is_number, table.header)) and not counts(table.header, [0])
+    if is_data and frame.columns.dtype.kind not in "iu" and coordinate_columns is None:
+        raise InputError(
+            "the headings look like the first stop's coordinates; read the file with header=None, "
+            f"or give coordinate_columns={list(frame.columns[:2])}"
+        )
     stops = stops_of(table, options, headed=frame.columns.dtype.kind not in "iu")
     if stops.names is None and own_index is not None and name_column is None:
         return stops._replace(names=own_index, reading=f"names in the index, {stops.reading}")

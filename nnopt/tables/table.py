@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError
 from nnopt.tables.options import option
 
+TOTALS = "this row holds totals, not a stop; remove it"
 _GROUP_MARKS = " \u00a0\u202f'\u2019"  # between thousands, besides a point or a comma
 _SAMPLE_ROWS = 50  # enough to tell a column of numbers, though some of its cells are empty
 
@@ -34,6 +35,18 @@ def is_number(text: str) -> bool:
     """Whether a cell is a number with either decimal mark."""
     text = text.strip()
     return bool(text) and not all(fault.search(text) for fault in _NOT_A_NUMBER.values())
+
+
+def ends_with_totals(values: NDArray[Any]) -> bool:
+    """Whether the last row holds the sums or the means of the columns above it.
+
+    A matrix's means may leave out its diagonal. The row's name alone does not tell, since a stop
+    may well be named Total.
+    """
+    if len(values) < 3:
+        return False
+    sums, rows = values[:-1].sum(axis=0), len(values) - 1
+    return any(np.allclose(values[-1], sums / count, rtol=1e-3) for count in (1, rows, rows - 1))
 
 
 @dataclass(frozen=True)
@@ -81,10 +94,10 @@ class Table:
             return list(map(str.strip, values))
         return [value.strip() if isinstance(value, str) else value for value in values]
 
-    def numeric_columns(self) -> list[int]:
+    def numeric_columns(self, is_numeric: Callable[[str], object] = is_number) -> list[int]:
         """The columns that have a number among their first cells."""
         tops = (map(str, column[:_SAMPLE_ROWS]) for column in self.columns)
-        return [index for index, top in enumerate(tops) if any(map(is_number, top))]
+        return [index for index, top in enumerate(tops) if any(map(is_numeric, top))]
 
     def numbers(
         self, columns: Sequence[int], under_thousand: bool = False

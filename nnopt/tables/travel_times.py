@@ -9,7 +9,7 @@ from nnopt.errors import InputError
 from nnopt.tables.frames import is_pandas, named_square
 from nnopt.tables.headings import leg_columns
 from nnopt.tables.legs import legs_of
-from nnopt.tables.matrix import Distances, matrix_of
+from nnopt.tables.matrix import Distances, check_no_totals, matrix_of
 from nnopt.tables.names import counts, key
 from nnopt.tables.options import Options
 from nnopt.tables.table import Table, is_number
@@ -27,6 +27,7 @@ def frame_matrix(
 ) -> tuple[NDArray[Any], list[Any] | None]:
     """The distances in a DataFrame, masked where they are missing, and the stops' names."""
     distances = _frame_distances(frame, Options(symmetric=symmetric), partial=False)
+    check_no_totals(distances)
     return distances.matrix, distances.names
 
 

@@ -229,3 +229,123 @@ def test_data_frames_are_read_like_files():
     assert TSP.from_matrix(remarks).distances().tolist() == MATRIX.tolist()
     with pytest.raises(InputError, match="header=None"):
         TSP.from_matrix(pd.read_csv(io.StringIO(BARE)))
+
+
+@pytest.mark.parametrize("name", ["table.csv", "table.txt"])
+@pytest.mark.parametrize(
+    "saving",
+    [
+        {"header": "4 by 4 distances in km"},
+        {"header": "4", "comments": ""},
+        {"header": "distances, 4 cities\nby road", "footer": "the end", "delimiter": ","},
+        {"footer": "4 rows"},
+    ],
+)
+def test_the_lines_around_a_saved_matrix_are_not_data(tmp_path, name, saving):
+    np.savetxt(tmp_path / name, MATRIX, "%d", **saving)
+    assert read(tmp_path / name).distances().tolist() == MATRIX.tolist()
+
+
+@pytest.mark.parametrize(
+    ("text", "length"),
+    [
+        ("# 3 2\n0 0\n8 0\n8 6\n", 24),
+        ("# my points\n0 0\n8 0\n8 6\n", 24),
+        ("name,x,y\nP,0,0\n# 5,3,4\n", 10),
+        ("200,5 0,5\n208,5 0,5\n208,5 6,5\n", 24),
+        ("name,x,y\nBay 1,1 500,2 500\nBay 2,1 503,2 504\n", 10),
+        ("leg,city1,city2,km,road\n1,P,Q,6,A7\n2,Q,R,8,A1\n3,P,R,10,B2\n", 24),
+        ("from,to,km\nDepot,Q,6\nQ,R,8\nR,DEPOT,10\n", 24),
+        ("from,to,km\n1,2.0,6\n2,3.0,8\n1,3.0,10\n", 24),
+        ("from,to,km\nab,Ab,6\nAb,R,8\nab,R,10\n", 24),
+        (",P,Q,Total\nP,0,6,10\nQ,6,0,8\nTotal,10,8,0\n", 24),
+    ],
+)
+def test_comments_spellings_and_counters_leave_the_problem_alone(load, text, length):
+    assert best(load(text)) == pytest.approx(length)
+
+
+def test_a_long_list_of_legs_needs_no_headings(load):
+    legs = "".join(f"s{a},s{b},{b - a}\n" for a, b in itertools.combinations(range(60), 2))
+    assert load(legs).distances()[0].tolist() == list(range(60))
+
+
+def test_stops_along_a_road_are_not_named_by_their_first_row(load):
+    marks = np.array([0, 3, 5, 9, 12, 20])
+    matrix = abs(marks[:, None] - marks)
+    text = pd.DataFrame(matrix).to_csv(header=False, index=False)
+    assert load(text).distances().tolist() == matrix.tolist()
+
+
+def test_a_few_numbers_over_an_empty_diagonal_may_be_names_or_distances(load):
+    text = ",1,2,3\n1,,5,30\n2,5,,7\n3,30,7,\n"
+    with pytest.raises(InputError, match="may hold names or data"):
+        load(text)
+    assert best(load(text, header=False)) == 1 + 5 + 7 + 3
+    assert best(load(text, header=True)) == 5 + 7 + 30
+    names = range(1, 7)
+    assert load(pd.DataFrame(np.where(np.eye(6), np.nan, 50), names, names).to_csv()).size == 6
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("from,to,time,toll\nP,Q,0:10,2\n", "--cost-column time.*--cost-column toll"),
+        ("name,start,end,load\nP,8,12,3\nQ,9,12,4\nR,8,9,1\n", "--coordinate-columns"),
+        ("name,x,y,boxes\nP,0,0,1\nQ,3,4,2\nTotal,,,3\n", "line 4: this row holds totals"),
+        ("P,0,5\nQ,5,0\n", "--layout matrix"),
+    ],
+)
+def test_other_numbers_are_not_taken_for_the_problem(load, text, cause):
+    with pytest.raises(InputError, match=cause):
+        load(text)
+
+
+@pytest.mark.parametrize("margin", ["sum", "mean"])
+def test_the_margins_of_a_pivot_table_are_not_a_stop(load, margin):
+    legs = pd.read_csv(io.StringIO(NAMED), index_col=0).stack().rename("km").reset_index()
+    pivot = legs[legs.km > 0].pivot_table("km", "level_0", "level_1", margin, margins=True)
+    with pytest.raises(InputError, match="line 6: this row holds totals"):
+        load(pivot.to_csv())
+    with pytest.raises(InputError, match="this row holds totals"):
+        TSP.from_matrix(pivot)
+
+
+def test_degrees_with_longitude_first_are_told_their_option(load):
+    text = "100.5,0\n102.5,0\n"
+    for options in {}, {"metric": "haversine"}:
+        with pytest.raises(InputError, match="--coordinate-columns 2,1"):
+            load(text, **options)
+    problem = load(text, metric="haversine", coordinate_columns=[2, 1])
+    assert best(problem) == pytest.approx(4 * DEGREE, rel=1e-5)
+
+
+def test_an_unknown_heading_is_not_a_stop_of_a_bare_matrix(load):
+    for stops in "Kunde\nQ\nR\nS\n", "Monday\n\nKunde\nP\nQ\nR\nS\n":
+        with pytest.raises(InputError, match="may be a header or a stop"):
+            load(stops, BARE)
+    assert load(stops, BARE, header=True).labels.names == list("PQRS")
+    assert load("P\nQ\nR\nS\n", BARE, header=False).labels.names == list("PQRS")
+
+
+@pytest.mark.parametrize(
+    "times", ["from,to,s\n2,1,5\n2,3,6\n1,3,7\n", ",2,1,3\n2,0,5,6\n1,5,0,7\n3,6,7,0\n"]
+)
+def test_numbers_out_of_order_are_not_joined_to_parcels(load, times):
+    with pytest.raises(InputError, match="may follow the rows of the stops"):
+        load("name,parcels\nP,3\nQ,1\nR,2\n", times)
+    assert load("name,id\nP,3\nQ,1\nR,2\n", times).distances()[0].tolist() == [0, 7, 6]
+
+
+def test_one_workbook_may_hold_stops_without_coordinates_and_their_times(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "round.xlsx") as book:
+        pd.DataFrame(MATRIX, list("PQRS"), list("PQRS")).to_excel(book, sheet_name="Times")
+        pd.DataFrame({"name": list("SPR")}).to_excel(book, sheet_name="Stops", index=False)
+    assert read(path, matrix=path).distances()[0].tolist() == [0, 4, 7]
+
+
+def test_a_data_frame_is_told_what_it_can_change():
+    with pytest.raises(InputError, match="header=None"):
+        TSP.from_points(pd.read_csv(io.StringIO("1,2\n3,4\n5,1\n")))
+    with pytest.raises(InputError, match="keep one of 'km', 's'"):
+        TSP.from_matrix(pd.DataFrame({"from": ["P"], "to": ["Q"], "km": [1], "s": [7]}))
