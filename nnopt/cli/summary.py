@@ -15,7 +15,7 @@ _SHOWN_WHOLE = 30  # entries of a solution that is printed in full
 _SHOWN_PART = 8  # entries that are printed of a longer one; the rest is for --output and --json
 _JSON_FIELDS = (
     *("solution", "labeled", "objective", "feasible", "violations", "gap_percent"),
-    *("method", "seed", "elapsed", "stop_reason", "stages"),
+    *("method", "seed", "elapsed", "compile_seconds", "stop_reason", "optimal", "stages"),
 )
 
 

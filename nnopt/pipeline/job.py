@@ -17,6 +17,8 @@ from nnopt.tuning.model import Model, as_model
 # Fewer are named at once, so that a result does not keep its problem in memory.
 _FEWEST_LABELLED_LATE = 50_000
 
+PROOFS = ("optimal", "infeasible")  # These reasons stand even if the run has also been stopped.
+
 # Turns a value that a solver reports into an objective, or None if no feasible solution has it.
 ObjectiveOf = Callable[[float], float | None]
 
@@ -118,7 +120,8 @@ class Job:
             method=method,
             seed=self.run.seed,
             elapsed=self.run.elapsed,
-            stop_reason=self.run.stop_reason or reason,
+            compile_seconds=self.run.compile_seconds,
+            stop_reason=reason if reason in PROOFS else self.run.stop_reason or reason,
             stages=tuple(self._stages),
             trace=tuple(self._trace),
             _labeled=label() if self.problem.size < _FEWEST_LABELLED_LATE else label,

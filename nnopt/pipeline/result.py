@@ -70,7 +70,9 @@ class Result:
         method: the name of the method that ran.
         seed: pass it to `solve` to repeat the run.
         elapsed: seconds, without one-off compilation.
-        stop_reason: "stable", "budget", "time_limit", "target", "callback" or "interrupted".
+        compile_seconds: what this call spent compiling kernels or loading them from disk.
+        stop_reason: "stable", "budget", "time_limit", "target", "callback" or "interrupted"; or
+            "optimal" or "infeasible", if an exact stage has proven that.
         stages: each stage, in the order in which they ran.
         trace: (stage, seconds, objective) at each improvement.
     """
@@ -83,10 +85,21 @@ class Result:
     method: str
     seed: int
     elapsed: float
+    compile_seconds: float
     stop_reason: StopReason
     stages: tuple[Stage, ...] = field(repr=False)
     trace: tuple[tuple[str, float, float], ...] = field(repr=False)
     _labeled: Any = field(repr=False)  # The names, or a `partial` that will make them.
+
+    @property
+    def optimal(self) -> bool:
+        """Whether it is proven that no solution is better."""
+        return self.stop_reason == "optimal"
+
+    @property
+    def bound(self) -> float | None:
+        """An objective that no solution can beat, or None if this run has proven none."""
+        return self.objective if self.optimal else None
 
     @cached_property
     def labeled(self) -> Any:

@@ -12,7 +12,7 @@ from typing import Any
 
 from nnopt.encoders.base import Encoding
 from nnopt.errors import InputError
-from nnopt.pipeline.job import Job
+from nnopt.pipeline.job import PROOFS, Job
 from nnopt.pipeline.methods import Method, find_method
 from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.problems.convert import as_problem
@@ -91,7 +91,7 @@ def solve(
 def _run_method(job: Job, method: Method, settings: Any) -> StopReason:
     reason, run = method.solve(job, settings), job.run
     for _ in range(_RETRIES if method.name == "auto" and not run.budget.timed else 0):
-        if job.feasible or run.should_stop():
+        if job.feasible or reason in PROOFS or run.should_stop():
             break
         run.budget.effort *= 2
         reason = method.solve(job, settings)

@@ -18,13 +18,18 @@ class Clock:
     """Counts seconds from its creation, and leaves out those spent compiling kernels."""
 
     def __init__(self) -> None:
-        self._started = time.perf_counter() - compile_clock.seconds
+        self._compiled_before = compile_clock.seconds
+        self._started = time.perf_counter() - self._compiled_before
         self._processor_started = time.process_time()
         self._full_speed: float | None = None
 
     @property
     def seconds(self) -> float:
         return time.perf_counter() - compile_clock.seconds - self._started
+
+    @property
+    def compile_seconds(self) -> float:
+        return compile_clock.seconds - self._compiled_before
 
     def speed(self) -> float:
         """Return the work units that one thread of this run does in a second.

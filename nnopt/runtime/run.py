@@ -16,7 +16,9 @@ from nnopt.runtime.budget import Budget
 from nnopt.runtime.clock import Clock
 from nnopt.runtime.threads import usable_cores
 
-StopReason = Literal["stable", "budget", "time_limit", "target", "callback", "interrupted"]
+StopReason = Literal[
+    "stable", "budget", "optimal", "infeasible", "time_limit", "target", "callback", "interrupted"
+]
 Item = TypeVar("Item")
 Output = TypeVar("Output")
 
@@ -66,6 +68,11 @@ class Run:
     def elapsed(self) -> float:
         """Seconds since the start, without one-off compilation."""
         return self._clock.seconds
+
+    @property
+    def compile_seconds(self) -> float:
+        """Seconds since the start in which kernels were compiled or loaded."""
+        return self._clock.compile_seconds
 
     def generator(self) -> np.random.Generator:
         """Return the next independent random stream of this run's seed."""
