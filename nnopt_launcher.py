@@ -5,6 +5,10 @@ This file stands outside the package, so that it can answer Ctrl-C while the pac
 
 import os
 import signal
+import sys
+from importlib import import_module
+
+_ONLY_PRINTING = {"-h", "--help", "--version"}
 
 
 def main() -> None:
@@ -14,6 +18,8 @@ def main() -> None:
         signal.signal(signal.SIGINT, _leave)
     from nnopt.cli import main as command
 
+    if sys.argv[1:] and _ONLY_PRINTING.isdisjoint(sys.argv):
+        import_module("nnopt.runtime.jit")  # It brings NumPy and Numba, which every command needs.
     if ours_to_handle:
         signal.signal(signal.SIGINT, signal.default_int_handler)
     command()

@@ -1,43 +1,50 @@
-"""Combinatorial optimisation with Hopfield nets and self-organising maps."""
+"""Combinatorial optimisation with Hopfield nets and self-organising maps.
 
-from typing import Any
+Each name is imported on first use, so that a program waits only for the parts that it needs.
+"""
 
-from nnopt.errors import InputError
-from nnopt.evaluators.bound import lower_bound
-from nnopt.evaluators.evaluation import Evaluation, evaluate
-from nnopt.formats.catalogue import instance
-from nnopt.formats.reading import read
-from nnopt.formats.solutions import read_solution, write_solution
-from nnopt.formats.writing import write
-from nnopt.networks.boolean import BooleanNet
-from nnopt.networks.groups import Groups
-from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.memory import AssociativeMemory
-from nnopt.networks.ring import Ring
-from nnopt.networks.weights import Weights
-from nnopt.pipeline.candidates import candidates
-from nnopt.pipeline.graphs import HopfieldExchange
-from nnopt.pipeline.position import PositionDiscrete
-from nnopt.pipeline.result import Interrupted, Progress, Result, Stage
-from nnopt.pipeline.solve import encode, solve
-from nnopt.pipeline.tours import AutoTour
-from nnopt.problems.base import Problem, Violation
-from nnopt.problems.constrained import ConstraintModel
-from nnopt.problems.ising import Ising
-from nnopt.problems.maxcut import MaxCut
-from nnopt.problems.multiflop import MultiFlop
-from nnopt.problems.qap import QAP
-from nnopt.problems.qubo import QUBO
-from nnopt.problems.tsp import TSP
-from nnopt.problems.vertices import Clique, Coloring, IndependentSet
-from nnopt.solvers.annealing.cooling import HopfieldAnnealing
-from nnopt.solvers.bifurcation import Bifurcation
-from nnopt.solvers.discrete import HopfieldDiscrete
-from nnopt.solvers.edges.dynamics import HopfieldEdges
-from nnopt.solvers.permutation.softassign import PositionTank
-from nnopt.solvers.ring import RingSettings
-from nnopt.solvers.tank import HopfieldTank
-from nnopt.tuning.model import Model
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nnopt.errors import InputError
+    from nnopt.evaluators.bound import lower_bound
+    from nnopt.evaluators.evaluation import Evaluation, evaluate
+    from nnopt.formats.catalogue import instance
+    from nnopt.formats.reading import read
+    from nnopt.formats.solutions import read_solution, write_solution
+    from nnopt.formats.writing import write
+    from nnopt.networks.boolean import BooleanNet
+    from nnopt.networks.groups import Groups
+    from nnopt.networks.hopfield import HopfieldNet
+    from nnopt.networks.memory import AssociativeMemory
+    from nnopt.networks.ring import Ring
+    from nnopt.networks.weights import Weights
+    from nnopt.pipeline.candidates import candidates
+    from nnopt.pipeline.graphs import HopfieldExchange
+    from nnopt.pipeline.position import PositionDiscrete
+    from nnopt.pipeline.result import Interrupted, Progress, Result, Stage
+    from nnopt.pipeline.solve import encode, solve
+    from nnopt.pipeline.tours import AutoTour
+    from nnopt.problems.base import Problem, Violation
+    from nnopt.problems.constrained import ConstraintModel
+    from nnopt.problems.ising import Ising
+    from nnopt.problems.maxcut import MaxCut
+    from nnopt.problems.multiflop import MultiFlop
+    from nnopt.problems.qap import QAP
+    from nnopt.problems.qubo import QUBO
+    from nnopt.problems.tsp import TSP
+    from nnopt.problems.vertices import Clique, Coloring, IndependentSet
+    from nnopt.solvers.annealing.cooling import HopfieldAnnealing
+    from nnopt.solvers.bifurcation import Bifurcation
+    from nnopt.solvers.discrete import HopfieldDiscrete
+    from nnopt.solvers.edges.dynamics import HopfieldEdges
+    from nnopt.solvers.permutation.softassign import PositionTank
+    from nnopt.solvers.ring import RingSettings
+    from nnopt.solvers.tank import HopfieldTank
+    from nnopt.training.tune import tune
+    from nnopt.tuning.model import Model
 
 __all__ = [
     "QAP",
@@ -88,11 +95,57 @@ __all__ = [
     "write_solution",
 ]
 
+_NAMES_BY_MODULE = {
+    "errors": ["InputError"],
+    "evaluators.bound": ["lower_bound"],
+    "evaluators.evaluation": ["Evaluation", "evaluate"],
+    "formats.catalogue": ["instance"],
+    "formats.reading": ["read"],
+    "formats.solutions": ["read_solution", "write_solution"],
+    "formats.writing": ["write"],
+    "networks.boolean": ["BooleanNet"],
+    "networks.groups": ["Groups"],
+    "networks.hopfield": ["HopfieldNet"],
+    "networks.memory": ["AssociativeMemory"],
+    "networks.ring": ["Ring"],
+    "networks.weights": ["Weights"],
+    "pipeline.candidates": ["candidates"],
+    "pipeline.graphs": ["HopfieldExchange"],
+    "pipeline.position": ["PositionDiscrete"],
+    "pipeline.result": ["Interrupted", "Progress", "Result", "Stage"],
+    "pipeline.solve": ["encode", "solve"],
+    "pipeline.tours": ["AutoTour"],
+    "problems.base": ["Problem", "Violation"],
+    "problems.constrained": ["ConstraintModel"],
+    "problems.ising": ["Ising"],
+    "problems.maxcut": ["MaxCut"],
+    "problems.multiflop": ["MultiFlop"],
+    "problems.qap": ["QAP"],
+    "problems.qubo": ["QUBO"],
+    "problems.tsp": ["TSP"],
+    "problems.vertices": ["Clique", "Coloring", "IndependentSet"],
+    "solvers.annealing.cooling": ["HopfieldAnnealing"],
+    "solvers.bifurcation": ["Bifurcation"],
+    "solvers.discrete": ["HopfieldDiscrete"],
+    "solvers.edges.dynamics": ["HopfieldEdges"],
+    "solvers.permutation.softassign": ["PositionTank"],
+    "solvers.ring": ["RingSettings"],
+    "solvers.tank": ["HopfieldTank"],
+    "training.tune": ["tune"],
+    "tuning.model": ["Model"],
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 
-def __getattr__(name: str) -> Any:
-    """`tune` loads on first use, since it brings the job runner with it."""
-    if name != "tune":
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for one of these.
+
+    def __getattr__(name: str) -> Any:
+        if name in _MODULE_OF:
+            globals()[name] = getattr(import_module(f"nnopt.{_MODULE_OF[name]}"), name)
+            return globals()[name]
+        if name.isidentifier() and not name.startswith("_") and find_spec(f"nnopt.{name}"):
+            return import_module(f"nnopt.{name}")
         raise AttributeError(f"module 'nnopt' has no attribute {name!r}")
-    from nnopt.training.tune import tune
 
-    return tune
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *globals()})

@@ -71,39 +71,49 @@ def test_checked_kernels_are_not_taken_from_unchecked_ones(package):
 
 def test_a_file_that_another_process_wrote_for_other_types_is_not_used(package):
     run(package)
-    for_integers, for_floats = sorted(package.glob("__pycache__/*.nbc"))
+    for_integers, for_floats = sorted(package.glob("**/*.nbc"))
     shutil.copy(for_integers, for_floats)
     assert run(package) == ["compiling", "20", "0.5"]
 
 
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"], ids=["index", "data"])
-def test_an_empty_or_cut_off_file_is_compiled_again_and_replaced(package, suffix):
+def test_an_empty_or_cut_off_file_is_compiled_again_and_replaced(package):
     run(package)
     for share in 0, 0.5:
-        for file in package.glob(f"__pycache__/*.{suffix}"):
+        for file in package.glob("**/*.nbc"):
             os.truncate(file, int(share * file.stat().st_size))
         assert run(package) == ["compiling", "20", "0.5"]
     assert run(package) == ["20", "0.5"]
 
 
-def renamed(old):
-    """Return code that makes Numba's caching module use another name for `old`."""
+def test_a_method_that_numba_renames_costs_only_the_cache(package):
+    run(package)
+    renamed = "from numba.core.compiler import CompileResult\ndel CompileResult._rebuild\n"
+    assert run(package, renamed) == ["compiling", "20", "0.5"]
+
+
+def read_only(folder):
+    """Return code after which nothing can be written in a folder, even by root."""
     return f"""
-import inspect
-from numba.core import caching
-source = inspect.getsource(caching)
-assert {old!r} in source
-vars(caching).pop({old!r}, None)
-exec(source.replace({old!r}, "renamed"), vars(caching))
+import sys
+def refuse(event, about):
+    writes = event == "os.mkdir" or (event == "open" and about[2] & 3)
+    if writes and str(about[0]).startswith({str(folder)!r}):
+        raise PermissionError(about[0])
+sys.addaudithook(refuse)
 """
 
 
-def test_an_attribute_that_numba_renames_costs_the_cache_and_leaves_no_stale_kernel(package):
-    assert run(package, renamed("_cache_file")) == ["compiling", "20", "0.5"]
-    (package / "runtime" / "helper.py").write_text(HELPER.format(3))
-    assert run(package, renamed("_cache_file")) == ["compiling", "30", "0.75"]
+@pytest.mark.parametrize("variable", ["NUMBA_CACHE_DIR", "UNUSED"], ids=["chosen", "package"])
+def test_a_read_only_cache_serves(package, tmp_path, variable):
+    places = {variable: str(tmp_path / "kernels"), "XDG_CACHE_HOME": str(tmp_path / "user")}
+    assert run(package, **places) == ["compiling", "20", "0.5"]
+    assert run(package, read_only(tmp_path), **places) == ["20", "0.5"]
 
 
-def test_a_class_that_numba_renames_does_not_break_the_import():
-    program = renamed("IndexDataCacheFile") + "import nnopt; print(nnopt.solve.__name__)"
-    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "solve\n"
+def test_another_processor_compiles_into_the_first_writable_place(package, tmp_path):
+    run(package)
+    built = sorted(package.glob("**/*.nbc"))
+    other = {"NUMBA_CPU_NAME": "generic", "HOME": str(tmp_path), "XDG_CACHE_HOME": str(tmp_path)}
+    assert run(package, read_only(package), **other) == ["compiling", "20", "0.5"]
+    assert run(package, read_only(package), **other) == ["20", "0.5"]
+    assert sorted(package.glob("**/*.nbc")) == built

@@ -1,4 +1,8 @@
-"""The `nnopt` command."""
+"""The `nnopt` command.
+
+The modules that declare a command import the library inside their functions, so that the help
+appears without NumPy or Numba.
+"""
 
 from nnopt.cli.app import main
 

@@ -18,7 +18,9 @@ from nnopt.cli.solve import solve
 from nnopt.cli.terminal import Status, tell
 from nnopt.cli.tune import tune
 from nnopt.errors import InputError
-from nnopt.runtime.jit import on_first_compile
+
+# Imports make many objects that stay, and the usual 700 has the collector walk them all too often.
+_OBJECTS_PER_COLLECTION = 200_000
 
 app = typer.Typer(
     add_completion=False,
@@ -51,6 +53,8 @@ def _with_status(command: Callable[..., Status]) -> Callable[..., Status]:
 
     @functools.wraps(command)
     def run(**options: Any) -> Status:
+        from nnopt.runtime.jit import on_first_compile
+
         notice = "compiling for this machine: up to half a minute, on the first run only"
         try:
             with on_first_compile(lambda: tell(notice)), warnings.catch_warnings():
@@ -78,6 +82,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command and exit."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    if arguments is None:
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
     words = sys.argv[1:] if arguments is None else arguments
     try:
         status = app(words or ["--help"], prog_name="nnopt", standalone_mode=False)

@@ -6,11 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from nnopt.cli import source as options
-from nnopt.cli.summary import heading, verdict
 from nnopt.cli.terminal import Status
-from nnopt.evaluators import evaluation
-from nnopt.formats.solutions import read_solution
-from nnopt.formats.strict_json import to_json
 
 
 @options.with_problem_options
@@ -22,6 +18,11 @@ def evaluate(
     json: options.Json = False,
 ) -> Status:
     """Check a solution, and compute its objective and gap."""
+    from nnopt.cli.summary import heading, verdict
+    from nnopt.evaluators import evaluation
+    from nnopt.formats.solutions import read_solution
+    from nnopt.formats.strict_json import to_json
+
     problem = reading.load(source)
     answer = read_solution(problem, solution, encoding=solution_encoding)
     checked = evaluation.evaluate(problem, answer)

@@ -7,8 +7,6 @@ from typer import Argument
 from nnopt.cli.source import Json
 from nnopt.cli.terminal import Status, table
 from nnopt.errors import InputError
-from nnopt.formats.catalogue import entries
-from nnopt.formats.strict_json import to_json
 
 
 def instances(
@@ -18,6 +16,9 @@ def instances(
     json: Json = False,
 ) -> Status:
     """List the catalogue. The set nnopt comes with the package."""
+    from nnopt.formats.catalogue import entries
+    from nnopt.formats.strict_json import to_json
+
     found = [e for e in entries() if text.lower() in f"{e.name} {e.set} {e.kind}".lower()]
     if not found:
         raise InputError(f"no instance has {text!r} in its name, set or kind")

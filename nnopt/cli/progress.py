@@ -1,6 +1,7 @@
 """What the progress bar says during `nnopt solve`."""
 
 import contextlib
+import functools
 import sys
 from collections.abc import Callable, Iterator
 
@@ -9,6 +10,11 @@ from nnopt.evaluators.evaluation import gap_percent
 from nnopt.pipeline.result import Progress
 from nnopt.plotting.progress import ProgressBar
 from nnopt.problems.base import Problem
+from nnopt.runtime.jit import compile_clock
+
+# A small problem is often solved sooner than Rich is imported, so its bar appears only later.
+_QUICK_SIZE = 500  # cities or variables
+_QUIET_SECONDS = 0.2
 
 
 @contextlib.contextmanager
@@ -20,7 +26,15 @@ def live_progress(
         yield None
         return
 
+    @functools.cache
+    def begin() -> None:
+        with compile_clock.counting():  # This keeps the import of Rich off the solve's clock.
+            bar.show(0.0, "starting")
+
     def show(now: Progress) -> None:
+        if problem.size <= _QUICK_SIZE and now.elapsed < _QUIET_SECONDS:
+            return
+        begin()
         text = f"{now.stage}, {now.elapsed:.1f} s"
         if now.objective is not None:
             text += f", {problem.objective_name} {number(now.objective)}"
@@ -29,5 +43,16 @@ def live_progress(
         bar.show(now.elapsed / time_limit if time_limit else now.done or 0.0, text, estimate=False)
 
     with ProgressBar() as bar:
-        bar.show(0.0, "starting")  # This also keeps the import of Rich off the solve's clock.
+        if problem.size > _QUICK_SIZE:
+            begin()
         yield show
+
+
+def calling(*callbacks: Callable[[Progress], object] | None) -> Callable[[Progress], None] | None:
+    """One callback that calls those that are given, or None if none is."""
+
+    def call_each(progress: Progress) -> None:
+        for callback in filter(None, callbacks):
+            callback(progress)
+
+    return call_each if any(callbacks) else None

@@ -1,28 +1,17 @@
 """`nnopt solve`."""
 
-import os
 import time
-from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 import nnopt
 from nnopt.cli import source as options
-from nnopt.cli.progress import live_progress
 from nnopt.cli.source import text_option
-from nnopt.cli.summary import result_fields, summary
 from nnopt.cli.terminal import Status, tell
 from nnopt.errors import InputError, positive_number
-from nnopt.formats.catalogue import DEFAULT_INSTANCE, entry_named
-from nnopt.formats.solutions import check_solution_path, read_solution, write_solution
-from nnopt.formats.strict_json import to_json
-from nnopt.pipeline.result import Interrupted, Progress, Result
-from nnopt.plotting import ActivationRecorder, RingRecorder, check_plot_path, save_plot
-from nnopt.problems.base import Problem
-from nnopt.problems.tsp import TSP
 
+_DEFAULT_INSTANCE = "petals240"
 _OUTPUT_HELP = "Save the solution: .csv, .xlsx, .html, .gpx, .geojson, .tour or .json. Repeatable."
 _PLOT_HELP = "Draw the run: .png, .svg or .pdf, or .gif for the ring's growth. Repeatable."
 _LEAST_SHARE = 0.1  # of the time limit, left to the search however long the reading took
@@ -31,7 +20,7 @@ _LEAST_SHARE = 0.1  # of the time limit, left to the search however long the rea
 @options.with_problem_options
 def solve(
     reading: options.ProblemOptions,
-    source: options.Source = DEFAULT_INSTANCE,
+    source: options.Source = _DEFAULT_INSTANCE,
     method: Annotated[str, text_option("M", "auto (the default), ring, hopfield, ...")] = "auto",
     polish: Annotated[
         bool | None, Option(help="Improve the network's answer. By default only in auto.")
@@ -50,15 +39,23 @@ def solve(
     plot: Annotated[list[str] | None, text_option("FILE", _PLOT_HELP)] = None,
 ) -> Status:
     """Solve a problem, and check the answer."""
+    from nnopt.cli.destinations import check_destinations, save_solution
+    from nnopt.cli.progress import calling, live_progress
+    from nnopt.cli.summary import result_fields, summary
+    from nnopt.formats.catalogue import entry_named
+    from nnopt.formats.strict_json import to_json
+    from nnopt.pipeline.result import Interrupted, Result
+    from nnopt.plotting import ActivationRecorder, RingRecorder, save_plot
+
     outputs, plots, began = output or [], plot or [], time.perf_counter()
     time_limit = None if time_limit is None else positive_number("--time-limit", time_limit)
     problem = reading.load(source)
-    if bound and not isinstance(problem, TSP):
+    if bound and not isinstance(problem, nnopt.TSP):
         raise InputError("--bound applies to tours only")
-    _check_destinations(problem, outputs, plots, inputs=[source, reading.matrix, model])
+    check_destinations(problem, outputs, plots, inputs=[source, reading.matrix, model])
     warm_start = None
     if initial is not None:
-        warm_start = read_solution(problem, initial, mend=True, encoding=solution_encoding)
+        warm_start = nnopt.read_solution(problem, initial, mend=True, encoding=solution_encoding)
     if time_limit is not None and not entry_named(source):  # reading counts; a download does not
         time_limit = max(time_limit - (time.perf_counter() - began), time_limit * _LEAST_SHARE)
 
@@ -67,7 +64,7 @@ def solve(
     result: Result | None = None
     try:
         with live_progress(problem, time_limit) as show:
-            callback = _calling(show, recorder if plots else None)
+            callback = calling(show, recorder if plots else None)
             result = nnopt.solve(
                 *(problem, method, polish, time_limit, effort, target, seed, threads, warm_start),
                 model=model,
@@ -82,7 +79,7 @@ def solve(
         return Status.INTERRUPTED
 
     try:
-        _save(problem, result, outputs)
+        save_solution(problem, result, outputs)
     finally:  # a full disk must not cost the answer
         if json:
             print(to_json(result_fields(problem, result, lower_bound)), flush=True)
@@ -93,35 +90,3 @@ def solve(
     if interrupted:
         return Status.INTERRUPTED
     return Status.OK if result.feasible else Status.INFEASIBLE
-
-
-def _calling(*callbacks: Callable[[Progress], object] | None) -> Callable[[Progress], None] | None:
-    """One callback that calls those that are given, or None if none is."""
-
-    def call_each(progress: Progress) -> None:
-        for callback in filter(None, callbacks):
-            callback(progress)
-
-    return call_each if any(callbacks) else None
-
-
-def _check_destinations(
-    problem: Problem, outputs: Sequence[str], plots: Sequence[str], inputs: Sequence[str | None]
-) -> None:
-    """Refuse, before any solving, a path that could not or must not be written."""
-    for path in outputs:
-        check_solution_path(problem, path)
-    for path in plots:
-        check_plot_path(problem, path)
-    read = [Path(path) for path in inputs if path and os.path.isfile(path)]  # noqa: PTH113
-    for path in [*outputs, *plots]:
-        if Path(path).exists() and any(source.samefile(path) for source in read):
-            raise InputError("this is the input, which is never overwritten", path)
-
-
-def _save(problem: Problem, result: Result, outputs: Sequence[str]) -> None:
-    for path in outputs:
-        if result.feasible:
-            write_solution(problem, result.solution, path)
-        else:
-            tell(f"{path} is not written, since the solution is not feasible")

@@ -4,16 +4,20 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from nnopt.cli.terminal import Status
 from nnopt.errors import InputError
-from nnopt.formats.catalogue import file_or_instance
-from nnopt.formats.reading import FORMATS
-from nnopt.problems.base import Problem
-from nnopt.problems.tsp import TSP
+
+if TYPE_CHECKING:
+    from nnopt.problems.base import Problem
+
+_FORMAT_HELP = (
+    "One of xlsx, geojson, osrm, tsplib, qbsolv, sparse, gset, biq-mac, or-library, dimacs, "
+    "clique, independent-set, coloring, qaplib, csv."
+)
 
 
 def text_option(metavar: str, help: str, *names: str) -> Any:
@@ -44,7 +48,7 @@ class ProblemOptions:
     start: Annotated[Text, text_option("NAME", "The first city, by its name or number.")] = None
     end: Annotated[Text, text_option("NAME", "The last city of an open path.")] = None
     open_path: Annotated[bool, Option("--open", help="Do not return to the start.")] = False
-    format: Annotated[Text, text_option("F", f"One of {', '.join(FORMATS)}.", "--format")] = None
+    format: Annotated[Text, text_option("F", _FORMAT_HELP, "--format")] = None
     encoding: Annotated[Text, text_option("NAME", "The file's, such as cp1252 or utf-16.")] = None
     metric: Annotated[Text, text_option("RULE", "The distance rule for coordinates.")] = None
     symmetric: Annotated[bool | None, _switch("Whether a distance holds both ways.")] = None
@@ -64,8 +68,11 @@ class ProblemOptions:
     maximize: Annotated[bool | None, _switch("Whether to maximise a QUBO file.")] = None
     instance: Annotated[int | None, text_option("N", "Which QUBO of an OR-Library file.")] = None
 
-    def load(self, source: str) -> Problem:
+    def load(self, source: str) -> "Problem":
         """The problem in a file or the catalogue, with these options applied."""
+        from nnopt.formats.catalogue import file_or_instance
+        from nnopt.problems.tsp import TSP
+
         ends = ("start", "end", "open_path")
         given = {name: value for name, value in vars(self).items() if value is not None}
         problem = file_or_instance(source, **{k: v for k, v in given.items() if k not in ends})

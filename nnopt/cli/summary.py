@@ -13,6 +13,7 @@ from nnopt.problems.base import Listing, Problem
 
 _SHOWN_WHOLE = 30  # entries of a solution that is printed in full
 _SHOWN_PART = 8  # entries that are printed of a longer one; the rest is for --output and --json
+_NOTICEABLE_WAIT = 1.0  # seconds of compiling; loading compiled kernels takes less
 _JSON_FIELDS = (
     *("solution", "labeled", "objective", "feasible", "violations", "gap_percent"),
     *("method", "seed", "elapsed", "compile_seconds", "stop_reason", "optimal", "stages"),
@@ -61,8 +62,11 @@ def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[s
         yield f"lower bound {number(bound)}{within}"
     if result.feasible:
         yield printable(_shortened(problem.listing(result.solution)))
+    seconds = f"{result.elapsed:.2f} s"
+    if result.compile_seconds >= _NOTICEABLE_WAIT:
+        seconds += f" (and {result.compile_seconds:.1f} s compiling)"
     yield (
-        f"method {result.method}, seed {result.seed}, {result.elapsed:.2f} s, "
+        f"method {result.method}, seed {result.seed}, {seconds}, "
         f"stopped by: {result.stop_reason.replace('_', ' ')}"
     )
 

@@ -10,9 +10,6 @@ from nnopt.cli import source as options
 from nnopt.cli.source import text_option
 from nnopt.cli.terminal import Status, number, printable, table
 from nnopt.errors import InputError
-from nnopt.formats.atomic import check_writable
-from nnopt.formats.strict_json import to_json
-from nnopt.tuning.model import Model
 
 if TYPE_CHECKING:
     from nnopt.training.tune import Tuning
@@ -37,6 +34,7 @@ def tune(
     json: options.Json = False,
 ) -> Status:
     """Train a model for `solve --model`, and judge it on instances kept out of training."""
+    from nnopt.formats.strict_json import to_json
     from nnopt.training.tune import tune as train
 
     _check_output(output)
@@ -60,6 +58,9 @@ def tune(
 
 def _check_output(path: str) -> None:
     """Refuse, before the training, a path that cannot be written or that holds another file."""
+    from nnopt.formats.atomic import check_writable
+    from nnopt.tuning.model import Model
+
     check_writable(path)
     if Path(path).is_file() and Path(path).stat().st_size:
         try:

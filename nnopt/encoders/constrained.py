@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import sparse
 
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.penalties import flip_penalties, group_strengths
@@ -12,6 +11,7 @@ from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, SparseWeights, Weights
 from nnopt.problems.constrained import ConstraintModel, Limits
+from nnopt.runtime.deferred import sparse
 
 
 def encode_model(model: ConstraintModel, weights: Weights | None = None) -> HopfieldEncoding:

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.joining import joined_circuit
@@ -19,6 +18,7 @@ from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import SparseWeights, finite_floats
 from nnopt.problems.base import Solution
 from nnopt.runtime import costs
+from nnopt.runtime.deferred import sparse
 from nnopt.runtime.run import Run
 
 _MOST_PAIRS = 4_000_000  # A neuron takes about 200 bytes.

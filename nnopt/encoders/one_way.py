@@ -1,10 +1,12 @@
 """A one-way tour problem with few allowed edges, as a sparse graph."""
 
+from __future__ import annotations
+
 import numpy as np
-from scipy import sparse
 
 from nnopt.encoders.repair import closed_fixed_edges
 from nnopt.problems.tsp import TSP
+from nnopt.runtime.deferred import sparse
 
 _MOST_EXITS = 12  # A city's mean. With more, Lin-Kernighan moves find their way.
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.narrowing import narrowed, widened
@@ -14,6 +13,7 @@ from nnopt.problems.coefficients import Matrix, without_diagonal
 from nnopt.problems.ising import Ising
 from nnopt.problems.maxcut import MaxCut
 from nnopt.problems.qubo import QUBO
+from nnopt.runtime.deferred import sparse
 
 _STRIP = 64  # Rows that are added at once, so that their transposes stay in the cache.
 

@@ -1,9 +1,10 @@
 """Independent set, clique and colouring as nets of mutual inhibition."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.penalties import COLOUR_FLOP_STRENGTH, SET_INHIBITION
@@ -21,6 +22,7 @@ from nnopt.networks.weights import SparseWeights, Weights
 from nnopt.problems.base import Solution
 from nnopt.problems.coefficients import MAX_VARIABLES
 from nnopt.problems.vertices import Clique, Coloring, IndependentSet
+from nnopt.runtime.deferred import sparse
 
 _SMALL_GRAPH = 200  # Vertices, up to which a complement is cheap at any density.
 _DENSE_GRAPH = 1 / 12  # The density from which a set is found faster on the complement.

@@ -15,7 +15,6 @@ from nnopt.formats.reading import read
 from nnopt.problems.base import Problem
 from nnopt.problems.multiflop import MultiFlop
 
-DEFAULT_INSTANCE = "petals240"
 _DOWNLOAD_PATIENCE = 15  # seconds without an answer, so that a machine offline hears so soon
 
 _PACKAGE = Path(__file__).parents[1]

@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import Delaunay, KDTree, QhullError
 
 from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.space import Space
+from nnopt.runtime.deferred import spatial
 from nnopt.runtime.insertion import insert_sorted
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
@@ -53,7 +53,7 @@ def nearest_points(space: Space, count: int, run: Run) -> NDArray[np.uint32] | N
 def _tree_search(space: Space, count: int) -> tuple[_Search, int]:
     """Return a search by k-d tree, and how many points to give it at once."""
     points = space.points
-    tree = KDTree(points, balanced_tree=False, compact_nodes=False)
+    tree = spatial.KDTree(points, balanced_tree=False, compact_nodes=False)
     batch = _QUERIES_AT_ONCE * 8 // max(points.shape[1] ** 2, 8)  # Many axes make a slow tree.
 
     def search(rows: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -133,7 +133,7 @@ def delaunay_edges(space: Space, chosen: NDArray[np.int64]) -> NDArray[np.int64]
     # Qhull is many times slower on grids, whose points share circles, unless they are moved a bit.
     jitter = np.random.default_rng(0).random(points.shape) * _JITTER * np.abs(points).max()
     try:
-        triangles = chosen[Delaunay(points + jitter, qhull_options="Qbb Qz Q5").simplices]
-    except QhullError:
+        triangles = chosen[spatial.Delaunay(points + jitter, qhull_options="Qbb Qz Q5").simplices]
+    except spatial.QhullError:
         return np.empty((0, 2), np.int64)
     return np.column_stack([triangles.ravel(), np.roll(triangles, 1, axis=1).ravel()])

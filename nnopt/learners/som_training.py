@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.learners.checks import Floats
 from nnopt.learners.grid import Grid, Indices
 from nnopt.learners.som import nearest_units, with_ones
+from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.lanes import aligned_zeros
 

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.networks.weights import Floats, SparseWeights
+from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 
 from nnopt.errors import InputError, whole_number
 from nnopt.networks.hopfield import HopfieldNet
+from nnopt.runtime.deferred import sparse
 
 MAX_INPUTS = 16  # the net may need a neuron for each of the 2^16 rows of the truth true_rows
 

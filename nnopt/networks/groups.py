@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from nnopt.errors import InputError
 from nnopt.networks.weights import Floats, finite_floats
+from nnopt.runtime.deferred import sparse
 
 
 class Groups:

@@ -3,14 +3,16 @@
 The kernels' view of a graph and the greedy colouring that sizes a colour net are here too.
 """
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.weights import Floats, Weights
+from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import helper, kernel
 
 Colours = NDArray[np.int64]

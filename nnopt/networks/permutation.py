@@ -1,7 +1,10 @@
 """The groups that make the states of a position net permutations."""
 
+from __future__ import annotations
+
 import numpy as np
-from scipy import sparse
+
+from nnopt.runtime.deferred import sparse
 
 
 def permutation_members(side: int) -> sparse.csr_array:

@@ -1,14 +1,19 @@
 """A Hopfield net's weights: dense, sparse or structured, behind one interface."""
 
+from __future__ import annotations
+
 import functools
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array, issparse
 
 from nnopt.errors import InputError
+from nnopt.runtime.deferred import sparse
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Floats = NDArray[np.float64]
 
@@ -53,7 +58,7 @@ class Weights(ABC):
 
     def sparse(self) -> csr_array:
         """Return W as a CSR matrix. By default this goes through `dense`, and has its limit."""
-        return csr_array(self.dense())
+        return sparse.csr_array(self.dense())
 
 
 class DenseWeights(Weights):
@@ -86,14 +91,14 @@ class DenseWeights(Weights):
         present = self._matrix != 0
         columns = np.broadcast_to(np.arange(self.size, dtype=np.int32), present.shape)[present]
         starts = np.append(0, np.cumsum(present.sum(axis=1))).astype(np.int32)
-        return csr_array((self._matrix[present], columns, starts), present.shape)
+        return sparse.csr_array((self._matrix[present], columns, starts), present.shape)
 
 
 class SparseWeights(Weights):
     """Weights in a CSR matrix with sorted rows, which is not checked."""
 
     def __init__(self, matrix: Any) -> None:
-        self._matrix = csr_array(matrix, dtype=float)
+        self._matrix = sparse.csr_array(matrix, dtype=float)
         self._matrix.sum_duplicates()  # which also sorts the rows
         self.size, self.stored = matrix.shape[0], self._matrix.nnz
 
@@ -116,10 +121,10 @@ def check_explicit(size: int) -> None:
 
 def stored_weights(matrix: Any) -> Weights:
     """Wrap a matrix unchecked: as dense if it is large and a quarter full, else as sparse."""
-    stored = matrix.nnz if issparse(matrix) else np.count_nonzero(matrix)
+    stored = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
     if matrix.shape[0] < _MIN_DENSE_SIZE or stored < matrix.shape[0] ** 2 // 4:
         return SparseWeights(matrix)
-    return DenseWeights(matrix.toarray() if issparse(matrix) else matrix)
+    return DenseWeights(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
 
 def as_weights(weights: Any) -> Weights:
@@ -130,8 +135,8 @@ def as_weights(weights: Any) -> Weights:
     """
     if isinstance(weights, Weights):
         return weights
-    if issparse(weights):
-        matrix = csr_array(weights, copy=True)
+    if sparse.issparse(weights):
+        matrix = sparse.csr_array(weights, copy=True)
         matrix.data = finite_floats("weights", matrix.data)
     else:
         matrix = finite_floats("weights", weights)

@@ -6,15 +6,17 @@ a vertex gains a penalty whenever an episode ends with it, and the least penalis
 first. That finds cliques that are hidden among vertices of low degree.
 """
 
+from __future__ import annotations
+
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.inhibition import clique_size_bound, entry_of, neighbours
 from nnopt.runtime.budget import Budget
+from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import helper, kernel
 from nnopt.runtime.portfolio import advance_all
 from nnopt.runtime.rng import RandomState, random_below, random_state

@@ -6,16 +6,18 @@ is dropped and the search goes on. In every other phase, edges that keep clashin
 which helps on graphs with structure and hinders on random ones.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.inhibition import Colours, entry_of, from_zero, neighbours, without_rarest
 from nnopt.polish.cliques import CliqueSearch
 from nnopt.runtime.budget import Budget
+from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.portfolio import advance_all
 from nnopt.runtime.rng import RandomState, random_below, random_state

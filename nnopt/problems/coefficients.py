@@ -1,5 +1,7 @@
 """Users' coefficients, as arrays, sparse matrices or dicts, checked and given one form."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Hashable, Iterable, Mapping
 from numbers import Integral, Real
@@ -7,9 +9,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.errors import InputError
+from nnopt.runtime.deferred import sparse
 from nnopt.tables.labels import Labels
 
 Matrix = Any  # a square ndarray or csr_array, of int64 or float64

@@ -1,5 +1,7 @@
 """The constraint model: a quadratic objective over bits, with named linear constraints."""
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Mapping
@@ -8,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.errors import InputError, whole_number
 from nnopt.problems.base import Solution, Violation
 from nnopt.problems.binary import BinaryProblem, variable_labels
 from nnopt.problems.coefficients import as_numbers, check_size, dict_values, is_dict
 from nnopt.problems.qubo import QUBO
+from nnopt.runtime.deferred import sparse
 from nnopt.tables.frames import columns_in_order, series_as_dict, square_in_order
 from nnopt.tables.labels import Labels
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.errors import InputError
 from nnopt.problems.base import Problem, Solution, Violation
 from nnopt.problems.coefficients import MAX_INTEGER_TOTAL, as_matrix
 from nnopt.problems.violations import listing
+from nnopt.runtime.deferred import sparse
 from nnopt.tables.frames import series_as_dict, square_in_order
 from nnopt.tables.labels import Labels, labels_for
 

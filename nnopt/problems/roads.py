@@ -1,5 +1,7 @@
 """A networkx graph as distances between the nodes that a tour visits."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterable
@@ -9,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.errors import InputError
 from nnopt.geometry.shortest_paths import Arcs, PathFinder
 from nnopt.problems.graph_edges import GraphEdges, graph_edges
 from nnopt.problems.tsp_checks import check_size
+from nnopt.runtime.deferred import sparse
 from nnopt.tables.labels import Labels
 
 MAX_GRAPH_NODES = 50_000_000  # with their arcs, they must be countable in 32 bits

@@ -5,13 +5,13 @@ from collections.abc import Sequence, Set
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from nnopt.errors import InputError
 from nnopt.problems.base import Listing, Solution, Violation
 from nnopt.problems.binary import BinaryProblem, LabeledProblem, variable_labels
 from nnopt.problems.coefficients import matrix_fingerprint
 from nnopt.problems.graphs import as_graph
+from nnopt.runtime.deferred import sparse
 
 MAX_COLOUR = 2**53  # a float64 holds every whole number up to here
 

@@ -8,11 +8,13 @@ hands them every array they need.
 import contextlib
 import functools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+
+from nnopt.runtime.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,12 +31,7 @@ def kernel(function: Function | None = None, /, **options: Any) -> Any:
     if function is None:
         return functools.partial(kernel, **options)
     dispatcher = _njit(function, **options)
-    # The cache fails if no folder is writable, or if Numba has changed the private classes that
-    # it is built on. Each process then compiles the kernel anew.
-    with contextlib.suppress(Exception):
-        from nnopt.runtime.kernel_cache import KernelCache
-
-        dispatcher._cache = KernelCache(function)
+    dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
@@ -68,12 +65,21 @@ class _CompileClock(event.Listener):
         """The wall time that this process has spent compiling so far."""
         return self._total + (time.perf_counter() - self._since if self.running else 0.0)
 
-    def on_start(self, _: event.Event) -> None:
+    @contextlib.contextmanager
+    def counting(self) -> Iterator[None]:
+        """Count other one-off loading of code as compiling."""
+        self.on_start(None)
+        try:
+            yield
+        finally:
+            self.on_end(None)
+
+    def on_start(self, _: event.Event | None) -> None:
         if not self.running:
             self._since = time.perf_counter()
         self._holders.append(None)
 
-    def on_end(self, _: event.Event) -> None:
+    def on_end(self, _: event.Event | None) -> None:
         if len(self._holders) == 1:
             self._total = self.seconds
         self._holders.pop()

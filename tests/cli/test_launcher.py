@@ -12,6 +12,6 @@ nnopt_launcher.main()
 
 
 def test_ctrl_c_while_the_package_loads_shows_no_traceback():
-    command, root = [sys.executable, "-c", INTERRUPTED_AT_NUMPY], Path(__file__).parents[2]
+    command, root = [sys.executable, "-c", INTERRUPTED_AT_NUMPY, "solve"], Path(__file__).parents[2]
     ended = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert (ended.returncode, ended.stderr) == (130, "nnopt: interrupted\n")

@@ -79,7 +79,6 @@ def test_an_unknown_name_gets_a_suggestion(server):
 
 def test_the_bundled_instances_are_known_by_their_content():
     bundled = [entry for entry in catalogue.entries() if not entry.url]
-    assert catalogue.entry_named(catalogue.DEFAULT_INSTANCE) in bundled
     for entry in bundled:
         assert catalogue.entry_of(catalogue.instance(entry.name)) == entry
 

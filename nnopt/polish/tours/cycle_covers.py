@@ -7,16 +7,17 @@ city's predecessor, which takes another exit, and so on until the chain meets it
 annealed with a penalty for each cycle, and the shortest one with a single cycle is kept.
 """
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
+from nnopt.runtime.deferred import csgraph, sparse
 from nnopt.runtime.jit import helper, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state, random_unit
 from nnopt.runtime.run import Run

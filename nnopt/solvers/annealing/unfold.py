@@ -8,11 +8,11 @@ the objective hardly matters. Once a constraint is a group, its penalty can be a
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, stored_weights
+from nnopt.runtime.deferred import sparse
 
 _MAX_WEIGHTS = 4_000_000  # in a larger net, the search would take too long
 _MAX_REST = 0.8  # the weights without the penalties must have less than this share of the norm

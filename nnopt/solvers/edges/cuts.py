@@ -8,14 +8,16 @@ kinds of group over the edges that leave a set, far too many to wire in advance:
   These are Edmonds' blossoms. Without them, odd cycles of edges stay half on for good.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from nnopt.geometry.trees import root_of
 from nnopt.networks.weights import Floats
+from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import helper, kernel
 from nnopt.runtime.run import Run
 
