@@ -21,6 +21,7 @@ KERNEL_TESTS = (
     "learners/test_som.py",
     "pipeline/test_degenerate.py",
     "pipeline/test_edges.py",
+    "pipeline/test_exact.py",
     "pipeline/test_graphs.py",
     "pipeline/test_position.py",
     "pipeline/test_tours.py",

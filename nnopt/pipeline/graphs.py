@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.vertices import encode_coloring, encode_set
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.inhibition import ComplementWeights, first_fit, from_zero
+from nnopt.networks.inhibition import ComplementWeights, clique_size_bound, first_fit, from_zero
 from nnopt.pipeline.hopfield import Dynamics, run_network
 from nnopt.pipeline.job import Job
 from nnopt.polish.cliques import search_clique
@@ -51,12 +51,14 @@ def solve_set_auto(job: Job, settings: HopfieldExchange) -> StopReason:
         encoding = encode_set(problem)
     reason = run_network(job, encoding, "hopfield", partial(find_set, share=_NET_SHARE), settings)
     weights = encoding.network.weights
-    if not isinstance(weights, ComplementWeights) or reason == "stable" or run.should_stop():
+    if not isinstance(weights, ComplementWeights):
         return reason
-    with job.stage("clique-search", kind="classical") as stage:
-        budget = run.budget.share(usual=(1 - _NET_SHARE) * costs.usual_clique(weights.graph.nnz))
-        stage.solution, reason = search_clique(weights.graph, run, budget, job.best)
-    return reason
+    graph = weights.graph
+    if reason != "stable" and not run.should_stop():
+        with job.stage("clique-search", kind="classical") as stage:
+            budget = run.budget.share(usual=(1 - _NET_SHARE) * costs.usual_clique(graph.nnz))
+            stage.solution, reason = search_clique(graph, run, budget, job.best)
+    return "optimal" if job.feasible and job.best.sum() == clique_size_bound(graph) else reason
 
 
 def find_set(
@@ -73,19 +75,22 @@ def find_set(
 
 
 def colour_auto(job: Job, settings: HopfieldExchange) -> StopReason:
-    """Colour greedily, let the net go on from there, and finish with tabu search."""
+    """Colour greedily, let the net go on from there, and finish with tabu search.
+
+    Both end as "stable" only at a number of colours that the graph is shown to need.
+    """
     problem, run = job.problem, job.run
     assert isinstance(problem, Coloring)
     colours, setup = _colour_greedily(job, problem)
     fewest = min(colours, _BIPARTITE_BOUND)
     if colours == fewest:
-        return "stable"
+        return "optimal"
 
     neurons, share = problem.size * colours * run.threads, 0.0
     if run.budget.left > setup and neurons <= _MOST_NEURONS:
         share = _NET_SHARE if problem.size < _LARGE_GRAPH else _LARGE_NET_SHARE
         if _run_colour_net(job, problem, colours, job.best, share) == "stable":
-            return "stable"
+            return "optimal"
 
     if run.should_stop() or neurons > _MOST_TABU_MOVES:
         return "budget"
@@ -93,7 +98,7 @@ def colour_auto(job: Job, settings: HopfieldExchange) -> StopReason:
         graph = problem.adjacency
         budget = run.budget.share(usual=(1 - share) * costs.usual_colouring(graph.nnz))
         stage.solution, reason = search_colouring(graph, run, budget, from_zero(job.best), fewest)
-    return reason
+    return "optimal" if reason == "stable" else reason
 
 
 def colour_by_net(job: Job, settings: HopfieldExchange) -> StopReason:

@@ -1,7 +1,7 @@
 """The one table of which methods solve which problems."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from nnopt.encoders.multiflop import encode_multiflop
 from nnopt.encoders.quadratic import encode_ising, encode_maxcut, encode_qubo
 from nnopt.encoders.vertices import encode_clique, encode_independent_set, encode_set
 from nnopt.errors import InputError, NotApplicable
-from nnopt.pipeline import assignments, graphs, tours
+from nnopt.pipeline import assignments, exact, graphs, tours
 from nnopt.pipeline.assignments import QapAnnealing
 from nnopt.pipeline.graphs import HopfieldExchange
 from nnopt.pipeline.hopfield import Dynamics, Encoder, solve_hopfield
@@ -79,6 +79,14 @@ def _unconstrained_methods(encoder: Encoder) -> list[Method]:
     return [*hopfield_methods(encoder), bifurcation]
 
 
+def _with_proofs(table: dict[type[Problem], list[Method]]) -> dict[type[Problem], list[Method]]:
+    """Let each row's first method, `auto`, solve tiny problems of the row's own kind exactly."""
+    return {
+        kind: [replace(auto, solve=partial(exact.solve_auto, kind, auto.solve)), *others]
+        for kind, (auto, *others) in table.items()
+    }
+
+
 _for_tours = partial(Method, as_start=tours.as_start)
 _for_assignments = partial(Method, as_start=assignments.as_start)
 
@@ -92,48 +100,54 @@ METHODS: dict[type[Problem], list[Method]] = {
             "hopfield-discrete", PositionDiscrete, encode_by_position, tours.solve_by_position
         ),
     ],
-    QAP: [
-        _for_assignments("auto", QapAnnealing, encode_by_position, assignments.solve_by_swaps),
-        _for_assignments("hopfield", QapAnnealing, encode_by_position, assignments.solve_by_swaps),
-        _for_assignments("hopfield-tank", PositionTank, encode_by_position, assignments.solve),
-        _for_assignments(
-            "hopfield-discrete", PositionDiscrete, encode_by_position, assignments.solve
-        ),
-    ],
-    QUBO: _unconstrained_methods(encode_qubo),
-    Ising: _unconstrained_methods(encode_ising),
-    MaxCut: _unconstrained_methods(encode_maxcut),
-    MultiFlop: hopfield_methods(encode_multiflop),
-    ConstraintModel: hopfield_methods(encode_model),
-    Clique: [
-        Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
-        hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
-        hopfield_method("hopfield-tank", encode_clique, relax, HopfieldTank),
-        hopfield_method("hopfield-discrete", encode_clique, settle, HopfieldDiscrete),
-    ],
-    IndependentSet: [
-        Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
-        hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
-        hopfield_method("hopfield-tank", encode_independent_set, relax, HopfieldTank),
-        hopfield_method("hopfield-discrete", encode_independent_set, settle, HopfieldDiscrete),
-    ],
-    Coloring: [
-        Method("auto", HopfieldExchange, graphs.encode_colours, graphs.colour_auto),
-        Method("hopfield", HopfieldExchange, graphs.encode_colours, graphs.colour_by_net),
-        Method(
-            "hopfield-tank",
-            HopfieldTank,
-            graphs.encode_colours,
-            partial(graphs.colour_in_rounds, "hopfield-tank", relax),
-        ),
-        Method(
-            "hopfield-discrete",
-            HopfieldDiscrete,
-            graphs.encode_colours,
-            partial(graphs.colour_in_rounds, "hopfield-discrete", settle),
-        ),
-    ],
 }
+METHODS |= _with_proofs(
+    {
+        QAP: [
+            _for_assignments("auto", QapAnnealing, encode_by_position, assignments.solve_by_swaps),
+            _for_assignments(
+                "hopfield", QapAnnealing, encode_by_position, assignments.solve_by_swaps
+            ),
+            _for_assignments("hopfield-tank", PositionTank, encode_by_position, assignments.solve),
+            _for_assignments(
+                "hopfield-discrete", PositionDiscrete, encode_by_position, assignments.solve
+            ),
+        ],
+        QUBO: _unconstrained_methods(encode_qubo),
+        Ising: _unconstrained_methods(encode_ising),
+        MaxCut: _unconstrained_methods(encode_maxcut),
+        MultiFlop: hopfield_methods(encode_multiflop),
+        ConstraintModel: hopfield_methods(encode_model),
+        Clique: [
+            Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
+            hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
+            hopfield_method("hopfield-tank", encode_clique, relax, HopfieldTank),
+            hopfield_method("hopfield-discrete", encode_clique, settle, HopfieldDiscrete),
+        ],
+        IndependentSet: [
+            Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
+            hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
+            hopfield_method("hopfield-tank", encode_independent_set, relax, HopfieldTank),
+            hopfield_method("hopfield-discrete", encode_independent_set, settle, HopfieldDiscrete),
+        ],
+        Coloring: [
+            Method("auto", HopfieldExchange, graphs.encode_colours, graphs.colour_auto),
+            Method("hopfield", HopfieldExchange, graphs.encode_colours, graphs.colour_by_net),
+            Method(
+                "hopfield-tank",
+                HopfieldTank,
+                graphs.encode_colours,
+                partial(graphs.colour_in_rounds, "hopfield-tank", relax),
+            ),
+            Method(
+                "hopfield-discrete",
+                HopfieldDiscrete,
+                graphs.encode_colours,
+                partial(graphs.colour_in_rounds, "hopfield-discrete", settle),
+            ),
+        ],
+    }
+)
 
 
 def find_method(problem: Problem, wanted: object) -> tuple[Method, Any]:

@@ -150,9 +150,12 @@ class ConstraintModel(BinaryProblem):
         rows = sparse.csr_array((weights, columns, starts), shape=(sum(counts), self.size))
         lower = np.repeat([float(block.lower) for block in blocks], counts)
         upper = np.repeat([float(block.upper) for block in blocks], counts)
-        rounded = abs(rows - rows.rint()).sum(axis=1) > 0
+        rows.sum_duplicates()
+        row_of = np.repeat(np.arange(len(lower)), np.diff(rows.indptr))
+        rounded = np.bincount(row_of, rows.data != np.rint(rows.data), len(lower)) > 0
         rounded |= (lower != np.rint(lower)) | (upper != np.rint(upper))
-        return Limits(rows, lower, upper, rounded * RELATIVE_TOLERANCE * abs(rows).sum(axis=1))
+        totals = np.bincount(row_of, np.abs(rows.data), len(lower))
+        return Limits(rows, lower, upper, rounded * RELATIVE_TOLERANCE * totals)
 
     def objective(self, solution: Solution) -> float:
         """Return the value of the objective, without any penalty for broken constraints."""
@@ -175,8 +178,12 @@ class ConstraintModel(BinaryProblem):
 
     def describe(self) -> str:
         """Return the numbers of variables and constraints."""
-        count = sum(len(block.lengths) for block in self._blocks)
-        return f"constraint model, {self.size:,} variables, {count:,} constraints"
+        return f"constraint model, {self.size:,} variables, {self.constraint_count:,} constraints"
+
+    @property
+    def constraint_count(self) -> int:
+        """The number of constraints so far."""
+        return sum(len(block.lengths) for block in self._blocks)
 
     @functools.cached_property
     def _names(self) -> Labels:

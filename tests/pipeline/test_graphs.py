@@ -89,9 +89,9 @@ def test_a_large_sparse_graph_needs_no_complement():
     ("graph", "colours", "reason"),
     [
         (nx.mycielski_graph(5), 5, "budget"),
-        (nx.line_graph(nx.complete_graph(12)), 11, "stable"),
-        (nx.grid_2d_graph(30, 30), 2, "stable"),
-        (nx.cycle_graph(101), 3, "stable"),
+        (nx.line_graph(nx.complete_graph(12)), 11, "optimal"),
+        (nx.grid_2d_graph(30, 30), 2, "optimal"),
+        (nx.cycle_graph(101), 3, "optimal"),
     ],
 )
 def test_known_chromatic_numbers(graph, colours, reason):

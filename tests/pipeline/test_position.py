@@ -130,7 +130,7 @@ def test_bad_settings_are_refused(settings):
 @pytest.mark.parametrize("size", [1, 2, 3, 7])
 def test_annealing_finds_the_best_assignment(size, scale):
     problem = random_qap(size, size, scale)
-    result = nnopt.solve(problem, seed=0, threads=1)
+    result = nnopt.solve(problem, "hopfield", seed=0, threads=1)
     assert result.objective == pytest.approx(brute_force(problem), rel=1e-9, abs=0)
 
 

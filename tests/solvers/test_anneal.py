@@ -24,14 +24,18 @@ def test_small_models_match_brute_force_at_any_scale(scale, seed):
     rng = np.random.default_rng(seed)
     q = [rng.normal(size=(12, 12)), rng.integers(-5, 6, (12, 12))][seed % 2] * scale
     q = q * (rng.random((12, 12)) < [1, 0.5, 0.2][seed % 3])
-    assert solve(QUBO(q), seed=seed).objective == pytest.approx(values_of(q).min(), 1e-12, 0)
+    assert solve(QUBO(q), "hopfield", seed=seed).objective == pytest.approx(
+        values_of(q).min(), 1e-12, 0
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_weights_of_many_scales_in_one_model(seed):
     rng = np.random.default_rng(seed)
     q = rng.normal(size=(12, 12)) * 10.0 ** rng.integers(-4, 5, (12, 12))
-    assert solve(QUBO(q), seed=seed).objective == pytest.approx(values_of(q).min(), 1e-12, 0)
+    assert solve(QUBO(q), "hopfield", seed=seed).objective == pytest.approx(
+        values_of(q).min(), 1e-12, 0
+    )
 
 
 def test_a_weak_part_is_annealed_beside_a_strong_one():
@@ -54,7 +58,7 @@ def test_constrained_models_match_brute_force(seed):
     model.limit(loads, lower=0.25 * loads.sum(), upper=0.35 * loads.sum())
     allowed = (BITS[:, :7].sum(axis=1) == 3) & (BITS[:, 5:].sum(axis=1) <= 2)
     allowed &= np.abs(BITS @ loads / loads.sum() - 0.3) <= 0.05
-    result = solve(model, seed=seed)
+    result = solve(model, "hopfield", seed=seed)
     assert result.feasible
     assert result.objective == pytest.approx(values_of(q)[allowed].min(), 1e-12, 0)
 
@@ -62,7 +66,7 @@ def test_constrained_models_match_brute_force(seed):
 def test_an_impossible_model_is_reported_as_such():
     model = ConstraintModel(4, minimize=[1, 2, 3, 4])
     model.limit([2, 4, 6, 8], lower=5, upper=5, name="odd")
-    result = solve(model, seed=0)
+    result = solve(model, "hopfield", seed=0)
     assert not result.feasible
     assert [violation.name for violation in result.violations] == ["odd"]
 
@@ -98,7 +102,9 @@ def test_an_assignment_reaches_its_optimum(as_qubo):
 def test_a_penalty_too_weak_to_hold_is_not_taken_for_a_constraint():
     costs = np.array([-30] * 9 + [1] * 3)
     problem = folded(costs, np.ones((1, 12), int), np.array([3]), 2)
-    assert solve(problem, seed=0).objective == values_of(problem.q).min() + problem.offset
+    assert (
+        solve(problem, "hopfield", seed=0).objective == values_of(problem.q).min() + problem.offset
+    )
 
 
 def test_clamped_neurons_count_in_the_fields_and_the_groups():

@@ -1,0 +1,113 @@
+"""The stage `exact`, by which `auto` solves tiny binary problems, assignments and colourings.
+
+It reads the problem's own data, never a net.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.pipeline.job import Job
+from nnopt.problems.base import Problem, Solution
+from nnopt.problems.coefficients import Matrix, without_diagonal
+from nnopt.problems.constrained import ConstraintModel
+from nnopt.problems.ising import Ising
+from nnopt.problems.maxcut import MaxCut
+from nnopt.problems.multiflop import MultiFlop
+from nnopt.problems.qap import QAP
+from nnopt.problems.qubo import QUBO
+from nnopt.problems.vertices import Clique, Coloring, IndependentSet
+from nnopt.proofs.assignments import best_assignment
+from nnopt.proofs.bits import best_bits
+from nnopt.proofs.colourings import best_colouring
+from nnopt.runtime.deferred import sparse
+from nnopt.runtime.run import StopReason
+
+# Up to these sizes a proof takes a few milliseconds.
+_MOST_BITS = 20
+_MOST_CONSTRAINTS = 1000
+_MOST_FACILITIES = 9
+_MOST_COLOURED = 20  # Vertices.
+
+# A subclass that replaces any of these asks another question than its data do.
+_DEFINITION = "objective", "violations", "maximize", "values", "as_solution", "limits"
+
+# What a coefficient is multiplied by, for each value of its two bits.
+_BOTH_ON = np.array([[0, 0], [0, 1]])
+_ON_AND_OFF = np.array([[0, 0], [1, 0]])
+_SPINS = np.array([[1, -1], [-1, 1]])
+_OWN_SPIN = np.array([[-1, 0], [0, 1]])
+
+
+def solve_auto(
+    kind: type[Problem], search: Callable[[Job, Any], StopReason], job: Job, settings: Any
+) -> StopReason:
+    """Solve a tiny problem of this kind exactly, and any other by `search`.
+
+    A search returns "optimal" when it meets a bound, which counts only for the kind's own question.
+    """
+    problem = job.problem
+    if not _asks_the_same(problem, kind):
+        reason = search(job, settings)
+        return "stable" if reason == "optimal" else reason
+    if not _is_tiny(problem):
+        reason = search(job, settings)
+        return "optimal" if kind is MultiFlop and job.feasible else reason
+    with job.stage("exact", kind="exact") as stage:
+        stage.solution, feasible = _solve(problem)
+    return "optimal" if feasible else "infeasible"
+
+
+def _asks_the_same(problem: Problem, kind: type[Problem]) -> bool:
+    """Whether a problem is judged by the rules of `kind`, and not by a subclass's or its own."""
+    return not {"objective", "violations"} & vars(problem).keys() and all(
+        getattr(type(problem), name, None) is getattr(kind, name, None) for name in _DEFINITION
+    )
+
+
+def _is_tiny(problem: Problem) -> bool:
+    if isinstance(problem, QAP):
+        return problem.size <= _MOST_FACILITIES
+    if isinstance(problem, Coloring):
+        return problem.size <= _MOST_COLOURED
+    if isinstance(problem, ConstraintModel) and problem.constraint_count > _MOST_CONSTRAINTS:
+        return False
+    return problem.size <= _MOST_BITS
+
+
+def _solve(problem: Problem) -> tuple[Solution, bool]:
+    """Return a best solution and True, or an infeasible one and False if there is no other."""
+    if isinstance(problem, QAP):
+        return best_assignment(problem.flow, problem.distance), True
+    if isinstance(problem, Coloring):
+        return best_colouring(problem.adjacency.toarray()), True
+    terms = _objective_terms(problem)
+    limits = problem.limits() if isinstance(problem, ConstraintModel) else None
+    bits, feasible = best_bits(-terms if problem.maximize else terms, limits)
+    return 2 * bits - 1 if isinstance(problem, Ising) else bits, feasible
+
+
+def _objective_terms(problem: Problem) -> NDArray[Any]:
+    """Return the objective, up to a constant, in the form that `best_bits` takes."""
+    own = np.eye(problem.size, dtype=np.int64)
+    if isinstance(problem, QUBO):
+        return _terms(problem.q, _BOTH_ON)
+    if isinstance(problem, ConstraintModel):
+        return _terms(problem.goal.q, _BOTH_ON)
+    if isinstance(problem, MaxCut):
+        return _terms(problem.adjacency, _ON_AND_OFF)
+    if isinstance(problem, Ising):
+        return _terms(without_diagonal(problem.j), _SPINS) + _terms(own * problem.h, _OWN_SPIN)
+    if isinstance(problem, MultiFlop):
+        return _terms(1 - 2 * problem.k * own, _BOTH_ON)
+    assert isinstance(problem, Clique | IndependentSet)
+    joined = problem.adjacency.toarray()
+    # A pair in conflict loses 2, so a set always gains by dropping one of them.
+    return _terms(own - (1 - own - joined if isinstance(problem, Clique) else joined), _BOTH_ON)
+
+
+def _terms(matrix: Matrix, factors: NDArray[np.int64]) -> NDArray[Any]:
+    dense = matrix.toarray() if sparse.issparse(matrix) else matrix
+    return dense[:, None, :, None] * factors[:, None, :]
