@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nnopt.compiling.precompile import precompile
     from nnopt.errors import InputError
     from nnopt.evaluators.bound import lower_bound
     from nnopt.evaluators.evaluation import Evaluation, evaluate
@@ -87,6 +88,7 @@ __all__ = [
     "evaluate",
     "instance",
     "lower_bound",
+    "precompile",
     "read",
     "read_solution",
     "solve",
@@ -96,6 +98,7 @@ __all__ = [
 ]
 
 _NAMES_BY_MODULE = {
+    "compiling.precompile": ["precompile"],
     "errors": ["InputError"],
     "evaluators.bound": ["lower_bound"],
     "evaluators.evaluation": ["Evaluation", "evaluate"],

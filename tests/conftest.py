@@ -3,6 +3,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from numba.core import event
 
 os.environ["MPLBACKEND"] = "agg"
 # A run in the background inherits an ignored Ctrl-C, and would hand that on to the tests of it.
@@ -28,6 +29,31 @@ KERNEL_TESTS = (
     "problems/test_roads.py",
     "problems/test_tsp_solved.py",
 )
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--precompiled",
+        action="store_true",
+        help="`nnopt compile` has run: fail each test file that still compiles one of the kernels",
+    )
+
+
+@pytest.fixture(scope="module", autouse=True)
+def nothing_left_to_compile(request):
+    """Keep `nnopt/compiling/workloads.py` complete."""
+    if not request.config.getoption("--precompiled"):
+        yield
+        return
+    with event.install_recorder("numba:compile") as recorder:
+        yield
+    missed = {
+        f"{function.__module__}.{function.__name__}{compiled.data['args']}"
+        for _, compiled in recorder.buffer
+        if (function := compiled.data["dispatcher"].py_func).__module__.startswith("nnopt.")
+        and compiled.data["dispatcher"].stats.cache_path  # Helpers have no cache of their own.
+    }
+    assert not missed, "`nnopt compile` missed:\n" + "\n".join(sorted(missed))
 
 
 @pytest.hookimpl(tryfirst=True)

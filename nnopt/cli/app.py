@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from nnopt.cli.bench import bench
+from nnopt.cli.compile import compile_kernels
 from nnopt.cli.evaluate import evaluate
 from nnopt.cli.instances import instances
 from nnopt.cli.solve import solve
@@ -76,6 +77,7 @@ def _with_status(command: Callable[..., Status]) -> Callable[..., Status]:
 
 for _command in solve, evaluate, instances, bench, tune:
     app.command()(_with_status(_command))
+app.command("compile")(_with_status(compile_kernels))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

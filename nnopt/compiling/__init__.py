@@ -1,0 +1,1 @@
+"""`precompile`, and the small problems that it solves to reach every kernel."""

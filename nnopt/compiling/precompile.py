@@ -1,0 +1,45 @@
+"""`precompile`: build every kernel ahead of its first use."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from nnopt.bench.workers import Workers
+from nnopt.compiling.workloads import WORKLOADS
+from nnopt.errors import InputError
+from nnopt.plotting.progress import ProgressBar
+from nnopt.runtime import kernel_cache
+
+
+def precompile(workers: int | None = None, progress: bool | None = None) -> Path:
+    """Compile every kernel into the disk cache, so that no later call has to wait for one.
+
+    Kernels that the cache already holds are left as they are.
+
+    Args:
+        workers: local processes; 0 is this one. By default one for each core.
+        progress: whether to show a bar. By default only on a terminal or in a notebook.
+
+    Returns:
+        The folder in which new kernels are saved.
+
+    Raises:
+        InputError: `workers` is wrong, no cache folder is writable, or the disk is full.
+    """
+    folder = kernel_cache.cache_folders()[1]
+    if folder is None:
+        raise InputError("no cache folder is writable; set NUMBA_CACHE_DIR to one that is")
+    with Workers(workers) as pool, ProgressBar(progress) as bar:
+        show = partial(bar.show, text="compiling", estimate=False)
+        show(0.0)
+        failures = pool.map([partial(_run, workload) for workload in WORKLOADS], show)
+    if cause := next(filter(None, failures), None):
+        raise InputError(f"a compiled kernel could not be saved: {cause}", folder)
+    return folder
+
+
+def _run(workload: Callable[[], None]) -> str | None:
+    """Run a workload. Return why one of its kernels could not be saved, or None if all were."""
+    kernel_cache.unsaved.clear()
+    workload()
+    return next(iter(kernel_cache.unsaved.values()), None)
