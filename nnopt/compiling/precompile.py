@@ -21,16 +21,21 @@ def precompile(workers: int | None = None, progress: bool | None = None) -> Path
         progress: whether to show a bar. By default only on a terminal or in a notebook.
 
     Returns:
-        The folder in which new kernels are saved.
+        The folder in which new kernels are saved, or else the read-only one that holds them all.
 
     Raises:
-        InputError: `workers` is wrong, no cache folder is writable, or the disk is full.
+        InputError: `workers` is wrong, or a kernel cannot be saved, as on a read-only or full disk.
     """
-    folder = kernel_cache.cache_folders()[1]
+    readable, writable = kernel_cache.cache_folders()
+    folder = writable or next((place for place in readable if any(place.glob("*.nbc"))), None)
     if folder is None:
         raise InputError("no cache folder is writable; set NUMBA_CACHE_DIR to one that is")
     with Workers(workers) as pool, ProgressBar(progress) as bar:
-        show = partial(bar.show, text="compiling", estimate=False)
+
+        def show(done: float) -> None:
+            parts = len(WORKLOADS)
+            bar.show(done, f"compiled {round(done * parts)} of {parts} parts", estimate=False)
+
         show(0.0)
         failures = pool.map([partial(_run, workload) for workload in WORKLOADS], show)
     if cause := next(filter(None, failures), None):

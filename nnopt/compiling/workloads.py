@@ -23,7 +23,7 @@ _EFFORT = 0.02  # enough to enter each stage
 _TOUR_SIZES = 5, 12, 20, 50, 200, 600, 1500  # cities, on both sides of each change of path
 _SIZES = 6, 40  # variables or vertices: few enough to try every answer, and too many for that
 _SHORT_LIMIT = 0.005  # seconds, in which a large problem takes its hurried path
-# A net's largest weight and its bias, which between them decide the types of its weights and fields.
+# A net's largest weight and its bias, which decide the types of its weights and fields.
 _NUMBER_RANGES = (
     (1, 0),  # 8 bits for both
     (100, 0),  # 8-bit weights and 16-bit fields
