@@ -11,18 +11,21 @@ from typing import Any
 import numpy as np
 
 import nnopt
+from nnopt.encoders.circuit import Circuit
 from nnopt.learners.grid import Grid
 from nnopt.learners.perceptron import train_perceptron
 from nnopt.learners.som_training import train_online
 from nnopt.networks.weights import Floats
 from nnopt.pipeline.methods import METHODS
+from nnopt.runtime.run import Run
 from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.serial import SerialLayout
+from nnopt.tuning.candidates import candidate_graph
 
 _EFFORT = 0.02  # enough to enter each stage
 _TOUR_SIZES = 5, 12, 20, 50, 200, 600, 1500  # cities, on both sides of each change of path
 _SIZES = 6, 40  # variables or vertices: few enough to try every answer, and too many for that
-_SHORT_LIMIT = 0.005  # seconds, in which a large problem takes its hurried path
+_NO_TIME = 1e-9  # seconds; under any longer limit, the path would depend on the machine's speed
 # A net's largest weight and its bias, which decide the types of its weights and fields.
 _NUMBER_RANGES = (
     (1, 0),  # 8 bits for both
@@ -70,12 +73,19 @@ def _auto_tours() -> None:
     for size in _TOUR_SIZES:
         for problem in _tours(size):
             _solve(problem)
-            _solve(problem, time_limit=_SHORT_LIMIT)
+            _solve(problem, time_limit=_NO_TIME)
     problem = nnopt.TSP.from_points(_random(600, 2))
     _solve(problem, effort=1.0)  # Only a long run has time for crossover.
     for ranking in "perceptron", "alpha", "distance":
         _solve(problem, nnopt.AutoTour(ranking))
         nnopt.candidates(problem, ranking=ranking)
+
+
+def _hurried_candidates() -> None:
+    """Choose edges as a large tour does under a short time limit."""
+    circuit, run = Circuit(nnopt.TSP.from_points(_random(200, 2))), Run(seed=0)
+    run.budget = run.budget.share(most=1.0)
+    candidate_graph(circuit, circuit.plain_tour(), 5, run)
 
 
 def _tour_networks() -> None:
@@ -89,9 +99,9 @@ def _tour_networks() -> None:
 
 
 def _bounds() -> None:
-    for size in 5, 50, 600:
+    for size in 5, 50, 200:
         for problem in _tours(size):
-            nnopt.lower_bound(problem, time_limit=0.1)
+            nnopt.lower_bound(problem, time_limit=None)
 
 
 def _roads() -> None:
@@ -161,6 +171,7 @@ WORKLOADS = (
     _assignments,
     _learners,
     _tour_networks,
+    _hurried_candidates,
     _bounds,
     _roads,
 )
