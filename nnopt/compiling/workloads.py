@@ -15,11 +15,13 @@ from nnopt.encoders.circuit import Circuit
 from nnopt.learners.grid import Grid
 from nnopt.learners.perceptron import train_perceptron
 from nnopt.learners.som_training import train_online
+from nnopt.networks.inhibition import ColourWeights
 from nnopt.networks.weights import Floats
 from nnopt.pipeline.methods import METHODS
 from nnopt.runtime.run import Run
 from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.serial import SerialLayout
+from nnopt.solvers.winner_take_all import compete
 from nnopt.tuning.candidates import candidate_graph
 
 _EFFORT = 0.02  # enough to enter each stage
@@ -149,6 +151,14 @@ def _graph_problems() -> None:
         _solve(problem, initial=nnopt.solve(problem, effort=_EFFORT, seed=0).solution)
 
 
+def _weighted_colour_net() -> None:
+    """Run a colour net whose edges have weights, where those of a `Coloring` are all 1."""
+    problem, run = nnopt.Coloring(np.sign(_symmetric(20, 0.5))), Run(seed=0, threads=1)
+    weights = ColourWeights(problem.adjacency * 1.5, colours=3)
+    flops = nnopt.Groups(np.eye(problem.size).repeat(3, axis=1), 1, 1)
+    compete(nnopt.HopfieldNet(weights, groups=flops), run, run.budget.share(most=1e5))
+
+
 def _assignments() -> None:
     for size in 5, 16:
         flow, distance = _symmetric(size), _random(size, size)
@@ -170,6 +180,7 @@ WORKLOADS = (
     _graph_problems,
     _assignments,
     _learners,
+    _weighted_colour_net,
     _tour_networks,
     _hurried_candidates,
     _bounds,
