@@ -3,12 +3,12 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import nnopt
 from nnopt.cli.terminal import tell
 from nnopt.errors import InputError
-from nnopt.formats.solutions import check_solution_path, write_solution
 from nnopt.pipeline.result import Result
-from nnopt.plotting import check_plot_path
 from nnopt.problems.base import Problem
 
 
@@ -16,6 +16,11 @@ def check_destinations(
     problem: Problem, outputs: Sequence[str], plots: Sequence[str], inputs: Sequence[str | None]
 ) -> None:
     """Refuse, before any solving, a path that could not or must not be written."""
+    if not outputs and not plots:
+        return
+    from nnopt.formats.solutions import check_solution_path
+    from nnopt.plotting import check_plot_path
+
     for path in outputs:
         check_solution_path(problem, path)
     for path in plots:
@@ -30,6 +35,13 @@ def save_solution(problem: Problem, result: Result, outputs: Sequence[str]) -> N
     """Write a feasible solution to each path."""
     for path in outputs:
         if result.feasible:
-            write_solution(problem, result.solution, path)
+            nnopt.write_solution(problem, result.solution, path)
         else:
             tell(f"{path} is not written, since the solution is not feasible")
+
+
+def plot_recorder(method: str) -> Any:
+    """Return the callback that keeps the states of this method's network, for `--plot`."""
+    from nnopt.plotting import ActivationRecorder, RingRecorder
+
+    return ActivationRecorder() if method == "hopfield-tank" else RingRecorder()

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from nnopt.cli.terminal import number, percent
 from nnopt.evaluators.evaluation import gap_percent
 from nnopt.pipeline.result import Progress
-from nnopt.plotting.progress import ProgressBar
 from nnopt.problems.base import Problem
 from nnopt.runtime.jit import compile_clock
 
@@ -25,6 +24,7 @@ def live_progress(
     if not sys.stderr.isatty():
         yield None
         return
+    from nnopt.plotting.progress import ProgressBar
 
     @functools.cache
     def begin() -> None:

@@ -39,13 +39,12 @@ def solve(
     plot: Annotated[list[str] | None, text_option("FILE", _PLOT_HELP)] = None,
 ) -> Status:
     """Solve a problem, and check the answer."""
-    from nnopt.cli.destinations import check_destinations, save_solution
+    from nnopt.cli.destinations import check_destinations, plot_recorder, save_solution
     from nnopt.cli.progress import calling, live_progress
     from nnopt.cli.summary import result_fields, summary
     from nnopt.formats.catalogue import entry_named
     from nnopt.formats.strict_json import to_json
     from nnopt.pipeline.result import Interrupted, Result
-    from nnopt.plotting import ActivationRecorder, RingRecorder, save_plot
 
     outputs, plots, began = output or [], plot or [], time.perf_counter()
     time_limit = None if time_limit is None else positive_number("--time-limit", time_limit)
@@ -59,12 +58,12 @@ def solve(
     if time_limit is not None and not entry_named(source):  # reading counts; a download does not
         time_limit = max(time_limit - (time.perf_counter() - began), time_limit * _LEAST_SHARE)
 
-    recorder = ActivationRecorder() if method == "hopfield-tank" else RingRecorder()
+    recorder = plot_recorder(method) if plots else None
     lower_bound, interrupted = None, False
     result: Result | None = None
     try:
         with live_progress(problem, time_limit) as show:
-            callback = calling(show, recorder if plots else None)
+            callback = calling(show, recorder)
             result = nnopt.solve(
                 *(problem, method, polish, time_limit, effort, target, seed, threads, warm_start),
                 model=model,
@@ -86,6 +85,8 @@ def solve(
         else:
             print("\n".join(summary(problem, result, lower_bound)), flush=True)
     for path in plots:
+        from nnopt.plotting import save_plot
+
         save_plot(problem, result, path, recorder)
     if interrupted:
         return Status.INTERRUPTED

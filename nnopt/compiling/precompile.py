@@ -1,9 +1,11 @@
 """`precompile`: build every kernel ahead of its first use."""
 
+import compileall
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import nnopt
 from nnopt.bench.workers import Workers
 from nnopt.compiling.workloads import WORKLOADS
 from nnopt.errors import InputError
@@ -30,6 +32,8 @@ def precompile(workers: int | None = None, progress: bool | None = None) -> Path
     folder = writable or next((place for place in readable if any(place.glob("*.nbc"))), None)
     if folder is None:
         raise InputError("no cache folder is writable; set NUMBA_CACHE_DIR to one that is")
+    # An editable install may have no bytecode, and a read-only image could never save it.
+    compileall.compile_dir(Path(nnopt.__file__).parent, quiet=2)
     with Workers(workers) as pool, ProgressBar(progress) as bar:
 
         def show(done: float) -> None:

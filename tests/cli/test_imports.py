@@ -30,7 +30,7 @@ def test_the_help_loads_no_numerical_library(words):
 
 def test_a_small_tour_loads_neither_scipy_nor_the_compiler():
     loaded_by("solve", "uniform50")  # This one may have to compile.
-    slow = {"numba.np.arraymath"}
+    slow = {"numba.np.arraymath", "nnopt.plotting", "nnopt.formats.solutions"}
     assert not loaded_by("solve", "uniform50") & (NEVER_AT_THE_START | slow)
 
 
@@ -50,3 +50,16 @@ def test_every_public_name_and_subpackage_loads_on_first_use():
     assert set(nnopt.__all__) == set(nnopt._MODULE_OF)
     assert all(getattr(nnopt, name).__name__ == name for name in nnopt.__all__)
     assert not hasattr(nnopt, "solver")
+
+
+def test_importing_scipy_during_a_solve_counts_as_compiling():
+    program = """
+import sys, nnopt
+from nnopt.runtime.jit import compile_clock
+counted = []
+sys.addaudithook(lambda event, about: event == "import" and about[0] == "scipy.spatial._kdtree"
+                 and counted.append(compile_clock.running))
+nnopt.solve(nnopt.instance("grid1024"), effort=0.01)
+assert counted == [True], counted
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
