@@ -54,6 +54,13 @@ def test_the_summary_of_a_set_names_its_vertices(run):
     assert "\nvertices 12 25 40\n" in run("solve graph.clq --seed 0")[1]
 
 
+@pytest.mark.parametrize(("wait", "shown"), [(0.3, False), (6.04, True)])
+def test_the_summary_shows_a_noticeable_wait_for_compiling(run, monkeypatch, wait, shown):
+    monkeypatch.setattr("nnopt.runtime.clock.Clock.compile_seconds", wait)
+    last_line = run("solve stops.csv")[1].splitlines()[-1]
+    assert (f"(and {wait:.1f} s compiling)" in last_line) == shown
+
+
 def test_json_output_and_evaluate_agree(run):
     _, out, _ = run("solve uniform50 --json --seed 0 --output t.tour")
     result = strict(out)
