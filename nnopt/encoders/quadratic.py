@@ -16,6 +16,7 @@ from nnopt.problems.qubo import QUBO
 from nnopt.runtime.deferred import sparse
 
 _STRIP = 64  # Rows that are added at once, so that their transposes stay in the cache.
+_SMALL_MATRIX = 128  # Rows. Up to here, dense sums take less time than setting up sparse ones.
 
 
 def encode_qubo(problem: QUBO, constrained: bool = False, narrow: bool = True) -> HopfieldEncoding:
@@ -68,6 +69,8 @@ def _with_entries(matrix: Matrix, entries: NDArray[Any]) -> Matrix:
 
 def _both_ways(matrix: Matrix, factor: float) -> Matrix:
     """Return factor (M + M') without its diagonal, as floats."""
+    if sparse.issparse(matrix) and matrix.shape[0] <= _SMALL_MATRIX:
+        matrix = matrix.toarray()
     if sparse.issparse(matrix):
         pairs = without_diagonal(matrix)
         return (pairs + pairs.T) * factor

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.networks.weights import Floats, SparseWeights
-from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 
@@ -74,10 +73,12 @@ class Descent:
         self.stable = False
         self._weights = net.weights
         self._in_kernel = isinstance(net.weights, SparseWeights)
-        stored = net.weights.sparse() if self._in_kernel else sparse.csr_array((net.size, 1))
         groups = net.groups
+        no_rows = Rows(np.zeros(net.size + 1, np.uint32), np.empty(0, np.uint32), np.empty(0))
+        stored = Rows.of(net.weights.sparse()) if self._in_kernel else no_rows
+        groups_of = Rows.of(groups.members.T) if len(groups) else no_rows
         limits = groups.lower, groups.upper, groups.strength, groups.tolerance
-        self._net = _Net(Rows.of(stored), Rows.of(groups.members.T), *limits, ROUNDING * net.reach)
+        self._net = _Net(stored, groups_of, *limits, ROUNDING * net.reach)
         self._progress = _Progress(
             self.state,
             net.weights.product(self.state.astype(float)) + net.bias,

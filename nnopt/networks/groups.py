@@ -1,5 +1,6 @@
 """Groups of neurons whose weighted sum is held within limits, such as "exactly k of these n"."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.networks.weights import Floats, finite_floats
 from nnopt.runtime.deferred import sparse
+
+_SIZES_KEPT = 64  # Building even empty groups costs as much as a small net.
 
 
 class Groups:
@@ -48,8 +51,9 @@ class Groups:
             raise InputError("groups need finite members and a strength above 0")
 
     @classmethod
+    @functools.lru_cache(_SIZES_KEPT)
     def none(cls, size: int) -> "Groups":
-        """Return no groups, for a net of `size` neurons."""
+        """Return no groups, for a net of `size` neurons. Nets of one size share the object."""
         return cls(sparse.csr_array((0, size)), 0, 0)
 
     def __len__(self) -> int:

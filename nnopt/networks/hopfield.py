@@ -105,12 +105,13 @@ class HopfieldNet:
         It is k/n in a k-of-n group, the mean of that over several groups, and 1/2 in none.
         """
         members = self.groups.members
-        totals = members.sum(axis=1)
+        group_of = np.repeat(np.arange(len(self.groups)), np.diff(members.indptr))
+        totals = np.bincount(group_of, members.data, len(self.groups))
         wanted = np.clip(totals / 2, self.groups.lower, self.groups.upper)
         shares = np.divide(wanted, totals, out=np.full(len(totals), 0.5), where=totals != 0)
-        belongs = members.astype(bool).T.astype(float)
-        counts = belongs.sum(axis=1)
-        activity = np.where(counts > 0, belongs @ shares.clip(0, 1) / counts.clip(1), 0.5)
+        counts = np.bincount(members.indices, minlength=self.size)
+        summed = np.bincount(members.indices, shares.clip(0, 1)[group_of], self.size)
+        activity = np.where(counts > 0, summed / counts.clip(1), 0.5)
         activity[list(self.clamped)] = list(self.clamped.values())
         return activity
 

@@ -123,7 +123,8 @@ def stored_weights(matrix: Any) -> Weights:
     """Wrap a matrix unchecked: as dense if it is large and a quarter full, else as sparse."""
     stored = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
     if matrix.shape[0] < _MIN_DENSE_SIZE or stored < matrix.shape[0] ** 2 // 4:
-        return SparseWeights(matrix)
+        # This way to an array's sparse form is quicker than SciPy's own.
+        return SparseWeights(matrix if sparse.issparse(matrix) else DenseWeights(matrix).sparse())
     return DenseWeights(matrix.toarray() if sparse.issparse(matrix) else matrix)
 
 

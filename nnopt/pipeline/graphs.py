@@ -56,7 +56,8 @@ def solve_set_auto(job: Job, settings: HopfieldExchange) -> StopReason:
     graph = weights.graph
     if reason != "stable" and not run.should_stop():
         with job.stage("clique-search", kind="classical") as stage:
-            budget = run.budget.share(usual=(1 - _NET_SHARE) * costs.usual_clique(graph.nnz))
+            usual = costs.usual_clique(problem.size, graph.nnz)
+            budget = run.budget.share(usual=(1 - _NET_SHARE) * usual)
             stage.solution, reason = search_clique(graph, run, budget, job.best)
     return "optimal" if job.feasible and job.best.sum() == clique_size_bound(graph) else reason
 
@@ -67,7 +68,8 @@ def find_set(
     """Run the dynamics that suit a set's net. One with `ComplementWeights` gets `share` of the
     budget, and any other all of it."""
     if isinstance(net.weights, ComplementWeights):
-        budget = run.budget.share(share, usual=share * costs.usual_clique(net.weights.graph.nnz))
+        usual = costs.usual_clique(net.size, net.weights.graph.nnz)
+        budget = run.budget.share(share, usual=share * usual)
         return cool_complement(net, run, budget, start)
     if run.budget.left < costs.ANNEALING_PER_VERTEX * net.size:
         return relax(net, run, HopfieldTank(), start)
@@ -86,17 +88,19 @@ def colour_auto(job: Job, settings: HopfieldExchange) -> StopReason:
     if colours == fewest:
         return "optimal"
 
-    neurons, share = problem.size * colours * run.threads, 0.0
-    if run.budget.left > setup and neurons <= _MOST_NEURONS:
-        share = _NET_SHARE if problem.size < _LARGE_GRAPH else _LARGE_NET_SHARE
-        if _run_colour_net(job, problem, colours, job.best, share) == "stable":
-            return "optimal"
+    neurons = problem.size * colours * run.threads
+    share = _NET_SHARE if problem.size < _LARGE_GRAPH else _LARGE_NET_SHARE
+    if share * run.budget.left < setup + costs.COLOUR_NET or neurons > _MOST_NEURONS:
+        share = 0.0
+    elif _run_colour_net(job, problem, colours, job.best, share) == "stable":
+        return "optimal"
 
     if run.should_stop() or neurons > _MOST_TABU_MOVES:
         return "budget"
     with job.stage("tabu-search", kind="classical") as stage:
         graph = problem.adjacency
-        budget = run.budget.share(usual=(1 - share) * costs.usual_colouring(graph.nnz))
+        usual = costs.usual_colouring(problem.size, graph.nnz)
+        budget = run.budget.share(usual=(1 - share) * usual)
         stage.solution, reason = search_colouring(graph, run, budget, from_zero(job.best), fewest)
     return "optimal" if reason == "stable" else reason
 
@@ -127,7 +131,8 @@ def _run_colour_net(
     with job.stage("encode", kind="classical"):
         encoding = encode_coloring(problem, colours)
     with job.stage("hopfield", kind="network") as stage:
-        budget = run.budget.share(share, usual=share * costs.usual_colouring(problem.adjacency.nnz))
+        usual = costs.usual_colouring(problem.size, problem.adjacency.nnz)
+        budget = run.budget.share(share, usual=share * usual)
         state = None if start is None else encoding.write_in(start)
         state, reason = compete(encoding.network, run, budget, state, fewest)
         stage.solution = encoding.read_out(state)

@@ -57,6 +57,7 @@ def usual_polish(cities: int) -> float:
 # Hopfield nets.
 USUAL_HOPFIELD = 2e9  # The most that the dynamics do in a run without a time limit.
 WORTH_A_THREAD = 4e7  # With less to do, threads would only queue for the interpreter.
+WORTH_A_PIECE = 150_000  # With less at one temperature, the Python around it costs too much.
 UNFOLDING = 200  # A weight, to recover the constraints that were multiplied out into a net.
 SWAP_PROPOSAL = 4  # Judging one trade of places in a position net.
 
@@ -94,14 +95,20 @@ def softassign_step(items: int, products: int) -> float:
 
 # Search on graphs. Its kernels count their own work.
 ANNEALING_PER_VERTEX = 15_000  # With less, continuous neurons find larger independent sets.
+COLOUR_NET = 1_000_000  # To build a colour net and its tables of noise, whatever its size.
 COLOUR_NEURON = 10  # To encode one neuron of a colour net, and to set up its field.
 
 
-def usual_clique(entries: int) -> float:
-    """A search for a clique without a time limit, in a graph that stores `entries` entries."""
-    return min(max(1e4 * entries, 1e6), 1e9) + 100 * entries
+def usual_clique(vertices: int, entries: int) -> float:
+    """A search for a clique without a time limit, in a graph that stores `entries` entries.
+
+    Below 200 vertices, the work after which no larger clique turns up falls steeply.
+    """
+    per_entry = 1e4 * min(vertices / 200, 1) ** 3
+    return min(max(per_entry * entries, 1e6), 1e9) + 100 * entries
 
 
-def usual_colouring(entries: int) -> float:
-    """The same for a colouring."""
-    return min(max(5e4 * entries, 1e6), 2e9) + 300 * entries
+def usual_colouring(vertices: int, entries: int) -> float:
+    """The same for a colouring, for which that holds below 70 vertices."""
+    per_entry = 5e4 * min(vertices / 70, 1) ** 3
+    return min(max(per_entry * entries, 1e6), 2e9) + 300 * entries

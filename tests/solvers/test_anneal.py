@@ -1,4 +1,5 @@
 import itertools
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -7,8 +8,9 @@ from scipy.optimize import linear_sum_assignment
 
 import nnopt
 from nnopt import QUBO, ConstraintModel, Groups, HopfieldAnnealing, HopfieldNet, MaxCut, solve
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run
-from nnopt.solvers.annealing.anneal import anneal
+from nnopt.solvers.annealing.anneal import _rounds, anneal
 from nnopt.solvers.annealing.unfold import unfold_penalties
 
 BITS = np.array(list(itertools.product((0, 1), repeat=12)))
@@ -149,3 +151,25 @@ def test_a_bisection_is_recovered_exactly_from_its_penalty():
     unfolded = unfold_penalties(net, net.weights.norms())
     assert (unfolded.groups.lower, unfolded.groups.strength) == (100, 1)
     assert (unfolded.weights.dense() == 2 * graph).all()
+
+
+def test_a_default_run_ends_once_its_replicas_agree_unless_more_effort_is_asked():
+    problem = QUBO(np.random.default_rng(0).integers(-9, 10, (30, 30)))
+
+    def run(effort):
+        seen = []
+        result = solve(problem, "hopfield", seed=0, threads=1, effort=effort, callback=seen.append)
+        return result.objective, seen[-1].done
+
+    (quick, stopped_at), (thorough, ended_at) = run(1), run(20)
+    assert quick == thorough
+    assert (stopped_at < 0.5, ended_at) == (True, 1)
+
+
+def test_a_round_that_the_clock_overtakes_gets_no_negative_budget(monkeypatch):
+    """Each reading of the share that is done gives a later one, as on a busy machine."""
+    readings = itertools.count(0.1, 0.1)
+    monkeypatch.setattr(Budget, "done", property(lambda _: min(next(readings), 1.0)))
+    budget = Run(time_limit=100).budget.share()
+    search = SimpleNamespace(growth=8.0, sweep_cost=budget.total / 1000)
+    assert [one.total > 0 for *_, one in _rounds(budget, search, 0.0)] == [True, True]

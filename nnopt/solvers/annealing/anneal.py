@@ -37,7 +37,12 @@ _SMALL_NET_SWEEPS = 2000
 _MOST_SWEEPS = 20_000
 _FEWEST_SWEEPS = 200  # Even a huge net gets this many.
 
+# Such a run ends early once this many replicas, times `effort`, have each found the best state.
+_ENOUGH_AGREEING = 16
+_MOST_NEURONS_TO_AGREE = 256  # A larger net may freeze into one basin that is not the lowest.
+
 _SHORTEST_ROUND = 64  # Sweeps.
+_ROUND_PER_WIND_UP = 2  # Under a time limit, a shorter round would be mostly winding up.
 _SLOW_COOLING = 700  # Sweeps. With fewer, a slower schedule gains more than more replicas do.
 _WARM_START_AT = 0.5  # The share of a schedule that is over when replicas take up a given state.
 
@@ -55,7 +60,8 @@ def anneal(
     descent, began = run.budget.share(), run.elapsed
     state = best.offer(net.random_state(best.generator)).copy()
     # Winding up a round takes about a quarter of that descent, and preparing replicas all of it.
-    wind_up = descent.spent / 4 + costs.CHECKING
+    # Checking the result takes no longer than that descent.
+    wind_up = descent.spent / 4 + min(descent.spent, costs.CHECKING)
     slow_wind_up = (run.elapsed - began) / 4 > GRACE_SECONDS
     best.report(0.0)
     free = net.free
@@ -78,6 +84,8 @@ def anneal(
     sweep_cost = searches[0].sweep_cost
     sweeps = np.clip(costs.USUAL_HOPFIELD / sweep_cost, _FEWEST_SWEEPS, most)
     budget = run.budget.share(keep=wind_up, usual=sweeps * sweep_cost)
+    may_agree = not budget.timed and start is None and part.size <= _MOST_NEURONS_TO_AGREE
+    agreeing = 0
 
     for first, last, one_round in _rounds(budget, searches[0], wind_up):
         budgets = one_round.for_threads(len(searches))
@@ -87,12 +95,17 @@ def anneal(
         if slow_wind_up and run.stop_reason not in (None, "time_limit"):
             break  # The user has stopped the run, and should not be kept waiting.
         found = sorted(run.map(lambda search: search.finish(), searches), key=lambda pair: pair[1])
+        state[free] = found[-1][0]
+        before, reached = best.cost, net.cost(state) if may_agree else np.inf
         state[free] = merger.merge([*(one for one, _ in found), best.state[free]])[0]
         best.offer(state)
         best.report(last)
         if best.unbeatable:
             return best.state, "stable"
-        if run.should_stop():
+        if may_agree:
+            agreeing = agreeing if best.matches(before) else 0
+            agreeing += min(search.agreeing for search in searches) * best.matches(reached)
+        if run.should_stop() or agreeing >= _ENOUGH_AGREEING * max(budget.effort, 1):
             break
     return best.state, budget.ending
 
@@ -106,13 +119,15 @@ def _rounds(
     shares of the whole at which a round starts and ends, and its budget. Each round leaves as much
     time for winding up as the one before it took.
     """
-    growth, sweep_cost = search.growth, search.sweep_cost
-    rounds = 1 + int(math.log(max(budget.total / sweep_cost / _SHORTEST_ROUND, 1), growth))
+    growth = search.growth
+    shortest = max(_SHORTEST_ROUND * search.sweep_cost, _ROUND_PER_WIND_UP * wind_up)
+    rounds = 1 + int(math.log(max(budget.total / shortest, 1), growth))
     first = 0.0
     for rounds_after in reversed(range(rounds)):
-        last = growth**-rounds_after
-        if budget.done < last:
-            fraction = (last - budget.done) / (1 - budget.done)
+        # The clock is read once, since a second reading might be past the round's end.
+        last, done = growth**-rounds_after, budget.done
+        if done < last:
+            fraction = (last - done) / (1 - done)
             one_round = budget.share(fraction, keep=last * wind_up)
             yield first, last, one_round
             wind_up = max(one_round.spent - one_round.total, 0)

@@ -1,5 +1,6 @@
 """The best state of a search so far."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.runtime.run import Run
 from nnopt.solvers.discrete import descend
+
+SAME_COST = 1e-12  # Two costs agree if they differ by less than this share.
 
 
 class Best:
@@ -25,6 +28,15 @@ class Best:
     @property
     def feasible(self) -> bool:
         return self._rank[0] == 0
+
+    @property
+    def cost(self) -> float:
+        """The cost of the state, or inf if it is not feasible."""
+        return self._rank[1] if self.feasible else np.inf
+
+    def matches(self, cost: float) -> bool:
+        """Whether the state is feasible and has this cost, but for rounding."""
+        return self.feasible and math.isclose(cost, self.cost, rel_tol=SAME_COST)
 
     @property
     def unbeatable(self) -> bool:

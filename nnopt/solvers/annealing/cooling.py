@@ -11,12 +11,14 @@ from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import Floats
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
+from nnopt.solvers.annealing.best import SAME_COST
 from nnopt.solvers.annealing.exchange import ExchangeReplicas
 from nnopt.solvers.annealing.exchange_sweep import WIDTH
 from nnopt.solvers.annealing.merge import Merger
 from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.schedule import stiff_schedule
 from nnopt.solvers.annealing.serial import SerialLayout
+from nnopt.solvers.pacing import cooling_pieces
 
 _SELECTIONS = 12  # In a round, at most.
 _SWEEPS_BETWEEN_SELECTIONS = 40  # At least, so that the copies can drift apart again.
@@ -73,6 +75,7 @@ class Search(Protocol):
 
     sweep_cost: float  # In work units.
     growth: float  # The length of each round over that of the last.
+    agreeing: int  # After `finish`: how many replicas reached its cost, each by itself.
 
     def round(self, budget: Budget, start: Start | None) -> Iterator[float]:
         """Cool once. Between pieces of work, yield the share of the budget that is spent."""
@@ -90,6 +93,7 @@ class SoftCooling:
     """
 
     growth = 8.0
+    agreeing = 0
 
     def __init__(
         self,
@@ -108,7 +112,7 @@ class SoftCooling:
         replicas.randomize()
         shares = np.linspace(0, 1, len(self._schedule))
         selected_at = sweeps = 0.0
-        for share, count in budget.pieces(self.sweep_cost):
+        for share, count in cooling_pieces(budget, self.sweep_cost):
             if start is not None and share >= start.share:
                 if start.cost < (energies := replicas.energies()).mean():
                     replicas.start_from(start.rows(len(energies)))
@@ -129,6 +133,7 @@ class SoftCooling:
         energies = self._replicas.energies()
         ranking = np.argsort(energies, kind="stable")
         state, gain = self._merger.merge(map(self._replicas.state, ranking))
+        self.agreeing = 0 if self._selecting or gain else _count_lowest(energies)
         self._selecting = self._selecting or gain <= 2 * energies.std()
         return state, energies.min() - gain
 
@@ -141,6 +146,7 @@ class StiffCooling:
     """
 
     growth = 2.0
+    agreeing = 0
 
     def __init__(
         self,
@@ -164,21 +170,18 @@ class StiffCooling:
         replicas.randomize(np.exp(self._hot))
         history = []
         done = 0
-        for share, count in budget.pieces(self.sweep_cost):
+        for share, count in cooling_pieces(budget, self.sweep_cost):
             if start is not None and share >= start.share:
                 replicas.start_from(start.rows(WIDTH))
                 start = None
             level = np.interp(share, (0, _HURRIED_SHARE, 1 - _HURRIED_SHARE, 1), schedule)
             done += count
-            rate = np.clip(
-                _PENALTY_GROWTH_PER_ROUND * share / done,
-                _LEAST_PENALTY_GROWTH,
-                _MOST_PENALTY_GROWTH,
-            )
+            rate = _PENALTY_GROWTH_PER_ROUND * share / done
+            rate = min(max(rate, _LEAST_PENALTY_GROWTH), _MOST_PENALTY_GROWTH)
             # At first each group may often be violated. Later, all must often hold at once.
             leniency = _FIRST_LENIENCY * self._groups**-share if share < 1 - _HURRIED_SHARE else 0.0
             replicas.sweep(np.exp(level), count, rate, leniency)
-            history.append((level, *replicas.best_costs))
+            history.append((level, *replicas.best_costs.tolist()))
             yield share
         if self._adaptive and history:
             self._focus(np.array(history))
@@ -187,6 +190,7 @@ class StiffCooling:
         lowest = self._replicas.best_costs
         ranked = self._replicas.states[np.argsort(lowest, kind="stable")]
         state, gain = self._merger.merge(ranked)
+        self.agreeing = 0 if gain else _count_lowest(lowest)
         return state, lowest.min() - gain
 
     def _focus(self, history: Floats) -> None:
@@ -209,6 +213,7 @@ class Race:
     # Which search gets these early rounds, whoever leads. The first shows its worth only in longer
     # rounds, so it gets more of them.
     _OPENING: ClassVar = {0: 0, 1: 1, 2: 0, 4: 0}
+    agreeing = 0  # The replicas of one search may agree, and the other still find lower.
 
     def __init__(self, net: HopfieldNet, first: Search, second: Search) -> None:
         self._net, self._searches = net, (first, second)
@@ -227,3 +232,9 @@ class Race:
         cost = self._net.cost(state)
         self._lowest[self._turn] = min(self._lowest[self._turn], cost)
         return state, cost
+
+
+def _count_lowest(energies: Floats) -> int:
+    """Return how many energies are the lowest, but for rounding, or 0 if that is not finite."""
+    lowest = energies.min()
+    return int((energies <= lowest + SAME_COST * abs(lowest)).sum()) if lowest < np.inf else 0

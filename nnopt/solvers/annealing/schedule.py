@@ -34,7 +34,9 @@ def soft_schedule(norms: Floats) -> Floats:
     ranked = np.sort(norms[norms > 0])
     typical = ranked[(np.linspace(0, 1, 65)[1::2] * len(ranked)).astype(int)]
     classes = np.searchsorted(ranked, np.outer(typical, [1 / _LIKE_SIZE, _LIKE_SIZE]))
-    scales = [np.sqrt(np.mean(ranked[first:last] ** 2)) for first, last in classes]
+    spans = list(map(tuple, classes.tolist()))
+    scale_of = {span: np.sqrt(np.mean(ranked[slice(*span)] ** 2)) for span in set(spans)}
+    scales = [scale_of[span] for span in spans]
     cold, hot = _FREEZING_RANGE if len(ranked) < _HUGE_NET else _HUGE_NET_RANGE
     temperatures = np.outer(scales, np.linspace(cold, hot, 64))
     return np.log(np.quantile(temperatures, np.linspace(1, 0, 65)))

@@ -18,6 +18,7 @@ from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.runtime.run import Run
+from nnopt.solvers.pacing import cooling_pieces
 from nnopt.solvers.permutation.checks import position_weights
 
 Places = NDArray[np.int64]  # Each item's place.
@@ -27,10 +28,7 @@ _STEP_COST = _STEP * costs.SWAP_PROPOSAL
 _MOST_USUAL_STEPS = 300_000  # Without a time limit there are 2 n^3, up to this many.
 _LONGEST_ROUND = 100  # Proposals, over n^3.
 _THRESHOLDS = 8192  # The length of the table of noise.
-_FIRST_ACCEPTANCE = (
-    0.01,
-    0.15,
-)  # The range of the share of uphill trades made as a round starts.
+_FIRST_ACCEPTANCE = 0.01, 0.15  # The range of the share of uphill trades made as a round starts.
 _LAST_ACCEPTANCE = 0.05  # That share at its end, times n^1.5.
 _ROUNDING = 1e-13  # A rise below this share of the largest is taken for a rounding error.
 _RESTART_SHARE = 0.5  # Of the rounds. The others reheat the best permutation.
@@ -100,7 +98,7 @@ class _Annealer:
             yield from self._cool(hot, cold, one_round, budget)
 
     def _cool(self, hot: float, cold: float, one_round: Budget, whole: Budget) -> Iterator[float]:
-        for done, steps in one_round.pieces(_STEP_COST):
+        for done, steps in cooling_pieces(one_round, _STEP_COST):
             _trade(self._net, self._chain, hot ** (1 - done) * cold**done, steps * _STEP)
             self._steps += steps
             yield min(whole.done, 0.999)
