@@ -32,7 +32,8 @@ class _Rows(NamedTuple):
 
     low: Floats  # By setting of the low half, and row: its share of the sum.
     high: Floats
-    least: Floats  # By row: `lower`, less the tolerance and any rounding.
+    slack: Floats  # By row: the tolerance, and any rounding.
+    least: Floats  # `lower` less that.
     most: Floats
     starts: NDArray[np.int64]
     columns: NDArray[np.int64]
@@ -64,7 +65,8 @@ def best_bits(terms: NDArray[Any], limits: Limits | None = None) -> tuple[NDArra
     rows = _tabled(limits, low[:, 1::2], high[:, 1::2])
     too_low = rows.high + rows.low.max(axis=0) < rows.least
     too_high = rows.high + rows.low.min(axis=0) > rows.most
-    found = _cheapest(costs, rows, np.flatnonzero(~(too_low | too_high).any(axis=1)))
+    highs = _shuffled(len(high))
+    found = _cheapest(costs, rows, highs[~(too_low | too_high).any(axis=1)[highs]])
     setting = found if found >= 0 else _nearly_feasible(rows)
     return (setting >> np.arange(size)) & 1, found >= 0
 
@@ -76,18 +78,24 @@ def _settings(size: int) -> Floats:
     return np.stack([1.0 - bits, bits], axis=2).reshape(2**size, 2 * size)
 
 
+@functools.cache
+def _shuffled(count: int) -> NDArray[np.int64]:
+    """Return a fixed order in which few settings beat all before them, and need a full check."""
+    return np.random.default_rng(0).permutation(count)
+
+
 def _tabled(limits: Limits | None, low: Floats, high: Floats) -> _Rows:
     """Return the constraints, given the bits of each setting of the two halves."""
     if limits is None:
         none, no_places = np.empty(0), np.empty(0, np.int64)
         tables = np.empty((len(low), 0)), np.empty((len(high), 0))
-        return _Rows(*tables, none, none, no_places, no_places, none, none, none, none)
+        return _Rows(*tables, none, none, none, no_places, no_places, none, none, none, none)
     rows, lower, upper, tolerance = limits
     dense, half = rows.toarray().T, low.shape[1]
     slack = tolerance + _ROUNDING * np.abs(dense).sum(axis=0)
     tables = low @ dense[:half], high @ dense[half:]
     terms = rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
-    return _Rows(*tables, lower - slack, upper + slack, *terms, lower, upper, tolerance)
+    return _Rows(*tables, slack, lower - slack, upper + slack, *terms, lower, upper, tolerance)
 
 
 def _nearly_feasible(rows: _Rows) -> int:
@@ -111,6 +119,9 @@ def _broken_row(rows: _Rows, low: int, high: int) -> int:
             return row
     setting = high * len(rows.low) + low
     for row in range(len(rows.lower)):
+        tabled = rows.low[low, row] + rows.high[high, row]
+        if min(tabled - rows.least[row], rows.most[row] - tabled) > 2 * rows.slack[row]:
+            continue  # No rounding brings it near a limit.
         total, tolerance = 0.0, rows.tolerance[row]
         for entry in range(rows.starts[row], rows.starts[row + 1]):
             total += rows.weights[entry] * ((setting >> rows.columns[entry]) & 1)
