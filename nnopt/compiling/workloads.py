@@ -50,8 +50,10 @@ def _symmetric(size: int, density: float = 1.0) -> Floats:
     return upper + upper.T
 
 
-def _solve(problem: nnopt.Problem, method: Any = "auto", **options: Any) -> None:
-    nnopt.solve(problem, method, **{"effort": _EFFORT, "seed": 0, "threads": 1} | options)
+def _solve(
+    problem: nnopt.Problem, method: Any = "auto", effort: float = _EFFORT, **options: Any
+) -> None:
+    nnopt.solve(problem, method, effort=effort, seed=0, threads=1, **options)
 
 
 def _solve_by_every_method(problem: nnopt.Problem) -> None:
