@@ -25,10 +25,13 @@ _FEWEST_CITIES_TO_MERGE = 30
 
 def sites_of(problem: TSP) -> Sites:
     """The problem's distinct points. Cities with a constraint of their own stay apart."""
-    ends = [city for city in (problem.start, problem.end) if city is not None]
-    apart = np.r_[problem.fixed_edges.ravel(), [] if problem.closed else ends]
+    apart = problem.fixed_edges.ravel()
     if problem.size < _FEWEST_CITIES_TO_MERGE:
         apart = np.arange(problem.size)
+    elif not problem.closed:
+        apart = np.append(
+            apart, [city for city in (problem.start, problem.end) if city is not None]
+        )
     return Sites(space_of(problem.metric), apart)
 
 

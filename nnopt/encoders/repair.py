@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.geometry.cycles import rotated
 from nnopt.geometry.partners import partners_of
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
@@ -47,7 +48,7 @@ def canonical(problem: TSP, order: Solution) -> Solution:
     it leaves for the earlier of its two neighbours, and a path begins at the earlier of its ends.
     """
     if problem.closed:
-        order = np.roll(order, -int(np.argmax(order == (problem.start or 0))))
+        order = rotated(order, (order == (problem.start or 0)).argmax())
         if problem.symmetric and len(order) > 2 and order[-1] < order[1]:
             order[1:] = order[:0:-1].copy()
         return order
@@ -71,11 +72,11 @@ def _opened(problem: TSP, cycle: Solution, chain_of: Solution, steps: Solution) 
         return np.array(head)
     if head or tail:
         first = np.argmax(cycle == (head or tail)[0])
-        middle = np.roll(cycle, -first)
+        middle = rotated(cycle, first)
         return np.r_[head, middle[~np.isin(middle, head + tail)], tail].astype(np.int64)
     legs = problem.legs(np.r_[cycle, cycle[0]])
     legs[:-1][chain_of[cycle[:-1]] == chain_of[cycle[1:]]] = -np.inf
-    return np.roll(cycle, -1 - int(legs.argmax()))
+    return rotated(cycle, legs.argmax() + 1)
 
 
 def _fixed_chains(problem: TSP) -> tuple[Solution, Solution]:

@@ -70,9 +70,14 @@ def entry_named(name: str) -> Entry | None:
 
 def entry_of(problem: Problem) -> Entry | None:
     """The entry with this problem's content. Only a problem of a listed size is hashed."""
-    same_size = [entry for entry in entries() if entry.size == problem.size]
+    same_size = _entries_of_size(problem.size)
     fingerprint = problem.fingerprint() if same_size else None
     return next((entry for entry in same_size if entry.fingerprint == fingerprint), None)
+
+
+@functools.lru_cache
+def _entries_of_size(size: int) -> list[Entry]:
+    return [entry for entry in entries() if entry.size == size]
 
 
 def instance(name: str) -> Problem:

@@ -15,7 +15,7 @@ from nnopt.geometry.trees import FORCED, Edges, OneTrees, root_of
 from nnopt.runtime.jit import kernel
 
 
-class _Clusters(NamedTuple):
+class Clusters(NamedTuple):
     """The single-linkage hierarchy. The first clusters are the nodes; each later one joins two."""
 
     enclosing: NDArray[np.uint32]  # the next larger cluster
@@ -39,27 +39,27 @@ class Ascent:
         self.penalties = penalties.copy()
         self._direction = np.zeros(size)
         tree = self.trees.least(np.zeros(size))[0][2:]
-        tree = tree[np.argsort(edges.lengths[tree])]
-        self._clusters = _Clusters(np.zeros(2 * size - 2, np.uint32), *np.zeros((2, 2 * size - 2)))
-        _build_clusters(edges, tree, np.arange(2 * size - 2, dtype=np.uint32), self._clusters)
-        self._clusters.moats[:size] = spacing
+        self._clusters = clusters_of(edges, tree[np.argsort(edges.lengths[tree])], spacing)
 
-    def step(self, share: float) -> tuple[NDArray[np.int64], float]:
-        """Take one step, whose size is `share` of the spacings and moats.
-
-        Returns the edges of the least 1-tree before the step, and how much the penalties added to
-        its length beyond what they add to every tour.
-        """
+    def step(self, share: float) -> NDArray[np.int64]:
+        """Step by `share` of the spacings and moats. Return the least 1-tree before the step."""
         tree, degrees = self.trees.least(self.penalties)
-        added = _update_penalties(
-            self._clusters, degrees, self._direction, self.penalties, float(share)
-        )
-        return tree, added
+        update_penalties(self._clusters, degrees, self._direction, self.penalties, float(share))
+        return tree
+
+
+def clusters_of(edges: Edges, tree: NDArray[np.int64], spacing: NDArray[np.float64]) -> Clusters:
+    """Return the hierarchy of a spanning tree, whose edges are listed shortest first."""
+    count = 2 * len(spacing) - 2
+    clusters = Clusters(np.zeros(count, np.uint32), *np.zeros((2, count)))
+    _build_clusters(edges, tree, np.arange(count, dtype=np.uint32), clusters)
+    clusters.moats[: len(spacing)] = spacing
+    return clusters
 
 
 @kernel
 def _build_clusters(
-    edges: Edges, tree: NDArray[np.int64], parent: NDArray[np.uint32], clusters: _Clusters
+    edges: Edges, tree: NDArray[np.int64], parent: NDArray[np.uint32], clusters: Clusters
 ) -> None:
     """Fill `clusters` by joining along the spanning tree's edges, which come shortest first.
 
@@ -78,21 +78,17 @@ def _build_clusters(
 
 
 @kernel
-def _update_penalties(
-    clusters: _Clusters,
+def update_penalties(
+    clusters: Clusters,
     degrees: NDArray[np.int64],
     direction: NDArray[np.float64],
     penalties: NDArray[np.float64],
     share: float,
-) -> float:
-    """Move the penalties along the subgradient, which is each node's degree minus 2.
-
-    Returns the sum of the old penalties times the subgradient.
-    """
+) -> None:
+    """Move the penalties along the subgradient, which is each node's degree minus 2."""
     enclosing, moats, moves = clusters
-    size, added = len(degrees), 0.0
+    size = len(degrees)
     for node in range(size):
-        added += (degrees[node] - 2) * penalties[node]
         # Averaging with the previous direction damps zigzags.
         direction[node] = (direction[node] + degrees[node] - 2) / 2
         moves[node] = direction[node]
@@ -107,4 +103,3 @@ def _update_penalties(
         moves[cluster] = share * moats[cluster] * moves[cluster] + moves[enclosing[cluster]]
     for node in range(size):
         penalties[node] += moves[node]
-    return added

@@ -108,15 +108,35 @@ def matrix_metric(matrix: ArrayLike) -> Metric:
 
 def distances(metric: Metric, origins: ArrayLike, destinations: ArrayLike) -> NDArray[np.float64]:
     """Return distances between cities, broadcast as NumPy does. Indices must be in range."""
-    starts, ends = np.broadcast_arrays(np.asarray(origins), np.asarray(destinations))
-    lengths = np.empty(starts.shape)
-    rows_at_once = max(PAIRS_AT_ONCE // max(math.prod(lengths.shape[1:]), 1), 1)
-    starts, ends, out = np.atleast_1d(starts, ends, lengths)
-    for first in range(0, len(out), rows_at_once):
-        rows = slice(first, first + rows_at_once)
-        tails, heads = (np.array(side[rows], np.int32, order="C") for side in (starts, ends))
-        _fill_distances(metric, tails.ravel(), heads.ravel(), out[rows].ravel())
+    pairs = np.broadcast(origins, destinations)
+    lengths = np.empty(pairs.shape)
+    if pairs.size <= PAIRS_AT_ONCE:
+        indices = np.empty((2, *pairs.shape), np.int32)
+        indices[0], indices[1] = origins, destinations
+        _fill_distances(metric, indices[0].ravel(), indices[1].ravel(), lengths.ravel())
+        return lengths
+    starts, ends = np.broadcast_arrays(origins, destinations)
+    rows_at_once = PAIRS_AT_ONCE // lengths[0].size
+    for first in range(0, len(lengths), rows_at_once or 1):
+        rows = slice(first, first + rows_at_once) if rows_at_once else first
+        lengths[rows] = distances(metric, starts[rows], ends[rows])
     return lengths
+
+
+def distance_matrix(metric: Metric) -> NDArray[np.float64]:
+    """Return the distances between all nodes of a symmetric metric, with a zero diagonal."""
+    matrix = np.empty((metric.size, metric.size))
+    _fill_matrix(metric, matrix)
+    return matrix
+
+
+@kernel
+def _fill_matrix(metric: Metric, matrix: NDArray[np.float64]) -> None:
+    """Write each distance into both triangles of `matrix`."""
+    for row in range(len(matrix)):
+        matrix[row, row] = 0.0
+        for column in range(row):
+            matrix[row, column] = matrix[column, row] = distance(metric, row, column)
 
 
 @kernel

@@ -20,6 +20,7 @@ _FEWEST_QUERIES_AT_ONCE = 16  # in many dimensions, where a query looks at most 
 _DISTANCES_AT_ONCE = 2_000_000
 _PRODUCTS_AT_ONCE = 200_000_000
 
+_MOST_SCANNED = 130_000  # Pairs times axes. Up to here, trying all is faster than building a tree.
 _MOST_TREE_AXES = 16  # With more, a k-d tree looks at most points, and far more slowly than BLAS.
 _JITTER = 1e-6  # of the points' extent: enough to take a grid's points off their common circles
 
@@ -33,6 +34,8 @@ def nearest_points(space: Space, count: int, run: Run) -> NDArray[np.uint32] | N
     if run.should_stop():
         return None
     points = space.points
+    if len(points) ** 2 * points.shape[1] <= _MOST_SCANNED:
+        return cheapest_edges(Metric(space.norm, points), np.zeros(len(points)), count, run)
     nearest = np.empty((len(points), min(count, len(points) - 1)), np.uint32)
     by_products = points.shape[1] > _MOST_TREE_AXES and space.minkowski_power == 2
     search, batch = (_product_search if by_products else _tree_search)(space, nearest.shape[1] + 1)

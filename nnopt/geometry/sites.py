@@ -4,6 +4,8 @@ Near cities then lie near each other in memory, and repeated points can neither 
 neighbour lists nor slow the k-d tree.
 """
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -31,7 +33,7 @@ class Sites:
         keys = _curve_keys(space.points)
         cities = np.argsort(keys)
         keys = keys[cities]
-        opens_site = np.r_[True, keys[1:] != keys[:-1]]
+        opens_site = np.concatenate(([True], keys[1:] != keys[:-1]))
         if not opens_site.all():
             alone = np.zeros(len(cities), bool)
             alone[np.asarray(apart, np.int64)] = True
@@ -47,12 +49,13 @@ class Sites:
                     opens_site[1:] |= opens_site[:-1].copy()
             keys = keys[opens_site]
         self._cities = cities
-        self._bounds = np.flatnonzero(np.r_[opens_site, True])
+        self._bounds = np.concatenate((opens_site, [True])).nonzero()[0]
         self._neighbours: NDArray[np.uint32] | None = None
         self.first_city = cities[opens_site]
         self.space = space._replace(points=np.take(space.points, self.first_city, axis=0))
         # The scale is the highest bit in which a key differs from the one before.
-        self.scale = np.r_[_KEY_BITS + 1, np.frexp(keys[1:] ^ keys[:-1])[1]].astype(np.int8)
+        self.scale = np.full(len(keys), _KEY_BITS + 1, np.int8)
+        self.scale[1:] = np.frexp(keys[1:] ^ keys[:-1])[1]
 
     def __len__(self) -> int:
         return len(self.first_city)
@@ -68,7 +71,7 @@ class Sites:
     def sites_of(self, cities: NDArray[np.integer]) -> NDArray[np.int64]:
         """Return the site of each of these cities."""
         site_of = np.empty(len(self._cities), np.int64)
-        site_of[self._cities] = np.repeat(np.arange(len(self)), np.diff(self._bounds))
+        site_of[self._cities] = np.arange(len(self)).repeat(self._bounds[1:] - self._bounds[:-1])
         return site_of[cities]
 
     def neighbours(self, run: Run) -> NDArray[np.uint32] | None:
@@ -84,10 +87,16 @@ def _curve_keys(points: NDArray[np.float64]) -> NDArray[np.int64]:
     widths = np.array([axis.max() for axis in points.T]) - lows
     axes = np.argsort(-widths, kind="stable")[:_MOST_AXES].copy()
     bits = _KEY_BITS // len(axes)
-    spread_bytes = sum(((np.arange(256) >> bit) & 1) << (bit * len(axes)) for bit in range(8))
     keys = np.empty(len(points), np.int64)
-    _interleave(points, axes, lows, float(widths.max()) or 1.0, bits, spread_bytes, keys)
+    _interleave(
+        points, axes, lows, float(widths.max()) or 1.0, bits, _spread_bytes(len(axes)), keys
+    )
     return keys
+
+
+@functools.cache
+def _spread_bytes(axes: int) -> NDArray[np.int64]:
+    return np.sum([(np.arange(256) >> bit & 1) << bit * axes for bit in range(8)], axis=0)
 
 
 @kernel

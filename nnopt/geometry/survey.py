@@ -66,7 +66,7 @@ def survey(
         pairs += bridging_pairs(sites.space, nearest, run)
     if metric.hub >= 0:
         pairs.append(np.column_stack([np.arange(size), np.full(size, metric.hub)]))
-    spacing = _spacing(metric, nearest)
+    spacing = spacing_of(metric, nearest)
     shares = np.geomspace(_FIRST_SHARE, last_share, steps)
     scans = int(sites is None or size < _NODES_PER_STEP * steps / 2)
     if metric.tag == SPLIT_MATRIX:  # Until their penalties rise, a few cities draw all arrivals.
@@ -88,27 +88,26 @@ def survey(
         for step, share in enumerate(some):
             if run.should_stop():
                 return None
-            tree, _ = ascent.step(share)
+            tree = ascent.step(share)
             if step >= len(some) - counted:
                 usage[tree] += 1 / counted
         penalties = ascent.penalties
     return Survey(metric, nearest, edges, spacing, ascent, usage, steps)
 
 
-def _spacing(metric: Metric, nearest: NDArray[np.uint32]) -> NDArray[np.float64]:
+def spacing_of(metric: Metric, nearest: NDArray[np.uint32]) -> NDArray[np.float64]:
     """Return how much further each node's farthest listed neighbour is than its second nearest.
 
     It is a difference, since adding a constant to all entries of a matrix changes no tour's rank.
     """
     nodes = np.arange(len(nearest))
-    near, far = (
-        distances(metric, nodes, nearest[:, slot]) for slot in (min(1, nearest.shape[1] - 1), -1)
-    )
+    near, far = distances(metric, nodes, nearest.T[[min(1, nearest.shape[1] - 1), -1]])
     for slot in range(nearest.shape[1] - 2, -1, -1):
         if not (forbidden := far >= metric.barrier).any():
             break
         far[forbidden] = distances(metric, nodes[forbidden], nearest[forbidden, slot])
-    spread = np.maximum(far - near, 0.0)
-    typical = float(np.median(spread[spread > 0])) if spread.any() else 1.0
-    spacing = np.where(spread > 0, spread, typical)
-    return np.r_[spacing, np.full(metric.size - len(spacing), typical)]
+    spacing = np.zeros(metric.size)
+    spacing[: len(nearest)] = far - near
+    if not (known := spacing > 0).all():
+        spacing[~known] = np.median(spacing[known]) if known.any() else 1.0
+    return spacing

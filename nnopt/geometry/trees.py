@@ -96,16 +96,16 @@ def _boruvka(
     alive = 0
     for edge in range(len(edges.tails)):
         tail, head = edges.tails[edge], edges.heads[edge]
-        cost = _with_index(edges.lengths[edge] + penalties[tail] + penalties[head], edge)
+        cost = with_index(edges.lengths[edge] + penalties[tail] + penalties[head], edge)
         if head == len(parent) - 1:
             first, second = min(first, cost), min(second, max(first, cost))
         else:
             alive += _keep_if_crossing(live, cheapest, alive, tail, head, cost)
-    tree[0], tree[1] = _index_of(first), _index_of(second)
+    tree[0], tree[1] = index_of(first), index_of(second)
     found, components = 2, len(parent) - 1
     while alive:
         for root in roots[:components]:
-            edge = _index_of(cheapest[root])
+            edge = index_of(cheapest[root])
             cheapest[root] = np.inf
             tail, head = root_of(parent, edges.tails[edge]), root_of(parent, edges.heads[edge])
             if tail != head:
@@ -149,14 +149,14 @@ def _keep_if_crossing(
 
 
 @inline
-def _with_index(cost: float, edge: int) -> float:
+def with_index(cost: float, edge: int) -> float:
     """Return the cost with the edge's index in its low bits."""
     return np.int64(np.float64(cost).view(np.int64) & ~_INDEX_MASK | edge).view(np.float64)
 
 
 @inline
-def _index_of(cost: float) -> int:
-    """Return the edge's index from a cost that `_with_index` made."""
+def index_of(cost: float) -> int:
+    """Return the edge's index from a cost that `with_index` made."""
     return int(np.float64(cost).view(np.int64) & _INDEX_MASK)
 
 

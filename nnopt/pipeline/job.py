@@ -55,7 +55,7 @@ class Job:
         self.run = run
         self.polish = polish
         self.initial = initial
-        self.model = as_model(model)
+        self.model, self.tuned = as_model(model), model is not None
         self._target = target
         self._callback = callback
         self._open: OpenStage | None = None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nnopt.encoders.circuit import Circuit, sites_of
 from nnopt.encoders.edges import EdgeEncoding, neuron_pairs
-from nnopt.encoders.one_way import allowed_graph, has_few_exits
+from nnopt.encoders.one_way import allowed_graph, allowed_lengths, has_few_exits, solution_of_cycle
 from nnopt.encoders.position import edges_changed
 from nnopt.encoders.repair import canonical, needs_repair, repaired
 from nnopt.encoders.ring import RingEncoding
@@ -19,17 +19,21 @@ from nnopt.networks.weights import Floats
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.position import PositionOutcome
 from nnopt.polish.tours.cycle_covers import sparse_tour
-from nnopt.polish.tours.schedule import polish_tour
+from nnopt.polish.tours.nearest import nearest_neighbour_tour
+from nnopt.polish.tours.schedule import polish_small_tour, polish_tour
 from nnopt.polish.tours.tour import Graph
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
+from nnopt.proofs.subsets import shortest_cycle
 from nnopt.runtime import costs
 from nnopt.runtime.run import StopReason
 from nnopt.solvers.edges.dynamics import HopfieldEdges, settle_edges
 from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
 from nnopt.tuning.candidates import Ranking, candidate_graph, usual_count
+from nnopt.tuning.small_candidates import small_graph
 
 _COVER_SHARE = 0.6  # Of the time.
+_MOST_NEAREST_WORK = 20_000_000  # Pairs of cities times axes, for the nearest neighbour tour.
 _EDGE_REPAIR = 4.0  # The work kept back to repair and check the edge net's tour, over its encoding.
 
 
@@ -38,6 +42,7 @@ class Candidates(NamedTuple):
 
     circuit: Circuit
     graph: Graph | None  # None if the run stopped before they were chosen.
+    small: bool = False  # Whether they were chosen for the polish of small tours.
 
 
 class EdgeOutcome(NamedTuple):
@@ -52,6 +57,19 @@ class EdgeOutcome(NamedTuple):
 def tour_problem(job: Job) -> TSP:
     assert isinstance(job.searched, TSP)
     return job.searched
+
+
+def exact(job: Job) -> StopReason:
+    """Find the shortest tour of a few cities, or prove that there is none."""
+    problem = tour_problem(job)
+    with job.stage("exact", kind="exact") as stage:
+        two_way_fixed = problem.fixed_edges[: None if problem.symmetric else 0]
+        cycle = shortest_cycle(allowed_lengths(problem), two_way_fixed)
+        if cycle is None:  # There is only one city, or else no tour: any order will do.
+            stage.solution = canonical(problem, repaired(problem, np.arange(problem.size)))
+        else:
+            stage.solution = solution_of_cycle(problem, cycle)
+    return "optimal" if job.feasible else "infeasible"
 
 
 def ring(job: Job, settings: RingSettings, share: float) -> tuple[Solution, Sites, StopReason]:
@@ -73,6 +91,17 @@ def repair(job: Job, order: Solution) -> None:
             stage.solution = canonical(problem, repaired(problem, order))
 
 
+def nearest_neighbour(job: Job) -> None:
+    """Build the nearest neighbour tour, if the time is too short to be sure of a better one."""
+    problem, run = tour_problem(job), job.run
+    hurried = run.budget.timed and run.budget.left < costs.FIRST_DESCENT * problem.size
+    quick = problem.size * problem.metric.data.size <= _MOST_NEAREST_WORK or problem.points is None
+    if hurried and quick and run.stop_reason in (None, "time_limit"):
+        with job.stage("nearest-neighbour", kind="classical") as stage:
+            order = nearest_neighbour_tour(problem.metric, problem.start or 0)
+            stage.solution = canonical(problem, repaired(problem, order))
+
+
 def cycle_covers(job: Job) -> None:
     """Search among the allowed edges alone, if distances are one-way and few edges are allowed."""
     run = job.run
@@ -84,8 +113,7 @@ def cycle_covers(job: Job) -> None:
         budget = run.budget.share(_COVER_SHARE, usual=costs.usual_polish(2 * problem.size))
         cycle = sparse_tour(allowed_graph(problem), run, budget)
         if cycle is not None:
-            order = cycle if problem.closed else np.roll(cycle, -cycle.argmax())[1:]
-            stage.solution = canonical(problem, order)
+            stage.solution = solution_of_cycle(problem, cycle)
 
 
 def repair_positions(job: Job, outcome: PositionOutcome) -> None:
@@ -121,9 +149,21 @@ def candidates(
     return Candidates(circuit, graph)
 
 
+def small_candidates(job: Job, sites: Sites | None, count: int | None) -> Candidates | None:
+    """Choose each city's candidate edges without the learner. A stopped run gets None."""
+    run = job.run
+    if run.should_stop():
+        return None
+    with job.stage("candidates", kind="classical"):
+        circuit = Circuit(tour_problem(job), sites)
+        work = run.budget.share(usual=costs.small_polish(circuit.metric.size)).left
+        graph = small_graph(circuit, count, work, run) if circuit.metric.size >= 4 else None
+    return Candidates(circuit, graph, small=True)
+
+
 def edge_net(job: Job, chosen: Candidates, settings: HopfieldEdges, share: float) -> EdgeOutcome:
     """Run the edge net in `share` of the time. The stage has a tour only if the net settles."""
-    (circuit, graph), run = chosen, job.run
+    (circuit, graph, _), run = chosen, job.run
     with job.stage("hopfield", kind="network") as stage:
         stage.details["settled"] = False
         if graph is None or run.budget.left < costs.EDGE_ENCODING * graph.candidates.size:
@@ -163,7 +203,8 @@ def polish(job: Job, chosen: Candidates | None, sites: Sites | None = None) -> N
     with job.stage("polish", kind="classical", objective_of=circuit.objective_of) as stage:
         starts = partial(_ring_starts, problem, circuit, sites)
         start, persist = circuit.nodes_of(job.best), problem is job.problem
-        tour = polish_tour(chosen.graph, circuit.fixed, start, starts, job.run, persist)
+        search = polish_small_tour if chosen.small else polish_tour
+        tour = search(chosen.graph, circuit.fixed, start, starts, job.run, persist)
         stage.solution = canonical(problem, circuit.solution_of(tour))
 
 

@@ -20,6 +20,7 @@ from nnopt.solvers.edges.dynamics import HopfieldEdges
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.ring import RingSettings
 from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking
+from nnopt.tuning.small_candidates import matrix_work
 from nnopt.tuning.tunables import tuned_ring
 
 # Under a time limit, the most that each network gets of the time left, if a polish follows it.
@@ -32,6 +33,9 @@ _QUICK_RING = RingSettings(epochs=5, growth=2)
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Only a fallback, where the edge net will follow.
 _QUICK_EDGE_NET = HopfieldEdges(sweeps=1000)
 _FEWEST_FOR_EDGE_NET = 1000  # Cities. From there on, the budget and the threads decide.
+_MOST_EXACT = 14  # Cities. Each further one would double the time, which is under a millisecond.
+_MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
+_MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer ascent.
 _MOST_CANDIDATES = 20
 
 
@@ -41,17 +45,19 @@ class AutoTour:
 
     Args:
         ranking: what chooses the candidate edges: "mlp", "perceptron", "alpha" or "distance".
+            By default "mlp", but for small tours in short runs, where alpha values are quicker.
         candidates: how many each city gets, up to 20. By default 5 or 7, by the size and the time.
 
     Raises:
         InputError: either is none of these.
     """
 
-    ranking: Ranking = "mlp"
+    ranking: Ranking | None = None
     candidates: int | None = None
 
     def __post_init__(self) -> None:
-        checked_ranking(self.ranking)
+        if self.ranking is not None:
+            checked_ranking(self.ranking)
         count = self.candidates
         if count is not None and whole_number("candidates", count, 1) > _MOST_CANDIDATES:
             raise InputError(f"candidates must be at most {_MOST_CANDIDATES}")
@@ -63,20 +69,31 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
     The job keeps the best tour of any stage, and the polish starts from that. A stage skips itself
     where it has nothing to do.
     """
+    problem = stages.tour_problem(job)
+    if job.polish is not False and problem.size <= _MOST_EXACT:
+        return stages.exact(job)
+
+    job.searched = _forbidding_placeholders(problem)
+    small = settings.ranking is None and _is_small(job)
     if job.polish is False:
         schedule, share = RingSettings(), 1.0
-    elif _edge_net_pays(job):
+    elif small or _edge_net_pays(job):
         schedule, share = _ROUGH_RING, _ROUGH_RING_SHARE
     else:
         schedule, share = _QUICK_RING, _RING_SHARE
 
-    job.searched = _forbidding_placeholders(stages.tour_problem(job))
+    def choose_candidates() -> stages.Candidates | None:
+        if small:
+            return stages.small_candidates(job, sites, settings.candidates)
+        return stages.candidates(job, sites, settings.candidates, settings.ranking or "mlp")
+
     order, sites, reason = stages.ring(job, schedule, share)
     stages.repair(job, order)
     if job.polish is False:
         return reason
+    stages.nearest_neighbour(job)
     stages.cycle_covers(job)
-    candidates = stages.candidates(job, sites, settings.candidates, settings.ranking)
+    candidates = choose_candidates()
     if candidates and _edge_net_pays(job):
         outcome = stages.edge_net(job, candidates, _QUICK_EDGE_NET, _EDGE_NET_SHARE)
         stages.repair_edges(job, outcome)
@@ -84,8 +101,7 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
     if job.searched is not job.problem and job.searched.violations(job.best):
         # The tour still needs a placeholder, so the search must weigh those as the user does.
         job.searched = job.problem
-        candidates = stages.candidates(job, None, settings.candidates, settings.ranking)
-        stages.polish(job, candidates)
+        stages.polish(job, choose_candidates(), sites)
     return "budget"
 
 
@@ -130,6 +146,19 @@ def polish_given(job: Job) -> None:
     """The polish alone, from `job.initial`, which is a feasible tour."""
     candidates = stages.candidates(job)
     stages.polish(job, candidates)
+
+
+def _is_small(job: Job) -> bool:
+    """Return whether the search is so short that the edge scorer's set-up would not pay."""
+    problem, budget = stages.tour_problem(job), job.run.budget
+    nodes = problem.size * (1 if problem.symmetric else 2)
+    if job.tuned or nodes > (_MOST_SMALL_NODES if problem.symmetric else _MOST_SPLIT_NODES):
+        return False
+    if not budget.timed:
+        return budget.effort * costs.small_polish(nodes) < costs.SHORT_RUN
+    # Where there is no time for the whole matrix, there may still be some for a sparse survey.
+    survey_only = 2 * costs.SURVEY * nodes < budget.total < matrix_work(problem.metric, nodes)
+    return budget.total < costs.SHORT_RUN and not survey_only
 
 
 def _edge_net_pays(job: Job) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnopt.errors import InputError
+from nnopt.geometry.cycles import rotated
 from nnopt.geometry.distance import RULES, Metric, distances, matrix_metric, point_metric
 from nnopt.problems import roads
 from nnopt.problems import tsp_checks as checks
@@ -352,7 +353,7 @@ class TSP(Problem):
 
     def edges(self, order: Solution) -> tuple[Solution, Solution]:
         """Return each leg's origin and destination, with the way back if the tour is closed."""
-        return (order, np.roll(order, -1)) if self.closed else (order[:-1], order[1:])
+        return (order, rotated(order)) if self.closed else (order[:-1], order[1:])
 
     def legs(self, order: Solution) -> NDArray[np.float64]:
         """Return the length of each of `edges(order)`."""

@@ -158,17 +158,18 @@ class Budget:
                 measured = (measured + latest) / 2
 
     def work_through(self, action: Callable[[slice], int], items: int, first: int) -> None:
-        """Hand `items` to `action` in slices of a few milliseconds, until the run stops.
+        """Hand `items` to `action` in slices of a few milliseconds, until time is up.
 
         The first slice holds `first` items. `action` returns how many it has dealt with. The clock
         sizes the slices even without a time limit, so the outcome must not depend on them.
         """
         done, count = 0, first
-        while done < items and not self._stopped():
+        while done < items and not (self._stopped() or self.out_of_time):
             began = self._clock.seconds
             count = action(slice(done, done + count))
             done += count
-            growth = min(_PIECE_SECONDS / max(self._clock.seconds - began, 1e-9), 3)
+            now = self._clock.seconds
+            growth = min(min(_PIECE_SECONDS, self._deadline - now) / max(now - began, 1e-9), 3)
             count = max(int(count * growth), 1)
 
     @property

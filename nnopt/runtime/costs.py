@@ -8,6 +8,7 @@ They choose among plans and size the first pieces of work; the clock corrects th
 PROBE_STEP = 2.5  # One step of the probe in `clock.py`, which ties the unit to a processor.
 ARRAY_STEP = 30_000  # What Python and NumPy add to a step of array operations, whatever its size.
 CHECKING = 1_000_000  # Evaluating a small result and handing it over.
+SMALL_CHECKING = 150_000  # The same for a small tour.
 
 # The ring.
 RING_SHOWING = 300  # Showing one city.
@@ -18,6 +19,10 @@ RING_TUNING = 50_000_000  # The least budget in which a tuned schedule repays it
 # Candidate edges.
 SURVEY = 15_000  # A node: the least budget in which 1-trees repay their cost.
 LONG_POLISH = 5e8  # The least budget in which a sixth and a seventh candidate pay.
+ALPHA_PAIR = 60  # A pair of nodes: the least budget in which a small tour's matrix pays.
+SPHERE_PAIR = 150  # What distances on the sphere add to that.
+AXIS_PAIR = 2  # And each axis of a point.
+PRIM_PAIR = 0.7  # A pair of nodes, in one step of the ascent on that matrix.
 ASCENT_STEP = 130  # A node, in one step of Held and Karp's ascent.
 
 # The edge net.
@@ -28,8 +33,13 @@ EDGE_NET = 20_000  # A city: the least budget in which the net gives `auto` a be
 
 # The tour polish.
 DESCENT_STEP = 400  # A city, for each 3-opt step that a move may take.
+SHORT_RUN = 1.5e8  # With more, even a small tour gains by the edge scorer and crossover.
 FOUNDING = 4_000  # A city, to make one member of a population.
 PAIRING = 40  # A city, to cross two tours.
+DESCENT = 3_000  # A city, to take a scrambled tour to a local optimum.
+FIRST_DESCENT = (
+    30_000  # A city, from the ring's tour to the first local optimum, candidates included.
+)
 KICK = 100_000  # One kick, with the moves that mend it.
 
 
@@ -46,6 +56,11 @@ def cover_move(cities: int) -> float:
 def crossover(cities: int) -> float:
     """The least budget in which a population converges."""
     return cities * max(50 * cities, 120_000)
+
+
+def small_polish(cities: int) -> float:
+    """The most that a small tour's polish does without a time limit. It usually ends sooner."""
+    return 1.5e3 * cities**2 + 5e4 * cities
 
 
 def usual_polish(cities: int) -> float:

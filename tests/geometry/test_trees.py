@@ -92,9 +92,10 @@ def test_the_ascent_reports_each_tree_and_raises_its_bound():
     edges = edges_of(metric, NONE_FIXED, np.argwhere(np.ones((30, 30))))
     ascent, bounds = Ascent(edges, np.full(30, 0.2), np.zeros(30)), []
     for share in np.geomspace(0.3, 0.01, 60):
-        exact = least_one_tree(all_costs(metric, ascent.penalties)) - 2 * ascent.penalties.sum()
-        tree, added = ascent.step(share)
-        bounds.append(edges.lengths[tree].sum() + added)
+        costs = all_costs(metric, ascent.penalties)
+        offset = 2 * ascent.penalties.sum()
+        exact, tree = least_one_tree(costs) - offset, ascent.step(share)
+        bounds.append(costs[edges.tails[tree], edges.heads[tree]].sum() - offset)
         assert bounds[-1] == pytest.approx(exact)
     assert bounds[-1] > 1.05 * bounds[0]
 

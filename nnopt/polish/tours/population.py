@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.geometry.cycles import rotated
 from nnopt.geometry.partners import partners_of
 from nnopt.polish.tours.crossover import (
     HASH_SLOTS,
@@ -160,7 +161,7 @@ class Population:
 
     def _store(self, member: int, order: Order) -> None:
         links, cities, positions, lengths = self._members
-        following = np.roll(order, -1)
+        following = rotated(order)
         cities[member] = order
         positions[member, order] = np.arange(len(order))
         links[member, order, 0], links[member, following, 1] = following, order

@@ -12,10 +12,11 @@ class Record:
         self._metric, self._run, self._budget = graph.metric, run, budget
         self.best, self.length = order, length_of(graph.metric, order)
 
-    def offer(self, order: Order) -> None:
-        """Keep a tour unless it is longer."""
-        if (length := length_of(self._metric, order)) <= self.length:
-            self.best, self.length = order, length
+    def offer(self, order: Order, length: float | None = None) -> None:
+        """Keep a copy of a tour unless it is longer. Its `length` is summed if it is not given."""
+        length = length_of(self._metric, order) if length is None else length
+        if length <= self.length:
+            self.best, self.length = order.copy(), length
 
     def report(self, length: float) -> None:
         """Tell the run of a tour that is still being worked on, and will be offered later."""

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from nnopt.polish.tours.breeding import breed_tours
 from nnopt.polish.tours.population import Starts
 from nnopt.polish.tours.record import Record
+from nnopt.polish.tours.restarts import Episodes
 from nnopt.polish.tours.sweeps import Sweeper
 from nnopt.polish.tours.tour import Graph, Order, length_of, lost_precision, new_tour
 from nnopt.runtime import costs
@@ -103,6 +104,22 @@ def polish_tour(
     return record.best
 
 
+def polish_small_tour(
+    graph: Graph, fixed: NDArray[np.int64], order: Order, starts: Starts, run: Run, persist: bool
+) -> Order:
+    """Do as `polish_tour` does, by short episodes of kicks and with hardly any set-up."""
+    budget = run.budget.share(keep=costs.SMALL_CHECKING, usual=costs.small_polish(len(order)))
+    record = Record(graph, order, run, budget)
+    episodes = Episodes(graph, fixed, record, run, budget)
+    episodes.descend()
+    if (
+        record.length > graph.metric.barrier / 2
+    ):  # It takes more than kicks to shed a forbidden edge.
+        return polish_tour(graph, fixed, record.best, starts, run, persist)
+    episodes.search()
+    return record.best
+
+
 def _shed_forbidden_edges(
     graph: Graph, fixed: NDArray[np.int64], record: Record, run: Run, budget: Budget
 ) -> None:
@@ -115,4 +132,4 @@ def _shed_forbidden_edges(
     while record.length > graph.metric.barrier / 2 and budget.left > 0:
         sweeper.roam(_ROAMING_KICKS, _KICK_DEPTH, cities)
         budget.charge(costs.kicks(_ROAMING_KICKS, cities))
-        record.offer(sweeper.tour.cities.copy())
+        record.offer(sweeper.tour.cities)

@@ -53,7 +53,7 @@ class Sweeper:
     ) -> None:
         tour, run = self.tour, self._run
         size = len(tour.cities)
-        style = SearchSettings(depth, reach, tolerance or _tolerance_for(tour))
+        style = SearchSettings(depth, reach, tolerance or tolerance_for(tour))
         if count > 1:
             self._rotate(int(self._generator.integers(size)))
         bounds = np.linspace(0, size, count + 1).astype(int).tolist()
@@ -135,7 +135,7 @@ class Sweeper:
         positions[cities] = np.arange(len(cities), dtype=np.uint32)
 
 
-def _tolerance_for(tour: Tour) -> float:
+def tolerance_for(tour: Tour) -> float:
     """Return a bound on the rounding error of any sum of the tour's edges that a move makes."""
     return ROUNDING * float(np.abs(tour.legs).sum(where=tour.legs != UNBREAKABLE)) + 1e-300
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nnopt.geometry.cycles import rotated
 from nnopt.geometry.distance import Metric, distances
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline
@@ -39,7 +40,7 @@ class Tour(NamedTuple):
 
 def length_of(metric: Metric, order: Order) -> float:
     """Return the length of the closed tour through `order`."""
-    return float(distances(metric, order, np.roll(order, -1)).sum())
+    return float(distances(metric, order, rotated(order)).sum())
 
 
 def lost_precision(before: ArrayLike, after: ArrayLike) -> NDArray[np.bool_]:
@@ -56,7 +57,7 @@ def new_tour(metric: Metric, fixed: NDArray[np.int64], order: NDArray[np.uint32]
     size = len(order)
     positions = np.empty(size, np.uint32)
     positions[order] = np.arange(size, dtype=np.uint32)
-    legs = distances(metric, order, np.roll(order, -1))
+    legs = distances(metric, order, rotated(order))
     first, second = positions[fixed].astype(np.int64).T
     legs[np.where((first + 1) % size == second, first, second)] = UNBREAKABLE
     return Tour(order.copy(), legs, positions, 0)
