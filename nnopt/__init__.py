@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nnopt.batch import solve_many
     from nnopt.compiling.precompile import precompile
     from nnopt.errors import InputError
     from nnopt.evaluators.bound import lower_bound
@@ -92,12 +93,14 @@ __all__ = [
     "read",
     "read_solution",
     "solve",
+    "solve_many",
     "tune",
     "write",
     "write_solution",
 ]
 
 _NAMES_BY_MODULE = {
+    "batch": ["solve_many"],
     "compiling.precompile": ["precompile"],
     "errors": ["InputError"],
     "evaluators.bound": ["lower_bound"],

@@ -9,7 +9,6 @@ import numpy as np
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.penalties import edge_penalty, permutation_strength
 from nnopt.encoders.repair import canonical, closed_fixed_edges
-from nnopt.errors import NotApplicable
 from nnopt.geometry.distance import distances
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet, State
@@ -19,16 +18,7 @@ from nnopt.networks.weights import Floats
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
 
-MAX_ITEMS = 1000
 _TIE_BREAK = 1e-6  # A small negative bias, over the strength, so that no neuron is indifferent.
-
-
-def check_items(count: int, what: str, advice: str = "") -> None:
-    if count > MAX_ITEMS:
-        raise NotApplicable(
-            f"the position encoding has n^2 neurons and takes at most {MAX_ITEMS:,} {what}, "
-            f"not {count:,}{advice}"
-        )
 
 
 def encode_permutation(
@@ -94,7 +84,6 @@ def _nearest_places(side: int, activations: Any) -> Solution:
 
 def encode_tour(problem: TSP, penalty: float = 1.0) -> HopfieldEncoding:
     """A neuron for each city at each step. An open path has one more city, which closes it."""
-    check_items(problem.size, "cities", '; use "hopfield", which has a neuron for each edge')
     matrix, bonus = tour_matrix(problem)
     steps = encode_permutation(matrix, penalty=penalty)
 

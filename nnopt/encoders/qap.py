@@ -4,13 +4,12 @@ import numpy as np
 
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.narrowing import narrowed, widened
-from nnopt.encoders.position import check_items, encode_permutation
+from nnopt.encoders.position import encode_permutation
 from nnopt.problems.qap import QAP
 
 
 def encode_qap(problem: QAP, penalty: float = 1.0) -> HopfieldEncoding:
     """Return the position net. `penalty` scales the strength of its 1-flops."""
-    check_items(problem.size, "facilities")
     matrices, narrowing = [problem.flow.astype(float), problem.distance.astype(float)], None
     for matrix, other in (matrices, matrices[::-1]):
         whole = np.array_equal(other, np.rint(other))

@@ -21,6 +21,7 @@ Indices = NDArray[np.int64]
 _FIRST_SHARE = 0.25
 _LAST_SHARE = 0.02
 _MOAT_SHARE = 0.4  # With longer steps, clusters overshoot, and a short ascent cannot recover.
+_WIDEST_MOAT = 1e4  # Times the least spacing. Larger penalties would round the short edges away.
 _JOINED = 1e305  # Added to the costs of a node that is in the tree, so that it is not chosen again.
 
 
@@ -53,7 +54,8 @@ def all_alphas(lengths: Floats, fixed: Indices, spacing: Floats, steps: int) -> 
     ends = children.astype(np.uint32), tree.parents[children].astype(np.uint32)
     edges = Edges(*ends, lengths[ends])
     clusters = clusters_of(edges, edges.lengths.argsort(), spacing)
-    clusters.moats[size:] *= _MOAT_SHARE
+    moats = clusters.moats[size:]
+    np.minimum(_MOAT_SHARE * moats, _WIDEST_MOAT * spacing.min(), out=moats)
     _ascend(lengths, clusters, tree, direction, penalties, steps)
     alphas = np.empty((size, size))
     _fill_alphas(lengths, penalties, tree, alphas)

@@ -5,6 +5,7 @@ neighbour lists nor slow the k-d tree.
 """
 
 import functools
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -54,7 +55,7 @@ class Sites:
         self.first_city = cities[opens_site]
         self.space = space._replace(points=np.take(space.points, self.first_city, axis=0))
         # The scale is the highest bit in which a key differs from the one before.
-        self.scale = np.full(len(keys), _KEY_BITS + 1, np.int8)
+        self.scale: NDArray[Any] = np.full(len(keys), _KEY_BITS + 1, np.int8)
         self.scale[1:] = np.frexp(keys[1:] ^ keys[:-1])[1]
 
     def __len__(self) -> int:

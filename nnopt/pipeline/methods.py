@@ -16,7 +16,7 @@ from nnopt.pipeline.assignments import QapAnnealing
 from nnopt.pipeline.graphs import HopfieldExchange
 from nnopt.pipeline.hopfield import Dynamics, Encoder, solve_hopfield
 from nnopt.pipeline.job import Job
-from nnopt.pipeline.position import PositionDiscrete, encode_by_position
+from nnopt.pipeline.position import PositionDiscrete, check_size, encode_by_position
 from nnopt.pipeline.tours import AutoTour
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.constrained import ConstraintModel
@@ -49,6 +49,7 @@ class Method:
             run was stopped, as by its time limit, the result gives that reason instead.
         as_start: takes the problem and the user's `initial`. Returns that as the method needs it,
             or refuses it.
+        check: takes the problem, and raises `NotApplicable` if the method is not for it.
     """
 
     name: str
@@ -56,6 +57,7 @@ class Method:
     encode: Callable[[Any, Any], Encoding]
     solve: Callable[[Job, Any], StopReason]
     as_start: Callable[[Any, Solution], Solution] = lambda problem, initial: initial
+    check: Callable[[Any], object] = lambda problem: None
 
 
 def hopfield_method(name: str, encoder: Encoder, dynamics: Dynamics, settings: type) -> Method:
@@ -88,15 +90,18 @@ def _with_proofs(table: dict[type[Problem], list[Method]]) -> dict[type[Problem]
 
 
 _for_tours = partial(Method, as_start=tours.as_start)
-_for_assignments = partial(Method, as_start=assignments.as_start)
+_by_position = partial(_for_tours, check=check_size)
+_for_assignments = partial(Method, as_start=assignments.as_start, check=check_size)
 
 METHODS: dict[type[Problem], list[Method]] = {
     TSP: [
-        _for_tours("auto", AutoTour, tours.encode_auto, tours.solve_auto),
-        _for_tours("ring", RingSettings, tours.encode_ring, tours.solve_ring),
-        _for_tours("hopfield", HopfieldEdges, tours.encode_by_edge, tours.solve_by_edge),
-        _for_tours("hopfield-tank", PositionTank, encode_by_position, tours.solve_by_position),
+        _for_tours("auto", AutoTour, tours.encode_ring, tours.solve_auto),
         _for_tours(
+            "ring", RingSettings, tours.encode_ring, tours.solve_ring, check=tours.check_points
+        ),
+        _for_tours("hopfield", HopfieldEdges, tours.encode_by_edge, tours.solve_by_edge),
+        _by_position("hopfield-tank", PositionTank, encode_by_position, tours.solve_by_position),
+        _by_position(
             "hopfield-discrete", PositionDiscrete, encode_by_position, tours.solve_by_position
         ),
     ],
@@ -159,6 +164,7 @@ def find_method(problem: Problem, wanted: object) -> tuple[Method, Any]:
     """
     offered = next((METHODS[kind] for kind in type(problem).__mro__ if kind in METHODS), [])
     if method := _meant(wanted, offered):
+        method.check(problem)
         return method, method.settings() if isinstance(wanted, str) else wanted
 
     kind, names = type(problem).__name__, ", ".join(method.name for method in offered)

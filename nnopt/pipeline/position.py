@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.position import encode_tour
 from nnopt.encoders.qap import encode_qap
-from nnopt.errors import InputError, positive_number
+from nnopt.errors import InputError, NotApplicable, positive_number
 from nnopt.pipeline.job import Job, OpenStage
+from nnopt.problems.base import Problem
 from nnopt.problems.tsp import TSP
 from nnopt.runtime.run import StopReason
 from nnopt.runtime.threads import blas_threads
@@ -21,6 +22,7 @@ from nnopt.solvers.permutation.softassign import PositionTank, anneals
 from nnopt.tuning.tunables import POSITION
 from nnopt.tuning.tuner import proposals
 
+_MOST_ITEMS = 1000  # They make a million neurons.
 _MOST_OF_THE_TIME = 0.95  # The rest is for repair.
 _FEWEST_FOR_THREADS = 300  # Items. Smaller products lose more by waking threads than they gain.
 _QAP_DEFAULTS = {"hot": 0.8, "cold": 0.03, "self_coupling": 0.5, "penalty": 0, "reach": 0}
@@ -52,6 +54,18 @@ class PositionOutcome(NamedTuple):
     activations: NDArray[Any]
     settled: bool  # Whether the activations above 0.5 are a permutation.
     reason: StopReason
+
+
+def check_size(problem: Problem) -> None:
+    """Refuse a problem whose position net would be too large."""
+    if problem.size > _MOST_ITEMS:
+        items, advice = "facilities", ""
+        if isinstance(problem, TSP):
+            items, advice = "cities", '; use "hopfield", which has a neuron for each edge'
+        raise NotApplicable(
+            f"the position encoding has n^2 neurons and takes at most {_MOST_ITEMS:,} {items}, "
+            f"not {problem.size:,}{advice}"
+        )
 
 
 def encode_by_position(problem: Any, settings: object) -> HopfieldEncoding:

@@ -1,6 +1,6 @@
 """What `solve` gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -72,7 +72,7 @@ class Result:
         elapsed: seconds, without one-off compilation.
         compile_seconds: what this call spent compiling kernels or loading them from disk.
         stop_reason: "stable", "budget", "time_limit", "target", "callback" or "interrupted"; or
-            "optimal" or "infeasible", if an exact stage has proven that.
+            "optimal" or "infeasible", if that is proven.
         stages: each stage, in the order in which they ran.
         trace: (stage, seconds, objective) at each improvement.
     """
@@ -107,8 +107,13 @@ class Result:
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a solve. `result` is the best so far, or None if there was nothing yet."""
+    """Ctrl-C during a solve.
 
-    def __init__(self, result: Result | None = None) -> None:
+    Attributes:
+        result: from `solve`, the best so far, or None if there was nothing yet.
+        results: from `solve_many`, the same for each problem.
+    """
+
+    def __init__(self, result: Result | None = None, results: Sequence[Result | None] = ()) -> None:
         super().__init__()
-        self.result = result
+        self.result, self.results = result, results

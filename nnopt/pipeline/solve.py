@@ -63,12 +63,26 @@ def solve(
         Interrupted: on Ctrl-C. Its `result` is the best so far.
     """
     run = Run(time_limit, effort, seed, threads)
+    return solve_within(run, problem, method, initial, model, polish, target, callback)
+
+
+def solve_within(
+    run: Run,
+    problem: Any,
+    method: Any,
+    initial: Any,
+    model: Model | str | PathLike[str] | None,
+    polish: bool | None = None,
+    target: float | None = None,
+    callback: Callable[[Progress], object] | None = None,
+) -> Result:
+    """Do as `solve` does, within a `Run` that the caller has made, and so can stop."""
     problem = as_problem(problem)
     chosen, settings = find_method(problem, method)
     if polish not in (None, True, False):
         raise InputError(f"polish must be True, False or None, not {polish!r}")
     if polish and not isinstance(problem, TSP):
-        warnings.warn("polish is for tours, and changes nothing here", stacklevel=2)
+        warnings.warn("polish is for tours, and changes nothing here", stacklevel=3)
     if target is not None and (not isinstance(target, Real) or math.isnan(target)):
         raise InputError(f"target must be a number, not {target!r}")
     if callback is not None and not callable(callback):

@@ -107,7 +107,7 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
 
 def solve_ring(job: Job, settings: RingSettings) -> StopReason:
     """The elastic ring, on the schedule that the tuner chooses unless the user has."""
-    problem = _with_coordinates(stages.tour_problem(job))
+    problem = stages.tour_problem(job)
     schedule = tuned_ring(problem, settings, job.model, job.run.budget.left)
 
     order, sites, reason = stages.ring(job, schedule, _RING_SHARE if job.polish else 1.0)
@@ -176,13 +176,9 @@ def _edge_net_pays(job: Job) -> bool:
     return costs.EDGE_NET * problem.size < work < costs.crossover(problem.size) / run.threads
 
 
-def encode_auto(problem: TSP, settings: AutoTour) -> RingEncoding:
-    """Return the ring that `auto` begins with. For a matrix, its points imitate the distances."""
+def encode_ring(problem: TSP, settings: object) -> RingEncoding:
+    """Return the ring. For a matrix, which only `auto` takes, its points imitate the distances."""
     return RingEncoding(problem)
-
-
-def encode_ring(problem: TSP, settings: RingSettings) -> RingEncoding:
-    return RingEncoding(_with_coordinates(problem))
 
 
 def encode_by_edge(problem: TSP, settings: HopfieldEdges) -> EdgeEncoding:
@@ -214,7 +210,7 @@ def _forbidding_placeholders(problem: TSP) -> TSP:
     return problem.without_placeholders() if same else problem
 
 
-def _with_coordinates(problem: TSP) -> TSP:
+def check_points(problem: TSP) -> None:
+    """Refuse a matrix."""
     if problem.points is None:
         raise NotApplicable('the ring needs coordinates; for a matrix, use "auto" or "hopfield"')
-    return problem

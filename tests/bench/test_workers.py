@@ -48,7 +48,9 @@ def test_ctrl_c_while_a_worker_starts_is_left_to_the_parent(capfd):
     def interrupt_new_worker():
         while True:
             for process in set(psutil.Process().children()) - others:
-                if "loky.backend.popen_loky_posix" in process.cmdline():
+                if any(
+                    word.endswith("loky.backend.popen_loky_posix") for word in process.cmdline()
+                ):
                     process.send_signal(signal.SIGINT)
                     return process.pid
             time.sleep(0.001)

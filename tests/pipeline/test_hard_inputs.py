@@ -73,7 +73,7 @@ def test_a_tour_takes_no_more_placeholders_than_it_must():
 
 
 def test_without_a_feasible_answer_auto_tries_seven_times_as_hard():
-    matrix = np.ones((6, 6))
+    matrix = np.ones((20, 20))
     matrix[0] = np.inf
     for options, tries in ({}, 3), ({"time_limit": 0.02}, 1), ({"method": "hopfield"}, 1):
         result = nnopt.solve(TSP.from_matrix(matrix), seed=0, **options)

@@ -92,7 +92,7 @@ class TourLandscape:
                 np.matmul(activations, matrix, out=mean_distances)
             else:
                 _sparse_product(activations, matrix, mean_distances)
-        decay = 1 / (1 + reach * max(spread - 1, 0))
+        decay = float(1 / (1 + reach * max(spread - 1, 0)))
         self._costs.fill(0)
         _add_along_tour(self._from, 1, decay, self._carry, self._costs)
         _add_along_tour(ways[-1][1], -1, decay, self._carry, self._costs)

@@ -153,7 +153,8 @@ def _cool(
             temperature = hot * (settings.cold / hot) ** (skipped + (1 - skipped) * done)
             self_coupling = settings.self_coupling * rise ** max(1 - (1 - done) / _FINALE, 0)
             noise = settings.noise * min((1 - done) / _FINALE, 1)
-            _step(neurons, energies, temperature, self_coupling, noise, landscape.time_step)
+            scalars = map(float, (temperature, self_coupling, noise, landscape.time_step))
+            _step(neurons, energies, *scalars)
         before = share
         yield share
 
