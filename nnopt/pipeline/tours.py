@@ -155,7 +155,9 @@ def _is_small(job: Job) -> bool:
     if job.tuned or nodes > (_MOST_SMALL_NODES if problem.symmetric else _MOST_SPLIT_NODES):
         return False
     if not budget.timed:
-        return budget.effort * costs.small_polish(nodes) < costs.SHORT_RUN
+        # One-way episodes seldom agree, so there the small polish loses its lead sooner.
+        most = costs.SHORT_RUN if problem.symmetric else costs.SHORT_RUN / 3
+        return budget.effort * costs.small_polish(nodes) < most
     # Where there is no time for the whole matrix, there may still be some for a sparse survey.
     survey_only = 2 * costs.SURVEY * nodes < budget.total < matrix_work(problem.metric, nodes)
     return budget.total < costs.SHORT_RUN and not survey_only

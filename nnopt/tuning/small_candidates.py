@@ -19,8 +19,8 @@ Floats = NDArray[np.float64]
 
 _BY_ALPHA = 5  # Candidates of each node.
 _BY_DISTANCE = 7
-_MOST_STEPS = 30  # Of the ascent.
-_ASCENT_SHARE = 0.12  # Of the work that is left.
+_MOST_STEPS = 100  # Of the ascent.
+_ASCENT_SHARE = 0.08  # Of the work that is left.
 
 
 def matrix_work(metric: Metric, nodes: int) -> float:

@@ -205,7 +205,7 @@ def test_bad_input_gets_one_line_before_any_solving(run, line, cause):
 def test_a_matrix_is_drawn_without_the_ring_that_has_no_place_on_its_map(run):
     Path("times.csv").write_text(",A,B,C,D\nA,0,9,1,8\nB,9,0,8,1\nC,1,8,0,7\nD,8,2,7,0\n")
     for source, drawn in ("stops.csv", 1), ("times.csv", 0), ("stops.csv --matrix times.csv", 0):
-        assert run(f"solve {source} --plot run.svg")[::2] == (0, [])
+        assert run(f"solve {source} --no-polish --plot run.svg")[::2] == (0, [])
         assert Path("run.svg").read_text("utf-8").count("ring of") == drawn
 
 

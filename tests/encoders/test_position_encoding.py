@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nnopt
-from nnopt.encoders.position import MAX_ITEMS, edges_changed, encode_tour
+from nnopt.encoders.position import edges_changed, encode_tour
 from nnopt.encoders.qap import encode_qap
 from nnopt.problems.qap import QAP
 from nnopt.solvers.permutation.fields import landscape_of
@@ -126,6 +126,6 @@ def test_repair_counts_the_edges_that_the_net_did_not_have():
 
 
 def test_too_many_cities_are_refused():
-    points = np.random.default_rng(0).random((MAX_ITEMS + 1, 2))
+    points = np.random.default_rng(0).random((1001, 2))
     with pytest.raises(nnopt.InputError, match="at most 1,000 cities"):
         nnopt.solve(nnopt.TSP.from_points(points), "hopfield-tank")

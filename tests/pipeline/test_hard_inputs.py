@@ -51,7 +51,7 @@ def test_few_exits_on_a_path_with_ends_and_fixed_edges():
 
 def test_tied_decimal_lengths_are_covered():
     for seed in range(20):
-        matrix = planted_tour(12, 4, seed)
+        matrix = planted_tour(16, 3, seed)
         matrix[np.isfinite(matrix)] = matrix[np.isfinite(matrix)] % 30 / 10
         result = nnopt.solve(TSP.from_matrix(matrix), seed=0)
         assert result.objective == pytest.approx(shortest_by_enumeration(matrix))

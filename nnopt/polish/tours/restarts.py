@@ -20,7 +20,7 @@ from nnopt.runtime.run import Run
 
 _DEPTH = 25  # The most 3-opt steps in one move.
 _PATIENCE = 0.3  # An episode ends after this many kicks for each city in a row that gain nothing.
-_SCRAMBLING = 0.2  # Kicks for each city that are kept whatever they cost, between two episodes.
+_SCRAMBLING = 0.5  # Kicks for each city that are kept whatever they cost, between two episodes.
 _AGREEMENT = 3  # Without a time limit, this many episodes at the best length end the search.
 _REACH_AT_ONE_KICK_PER_CITY = 200  # Long kicks pay only where there is time for many.
 _LEAST_REACH = 10
