@@ -30,7 +30,8 @@ def test_the_help_loads_no_numerical_library(words):
 
 def test_a_small_tour_loads_neither_scipy_nor_the_compiler():
     loaded_by("solve", "uniform50")  # This one may have to compile.
-    slow = {"numba.np.arraymath", "nnopt.plotting", "nnopt.formats.solutions"}
+    slow = {"scipy.sparse", "scipy.spatial", "scipy.linalg", "numba.np.arraymath"}
+    slow |= {"nnopt.plotting", "nnopt.formats.solutions"}
     assert not loaded_by("solve", "uniform50") & (NEVER_AT_THE_START | slow)
 
 
