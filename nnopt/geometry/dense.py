@@ -22,8 +22,8 @@ _FIRST_SHARE = 0.25
 _LAST_SHARE = 0.02
 _MOAT_SHARE = 0.4  # With longer steps, clusters overshoot, and a short ascent cannot recover.
 _WIDEST_MOAT = 1e4  # Times the least spacing. Larger penalties would round the short edges away.
-# Of its length, added to each alpha value. It outweighs the rounding of the tree's costs, which would
-# otherwise put the edges between far clusters first.
+# Of its length, added to each alpha value. It outweighs the rounding of the tree's costs, which
+# would otherwise put the edges between far clusters first.
 _LENGTH_SHARE = 1e-7
 _JOINED = 1e305  # Added to the costs of a node that is in the tree, so that it is not chosen again.
 

@@ -91,15 +91,20 @@ def repair(job: Job, order: Solution) -> None:
             stage.solution = canonical(problem, repaired(problem, order))
 
 
-def nearest_neighbour(job: Job) -> None:
-    """Build the nearest neighbour tour, if the time is too short to be sure of a better one."""
+def nearest_neighbour(job: Job) -> bool:
+    """Build the nearest neighbour tour if the time is too short to be sure of a better one, and
+    return whether it was."""
     problem, run = tour_problem(job), job.run
-    hurried = run.budget.timed and run.budget.left < costs.FIRST_DESCENT * problem.size
-    quick = problem.size * problem.metric.data.size <= _MOST_NEAREST_WORK or problem.points is None
-    if hurried and quick and run.stop_reason in (None, "time_limit"):
-        with job.stage("nearest-neighbour", kind="classical") as stage:
-            order = nearest_neighbour_tour(problem.metric, problem.start or 0)
-            stage.solution = canonical(problem, repaired(problem, order))
+    if not run.budget.timed or run.budget.left > costs.first_descent(problem.size):
+        return False
+    slow = problem.points is not None and problem.size * problem.points.size > _MOST_NEAREST_WORK
+    if slow or run.stop_reason not in (None, "time_limit"):
+        return False
+    with job.stage("nearest-neighbour", kind="classical") as stage:
+        order = nearest_neighbour_tour(problem.metric, problem.start or 0)
+        order = repaired(problem, order) if needs_repair(problem) else order
+        stage.solution = canonical(problem, order)
+    return True
 
 
 def cycle_covers(job: Job) -> None:
@@ -130,7 +135,7 @@ def candidates(
     job: Job,
     sites: Sites | None = None,
     count: int | None = None,
-    ranking: Ranking = "mlp",
+    ranking: Ranking | None = None,
     required: bool = False,
 ) -> Candidates | None:
     """Choose the `count` likeliest edges of each city.
@@ -145,7 +150,7 @@ def candidates(
         circuit = Circuit(tour_problem(job), sites)
         tour = circuit.plain_tour() if required else circuit.nodes_of(job.best)
         count = count or usual_count(len(tour), run)
-        graph = candidate_graph(circuit, tour, count, run, job.model, ranking)
+        graph = candidate_graph(circuit, tour, count, run, job.model, ranking or "mlp")
     return Candidates(circuit, graph)
 
 

@@ -64,45 +64,60 @@ class AutoTour:
 
 
 def solve_auto(job: Job, settings: AutoTour) -> StopReason:
+    """Choose among the pipelines below by the size of the problem and of the budget."""
+    problem = stages.tour_problem(job)
+    if job.polish is False:
+        return _ring_alone(job, RingSettings())
+    if problem.size <= _MOST_EXACT:
+        return stages.exact(job)
+    pipeline = _small_tour if settings.ranking is None and _is_small(job) else _large_tour
+    job.searched = _forbidding_placeholders(problem)
+    pipeline(job, settings)
+    if job.searched is not job.problem and job.searched.violations(job.best):
+        # The tour still needs a placeholder, so the search must weigh those as the user does.
+        job.searched = job.problem
+        stages.polish(job, stages.candidates(job, None, settings.candidates, settings.ranking))
+    return "budget"
+
+
+def _large_tour(job: Job, settings: AutoTour) -> None:
     """A quick ring, learned candidate edges, the edge net where it pays, and the polish.
 
     The job keeps the best tour of any stage, and the polish starts from that. A stage skips itself
     where it has nothing to do.
     """
-    problem = stages.tour_problem(job)
-    if job.polish is not False and problem.size <= _MOST_EXACT:
-        return stages.exact(job)
-
-    job.searched = _forbidding_placeholders(problem)
-    small = settings.ranking is None and _is_small(job)
-    if job.polish is False:
-        schedule, share = RingSettings(), 1.0
-    elif small or _edge_net_pays(job):
-        schedule, share = _ROUGH_RING, _ROUGH_RING_SHARE
+    if _edge_net_pays(job):
+        order, sites, _ = stages.ring(job, _ROUGH_RING, _ROUGH_RING_SHARE)
     else:
-        schedule, share = _QUICK_RING, _RING_SHARE
-
-    def choose_candidates() -> stages.Candidates | None:
-        if small:
-            return stages.small_candidates(job, sites, settings.candidates)
-        return stages.candidates(job, sites, settings.candidates, settings.ranking or "mlp")
-
-    order, sites, reason = stages.ring(job, schedule, share)
+        order, sites, _ = stages.ring(job, _QUICK_RING, _RING_SHARE)
     stages.repair(job, order)
-    if job.polish is False:
-        return reason
     stages.nearest_neighbour(job)
     stages.cycle_covers(job)
-    candidates = choose_candidates()
+    candidates = stages.candidates(job, sites, settings.candidates, settings.ranking)
     if candidates and _edge_net_pays(job):
         outcome = stages.edge_net(job, candidates, _QUICK_EDGE_NET, _EDGE_NET_SHARE)
         stages.repair_edges(job, outcome)
     stages.polish(job, candidates, sites)
-    if job.searched is not job.problem and job.searched.violations(job.best):
-        # The tour still needs a placeholder, so the search must weigh those as the user does.
-        job.searched = job.problem
-        stages.polish(job, choose_candidates(), sites)
-    return "budget"
+
+
+def _small_tour(job: Job, settings: AutoTour) -> None:
+    """A rough ring, alpha candidates from the whole matrix, and short episodes of the polish.
+
+    Within a few milliseconds even that ring would take most of the time, so it is left out.
+    """
+    sites = None
+    if not stages.nearest_neighbour(job):
+        order, sites, _ = stages.ring(job, _ROUGH_RING, _ROUGH_RING_SHARE)
+        stages.repair(job, order)
+    stages.cycle_covers(job)
+    candidates = stages.small_candidates(job, sites, settings.candidates)
+    stages.polish(job, candidates, sites)
+
+
+def _ring_alone(job: Job, schedule: RingSettings) -> StopReason:
+    order, _, reason = stages.ring(job, schedule, share=1.0)
+    stages.repair(job, order)
+    return reason
 
 
 def solve_ring(job: Job, settings: RingSettings) -> StopReason:
@@ -110,10 +125,10 @@ def solve_ring(job: Job, settings: RingSettings) -> StopReason:
     problem = stages.tour_problem(job)
     schedule = tuned_ring(problem, settings, job.model, job.run.budget.left)
 
-    order, sites, reason = stages.ring(job, schedule, _RING_SHARE if job.polish else 1.0)
-    stages.repair(job, order)
     if not job.polish:
-        return reason
+        return _ring_alone(job, schedule)
+    order, sites, _ = stages.ring(job, schedule, _RING_SHARE)
+    stages.repair(job, order)
     candidates = stages.candidates(job, sites)
     stages.polish(job, candidates, sites)
     return "budget"

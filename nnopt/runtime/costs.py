@@ -37,9 +37,6 @@ SHORT_RUN = 1.5e8  # With more, even a small tour gains by the edge scorer and c
 FOUNDING = 4_000  # A city, to make one member of a population.
 PAIRING = 40  # A city, to cross two tours.
 DESCENT = 3_000  # A city, to take a scrambled tour to a local optimum.
-FIRST_DESCENT = (
-    30_000  # A city, from the ring's tour to the first local optimum, candidates included.
-)
 KICK = 100_000  # One kick, with the moves that mend it.
 
 
@@ -56,6 +53,11 @@ def cover_move(cities: int) -> float:
 def crossover(cities: int) -> float:
     """The least budget in which a population converges."""
     return cities * max(50 * cities, 120_000)
+
+
+def first_descent(cities: int) -> float:
+    """A ring, candidates and the descent to a first local optimum, with a margin."""
+    return 2e6 + 20_000 * cities
 
 
 def small_polish(cities: int) -> float:
