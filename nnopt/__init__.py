@@ -146,6 +146,7 @@ if not TYPE_CHECKING:  # A type checker would take any misspelt name for one of 
 
     def __getattr__(name: str) -> Any:
         if name in _MODULE_OF:
+            import_module("numpy")  # Threads that enter it by different submodules would clash.
             globals()[name] = getattr(import_module(f"nnopt.{_MODULE_OF[name]}"), name)
             return globals()[name]
         if name.isidentifier() and not name.startswith("_") and find_spec(f"nnopt.{name}"):

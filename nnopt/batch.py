@@ -2,16 +2,16 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.pipeline.methods import find_method
-from nnopt.pipeline.result import Interrupted, Result
-from nnopt.pipeline.solve import solve_within
+from nnopt.pipeline.result import Interrupted, Progress, Result
+from nnopt.pipeline.solve import check_options, solve_within
 from nnopt.plotting.progress import ProgressBar
 from nnopt.problems.base import Problem
 from nnopt.problems.convert import as_problem
@@ -34,7 +34,9 @@ def solve_many(
     initial: Any = None,
     model: Any = None,
     progress: bool | None = None,
-    **options: Any,
+    polish: bool | None = None,
+    target: float | None = None,
+    callback: Callable[[Progress], object] | None = None,
 ) -> list[Result]:
     """Solve each of many problems, side by side.
 
@@ -45,7 +47,7 @@ def solve_many(
         threads: by default, every core. Each takes one problem at a time.
         initial: a solution to start from, or None, for each problem.
         progress: whether to show a bar. By default, on a terminal or in a notebook.
-        options: `polish`, `target` and `callback`, as for `solve`.
+        polish, target, callback: as for `solve`. The callback is called from several threads.
 
     Returns:
         The results, in the order of the problems.
@@ -56,6 +58,7 @@ def solve_many(
         Interrupted: on Ctrl-C. Its `results` hold each problem's best so far, or None.
     """
     threads = Run(time_limit, effort, seed, threads).threads
+    check_options(polish, target, callback)
     model = None if model is None else as_model(model)
     tasks = _checked(problems, method, initial)
     results: list[Result | None] = [None] * len(tasks)
@@ -70,9 +73,12 @@ def solve_many(
             problem, start = tasks[index]
             try:
                 with _naming(index):
-                    results[index] = solve_within(run, problem, method, start, model, **options)
+                    results[index] = solve_within(
+                        run, problem, method, start, model, polish, target, callback
+                    )
             except Interrupted as interrupt:
                 results[index] = interrupt.result
+                raise
             running.discard(run)
 
     interrupted = False
@@ -95,7 +101,7 @@ def solve_many(
                 run.stop("interrupted")
     if interrupted:
         raise Interrupted(results=results)
-    return [result for result in results if result is not None]
+    return cast(list[Result], results)
 
 
 def _checked(problems: Any, method: Any, initial: Any) -> list[tuple[Problem, Any]]:
@@ -105,8 +111,8 @@ def _checked(problems: Any, method: Any, initial: Any) -> list[tuple[Problem, An
     if isinstance(problems, np.ndarray) and problems.dtype != object and problems.ndim != 3:
         raise InputError(f"an array of points must have the shape (B, n, d), not {problems.shape}")
     problems = list(problems)
-    starts = [None] * len(problems) if initial is None else list(initial)
-    if len(starts) != len(problems):
+    starts: Any = [None] * len(problems) if initial is None else initial
+    if not isinstance(starts, Collection) or len(starts) != len(problems):
         raise InputError(
             f"initial must hold a start, or None, for each of {len(problems)} problems"
         )
@@ -122,10 +128,10 @@ def _checked(problems: Any, method: Any, initial: Any) -> list[tuple[Problem, An
 
 
 def _tour_of(points: np.ndarray) -> TSP:
-    square = points.ndim == 2 and points.shape[0] == points.shape[1] > 3
-    if square and (points.diagonal() == points[0, 0]).all():
+    square = points.ndim == 2 and points.shape[0] == points.shape[1] > 2
+    if square and (len(points) > 3 or np.array_equal(points, points.T)):
         raise InputError(
-            "this array looks like distances, not points; "
+            "a square array may hold distances or points; "
             "make it a problem with TSP.from_matrix or TSP.from_points"
         )
     return TSP.from_points(points)

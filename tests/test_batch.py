@@ -29,7 +29,7 @@ def test_an_empty_batch_a_generator_and_starts():
     ("bad", "method", "cause"),
     [
         (np.full((5, 2), np.nan), "auto", "finite"),
-        (1 - np.eye(6), "auto", "from_matrix"),
+        (POINTS[:6, :6, 0], "auto", "from_matrix"),
         ("a.tsp", "auto", "expected a problem"),
         (TSP.from_matrix(1 - np.eye(6)), "ring", "coordinates"),
         (np.zeros((1001, 2)), "hopfield-tank", "at most 1,000"),
@@ -48,6 +48,7 @@ def test_a_bad_problem_is_named_before_any_is_solved(bad, method, cause):
         (POINTS[0], {}),
         (TSP.from_points(POINTS[0]), {}),
         (POINTS, {"initial": [None]}),
+        (POINTS, {"initial": 5}),
         (POINTS, {"time_limit": -1}),
         (POINTS, {"target": "low"}),
     ],
@@ -69,6 +70,15 @@ def test_ctrl_c_stops_every_thread_and_keeps_what_there_is():
     results = caught.value.results
     assert any(result and result.feasible for result in results[:2])
     assert results[2:] == [None] * 10
+
+
+def test_an_interrupt_in_a_worker_ends_the_batch():
+    def interrupt(progress):
+        raise KeyboardInterrupt
+
+    with pytest.raises(nnopt.Interrupted) as caught:
+        solve_many(POINTS, callback=interrupt)
+    assert len(caught.value.results) == 12
 
 
 def test_progress_counts_the_problems(capsys):

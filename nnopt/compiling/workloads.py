@@ -146,7 +146,7 @@ def _binary_problems() -> None:
 
 
 def _graph_problems() -> None:
-    kinds = nnopt.Clique, nnopt.IndependentSet, nnopt.Coloring
+    kinds: tuple[Any, ...] = nnopt.Clique, nnopt.IndependentSet, nnopt.Coloring
     for kind, size, density in product(kinds, _SIZES, (0.1, 0.6)):
         problem = kind(np.sign(_symmetric(size, density)))
         _solve_by_every_method(problem)

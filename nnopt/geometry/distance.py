@@ -82,6 +82,11 @@ class Metric(NamedTuple):
         return self.tag not in (MATRIX, SPLIT_MATRIX)
 
     @property
+    def axes(self) -> int:
+        """The number of coordinates, which is 0 for a matrix."""
+        return self.data.shape[1] if self.has_points else 0
+
+    @property
     def on_sphere(self) -> bool:
         """Whether `data` holds latitude and longitude."""
         return self.tag in (GEO, HAVERSINE)

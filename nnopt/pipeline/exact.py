@@ -1,4 +1,4 @@
-"""The stage `exact`, by which `auto` solves tiny binary problems, assignments and colourings.
+"""The stage `exact`, by which `auto` solves tiny problems of every kind.
 
 It reads the problem's own data, never a net.
 """
@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.encoders.one_way import allowed_lengths, solution_of_cycle
+from nnopt.encoders.repair import canonical, repaired
 from nnopt.pipeline.job import Job
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.coefficients import Matrix, without_diagonal
@@ -18,21 +20,33 @@ from nnopt.problems.maxcut import MaxCut
 from nnopt.problems.multiflop import MultiFlop
 from nnopt.problems.qap import QAP
 from nnopt.problems.qubo import QUBO
+from nnopt.problems.tsp import TSP
 from nnopt.problems.vertices import Clique, Coloring, IndependentSet
 from nnopt.proofs.assignments import best_assignment
 from nnopt.proofs.bits import best_bits
 from nnopt.proofs.colourings import best_colouring
+from nnopt.proofs.subsets import shortest_cycle
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.run import StopReason
 
 # Up to these sizes a proof takes a few milliseconds.
+_MOST_CITIES = 14
 _MOST_BITS = 20
 _MOST_CONSTRAINTS = 1000
 _MOST_FACILITIES = 9
 _MOST_COLOURED = 20  # Vertices.
 
 # A subclass that replaces any of these asks another question than its data do.
-_DEFINITION = "objective", "violations", "maximize", "values", "as_solution", "limits"
+_DEFINITION = (
+    "objective",
+    "violations",
+    "maximize",
+    "values",
+    "as_solution",
+    "limits",
+    "legs",
+    "edges",
+)
 
 # What a coefficient is multiplied by, for each value of its two bits.
 _BOTH_ON = np.array([[0, 0], [0, 1]])
@@ -52,7 +66,7 @@ def solve_auto(
     if not _asks_the_same(problem, kind):
         reason = search(job, settings)
         return "stable" if reason == "optimal" else reason
-    if not _is_tiny(problem):
+    if not _is_tiny(problem) or (kind is TSP and job.polish is False):
         reason = search(job, settings)
         return "optimal" if kind is MultiFlop and job.feasible else reason
     with job.stage("exact", kind="exact") as stage:
@@ -68,6 +82,8 @@ def _asks_the_same(problem: Problem, kind: type[Problem]) -> bool:
 
 
 def _is_tiny(problem: Problem) -> bool:
+    if isinstance(problem, TSP):
+        return problem.size <= _MOST_CITIES
     if isinstance(problem, QAP):
         return problem.size <= _MOST_FACILITIES
     if isinstance(problem, Coloring):
@@ -79,6 +95,8 @@ def _is_tiny(problem: Problem) -> bool:
 
 def _solve(problem: Problem) -> tuple[Solution, bool]:
     """Return a best solution and True, or an infeasible one and False if there is no other."""
+    if isinstance(problem, TSP):
+        return _shortest_tour(problem)
     if isinstance(problem, QAP):
         return best_assignment(problem.flow, problem.distance), True
     if isinstance(problem, Coloring):
@@ -87,6 +105,14 @@ def _solve(problem: Problem) -> tuple[Solution, bool]:
     limits = problem.limits() if isinstance(problem, ConstraintModel) else None
     bits, feasible = best_bits(-terms if problem.maximize else terms, limits)
     return 2 * bits - 1 if isinstance(problem, Ising) else bits, feasible
+
+
+def _shortest_tour(problem: TSP) -> tuple[Solution, bool]:
+    two_way_fixed = problem.fixed_edges[: None if problem.symmetric else 0]
+    cycle = shortest_cycle(allowed_lengths(problem), two_way_fixed)
+    if cycle is None:  # There is only one city, or else no tour: any order will do.
+        return canonical(problem, repaired(problem, np.arange(problem.size))), problem.size == 1
+    return solution_of_cycle(problem, cycle), True
 
 
 def _objective_terms(problem: Problem) -> NDArray[Any]:

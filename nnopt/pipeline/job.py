@@ -134,7 +134,7 @@ class Job:
         """Infeasible solutions rank by their faults alone, since their objectives mean little."""
         if checked.feasible:
             return 0, self._cost(checked.objective)
-        return len(checked.violations), 0.0
+        return self.problem.fault_count(solution), 0.0
 
     def _note(self, stage: str, objective: float) -> None:
         """Add a feasible objective to the trace, and stop the run if it meets the target."""

@@ -93,7 +93,7 @@ _for_tours = partial(Method, as_start=tours.as_start)
 _by_position = partial(_for_tours, check=check_size)
 _for_assignments = partial(Method, as_start=assignments.as_start, check=check_size)
 
-METHODS: dict[type[Problem], list[Method]] = {
+_SEARCHES: dict[type[Problem], list[Method]] = {
     TSP: [
         _for_tours("auto", AutoTour, tours.encode_ring, tours.solve_auto),
         _for_tours(
@@ -105,54 +105,49 @@ METHODS: dict[type[Problem], list[Method]] = {
             "hopfield-discrete", PositionDiscrete, encode_by_position, tours.solve_by_position
         ),
     ],
+    QAP: [
+        _for_assignments("auto", QapAnnealing, encode_by_position, assignments.solve_by_swaps),
+        _for_assignments("hopfield", QapAnnealing, encode_by_position, assignments.solve_by_swaps),
+        _for_assignments("hopfield-tank", PositionTank, encode_by_position, assignments.solve),
+        _for_assignments(
+            "hopfield-discrete", PositionDiscrete, encode_by_position, assignments.solve
+        ),
+    ],
+    QUBO: _unconstrained_methods(encode_qubo),
+    Ising: _unconstrained_methods(encode_ising),
+    MaxCut: _unconstrained_methods(encode_maxcut),
+    MultiFlop: hopfield_methods(encode_multiflop),
+    ConstraintModel: hopfield_methods(encode_model),
+    Clique: [
+        Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
+        hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
+        hopfield_method("hopfield-tank", encode_clique, relax, HopfieldTank),
+        hopfield_method("hopfield-discrete", encode_clique, settle, HopfieldDiscrete),
+    ],
+    IndependentSet: [
+        Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
+        hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
+        hopfield_method("hopfield-tank", encode_independent_set, relax, HopfieldTank),
+        hopfield_method("hopfield-discrete", encode_independent_set, settle, HopfieldDiscrete),
+    ],
+    Coloring: [
+        Method("auto", HopfieldExchange, graphs.encode_colours, graphs.colour_auto),
+        Method("hopfield", HopfieldExchange, graphs.encode_colours, graphs.colour_by_net),
+        Method(
+            "hopfield-tank",
+            HopfieldTank,
+            graphs.encode_colours,
+            partial(graphs.colour_in_rounds, "hopfield-tank", relax),
+        ),
+        Method(
+            "hopfield-discrete",
+            HopfieldDiscrete,
+            graphs.encode_colours,
+            partial(graphs.colour_in_rounds, "hopfield-discrete", settle),
+        ),
+    ],
 }
-METHODS |= _with_proofs(
-    {
-        QAP: [
-            _for_assignments("auto", QapAnnealing, encode_by_position, assignments.solve_by_swaps),
-            _for_assignments(
-                "hopfield", QapAnnealing, encode_by_position, assignments.solve_by_swaps
-            ),
-            _for_assignments("hopfield-tank", PositionTank, encode_by_position, assignments.solve),
-            _for_assignments(
-                "hopfield-discrete", PositionDiscrete, encode_by_position, assignments.solve
-            ),
-        ],
-        QUBO: _unconstrained_methods(encode_qubo),
-        Ising: _unconstrained_methods(encode_ising),
-        MaxCut: _unconstrained_methods(encode_maxcut),
-        MultiFlop: hopfield_methods(encode_multiflop),
-        ConstraintModel: hopfield_methods(encode_model),
-        Clique: [
-            Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
-            hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
-            hopfield_method("hopfield-tank", encode_clique, relax, HopfieldTank),
-            hopfield_method("hopfield-discrete", encode_clique, settle, HopfieldDiscrete),
-        ],
-        IndependentSet: [
-            Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
-            hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),
-            hopfield_method("hopfield-tank", encode_independent_set, relax, HopfieldTank),
-            hopfield_method("hopfield-discrete", encode_independent_set, settle, HopfieldDiscrete),
-        ],
-        Coloring: [
-            Method("auto", HopfieldExchange, graphs.encode_colours, graphs.colour_auto),
-            Method("hopfield", HopfieldExchange, graphs.encode_colours, graphs.colour_by_net),
-            Method(
-                "hopfield-tank",
-                HopfieldTank,
-                graphs.encode_colours,
-                partial(graphs.colour_in_rounds, "hopfield-tank", relax),
-            ),
-            Method(
-                "hopfield-discrete",
-                HopfieldDiscrete,
-                graphs.encode_colours,
-                partial(graphs.colour_in_rounds, "hopfield-discrete", settle),
-            ),
-        ],
-    }
-)
+METHODS = _with_proofs(_SEARCHES)
 
 
 def find_method(problem: Problem, wanted: object) -> tuple[Method, Any]:

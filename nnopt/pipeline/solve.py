@@ -63,7 +63,18 @@ def solve(
         Interrupted: on Ctrl-C. Its `result` is the best so far.
     """
     run = Run(time_limit, effort, seed, threads)
+    check_options(polish, target, callback)
     return solve_within(run, problem, method, initial, model, polish, target, callback)
+
+
+def check_options(polish: object, target: object, callback: object) -> None:
+    """Refuse a wrong value of any of these arguments of `solve`."""
+    if polish not in (None, True, False):
+        raise InputError(f"polish must be True, False or None, not {polish!r}")
+    if target is not None and (not isinstance(target, Real) or math.isnan(target)):
+        raise InputError(f"target must be a number, not {target!r}")
+    if callback is not None and not callable(callback):
+        raise InputError(f"callback must be a function, not {callback!r}")
 
 
 def solve_within(
@@ -72,21 +83,15 @@ def solve_within(
     method: Any,
     initial: Any,
     model: Model | str | PathLike[str] | None,
-    polish: bool | None = None,
-    target: float | None = None,
-    callback: Callable[[Progress], object] | None = None,
+    polish: bool | None,
+    target: float | None,
+    callback: Callable[[Progress], object] | None,
 ) -> Result:
     """Do as `solve` does, within a `Run` that the caller has made, and so can stop."""
     problem = as_problem(problem)
     chosen, settings = find_method(problem, method)
-    if polish not in (None, True, False):
-        raise InputError(f"polish must be True, False or None, not {polish!r}")
     if polish and not isinstance(problem, TSP):
         warnings.warn("polish is for tours, and changes nothing here", stacklevel=3)
-    if target is not None and (not isinstance(target, Real) or math.isnan(target)):
-        raise InputError(f"target must be a number, not {target!r}")
-    if callback is not None and not callable(callback):
-        raise InputError(f"callback must be a function, not {callback!r}")
     start = None if initial is None else chosen.as_start(problem, problem.as_solution(initial))
     job = Job(problem, run, polish, start, target, callback, model)
     reason: StopReason = "interrupted"

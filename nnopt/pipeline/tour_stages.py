@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from nnopt.encoders.circuit import Circuit, sites_of
 from nnopt.encoders.edges import EdgeEncoding, neuron_pairs
-from nnopt.encoders.one_way import allowed_graph, allowed_lengths, has_few_exits, solution_of_cycle
+from nnopt.encoders.one_way import allowed_graph, has_few_exits, solution_of_cycle
 from nnopt.encoders.position import edges_changed
 from nnopt.encoders.repair import canonical, needs_repair, repaired
 from nnopt.encoders.ring import RingEncoding
@@ -24,7 +24,6 @@ from nnopt.polish.tours.schedule import polish_small_tour, polish_tour
 from nnopt.polish.tours.tour import Graph
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
-from nnopt.proofs.subsets import shortest_cycle
 from nnopt.runtime import costs
 from nnopt.runtime.run import StopReason
 from nnopt.solvers.edges.dynamics import HopfieldEdges, settle_edges
@@ -33,7 +32,7 @@ from nnopt.tuning.candidates import Ranking, candidate_graph, usual_count
 from nnopt.tuning.small_candidates import small_graph
 
 _COVER_SHARE = 0.6  # Of the time.
-_MOST_NEAREST_WORK = 20_000_000  # Pairs of cities times axes, for the nearest neighbour tour.
+_MOST_NEAREST_WORK = 50_000_000  # Pairs of cities times axes, for the nearest neighbour tour.
 _EDGE_REPAIR = 4.0  # The work kept back to repair and check the edge net's tour, over its encoding.
 
 
@@ -57,19 +56,6 @@ class EdgeOutcome(NamedTuple):
 def tour_problem(job: Job) -> TSP:
     assert isinstance(job.searched, TSP)
     return job.searched
-
-
-def exact(job: Job) -> StopReason:
-    """Find the shortest tour of a few cities, or prove that there is none."""
-    problem = tour_problem(job)
-    with job.stage("exact", kind="exact") as stage:
-        two_way_fixed = problem.fixed_edges[: None if problem.symmetric else 0]
-        cycle = shortest_cycle(allowed_lengths(problem), two_way_fixed)
-        if cycle is None:  # There is only one city, or else no tour: any order will do.
-            stage.solution = canonical(problem, repaired(problem, np.arange(problem.size)))
-        else:
-            stage.solution = solution_of_cycle(problem, cycle)
-    return "optimal" if job.feasible else "infeasible"
 
 
 def ring(job: Job, settings: RingSettings, share: float) -> tuple[Solution, Sites, StopReason]:
@@ -101,7 +87,10 @@ def nearest_neighbour(job: Job) -> bool:
     if slow or run.stop_reason not in (None, "time_limit"):
         return False
     with job.stage("nearest-neighbour", kind="classical") as stage:
-        order = nearest_neighbour_tour(problem.metric, problem.start or 0)
+        if problem.start is None and problem.end is not None and problem.symmetric:
+            order = nearest_neighbour_tour(problem.metric, problem.end)[::-1]
+        else:
+            order = nearest_neighbour_tour(problem.metric, problem.start or 0)
         order = repaired(problem, order) if needs_repair(problem) else order
         stage.solution = canonical(problem, order)
     return True

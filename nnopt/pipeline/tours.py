@@ -1,6 +1,6 @@
 """The methods for tours. Each is a list of the stages in `tour_stages.py`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from nnopt.encoders.edges import EdgeEncoding, neuron_pairs
 from nnopt.encoders.repair import canonical
 from nnopt.encoders.ring import RingEncoding
 from nnopt.errors import InputError, NotApplicable, whole_number
+from nnopt.geometry.distance import distance_matrix, matrix_metric
 from nnopt.pipeline import tour_stages as stages
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.position import PositionDiscrete, position_net
@@ -33,9 +34,10 @@ _QUICK_RING = RingSettings(epochs=5, growth=2)
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Only a fallback, where the edge net will follow.
 _QUICK_EDGE_NET = HopfieldEdges(sweeps=1000)
 _FEWEST_FOR_EDGE_NET = 1000  # Cities. From there on, the budget and the threads decide.
-_MOST_EXACT = 14  # Cities. Each further one would double the time, which is under a millisecond.
 _MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
 _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer ascent.
+_FEWEST_AXES_FOR_MATRIX = 8
+_MOST_CITIES_FOR_MATRIX = 3000  # It then takes 72 MB.
 _MOST_CANDIDATES = 20
 
 
@@ -68,10 +70,8 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
     problem = stages.tour_problem(job)
     if job.polish is False:
         return _ring_alone(job, RingSettings())
-    if problem.size <= _MOST_EXACT:
-        return stages.exact(job)
+    job.searched = _as_matrix(problem) if _matrix_pays(job) else _forbidding_placeholders(problem)
     pipeline = _small_tour if settings.ranking is None and _is_small(job) else _large_tour
-    job.searched = _forbidding_placeholders(problem)
     pipeline(job, settings)
     if job.searched is not job.problem and job.searched.violations(job.best):
         # The tour still needs a placeholder, so the search must weigh those as the user does.
@@ -211,6 +211,19 @@ def as_start(problem: TSP, initial: Solution) -> Solution:
         if fault.name in ("unknown city", "missing city", "repeated city"):
             raise InputError(f"initial must hold each city once, by position from 0: {fault}")
     return canonical(problem, initial)
+
+
+def _matrix_pays(job: Job) -> bool:
+    """Return whether points have so many axes that each distance should be computed only once."""
+    problem = stages.tour_problem(job)
+    if problem.metric.axes < _FEWEST_AXES_FOR_MATRIX or problem.size > _MOST_CITIES_FOR_MATRIX:
+        return False
+    # Filling the matrix cannot be cut short, so it may take only a quarter of the time.
+    return 2 * costs.distance(problem.metric.axes) * problem.size**2 < job.run.budget.left
+
+
+def _as_matrix(problem: TSP) -> TSP:
+    return replace(problem, metric=matrix_metric(distance_matrix(problem.metric)), points=None)
 
 
 def _forbidding_placeholders(problem: TSP) -> TSP:

@@ -81,6 +81,10 @@ class Problem(ABC):
         """Return the constraints that a solution breaks. A feasible one breaks none."""
         return []
 
+    def fault_count(self, solution: Solution) -> int:
+        """Return how many faults a solution has, by which infeasible solutions are compared."""
+        return len(self.violations(solution))
+
     def labeled(self, solution: Solution) -> Any:
         """Return a solution in the user's own names, which `as_solution` reads back."""
         return solution.tolist()

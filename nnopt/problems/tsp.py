@@ -369,6 +369,10 @@ class TSP(Problem):
         """Return one violation for each way in which an order of cities is not a tour."""
         return list(tour_violations(self, solution))
 
+    def fault_count(self, solution: Solution) -> int:
+        """Return the number of violations, with each forbidden edge counted by itself."""
+        return super().fault_count(solution) + int(np.isinf(self.legs(solution)).sum())
+
     def labeled(self, solution: Solution) -> list[Any]:
         """Return the cities' names, in the order of a solution."""
         return self.labels.take(self.known_cities(np.asarray(solution, np.int64)))
@@ -419,6 +423,11 @@ class TSP(Problem):
             {"EXPLICIT": matrix, "haversine": "great-circle km"}.get(self.rule, self.rule),
         ]
         return ", ".join(words if self.closed else [*words, "open path"])
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Some ways of pickling give read-only arrays, for which every kernel would compile anew.
+        vars(self).update(state)
+        self.metric = self.metric._replace(data=np.require(self.metric.data, requirements="CW"))
 
     def __repr__(self) -> str:
         return f"<TSP{f' {self.name}' if self.name else ''}: {self.describe()}>"

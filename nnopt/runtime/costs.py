@@ -10,6 +10,17 @@ ARRAY_STEP = 30_000  # What Python and NumPy add to a step of array operations, 
 CHECKING = 1_000_000  # Evaluating a small result and handing it over.
 SMALL_CHECKING = 150_000  # The same for a small tour.
 
+
+def distance(axes: int, on_sphere: bool = False) -> float:
+    """Computing one distance between points, beyond what a matrix or the plane takes."""
+    return 60 if on_sphere else 1.0 * axes * (axes > 2)
+
+
+def polish_slowdown(axes: int) -> float:
+    """How many times as long the polish takes among points with this many axes."""
+    return max(distance(axes) / 10, 1.0)
+
+
 # The ring.
 RING_SHOWING = 300  # Showing one city.
 RING_AXIS = 25  # What each axis past the third adds to that.
@@ -20,8 +31,6 @@ RING_TUNING = 50_000_000  # The least budget in which a tuned schedule repays it
 SURVEY = 15_000  # A node: the least budget in which 1-trees repay their cost.
 LONG_POLISH = 5e8  # The least budget in which a sixth and a seventh candidate pay.
 ALPHA_PAIR = 60  # A pair of nodes: the least budget in which a small tour's matrix pays.
-SPHERE_PAIR = 150  # What distances on the sphere add to that.
-AXIS_PAIR = 2  # And each axis of a point.
 PRIM_PAIR = 0.7  # A pair of nodes, in one step of the ascent on that matrix.
 ASCENT_STEP = 130  # A node, in one step of Held and Karp's ascent.
 
@@ -36,6 +45,7 @@ DESCENT_STEP = 400  # A city, for each 3-opt step that a move may take.
 SHORT_RUN = 1.5e8  # With more, even a small tour gains by the edge scorer and crossover.
 FOUNDING = 4_000  # A city, to make one member of a population.
 PAIRING = 40  # A city, to cross two tours.
+JOINING = 30  # A city of a child's subtour, to find where it best joins the rest.
 DESCENT = 3_000  # A city, to take a scrambled tour to a local optimum.
 KICK = 100_000  # One kick, with the moves that mend it.
 

@@ -14,6 +14,7 @@ import pickle
 import re
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,11 @@ def _source_stamp(path: Path) -> bytes:
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def _header(stamp: bytes, body: bytes) -> bytes:
+    """Return a file's first line. Its checksum keeps damaged machine code from ever running."""
+    return b"%s %d" % (stamp, zlib.crc32(body))
 
 
 @functools.cache
@@ -90,10 +96,10 @@ class KernelCache:
             # A missing, empty or cut-off file can raise almost any error.
             with contextlib.suppress(Exception):
                 name, stamp = self._identity(signature, context)
-                with (folder / name).open("rb") as file:
-                    if file.read(len(stamp)) == stamp:
-                        result_class: Any = compiler.CompileResult
-                        return result_class._rebuild(context, *pickle.load(file))
+                header, _, body = (folder / name).read_bytes().partition(b"\n")
+                if header == _header(stamp, body):
+                    result_class: Any = compiler.CompileResult
+                    return result_class._rebuild(context, *pickle.loads(body))
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -112,7 +118,8 @@ class KernelCache:
         self.cache_path.mkdir(parents=True, exist_ok=True)
         draft = self.cache_path / f"{name}.{os.urandom(8).hex()}.tmp"
         try:
-            draft.write_bytes(stamp + serialize.dumps(compiled._reduce()))
+            body = serialize.dumps(compiled._reduce())
+            draft.write_bytes(_header(stamp, body) + b"\n" + body)
             draft.replace(self.cache_path / name)
         finally:
             draft.unlink(missing_ok=True)

@@ -25,9 +25,7 @@ _ASCENT_SHARE = 0.08  # Of the work that is left.
 
 def matrix_work(metric: Metric, nodes: int) -> float:
     """Return the least budget in which alpha values from the whole matrix repay their cost."""
-    axes = metric.data.shape[1] if metric.has_points else 0
-    pair = costs.ALPHA_PAIR + costs.SPHERE_PAIR * metric.on_sphere + costs.AXIS_PAIR * axes
-    return pair * nodes**2
+    return (costs.ALPHA_PAIR + 2 * costs.distance(metric.axes, metric.on_sphere)) * nodes**2
 
 
 def small_graph(circuit: Circuit, count: int | None, work: float, run: Run) -> Graph | None:

@@ -137,3 +137,20 @@ def test_a_goal_with_weights_of_its_own_is_not_narrowed():
     model = nnopt.ConstraintModel(3, minimize=[1e9, -1e9, 1])
     net = encode_model(model, SparseWeights(1e9 * (1 - np.eye(3)))).network
     assert net.bias.tolist() == [-1e9, 1e9, -1]
+
+
+def test_an_infeasible_start_is_not_replaced_by_a_worse_one():
+    matrix = planted_tour(100, 2, 5)
+    tour = nnopt.solve(TSP.from_matrix(matrix), seed=0).solution
+    matrix[tour[0], tour[1]] = np.inf
+    problem = TSP.from_matrix(matrix)
+    result = nnopt.solve(problem, initial=tour, time_limit=1e-9)
+    assert np.isinf(problem.legs(result.solution)).sum() <= 1
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_points_with_many_axes_are_searched_as_their_matrix(metric):
+    points = np.random.default_rng(0).normal(size=(60, 50))
+    problem = TSP.from_points(points, metric, closed=False, start=3)
+    as_matrix = TSP.from_matrix(problem.distances(), closed=False, start=3)
+    assert nnopt.solve(problem, seed=0).labeled == nnopt.solve(as_matrix, seed=0).labeled

@@ -47,7 +47,7 @@ def test_small_tours_of_every_kind_match_the_exact_answer(monkeypatch):
     problems = [random_problem(generator, 13) for _ in range(60)]
     problems += [TSP.from_points(generator.integers(9, size=(13, 2))) for _ in range(20)]
     proven = [nnopt.solve(problem) for problem in problems]
-    monkeypatch.setattr("nnopt.pipeline.tours._MOST_EXACT", 0)
+    monkeypatch.setattr("nnopt.pipeline.exact._MOST_CITIES", 0)
     searched = [nnopt.solve(problem, seed=0) for problem in problems]
     assert not any(result.optimal for result in searched)
     assert [one.feasible for one in searched] == [one.feasible for one in proven]
@@ -55,6 +55,14 @@ def test_small_tours_of_every_kind_match_the_exact_answer(monkeypatch):
         a.objective == pytest.approx(b.objective) for a, b in zip(searched, proven, strict=True)
     ]
     assert np.mean(same) > 0.95
+
+
+def test_a_subclass_with_its_own_objective_gets_no_proof():
+    class LongestLeg(TSP):
+        def objective(self, solution):
+            return self.legs(solution).max()
+
+    assert not nnopt.solve(LongestLeg.from_points(np.random.default_rng(0).random((7, 2)))).optimal
 
 
 def test_a_fixed_cycle_is_the_only_tour():

@@ -108,5 +108,11 @@ class _Breeder:
         return self._budget.spend(estimate, self._population.grow, size)[1]
 
     def _breed(self) -> float:
-        estimate = len(self._population) * costs.PAIRING * (self._cities + 2 * self._differing)
-        return self._budget.spend(estimate, self._population.breed)[1]
+        population, budget = self._population, self._budget
+        estimate = len(population) * costs.PAIRING * (self._cities + 2 * self._differing)
+        before = population.scanned
+        spent = budget.spend(estimate, population.breed)[1]
+        # Many fixed edges leave large subtours, whose joins then outweigh all the rest.
+        excess = max(costs.JOINING * (population.scanned - before) - estimate, 0.0)
+        budget.charge(excess)
+        return spent if budget.timed else spent + excess

@@ -131,6 +131,7 @@ def _cheapest_join(
     a, c = signed(cities[position]), signed(cities[wrapped(position + 1, size)])
     best = _better_exchange(graph, fixed, links, a, c, distance(graph.metric, a, c), best)
     stamp = subtours.stamp[0]
+    subtours.scanned[0] += subtours.sizes[subtour]
     for segment in range(segments):
         if belongs(subtours, segment, subtour):
             for position in range(subtours.cuts[segment] + 1, subtours.cuts[segment + 1] + 1):

@@ -90,6 +90,11 @@ class Population:
         pairs = links[..., 0].astype(np.int64) * links[..., 1] + links[..., 0] + links[..., 1]
         return float((pairs[1:] != pairs[:-1]).sum() / max(len(pairs) - 1, 1))
 
+    @property
+    def scanned(self) -> float:
+        """The cities that joining subtours has looked at so far, for each thread."""
+        return sum(int(memory.subtours.scanned[0]) for memory in self._memories) / self._threads
+
     def __len__(self) -> int:
         return len(self._alive)
 

@@ -71,7 +71,8 @@ class Episodes:
             record.offer(self._tour.cities, length)
             if agreeing >= wanted or budget.left == 0:
                 return
-            # Only a kick that adds a forbidden edge is undone, and no move gains enough to be made.
+            # Scramble the tour. With this huge tolerance no move mends a kick, and every kick is
+            # kept unless it adds a forbidden edge.
             reckless = self._settings._replace(tolerance=self._graph.metric.barrier / 2)
             self._improve(self._random_cities(_SCRAMBLING * self._size), reckless, kick=True)
             self.descend()

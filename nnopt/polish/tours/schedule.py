@@ -58,7 +58,9 @@ def polish_tour(
         persist: whether to go on if the first descent leaves a forbidden edge in the tour.
     """
     cities = len(order)
-    budget = run.budget.share(usual=costs.usual_polish(cities))
+    budget = run.budget.share(
+        usual=costs.usual_polish(cities) / costs.polish_slowdown(graph.metric.axes)
+    )
     record = Record(graph, order, run, budget)
     threads = max(min(run.threads, cities // _SHORTEST_STRETCH), 1)
     fewest_stretches = math.ceil(cities / _LONGEST_STRETCH)
@@ -112,9 +114,8 @@ def polish_small_tour(
     record = Record(graph, order, run, budget)
     episodes = Episodes(graph, fixed, record, run, budget)
     episodes.descend()
-    if (
-        record.length > graph.metric.barrier / 2
-    ):  # It takes more than kicks to shed a forbidden edge.
+    if record.length > graph.metric.barrier / 2:
+        # The tour holds a forbidden edge, which the full polish is better at removing.
         return polish_tour(graph, fixed, record.best, starts, run, persist)
     episodes.search()
     return record.best

@@ -23,6 +23,9 @@ class Subtours(NamedTuple):
     sizes: NDArray[np.int64]  # by root: the number of cities
     marks: NDArray[np.uint8]  # by position: equal to `stamp` in the subtour that was marked last
     stamp: NDArray[np.uint8]  # one number, which changes so that `marks` need not be cleared
+    scanned: NDArray[
+        np.int64
+    ]  # one number: the cities that all joins have looked at, as their work
 
 
 def empty_subtours(size: int) -> Subtours:
@@ -30,7 +33,7 @@ def empty_subtours(size: int) -> Subtours:
     segment_of, forest = np.empty((2, size), np.uint32)
     cuts, sizes = np.empty((2, size + 1), np.int64)
     marks, stamp = np.zeros(size, np.uint8), np.zeros(1, np.uint8)
-    return Subtours(cuts, segment_of, forest, sizes, marks, stamp)
+    return Subtours(cuts, segment_of, forest, sizes, marks, stamp, np.zeros(1, np.int64))
 
 
 @inline
