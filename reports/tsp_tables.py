@@ -1,4 +1,7 @@
-"""Puts the rows that tsp.py saved into tsp.csv, and into the tables of tsp.md."""
+"""Puts the rows that tsp.py saved into tsp.csv, and into the tables of tsp.md.
+
+A sweep that the folder lacks keeps its rows in tsp.csv.
+"""
 
 import re
 import sys
@@ -139,7 +142,9 @@ def fill(page, name, rows):
 if __name__ == "__main__":
     folders = [path.parent for path in sorted(Path(sys.argv[1]).glob("*/rows.jsonl"))]
     sweeps = [read_rows(at).assign(sweep=at.name) for at in folders if at.name != "methods"]
-    runs = pd.concat(sweeps, ignore_index=True)
+    kept = pd.read_csv(HERE / "tsp.csv")
+    kept = kept[~kept.sweep.isin([at.name for at in folders])]
+    runs = pd.concat([*sweeps, kept], ignore_index=True).sort_values("sweep", kind="stable")
     runs[KEPT].round(5).to_csv(HERE / "tsp.csv", index=False)
     page = (HERE / "tsp.md").read_text()
     for table in (ring, auto, peers, eight, threads, ablation):

@@ -31,12 +31,12 @@ _EDGE_NET_SHARE = 0.3
 _POSITION_NET_SHARE = 0.4
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
-_ROUGH_RING = RingSettings(epochs=1, growth=6)  # Only a fallback, where the edge net will follow.
+_ROUGH_RING = RingSettings(epochs=1, growth=6)  # Where the edge net follows, or a tour is small.
 _QUICK_EDGE_NET = HopfieldEdges(sweeps=1000)
 _FEWEST_FOR_EDGE_NET = 1000  # Cities. From there on, the budget and the threads decide.
 _MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
 _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer ascent.
-_FEWEST_AXES_FOR_MATRIX = 8
+_FEWEST_AXES_FOR_MATRIX = 8  # From here on, looking a distance up clearly beats computing it.
 _MOST_CITIES_FOR_MATRIX = 3000  # It then takes 72 MB.
 _MOST_CANDIDATES = 20
 

@@ -427,7 +427,9 @@ class TSP(Problem):
     def __setstate__(self, state: dict[str, Any]) -> None:
         # Some ways of pickling give read-only arrays, for which every kernel would compile anew.
         vars(self).update(state)
-        self.metric = self.metric._replace(data=np.require(self.metric.data, requirements="CW"))
+        self.metric = self.metric._replace(
+            data=np.require(self.metric.data, requirements=["C", "W"])
+        )
 
     def __repr__(self) -> str:
         return f"<TSP{f' {self.name}' if self.name else ''}: {self.describe()}>"

@@ -139,3 +139,17 @@ def usual_colouring(vertices: int, entries: int) -> float:
     """The same for a colouring, for which that holds below 70 vertices."""
     per_entry = 5e4 * min(vertices / 70, 1) ** 3
     return min(max(per_entry * entries, 1e6), 2e9) + 300 * entries
+
+
+# Training the weight tuner.
+USUAL_TRAINING = 2e10  # All the trial runs of one part.
+
+
+def position_trial(cities: int) -> float:
+    """One anneal of a tour by position."""
+    return 1.5e7 + 4000 * cities**2
+
+
+def ring_trial(cities: int) -> float:
+    """One run of the ring."""
+    return 1.5e7 + 70_000 * cities

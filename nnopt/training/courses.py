@@ -8,6 +8,7 @@ from typing import Any
 
 from nnopt.learners.mlp import MLP
 from nnopt.problems.tsp import TSP
+from nnopt.runtime import costs
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
@@ -18,7 +19,6 @@ from nnopt.tuning.tuner import Tunable
 
 _MIN_RUNS = 8  # of one instance: its runs are only ever compared with each other
 _MAX_RUNS = 150  # of one instance, at an effort of 1
-_TRAINING_SECONDS = 20  # estimated time of all the runs, at an effort of 1
 _MIN_INSTANCES = 4  # generated at any effort, so that a quarter can be held out
 
 Trainer = Callable[[Sequence[TSP], TrainingContext], dict[str, MLP]]
@@ -46,17 +46,17 @@ class Course:
 
 
 def _tuner_trainer(
-    tunable: Tunable, solver: Callable[..., Any], stage: str, seconds: Callable[[int], float]
+    tunable: Tunable, solver: Callable[..., Any], stage: str, cost: Callable[[int], float]
 ) -> Trainer:
     """Return a trainer for one method's tuner; the first three arguments go to `try_settings`.
 
-    `seconds` estimates one run's time from the number of cities. It is a formula, not a
+    `cost` estimates one run's work from the number of cities. It is a formula, not a
     measurement, so that the same seed gives the same model.
     """
 
     def train(problems: Sequence[TSP], context: TrainingContext) -> dict[str, MLP]:
         rounds = (
-            _TRAINING_SECONDS * context.effort / sum(seconds(problem.size) for problem in problems)
+            costs.USUAL_TRAINING * context.effort / sum(cost(problem.size) for problem in problems)
         )
         kept = problems[: math.ceil(len(problems) * rounds / _MIN_RUNS)]
         count = max(round(min(rounds, _MAX_RUNS * context.effort)), _MIN_RUNS)
@@ -95,7 +95,7 @@ COURSES = {
             POSITION,
             partial(PositionTank, anneals=1),
             "hopfield-tank",
-            lambda size: 0.015 + 4e-6 * size**2,
+            costs.position_trial,
         ),
         judged_by={"method": "hopfield-tank"},
         shipped_effort=12,
@@ -104,7 +104,7 @@ COURSES = {
         needs="coordinates, and 50 to 20,000 cities",
         suits=lambda problem: problem.points is not None and problem.size in RING_SIZES,
         generated=partial(_generated, 24, (100, 2000), POINT_KINDS),
-        train=_tuner_trainer(RING, RING.settings, "ring", lambda size: 0.015 + 7e-5 * size),
+        train=_tuner_trainer(RING, RING.settings, "ring", costs.ring_trial),
         judged_by={"method": "ring"},
         shipped_effort=4,
     ),
