@@ -106,11 +106,14 @@ def _small_tour(job: Job, settings: AutoTour) -> None:
     Within a few milliseconds even that ring would take most of the time, so it is left out.
     """
     sites = None
-    if not stages.nearest_neighbour(job):
+    hurried = stages.nearest_neighbour(job)
+    if not hurried:
         order, sites, _ = stages.ring(job, _ROUGH_RING, _ROUGH_RING_SHARE)
         stages.repair(job, order)
     stages.cycle_covers(job)
     candidates = stages.small_candidates(job, sites, settings.candidates)
+    if not hurried and job.run.should_stop():  # The machine has stalled, and no polish will follow.
+        stages.nearest_neighbour(job)
     stages.polish(job, candidates, sites)
 
 
