@@ -70,7 +70,9 @@ def solve(
                 callback=callback,
             )
         if bound:
-            lower_bound = nnopt.lower_bound(problem, time_limit=None)
+            lower_bound = (
+                result.bound if result.optimal else nnopt.lower_bound(problem, time_limit=None)
+            )
     except KeyboardInterrupt as stop:
         interrupted, result = True, stop.result if isinstance(stop, Interrupted) else result
     if result is None:

@@ -49,7 +49,7 @@ def solve(
         effort: scales that amount. Under a time limit, it scales only the most steps that a ring or
             continuous neurons take.
         target: stop at an objective at least this good.
-        seed: with the same seed and threads, a run without a time limit repeats exactly.
+        seed: with the same seed, threads and kind of processor, a run without a time limit repeats.
         threads: by default, every core that the process may use.
         initial: a solution to start from. The result is never worse.
         model: what `tune` made, or its file. By default, the shipped weights.

@@ -211,7 +211,8 @@ def test_a_matrix_is_drawn_without_the_ring_that_has_no_place_on_its_map(run):
 
 def test_the_distance_from_the_bound_is_rounded_up(run):
     Path("stops.csv").write_text("x,y\n0,0\n0,0.3\n0.3,0.3\n0.3,0\n")
-    assert "at most 0.01% above optimal" in run("solve stops.csv --bound")[1]
+    assert "at most 0.01% above optimal" in run("solve stops.csv --bound --method ring")[1]
+    assert "at most 0.00% above optimal" in run("solve stops.csv --bound")[1]
 
 
 def test_names_cannot_steer_the_terminal(run):
