@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from nnopt.geometry.distance import distances
 from nnopt.polish.tours.kicks import SearchSettings, improve, new_search
 from nnopt.polish.tours.record import Record
-from nnopt.polish.tours.sweeps import tolerance_for
+from nnopt.polish.tours.sweeps import first_reach, tolerance_for
 from nnopt.polish.tours.tour import UNBREAKABLE, Graph, Order, new_tour
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
@@ -22,9 +22,6 @@ _DEPTH = 25  # The most 3-opt steps in one move.
 _PATIENCE = 0.3  # An episode ends after this many kicks for each city in a row that gain nothing.
 _SCRAMBLING = 0.5  # Kicks for each city that are kept whatever they cost, between two episodes.
 _AGREEMENT = 3  # Without a time limit, this many episodes at the best length end the search.
-_REACH_AT_ONE_KICK_PER_CITY = 200  # Long kicks pay only where there is time for many.
-_LEAST_REACH = 10
-_MOST_REACH = 300
 _FIRST_DESCENTS = 64  # Cities in the first call of the kernel.
 
 
@@ -40,9 +37,8 @@ class Episodes:
         self._search = new_search(tour, random_state(self._generator))
         self._size = len(tour.cities)
         self._kick_cost = costs.kicks(1, self._size)
-        kicks_per_city = budget.left / self._kick_cost / self._size
-        reach = min(_REACH_AT_ONE_KICK_PER_CITY * kicks_per_city**2, _MOST_REACH)
-        self._settings = SearchSettings(_DEPTH, max(int(reach), _LEAST_REACH), tolerance_for(tour))
+        reach = int(first_reach(budget.left / self._kick_cost / self._size))
+        self._settings = SearchSettings(_DEPTH, reach, tolerance_for(tour))
         self._fixed_length = float(distances(graph.metric, *fixed.T).sum()) if len(fixed) else 0.0
 
     def descend(self) -> None:

@@ -12,7 +12,7 @@ from nnopt.polish.tours.breeding import breed_tours
 from nnopt.polish.tours.population import Starts
 from nnopt.polish.tours.record import Record
 from nnopt.polish.tours.restarts import Episodes
-from nnopt.polish.tours.sweeps import Sweeper
+from nnopt.polish.tours.sweeps import Sweeper, first_reach
 from nnopt.polish.tours.tour import Graph, Order, length_of, lost_precision, new_tour
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
@@ -23,11 +23,7 @@ _DEPTH = 40
 _LEAST_DEPTH = 3  # Where time is short, a shallow first pass at least reaches every city.
 _KICK_DEPTH = 25
 
-# A kick's reach is how many cities apart its edges may be. Short kicks pay first, so the reach
-# starts small, and the smaller the fewer kicks each city will get.
-_REACH_AT_ONE_KICK_PER_CITY = 200
-_LEAST_FIRST_REACH = 10
-_MOST_FIRST_REACH = 300
+# A kick's reach is how many cities apart its edges may be.
 _REACH_GROWTH = 1.3  # From one sweep of kicks to the next.
 _LAST_REACH = 2000
 
@@ -92,9 +88,7 @@ def polish_tour(
         return record.best
 
     sweeper = new_sweeper()
-    kicks_per_city = budget.left / (costs.KICK * cities)
-    reach = _REACH_AT_ONE_KICK_PER_CITY * kicks_per_city**2
-    reach, sweeps = min(max(reach, _LEAST_FIRST_REACH), _MOST_FIRST_REACH), 0
+    reach, sweeps = first_reach(budget.left / (costs.KICK * cities)), 0
     while budget.left > 0:
         sweeps += 1
         whole = fewest_stretches == 1 and sweeps % _SWEEPS_TO_A_WHOLE_ONE == 0

@@ -11,6 +11,10 @@ from nnopt.polish.tours.tour import UNBREAKABLE, Graph, Tour
 from nnopt.runtime.rng import RandomState, random_state
 from nnopt.runtime.run import Run
 
+_REACH_AT_ONE_KICK_PER_CITY = 200
+_LEAST_FIRST_REACH = 10
+_MOST_FIRST_REACH = 300
+
 # Cities in the first call of the kernel. The budget sizes the later ones.
 _FIRST_KICKS = 4
 _FIRST_DESCENTS = 1024
@@ -133,6 +137,15 @@ class Sweeper:
         cities, legs, positions, _ = self.tour
         cities[:], legs[:] = np.roll(cities, shift), np.roll(legs, shift)
         positions[cities] = np.arange(len(cities), dtype=np.uint32)
+
+
+def first_reach(kicks_per_city: float) -> float:
+    """Return how many cities apart a kick's edges may be at first.
+
+    Short kicks pay first, so the reach is the smaller, the fewer kicks each city will get.
+    """
+    reach = _REACH_AT_ONE_KICK_PER_CITY * kicks_per_city**2
+    return min(max(reach, _LEAST_FIRST_REACH), _MOST_FIRST_REACH)
 
 
 def tolerance_for(tour: Tour) -> float:
