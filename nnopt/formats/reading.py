@@ -33,6 +33,8 @@ FORMATS = {
         (".tsp", ".atsp", ".tour"),
         r"^[ \t]*(DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b",
     ),
+    "lp": Format("model_files:parse_lp", (".lp",)),
+    "mps": Format("model_files:parse_mps", (".mps",), r"^ROWS[ \t]*$"),
     "qbsolv": Format("qbsolv:parse_qbsolv", (".qubo",), r"^[ \t]*p[ \t]+qubo\b"),
     "sparse": Format(  # gset or biq-mac, whichever it proves to be
         "bqp:parse_sparse", (".sparse",), rf"\A{_COMMENTS}{_COUNTED_TRIPLES}"
