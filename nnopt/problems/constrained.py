@@ -1,61 +1,63 @@
-"""The constraint model: a quadratic objective over bits, with named linear constraints."""
+"""The constraint model: an objective over bounded whole numbers, with named constraints."""
 
 from __future__ import annotations
 
 import functools
+import hashlib
 import math
-from collections.abc import Mapping
-from numbers import Integral, Real
+from collections.abc import Iterable
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.errors import InputError, whole_number
+from nnopt.errors import InputError, NotApplicable, whole_number
 from nnopt.problems.base import Solution, Violation
 from nnopt.problems.binary import BinaryProblem, variable_labels
-from nnopt.problems.coefficients import as_numbers, check_size, dict_values, is_dict
+from nnopt.problems.bounds import finite_bounds, implied_bounds, read_bounds
+from nnopt.problems.coefficients import as_numbers, check_size
 from nnopt.problems.qubo import QUBO
+from nnopt.problems.rows import Block, Limits, Stack, checked_block
+from nnopt.problems.statements import check_exact, counted, weighted
+from nnopt.problems.terms import Objective, Products, Terms, term_values
 from nnopt.runtime.deferred import sparse
-from nnopt.tables.frames import columns_in_order, series_as_dict, square_in_order
-from nnopt.tables.labels import Labels
 
-RELATIVE_TOLERANCE = 1e-12  # of a row's total weight: the rounding allowed if it is not whole
-MAX_WHOLE_WEIGHT = 2**53  # of one call's weights together, so that float64 sums are exact
+__all__ = ["ConstraintModel", "Limits", "Terms", "Unmet"]
 
 
-class Limits(NamedTuple):
-    """All of a model's constraints: lower <= rows @ x <= upper, give or take the tolerance."""
-
-    rows: sparse.csr_array
-    lower: NDArray[np.float64]
-    upper: NDArray[np.float64]
-    tolerance: NDArray[np.float64]
-
-
-class _Block(NamedTuple):
-    """The constraints of one call."""
+class Unmet(NamedTuple):
+    """A soft constraint that a solution misses: by how much, and what that costs."""
 
     name: str
-    lengths: NDArray[Any]  # the number of terms in each constraint
-    columns: NDArray[Any]  # the variable of each term, constraint after constraint
-    weights: NDArray[Any]
-    lower: float
-    upper: float
+    detail: str
+    amount: float
+    cost: float
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.detail}, which costs {self.cost:.15g}"
 
 
 class ConstraintModel(BinaryProblem):
-    """Bits with a quadratic objective and linear constraints. Penalties are chosen for you.
+    """Whole numbers, by default 0 or 1, with an objective and hard or soft constraints.
 
     Args:
         variables: Their number, or their names.
-        minimize: The objective, if any: {u: value, (u, v): value, ...}, a list with a value for
-            each variable, or a matrix Q for x'Qx. A Series or a DataFrame goes by its names.
+        minimize: The objective, if any: {u: value, (u, v): value, (u, v, w): value, ...}, in which
+            a tuple is a product; a list with a value for each variable; or a matrix Q for x'Qx.
+            A Series or a DataFrame goes by its names.
         maximize: The same, for an objective to maximise.
         offset: A constant that is added to the objective.
+        bounds: (low, high), each a number, a list, or a dict or a Series by name; or else
+            {variable: (low, high)}. A variable that is not named is 0 or 1.
+
+    Attributes:
+        low: Each variable's least value.
+        high: Each variable's greatest value.
 
     Raises:
-        InputError: Both objectives are given, or the objective does not fit the variables.
+        InputError: Both objectives are given, the objective or the bounds do not fit the
+            variables, a bound is infinite, or the objective could overflow.
 
     >>> model = ConstraintModel("abc", maximize={"a": 3, "b": 2, ("a", "c"): 2})
     >>> model.exactly(2, of="abc", name="pair")
@@ -65,120 +67,233 @@ class ConstraintModel(BinaryProblem):
     """
 
     def __init__(
-        self, variables: Any, *, minimize: Any = None, maximize: Any = None, offset: float = 0
+        self,
+        variables: Any,
+        *,
+        minimize: Any = None,
+        maximize: Any = None,
+        offset: float = 0,
+        bounds: Any = (0, 1),
     ) -> None:
         if isinstance(variables, Integral):
             check_size(whole_number("variables", variables, 1))
             variables = range(variables)
-        self.labels = variable_labels(variables).names
+        names = variable_labels(variables)
+        self.labels = names.names
         if minimize is not None and maximize is not None:
             raise InputError("give minimize or maximize, not both")
         self.maximize = maximize is not None
-        q = self._quadratic(maximize if self.maximize else minimize)
-        self.goal = QUBO(q, offset, self.maximize, labels=self.labels)
-        self._blocks: list[_Block] = []
+        self.low, self.high = finite_bounds(*read_bounds(bounds, names), names)
+        self._products = Products(names, self.low, self.high)
+        given = maximize if self.maximize else minimize
+        self._objective = Objective(given, offset, self.maximize, self._products)
+        self._blocks: list[Block] = []
 
-    def exactly(self, k: int, of: Any, name: str | None = None) -> None:
-        """Require that exactly k of some variables are on.
+    @classmethod
+    def from_arrays(
+        cls,
+        c: Any,
+        A: Any,
+        lower: Any = -math.inf,
+        upper: Any = math.inf,
+        bounds: Any = (0, 1),
+        *,
+        maximize: bool = False,
+        offset: float = 0,
+        labels: Any = None,
+        names: Any = "row",
+        tolerance: Any = 0,
+    ) -> ConstraintModel:
+        """Minimise `c @ x` over whole numbers x, with `lower <= A @ x <= upper`.
 
         Args:
-            k: The number of variables.
+            c: A value for each variable, or any other objective that the class takes.
+            A: A dense or sparse matrix with a row for each constraint.
+            lower: The least sum: a number, or one for each row.
+            upper: The greatest sum.
+            bounds: As the class takes them, but an infinite one will do if the rows imply another.
+            maximize: Whether to seek the largest value instead.
+            offset: A constant that is added to the objective.
+            labels: The variables' names. By default a DataFrame's columns, or else 0, 1, ...
+            names: A name for all the constraints, or one for each.
+            tolerance: As in `limit`.
+
+        Raises:
+            InputError: The arrays do not fit each other, or a variable cannot be bounded.
+
+        >>> model = ConstraintModel.from_arrays([-3, -2], [[2, 1]], upper=7, bounds=(0, None))
+        >>> model.high.tolist()
+        [3, 7]
+        """
+        if labels is None:
+            shape = A.shape if hasattr(A, "shape") else as_numbers("A's entries", A).shape
+            labels = getattr(A, "columns", range(shape[-1] if shape else 0))
+        variables = variable_labels(labels)
+        low, high = read_bounds(bounds, variables)
+        rows = {"lower": lower, "upper": upper, "name": names, "tolerance": tolerance}
+        if np.isinf(high - low).any():
+            outline = ConstraintModel(variables.names)
+            outline.limit(A, **rows)
+            low, high = implied_bounds(low, high, outline.limits())
+        goal = {"maximize" if maximize else "minimize": c}
+        model = cls(variables.names, **goal, offset=offset, bounds=(low, high))
+        model.limit(A, **rows)
+        return model
+
+    def exactly(
+        self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
+    ) -> None:
+        """Require that exactly k of some variables are on, or that their values add up to k.
+
+        Args:
+            k: A whole number, or one for each constraint.
             of: The variables. A 2-D NumPy array gives one constraint for each row.
-            name: What violations call the constraint.
+            name: What reports call the constraints, or a list with a name for each.
+            penalty: Makes the constraints soft, at this cost for each unit missed, as in `limit`.
+            squared: Whether that cost goes by the square of the miss.
 
         Raises:
             InputError: k is not a whole number, or a variable is unknown or named twice.
         """
-        self._count(of, whole_number("k", k), k, name)
+        self._add(name, counted(k, of, self._products), k, k, 0, penalty, squared)
 
-    def at_most(self, k: int, of: Any, name: str | None = None) -> None:
+    def at_most(
+        self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
+    ) -> None:
         """Require that at most k of some variables are on.
 
         The arguments and the errors are those of `exactly`.
         """
-        self._count(of, -math.inf, whole_number("k", k), name)
+        self._add(name, counted(k, of, self._products), None, k, 0, penalty, squared)
 
-    def at_least(self, k: int, of: Any, name: str | None = None) -> None:
+    def at_least(
+        self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
+    ) -> None:
         """Require that at least k of some variables are on.
 
         The arguments and the errors are those of `exactly`.
         """
-        self._count(of, whole_number("k", k), math.inf, name)
+        self._add(name, counted(k, of, self._products), k, None, 0, penalty, squared)
 
     def limit(
         self,
         weights: Any,
         *,
-        lower: float = -math.inf,
-        upper: float = math.inf,
-        name: str | None = None,
+        lower: Any = -math.inf,
+        upper: Any = math.inf,
+        name: Any = None,
+        penalty: Any = None,
+        squared: bool = False,
+        tolerance: Any = 0,
     ) -> None:
         """Require that a weighted sum of the variables lies within limits.
 
         Args:
-            weights: {variable: weight}, a list with a weight for each variable, or a dense or
-                sparse matrix that gives one constraint for each row. A Series or a DataFrame goes
-                by its names.
-            lower: The least allowed sum.
+            weights: {variable: weight}, in which a tuple of variables is their product; a list
+                with a weight for each variable; or a dense or sparse matrix that gives one
+                constraint for each row. A Series or a DataFrame goes by its names.
+            lower: The least allowed sum. Like the other numbers, it may be one for each row.
             upper: The greatest allowed sum.
-            name: What violations call the constraint.
+            name: What reports call the constraints, or a list with a name for each.
+            penalty: Makes the constraints soft: each unit by which one is missed worsens the
+                objective by this much, and the solution stays feasible.
+            squared: Whether that cost goes by the square of the miss.
+            tolerance: How far a sum may pass its limit unnoticed. Rounding is always allowed for.
 
         Raises:
-            InputError: The weights do not fit the variables, neither limit is finite, or `lower`
-                is above `upper`.
+            InputError: The weights do not fit the variables, neither limit is finite, `lower`
+                is above `upper`, or a sum of integers could pass 2^53.
         """
-        what = "a limit's weights"
-        weights = columns_in_order(series_as_dict(weights, self._names), self.labels)
-        if is_dict(weights):
-            values = dict_values(what, weights)
-            self._add(name, [len(values)], self._names.positions(weights), values, lower, upper)
-            return
-        rows = weights if sparse.issparse(weights) else np.atleast_2d(as_numbers(what, weights))
-        if rows.shape[1:] != (self.size,):
-            raise InputError(f"{what} must be {self.size:,} a row, not of shape {rows.shape}")
-        rows = sparse.csr_array(rows)
-        values = as_numbers(what, rows.data)
-        self._add(name, np.diff(rows.indptr), rows.indices.copy(), values, lower, upper)
+        self._forget()  # Even a call that is refused may have numbered a product.
+        entries, numbers = weighted(weights, self._products, (lower, upper, tolerance, penalty))
+        self._add(name, entries, *numbers, squared)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it has only bits, a quadratic objective, and hard linear constraints."""
+        rows = self._stack.limits.rows
+        bits = not self.low.any() and (self.high == 1).all() and not len(self._objective.columns)
+        return bool(bits and not self._stack.soft.any() and rows.indices.max(initial=0) < self.size)
+
+    @property
+    def goal(self) -> QUBO:
+        """The objective of a plain model. Any other raises `NotApplicable`."""
+        self._require_plain()
+        return self._objective.quadratic
 
     def limits(self) -> Limits:
-        """Return all constraints so far as one sparse system, in the order of their calls."""
-        blocks = self._blocks
-        counts = [len(block.lengths) for block in blocks]
-        starts = np.cumsum(np.concatenate([[0], *(block.lengths for block in blocks)]), dtype=int)
-        columns = np.concatenate([starts[:0], *(block.columns for block in blocks)])
-        weights = np.concatenate([[], *(block.weights for block in blocks)])
-        rows = sparse.csr_array((weights, columns, starts), shape=(sum(counts), self.size))
-        lower = np.repeat([float(block.lower) for block in blocks], counts)
-        upper = np.repeat([float(block.upper) for block in blocks], counts)
-        rows.sum_duplicates()
-        row_of = np.repeat(np.arange(len(lower)), np.diff(rows.indptr))
-        rounded = np.bincount(row_of, rows.data != np.rint(rows.data), len(lower)) > 0
-        rounded |= (lower != np.rint(lower)) | (upper != np.rint(upper))
-        totals = np.bincount(row_of, np.abs(rows.data), len(lower))
-        return Limits(rows, lower, upper, rounded * RELATIVE_TOLERANCE * totals)
+        """Return a plain model's constraints in the order of their calls. Do not change them."""
+        self._require_plain()
+        limits = self._stack.limits
+        return limits._replace(rows=_with_columns(limits.rows, self.size))
+
+    def terms(self) -> Terms:
+        """Return any model as one system that is linear in its variables and their products."""
+        return self._terms
+
+    def as_solution(self, answer: Any) -> Solution:
+        """Convert an answer to an array of whole numbers, in the order of `labels`.
+
+        Args:
+            answer: The values in that order, or a dict or a Series by label.
+
+        Raises:
+            InputError: A variable is missing or unknown, or is not whole or within its bounds.
+        """
+        solution = self._value_of_each(answer, "values")
+        wrong = (solution < self.low) | (solution > self.high) | (solution != np.rint(solution))
+        if wrong.any():
+            at = int(wrong.argmax())
+            low, high = self.low[at], self.high[at]
+            allowed = f"{low} or {high}" if high - low == 1 else f"whole, from {low} to {high}"
+            raise InputError(f"variable {self.labels[at]!r} must be {allowed}, not {solution[at]}")
+        return solution.astype(np.int64, copy=False)
 
     def objective(self, solution: Solution) -> float:
-        """Return the value of the objective, without any penalty for broken constraints."""
-        return self.goal.objective(solution)
+        """Return the objective, worsened by the costs of unmet soft constraints but no hard one."""
+        stack = self._stack
+        value = self._objective.value(solution, term_values(self._factors, solution))
+        if not stack.soft.any():
+            return value
+        _, misses, rows = self._missed(solution, soft=True)
+        return value + (-1 if self.maximize else 1) * sum(stack.costs(misses, rows))
 
     def violations(self, solution: Solution) -> list[Violation]:
-        """Return one violation for each broken constraint, under the constraint's name."""
-        rows, lower, upper, tolerance = self.limits()
-        sums = rows @ solution
-        ends = np.cumsum([len(block.lengths) for block in self._blocks])
-        found = []
-        for row in np.flatnonzero((lower - sums > tolerance) | (sums - upper > tolerance)):
-            number = np.searchsorted(ends, row, side="right")
-            block = self._blocks[number]
-            count = len(block.lengths)
-            name = block.name if count == 1 else f"{block.name}[{row - ends[number] + count}]"
-            side, bound = ("below", lower) if sums[row] < lower[row] else ("above", upper)
-            found.append(Violation(name, f"the sum is {sums[row]:.15g}, {side} {bound[row]:.15g}"))
-        return found
+        """Return one violation for each broken hard constraint, under the constraint's name."""
+        sums, _, rows = self._missed(solution, soft=False)
+        return list(map(Violation, self._stack.names(rows), self._stack.details(sums, rows)))
+
+    def fault_count(self, solution: Solution) -> int:
+        """Return the number of broken hard constraints."""
+        if getattr(self.violations, "__func__", None) is not ConstraintModel.violations:
+            return super().fault_count(solution)  # A subclass has rules of its own.
+        return len(self._missed(solution, soft=False)[2])
+
+    def unmet(self, solution: Any) -> list[Unmet]:
+        """Return the soft constraints that a solution, by position or by name, misses."""
+        stack = self._stack
+        sums, misses, rows = self._missed(self.as_solution(solution), soft=True)
+        words = stack.names(rows), stack.details(sums, rows)
+        return list(map(Unmet, *words, misses[rows].tolist(), stack.costs(misses, rows)))
+
+    def constraint_name(self, row: int) -> str:
+        """Return the name of a constraint, by its row in `terms` or `limits`."""
+        return self.constraint_names([row])[0]
+
+    def constraint_names(self, rows: Iterable[int] | None = None) -> list[str]:
+        """Return the names of some constraints, by default of all."""
+        everything = range(len(self._stack.soft))
+        return self._stack.names(np.fromiter(everything if rows is None else rows, np.int64))
+
+    def fingerprint(self) -> str | None:
+        """Return a hash of the numbers of a linear model, and None for any other."""
+        return self._fingerprint
 
     def describe(self) -> str:
         """Return the numbers of variables and constraints."""
-        return f"constraint model, {self.size:,} variables, {self.constraint_count:,} constraints"
+        soft = np.count_nonzero(self._stack.soft)
+        sizes = f"{self.size:,} variables, {self.constraint_count:,} constraints"
+        return f"constraint model, {sizes}" + (f" ({soft:,} soft)" if soft else "")
 
     @property
     def constraint_count(self) -> int:
@@ -186,46 +301,58 @@ class ConstraintModel(BinaryProblem):
         return sum(len(block.lengths) for block in self._blocks)
 
     @functools.cached_property
-    def _names(self) -> Labels:
-        return variable_labels(self.labels)
+    def _stack(self) -> Stack:
+        return Stack(self._blocks, self._products.reach())
 
-    def _quadratic(self, objective: Any) -> Any:
-        """Return an objective in a form that `QUBO` takes."""
-        if objective is None:
-            return sparse.csr_array((self.size, self.size), dtype=np.int64)
-        if sparse.issparse(objective):
-            return objective
-        objective, _ = square_in_order(series_as_dict(objective, self._names), self.labels)
-        if not isinstance(objective, Mapping):
-            values = as_numbers("the objective's values", objective)
-            return sparse.diags_array(values, dtype=values.dtype) if values.ndim == 1 else values
-        q: dict[Any, Any] = {}
-        values = dict_values("the objective's values", objective)
-        for key, value in zip(objective, values.tolist(), strict=True):
-            pair = key if isinstance(key, tuple) and key not in self._names else (key, key)
-            q[pair] = q.get(pair, 0) + value
-        return q
+    @functools.cached_property
+    def _factors(self) -> sparse.csr_array:
+        return self._products.factors()
 
-    def _count(self, variables: Any, lower: float, upper: float, name: str | None) -> None:
-        """Add constraints on how many of some variables are on."""
-        if getattr(variables, "dtype", None) == np.bool_:
-            raise InputError("a constraint takes variables, not a mask; give limit() the mask")
-        if isinstance(variables, np.ndarray) and variables.ndim == 2:
-            table = self._names.positions(variables.ravel()).reshape(variables.shape)
-        else:
-            table = self._names.positions(variables)[None]
-        if (np.diff(np.sort(table), axis=1) == 0).any():
-            raise InputError("a constraint names a variable twice")
-        lengths = np.full(len(table), table.shape[1])
-        self._add(name, lengths, table.ravel(), np.ones(table.size), lower, upper)
+    @functools.cached_property
+    def _terms(self) -> Terms:
+        stack, offset = self._stack, self._objective.quadratic.offset
+        factors, cost = self._objective.over_terms(self._factors, self._products.is_bit)
+        limits = stack.limits._replace(rows=_with_columns(stack.limits.rows, len(cost)))
+        return Terms(factors, cost.astype(float), offset, *limits, stack.penalty, stack.squared)
 
-    def _add(
-        self, name: str | None, lengths: Any, columns: Any, weights: Any, lower: Any, upper: Any
-    ) -> None:
-        name = f"constraint {len(self._blocks)}" if name is None else str(name)
-        numbers = isinstance(lower, Real) and isinstance(upper, Real)
-        if not (numbers and lower <= upper and (math.isfinite(lower) or math.isfinite(upper))):
-            raise InputError(f"{name} needs a finite lower or upper limit, with lower <= upper")
-        if weights.dtype.kind == "i" and np.abs(weights).sum() > MAX_WHOLE_WEIGHT:
-            raise InputError(f"the weights of {name} add up past 2^53; give them as floats")
-        self._blocks.append(_Block(name, lengths, columns, weights, lower, upper))
+    @functools.cached_property
+    def _fingerprint(self) -> str | None:
+        q = self._objective.quadratic.q
+        pairs = q.nnz if sparse.issparse(q) else np.count_nonzero(q)
+        if pairs > np.count_nonzero(q.diagonal()) or self._terms.factors.shape[0]:
+            return None
+        _, cost, offset, rows, lower, upper, _, penalty, squared = self._terms
+        digest = hashlib.sha256(f"model {self.maximize} {rows.shape} {offset + 0.0}".encode())
+        parts = cost, self.low, self.high, rows.indptr, rows.indices, rows.data, lower, upper
+        for part in (*parts, penalty, squared):
+            digest.update((part + 0.0).astype("<f8").tobytes())  # The sum makes 0 of -0.
+        return digest.hexdigest()
+
+    def _missed(self, solution: Solution, soft: bool) -> tuple[Any, Any, NDArray[Any]]:
+        """Return all rows' sums and misses, and the soft or the hard rows that are missed."""
+        sums = self._stack.limits.rows @ term_values(self._factors, solution)
+        misses = self._stack.misses(sums)
+        return sums, misses, np.flatnonzero((misses > 0) & (self._stack.soft == soft))
+
+    def _require_plain(self) -> None:
+        if not self.is_plain:
+            raise NotApplicable(
+                "this needs a model of bits, with a quadratic objective and hard linear constraints"
+            )
+
+    def _forget(self) -> None:
+        for cached in ("_stack", "_factors", "_terms", "_fingerprint"):
+            vars(self).pop(cached, None)
+
+    def _add(self, name: Any, entries: tuple[Any, Any, Any], *numbers: Any) -> None:
+        self._forget()
+        name = f"constraint {len(self._blocks)}" if name is None else name
+        one_name = isinstance(name, str | tuple) or not isinstance(name, Iterable)
+        block = checked_block(Block(str(name) if one_name else name, *entries, *numbers))
+        check_exact(block, self._products)
+        self._blocks.append(block)
+
+
+def _with_columns(rows: sparse.csr_array, count: int) -> sparse.csr_array:
+    """Return the same entries in a matrix of another width."""
+    return sparse.csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], count))

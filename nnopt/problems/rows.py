@@ -1,0 +1,169 @@
+"""A model's constraints: gathered call by call, and stacked into one sparse system."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+from nnopt.runtime.deferred import sparse
+
+Floats = NDArray[np.float64]
+
+RELATIVE_TOLERANCE = 1e-12  # of a row's total weight: the rounding allowed if it is not whole
+LARGEST_WEIGHED_VALUE = 1e6  # in that total, so that a loose bound does not loosen a constraint
+
+
+class Limits(NamedTuple):
+    """All of a model's constraints: lower <= rows @ x <= upper, give or take the tolerance."""
+
+    rows: sparse.csr_array
+    lower: Floats
+    upper: Floats
+    tolerance: Floats
+
+
+class Block(NamedTuple):
+    """The constraints of one call. Each of the last five is one value, or one for each row."""
+
+    name: str | Sequence[str]
+    lengths: Any  # the number of terms in each constraint
+    columns: NDArray[Any]  # the term of each entry, constraint after constraint
+    weights: NDArray[Any]
+    lower: Any
+    upper: Any
+    tolerance: Any
+    penalty: Any  # infinite if the constraint is hard
+    squared: Any
+
+
+class Stack:
+    """The constraints of all calls, in order, over terms whose greatest sizes are `reach`.
+
+    Attributes:
+        limits: The system. Its columns are the terms.
+        penalty: What each unit costs by which a row is missed. It is infinite for a hard row.
+        squared: Whether that cost goes by the square.
+        soft: Whether each row is soft.
+        whole: Whether each row's weights and limits are whole numbers.
+    """
+
+    def __init__(self, blocks: Sequence[Block], reach: Floats) -> None:
+        self._names = [block.name for block in blocks]
+        counts = [len(block.lengths) for block in blocks]
+        self._firsts = np.cumsum([0, *counts])
+        starts = np.cumsum(np.concatenate([[0], *(block.lengths for block in blocks)]), dtype=int)
+        columns = np.concatenate([starts[:0], *(block.columns for block in blocks)])
+        weights = np.concatenate([[], *(block.weights for block in blocks)])
+        rows = sparse.csr_array((weights, columns, starts), shape=(sum(counts), len(reach)))
+        rows.sum_duplicates()
+        rows.eliminate_zeros()
+        lower, upper, allowed, self.penalty, squared = (
+            _of_each_row([getattr(block, field) for block in blocks], counts)
+            for field in Block._fields[4:]
+        )
+        self.soft = np.isfinite(self.penalty)
+        self.squared = (squared > 0) & self.soft
+        self.whole = (lower == np.rint(lower)) & (upper == np.rint(upper))
+        fractions = np.flatnonzero(rows.data != np.rint(rows.data))
+        self.whole[np.searchsorted(rows.indptr, fractions, side="right") - 1] = False
+        totals = abs(rows) @ np.clip(reach, 1, LARGEST_WEIGHED_VALUE)
+        rounding = np.maximum(allowed, RELATIVE_TOLERANCE * totals)
+        self.limits = Limits(rows, lower, upper, np.where(self.whole, np.floor(allowed), rounding))
+
+    def misses(self, sums: Floats) -> Floats:
+        """Return how far each row's sum lies beyond its limits, or 0 within the tolerance."""
+        beyond = np.maximum(self.limits.lower - sums, sums - self.limits.upper)
+        return np.where(beyond > self.limits.tolerance, beyond, 0.0)
+
+    def costs(self, misses: Floats, rows: NDArray[Any]) -> list[float]:
+        """Return what missing these soft rows costs: ints, and exact, where the data are whole."""
+        columns = misses[rows], self.penalty[rows], 1 + self.squared[rows], self.whole[rows]
+        return [
+            int(penalty) * int(miss) ** power
+            if whole and penalty % 1 == 0
+            else penalty * miss**power
+            for miss, penalty, power, whole in zip(*(c.tolist() for c in columns), strict=True)
+        ]
+
+    def names(self, rows: NDArray[Any]) -> list[str]:
+        """Return the names of some rows."""
+        calls = np.searchsorted(self._firsts, rows, side="right") - 1
+        places, counts = rows - self._firsts[calls], self._firsts[calls + 1] - self._firsts[calls]
+        names = map(self._names.__getitem__, calls.tolist())
+        return list(map(row_name, names, counts.tolist(), places.tolist()))
+
+    def details(self, sums: Floats, rows: NDArray[Any]) -> list[str]:
+        """Return in words how some rows are missed."""
+        columns = (side[rows].tolist() for side in (sums, self.limits.lower, self.limits.upper))
+        return [
+            f"the sum is {total:.15g}, below {lower:.15g}"
+            if total < lower
+            else f"the sum is {total:.15g}, above {upper:.15g}"
+            for total, lower, upper in zip(*columns, strict=True)
+        ]
+
+
+def as_limits(what: str, values: Any, count: int, none: float) -> Any:
+    """Return one float or `count` of them, which may be infinite. None stands for `none`."""
+    if values is None or (isinstance(values, Real) and abs(values) < 1e300):  # type: ignore[operator]
+        return none if values is None else float(values)
+    try:
+        array = np.asarray(values)
+        if array.dtype.kind == "O":
+            array = np.where(np.equal(array, None), none, array)  # type: ignore[call-overload]
+        numbers = array.astype(float) if array.dtype.kind in "biufO" else np.array(math.nan)
+    except (TypeError, ValueError, OverflowError):
+        numbers = np.array(math.nan)
+    if np.isnan(numbers).any():
+        raise InputError(f"{what} must be numbers, not {values!r:.60}")
+    if numbers.shape not in ((), (count,)):
+        raise InputError(f"{what} must be one number or {count:,}, not of shape {numbers.shape}")
+    return numbers if numbers.ndim else numbers.item()
+
+
+def checked_block(block: Block) -> Block:
+    """Return a call's constraints with their names and limits in one form, or refuse them."""
+    count, name = len(block.lengths), block.name
+    if not isinstance(name, str):
+        name = list(map(str, name))
+        if len(name) != count:
+            raise InputError(f"there are {len(name):,} names for {count:,} constraints")
+    title = name if isinstance(name, str) else "a constraint"
+    lower = as_limits(f"the lower limits of {title}", block.lower, count, -math.inf)
+    upper = as_limits(f"the upper limits of {title}", block.upper, count, math.inf)
+    tolerance = as_limits(f"the tolerances of {title}", block.tolerance, count, 0.0)
+    penalty = as_limits(f"the penalties of {title}", block.penalty, count, math.inf)
+    squared = as_limits(f"squared, for {title},", block.squared, count, 0.0)
+    no_limit = type(lower) is type(upper) is float and math.isinf(lower) and math.isinf(upper)
+    unsound = (lower > upper) | (lower == math.inf) | (upper == -math.inf) | no_limit
+    for wrong, need in (
+        (unsound, "a finite lower or upper limit, with lower <= upper"),
+        (penalty < 0, "a penalty of at least 0"),
+        ((tolerance < 0) | (tolerance == math.inf), "a finite tolerance of at least 0"),
+        (block.penalty is None and squared > 0, "a penalty to be squared"),
+    ):
+        if wrong is not False and np.any(wrong):
+            raise InputError(f"{row_name(name, count, int(np.argmax(wrong)))} needs {need}")
+    return Block(name, *block[1:4], lower, upper, tolerance, penalty, squared)
+
+
+def row_name(name: str | Sequence[str], count: int, row: int) -> str:
+    """Return the name of one of the `count` constraints of a call."""
+    if not isinstance(name, str):
+        return name[row]
+    return f"{name}[{row}]" if count > 1 else name
+
+
+def _of_each_row(values: list[Any], counts: list[int]) -> Floats:
+    single = np.array([value if isinstance(value, float) else math.nan for value in values])
+    spread = np.repeat(single, counts)
+    spread[np.isnan(spread)] = np.concatenate(
+        [[], *(v for v in values if not isinstance(v, float))]
+    )
+    return spread
