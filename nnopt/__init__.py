@@ -36,6 +36,8 @@ if TYPE_CHECKING:
     from nnopt.problems.multiflop import MultiFlop
     from nnopt.problems.qap import QAP
     from nnopt.problems.qubo import QUBO
+    from nnopt.problems.routing.problem import Routing
+    from nnopt.problems.routing.vehicles import Vehicle
     from nnopt.problems.tsp import TSP
     from nnopt.problems.vertices import Clique, Coloring, IndependentSet
     from nnopt.solvers.annealing.cooling import HopfieldAnnealing
@@ -81,7 +83,9 @@ __all__ = [
     "Result",
     "Ring",
     "RingSettings",
+    "Routing",
     "Stage",
+    "Vehicle",
     "Violation",
     "Weights",
     "candidates",
@@ -128,6 +132,8 @@ _NAMES_BY_MODULE = {
     "problems.multiflop": ["MultiFlop"],
     "problems.qap": ["QAP"],
     "problems.qubo": ["QUBO"],
+    "problems.routing.problem": ["Routing"],
+    "problems.routing.vehicles": ["Vehicle"],
     "problems.tsp": ["TSP"],
     "problems.vertices": ["Clique", "Coloring", "IndependentSet"],
     "solvers.annealing.cooling": ["HopfieldAnnealing"],

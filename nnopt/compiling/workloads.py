@@ -175,6 +175,10 @@ def _learners() -> None:
     train_online(Grid((2, 2)), points[:4], points, 1, (1.0, 0.5), (0.5, 0.1), generator)
 
 
+def _plans() -> None:
+    nnopt.evaluate(nnopt.Routing.from_points(_random(3, 2)), [[1, 2]])
+
+
 # The slowest come first, so that the workers finish together.
 WORKLOADS = (
     _auto_tours,
@@ -188,4 +192,5 @@ WORKLOADS = (
     _hurried_candidates,
     _bounds,
     _roads,
+    _plans,
 )

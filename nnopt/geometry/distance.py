@@ -14,16 +14,17 @@ from nnopt.runtime.jit import helper, inline, kernel
 EUC = 0  # Euclidean, rounded to the nearest whole number
 EUCLIDEAN = 1
 CEIL = 2  # Euclidean, rounded up
-ATT = 3  # TSPLIB's pseudo-Euclidean rule
-MAN = 4  # Manhattan, rounded
-MANHATTAN = 5
-MAX = 6  # Chebyshev, rounded
-CHEBYSHEV = 7
-COSINE = 8  # one minus the cosine of the angle between two vectors
-GEO = 9  # TSPLIB's whole kilometres on an idealised Earth
-HAVERSINE = 10
-MATRIX = 11
-SPLIT_MATRIX = 12
+TRUNCATED = 3  # Euclidean, cut off after one decimal
+ATT = 4  # TSPLIB's pseudo-Euclidean rule
+MAN = 5  # Manhattan, rounded
+MANHATTAN = 6
+MAX = 7  # Chebyshev, rounded
+CHEBYSHEV = 8
+COSINE = 9  # one minus the cosine of the angle between two vectors
+GEO = 10  # TSPLIB's whole kilometres on an idealised Earth
+HAVERSINE = 11
+MATRIX = 12
+SPLIT_MATRIX = 13
 
 PAIRS_AT_ONCE = 4_000_000  # in one kernel call, which keeps the copies of the indices small
 EARTH_RADIUS_KM = 6371.0088  # the mean radius
@@ -45,6 +46,7 @@ RULES = {
     "chebyshev": Rule(CHEBYSHEV, None, False),
     "cosine": Rule(COSINE, None, False),
     "haversine": Rule(HAVERSINE, 2, False),
+    "truncated": Rule(TRUNCATED, None, False),
     "EUC_2D": Rule(EUC, 2, True),
     "EUC_3D": Rule(EUC, 3, True),
     "MAN_2D": Rule(MAN, 2, True),
@@ -163,7 +165,7 @@ def distance(metric: Metric, i: int, j: int) -> float:
     if tag == MATRIX:
         length = data[a, b]
         return length if length < metric.barrier else metric.barrier
-    if tag <= CEIL and data.shape[1] == 2:
+    if tag <= TRUNCATED and data.shape[1] == 2:
         dx, dy = data[a, 0] - data[b, 0], data[a, 1] - data[b, 1]
         return _rounded(tag, math.sqrt(dx * dx + dy * dy))
     return _rarer_distance(tag, data, metric.barrier, signed(i), signed(j))
@@ -174,6 +176,8 @@ def _rounded(tag: int, length: float) -> float:
     """Return a length rounded as its rule requires, which for some is not at all."""
     if tag == EUC or tag == MAN or tag == MAX:
         return np.floor(length + 0.5)
+    if tag == TRUNCATED:
+        return np.floor(10.0 * length) / 10.0
     return np.ceil(length) if tag == CEIL or tag == ATT else length
 
 

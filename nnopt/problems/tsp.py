@@ -415,13 +415,15 @@ class TSP(Problem):
         digest.update(repr(sorted((np.sort(edges) if self.symmetric else edges).tolist())).encode())
         return digest.hexdigest()
 
+    @property
+    def kind(self) -> str:
+        """The kind of distances, in a word or two."""
+        matrix = "symmetric matrix" if self.symmetric else "asymmetric matrix"
+        return {"EXPLICIT": matrix, "haversine": "great-circle km"}.get(self.rule, self.rule)
+
     def describe(self) -> str:
         """Return the number of cities, the kind of distances, and whether the path is open."""
-        matrix = "symmetric matrix" if self.symmetric else "asymmetric matrix"
-        words = [
-            "1 city" if self.size == 1 else f"{self.size:,} cities",
-            {"EXPLICIT": matrix, "haversine": "great-circle km"}.get(self.rule, self.rule),
-        ]
+        words = ["1 city" if self.size == 1 else f"{self.size:,} cities", self.kind]
         return ", ".join(words if self.closed else [*words, "open path"])
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -1,0 +1,1 @@
+"""Vehicle routing: the problem, its fleet, and the checks of a plan."""

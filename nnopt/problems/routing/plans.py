@@ -1,0 +1,110 @@
+"""A plan's forms: the solution array, lists of routes, and names.
+
+The array lists each route in turn: `-1 - vehicle`, then the positions of its stops.
+"""
+
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from nnopt.errors import InputError
+from nnopt.problems.base import Solution
+from nnopt.problems.routing.amounts import Integers
+
+if TYPE_CHECKING:
+    from nnopt.problems.routing.problem import Routing
+
+
+class Routes(list[list[int]]):
+    """A list of routes that remembers in `vehicles` who drives each."""
+
+    vehicles: list[int]
+
+
+class Plan(NamedTuple):
+    """The routes of a solution that have stops. Route r is `stops[bounds[r] : bounds[r + 1]]`."""
+
+    vehicles: Integers
+    bounds: Integers
+    stops: Integers
+
+    def routes(self) -> Routes:
+        """Return the stops of each route."""
+        stops = self.stops.tolist()
+        routes = Routes(stops[first:last] for first, last in pairwise(self.bounds.tolist()))
+        routes.vehicles = self.vehicles.tolist()
+        return routes
+
+
+def plan_of(solution: Solution) -> Plan:
+    """Split a solution array into its routes."""
+    marks = np.flatnonzero(solution < 0)
+    sizes = np.append(marks[1:], len(solution)) - marks - 1
+    bounds = np.append(0, np.cumsum(sizes[sizes > 0]))
+    return Plan(-1 - solution[marks[sizes > 0]], bounds, solution[solution >= 0])
+
+
+def joined(routes: Iterable[Any], vehicles: Iterable[int]) -> Solution:
+    """Return the solution array of routes and their vehicles, in the order of the vehicles."""
+    pieces = [np.empty(0, np.int64)]
+    for vehicle, route in sorted(zip(vehicles, routes, strict=True), key=lambda pair: pair[0]):
+        if len(route):
+            pieces += [np.array([-1 - vehicle]), np.asarray(route, np.int64)]
+    return np.concatenate(pieces, dtype=np.int64)
+
+
+def read_plan(problem: "Routing", answer: Any) -> Solution:
+    """Convert any form of a plan to its array, as `Routing.as_solution` describes."""
+    if isinstance(answer, str | bytes | set) or not isinstance(answer, Iterable):
+        raise InputError(f"a plan is a list of routes, not {type(answer).__name__}")
+    if isinstance(answer, Mapping):
+        routes = [problem.labels.read_names(_listed(route)) for route in answer.values()]
+        return _from_routes(problem, routes, list(map(problem.vehicle_number, answer)))
+    entries = answer if isinstance(answer, np.ndarray | Routes) else list(answer)
+    if len(entries) and isinstance(entries[0], int | np.integer) and entries[0] < 0:
+        solution = np.asarray(entries)
+        if solution.dtype.kind == "i":
+            return _in_range(problem, solution.astype(np.int64, copy=False), least=-(2**31))
+    if not all(_is_route(problem, entry) for entry in entries):
+        entries = [entries]
+    stops = [stop for route in entries for stop in _listed(route)]
+    # The stops are read together, so that a number means the same in every route.
+    if isinstance(answer, Routes) or all(isinstance(route, np.ndarray) for route in entries):
+        order = problem.labels.read_order(np.array(stops))
+    else:
+        order = problem.labels.read_order(stops)
+    routes = np.split(
+        _in_range(problem, order), np.cumsum([len(r) for r in entries[:-1]], dtype=int)
+    )
+    vehicles = getattr(answer, "vehicles", ())
+    return _from_routes(problem, routes, vehicles if len(vehicles) == len(routes) else None)
+
+
+def _is_route(problem: "Routing", entry: Any) -> bool:
+    is_name = isinstance(entry, tuple) and entry in problem.labels
+    return isinstance(entry, list | tuple | range | np.ndarray) and not is_name
+
+
+def _listed(route: Any) -> list[Any]:
+    if isinstance(route, str | bytes | set) or not isinstance(route, Iterable):
+        raise InputError(f"a route is a list of stops, not {route!r:.60}")
+    return route.tolist() if isinstance(route, np.ndarray) else list(route)
+
+
+def _in_range(problem: "Routing", entries: Integers, least: int = 0) -> Integers:
+    wrong = entries[(entries < least) | (entries >= problem.size)]
+    if len(wrong):
+        raise InputError(f"there is no stop {wrong[0]}; positions run up to {problem.size - 1}")
+    return entries
+
+
+def _from_routes(problem: "Routing", routes: list[Integers], vehicles: Any) -> Solution:
+    """Join routes, without their vehicles' own start and end if they list them."""
+    vehicles = range(len(routes)) if vehicles is None else vehicles
+    fleet, bare = problem.fleet, []
+    for route, kind in zip(routes, problem.types(vehicles), strict=True):
+        rest = route[1:] if len(route) and route[0] == fleet.start[kind] else route
+        bare.append(rest[:-1] if len(rest) and rest[-1] == fleet.end[kind] else rest)
+    return joined(bare, vehicles)

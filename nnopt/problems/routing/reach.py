@@ -1,0 +1,113 @@
+"""Stops that no vehicle can serve, whatever the rest of the plan."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from nnopt.errors import InputError
+from nnopt.geometry.distance import COSINE, TRUNCATED, distances
+from nnopt.problems.routing.amounts import Floats, Integers, Words, figure, time_words, tolerance
+from nnopt.problems.routing.vehicles import NO_END
+from nnopt.problems.violations import listing
+
+if TYPE_CHECKING:
+    from nnopt.problems.routing.problem import Routing
+
+MAX_DETOUR_POINTS = 3_000  # Finding shortest ways is quadratic, which only a matrix is already.
+_TYPES_EXPLAINED = 3  # of vehicle, the roomiest first, so that a message stays short
+
+# The least time from a depot to each place, or with True, from each place to the depot.
+TravelTimes = Callable[[int, bool], Floats]
+
+
+class _Check(NamedTuple):
+    """The least that some stops need of a vehicle, against its limit."""
+
+    text: str
+    value: Floats
+    limit: Floats
+    words: Words
+
+    @property
+    def fails(self) -> Any:
+        return self.value > self.limit + tolerance(self.limit)
+
+
+def check_reach(problem: "Routing") -> None:
+    """Refuse required stops that no vehicle can serve, each with its reason.
+
+    A stop that cannot be served directly may still be served by way of others, if distances are
+    rounded or come from a matrix. So it is refused only if the quickest way fails too.
+    """
+    everywhere, metric = np.arange(problem.size), problem.durations
+
+    def direct(place: int, backwards: bool) -> Floats:
+        ends = (everywhere, place) if backwards else (place, everywhere)
+        return np.where(everywhere == place, 0.0, distances(metric, *ends) / problem.speed)
+
+    def quickest(depot: int, backwards: bool) -> Floats:
+        if metric.has_points and problem.size > MAX_DETOUR_POINTS:
+            return np.zeros(problem.size)
+        times, is_open = direct(depot, backwards), np.isin(everywhere, problem.stops)
+        for _ in problem.stops:  # Dijkstra's algorithm
+            stop = int(np.where(is_open, times, np.inf).argmin())
+            is_open[stop] = False
+            onwards = times[stop] + problem.service_times[stop] + direct(stop, backwards)
+            np.minimum(times, onwards, out=times)
+        return times
+
+    reasons = _obstacles(problem, np.flatnonzero(problem.required), cache(direct))
+    is_rounded = problem.places.integral or metric.tag in (TRUNCATED, COSINE)
+    if reasons and (is_rounded or not metric.has_points):
+        reasons = _obstacles(problem, np.array(list(reasons)), cache(quickest))
+    if reasons:
+        named = listing(
+            "",
+            np.array(list(reasons)),
+            lambda at: f"stop {problem.labels.show(at)} ({reasons[at]()})",
+        )
+        raise InputError(f"no vehicle can serve {named[0].detail}")
+
+
+def _obstacles(
+    problem: "Routing", stops: Integers, travel: TravelTimes
+) -> dict[int, Callable[[], str]]:
+    """Return the stops that suit no type of vehicle, each with a function that says why."""
+    fleet, loads, group = problem.fleet, problem.loads, problem.group
+    shared = np.zeros_like(loads.preload)
+    np.add.at(shared, group, loads.preload)  # A group's goods all leave the depot together.
+    least = np.maximum(loads.least, shared[group])
+    (opens, closes), service = problem.time_windows.T, problem.service_times
+    time, span = time_words(problem.clock)
+
+    def checks(kind: int, at: Integers) -> list[_Check]:
+        start, end = fleet.start[kind], fleet.end[kind]
+        out = service[start] + travel(start, False)[at]
+        back = service[at] + (0.0 if end == NO_END else travel(end, True)[at])
+        served = np.maximum(fleet.earliest[kind] + out, opens[at])
+        duration = np.maximum(out, opens[at] - fleet.latest_start[kind]) + back
+        return [
+            _Check("no way leads there and back", np.isinf(out + back) * 1.0, np.zeros(1), figure),
+            *(
+                _Check("its load of {} is over the capacity of {}", load, capacity, figure)
+                for load, capacity in zip(least[at].T, fleet.capacity[kind], strict=True)
+            ),
+            _Check("it is reached at {}, but closes at {}", served, closes[at], time),
+            _Check("its route ends at {}, but must by {}", served + back, fleet.latest[kind], time),
+            _Check("its route takes {}, but may take {}", duration, fleet.max_duration[kind], span),
+        ]
+
+    def explain(stop: int) -> str:
+        reasons = []
+        for kind in np.argsort(-fleet.capacity.sum(axis=1))[:_TYPES_EXPLAINED]:
+            text, value, limit, words = next(c for c in checks(kind, np.array([stop])) if c.fails)
+            reasons.append(text.format(words(value.item()), words(limit.item())))
+        return ", or ".join(dict.fromkeys(reasons))
+
+    for kind in range(len(fleet.start)):
+        stops = stops[np.any([check.fails for check in checks(kind, stops)], axis=0)]
+        if not len(stops):
+            break
+    return {stop: partial(explain, stop) for stop in stops.tolist()}
