@@ -27,6 +27,7 @@ KERNEL_TESTS = (
     "pipeline/test_position.py",
     "pipeline/test_tours.py",
     "problems/test_roads.py",
+    "problems/test_routing.py",
     "problems/test_tsp_solved.py",
 )
 

@@ -62,8 +62,11 @@ def tasks_of(
     service_times: Any = None,
     precedences: Any = (),
     prizes: Any = None,
+    **unknown: Any,
 ) -> dict[str, Any]:
     """Return the attributes of a `Routing` that describe its fleet and its stops."""
+    if unknown:
+        raise InputError(f"a fleet has no argument {min(unknown)!r}; see `Routing.from_places`")
     listed = as_vehicles(vehicles)
     home = 0 if depot is None else labels.position_or_index(depot)
     ends = [ends_of(vehicle, home, labels) for vehicle in listed]

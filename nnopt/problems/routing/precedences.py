@@ -97,6 +97,6 @@ def take_shipments(
         raise InputError(
             f"the demand {figure(given[stop, dimension])} of stop {labels.show(stop)} is not "
             "matched: a negative demand unloads all that stops before it by `precedences` load; "
-            "give goods that go back to the depot as `pickups`"
+            "give other goods as (pickup, delivery, load), or as `pickups` if they stay aboard"
         )
     return shipments

@@ -19,7 +19,7 @@ from nnopt.problems.routing.plans import Routes, joined, plan_of, read_plan
 from nnopt.problems.routing.reach import check_reach
 from nnopt.problems.routing.schedule import Schedule, schedules_of, visits_of
 from nnopt.problems.routing.stops import Loads
-from nnopt.problems.routing.vehicles import Fleet
+from nnopt.problems.routing.vehicles import MAX_VEHICLES, Fleet, numbered
 from nnopt.problems.routing.violations import UNSERVED, faults_of, violations_of
 from nnopt.problems.tsp import TSP
 from nnopt.tables.clock import Clock
@@ -204,14 +204,11 @@ class Routing(Problem):
 
     def vehicle_number(self, name: Any) -> int:
         """Return the number of a vehicle given by name or by number, or raise `InputError`."""
-        if isinstance(name, int | np.integer) and name >= 0 and str(name) not in self._numbers:
-            return int(name)
-        if str(name) in self._numbers:
-            return self._numbers[str(name)]
-        digits = str(name).removeprefix("vehicle ")
-        if digits != name and digits.isdecimal() and len(digits) < 10 and int(digits):
-            return int(digits) - 1
-        raise InputError(f"there is no vehicle {name!r:.60}")
+        is_number = isinstance(name, int | np.integer) and 0 <= name < MAX_VEHICLES
+        number = self._numbers.get(str(name), int(name) if is_number else numbered(str(name)))
+        if number is None:
+            raise InputError(f"there is no vehicle {name!r:.60}")
+        return number
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

@@ -1,6 +1,8 @@
 """Vehicles as users describe them, and the fleet as solvers take it."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -111,8 +113,22 @@ def build_fleet(
             type_of += [types.setdefault(row, len(types))] * count
     if not types:
         raise InputError("there are no vehicles")
+    _check_names(names, len(type_of))
     columns = [np.array(column) for column in zip(*types, strict=True)]
     return Fleet._make([*columns, np.bincount(type_of), np.array(type_of)]), names
+
+
+def numbered(name: str) -> int | None:
+    """Return the number of the vehicle that has this name by default, if any does."""
+    found = re.fullmatch("vehicle ([1-9][0-9]{0,8})", name)
+    return int(found[1]) - 1 if found else None
+
+
+def _check_names(names: dict[int, str], vehicles: int) -> None:
+    for name, count in Counter(names.values()).items():
+        namesake = numbered(name)
+        if count > 1 or (namesake is not None and namesake < vehicles and namesake not in names):
+            raise InputError(f"two vehicles are named {name!r:.60}")
 
 
 def _capacity(capacity: Any, dimensions: int) -> tuple[float, ...]:
