@@ -143,7 +143,7 @@ def _binary_problems() -> None:
         model = nnopt.ConstraintModel(size, maximize=_random(size))
         model.limit(np.arange(1, size + 1), upper=size)
         _solve_by_every_method(model)
-    nnopt.ConstraintModel.from_arrays([1], [[1]], upper=3, bounds=(0, None))
+    _solve(nnopt.ConstraintModel.from_arrays([1], [[1]], upper=3, bounds=(0, None)))
 
 
 def _graph_problems() -> None:

@@ -25,6 +25,7 @@ from nnopt.problems.vertices import Clique, Coloring, IndependentSet
 from nnopt.proofs.assignments import best_assignment
 from nnopt.proofs.bits import best_bits
 from nnopt.proofs.colourings import best_colouring
+from nnopt.proofs.states import best_states, is_small, nearly_feasible
 from nnopt.proofs.subsets import shortest_cycle
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.run import StopReason
@@ -32,7 +33,7 @@ from nnopt.runtime.run import StopReason
 # Up to these sizes a proof takes a few milliseconds.
 _MOST_CITIES = 14
 _MOST_BITS = 20
-_MOST_CONSTRAINTS = 1000
+_MOST_TABLED_CONSTRAINTS = 1000  # A model with more is searched depth first.
 _MOST_FACILITIES = 9
 _MOST_COLOURED = 20  # Vertices.
 
@@ -44,6 +45,7 @@ _DEFINITION = (
     "values",
     "as_solution",
     "limits",
+    "terms",
     "legs",
     "edges",
 )
@@ -70,8 +72,19 @@ def solve_auto(
         reason = search(job, settings)
         return "optimal" if kind is MultiFlop and job.feasible else reason
     with job.stage("exact", kind="exact") as stage:
-        stage.solution, feasible = _solve(problem)
+        if isinstance(problem, ConstraintModel) and not _fits_tables(problem):
+            found, finished = best_states(problem, should_stop=job.run.should_stop)
+            feasible = len(found) > 0
+            stage.solution = found[0] if feasible else nearly_feasible(problem)
+        else:
+            (stage.solution, feasible), finished = _solve(problem), True
+    if not finished:
+        return job.run.stop_reason or "time_limit"
     return "optimal" if feasible else "infeasible"
+
+
+def _fits_tables(model: ConstraintModel) -> bool:
+    return model.is_plain and model.constraint_count <= _MOST_TABLED_CONSTRAINTS
 
 
 def _asks_the_same(problem: Problem, kind: type[Problem]) -> bool:
@@ -88,8 +101,8 @@ def _is_tiny(problem: Problem) -> bool:
         return problem.size <= _MOST_FACILITIES
     if isinstance(problem, Coloring):
         return problem.size <= _MOST_COLOURED
-    if isinstance(problem, ConstraintModel) and problem.constraint_count > _MOST_CONSTRAINTS:
-        return False
+    if isinstance(problem, ConstraintModel):
+        return is_small(problem)
     return problem.size <= _MOST_BITS
 
 

@@ -229,7 +229,11 @@ class ConstraintModel(BinaryProblem):
 
     def terms(self) -> Terms:
         """Return any model as one system that is linear in its variables and their products."""
-        return self._terms
+        return self._terms._replace(cost=self._terms.cost.astype(float, copy=False))
+
+    def term_costs(self) -> NDArray[Any]:
+        """Return the `cost` of `terms`, but as int64 if the objective's values are integers."""
+        return self._terms.cost
 
     def as_solution(self, answer: Any) -> Solution:
         """Convert an answer to an array of whole numbers, in the order of `labels`.
@@ -313,7 +317,7 @@ class ConstraintModel(BinaryProblem):
         stack, offset = self._stack, self._objective.quadratic.offset
         factors, cost = self._objective.over_terms(self._factors, self._products.is_bit)
         limits = stack.limits._replace(rows=_with_columns(stack.limits.rows, len(cost)))
-        return Terms(factors, cost.astype(float), offset, *limits, stack.penalty, stack.squared)
+        return Terms(factors, cost, offset, *limits, stack.penalty, stack.squared)
 
     @functools.cached_property
     def _fingerprint(self) -> str | None:

@@ -62,6 +62,20 @@ def term_values(factors: sparse.csr_array, solution: NDArray[Any]) -> NDArray[An
     return np.concatenate([solution, products], axis=-1)
 
 
+def term_bounds(factors: sparse.csr_array, low: Any, high: Any) -> tuple[Floats, Floats]:
+    """Return the least and the greatest value of every term, given those of the variables."""
+    ends = np.array([low, high], dtype=float)[:, factors.indices]
+    through_zero = (ends[0] < 0) & (ends[1] > 0) & (factors.data % 2 == 0)
+    ends = np.sort(ends**factors.data, axis=0)
+    ends[0, through_zero] = 0
+    products, lengths = np.ones((2, factors.shape[0])), np.diff(factors.indptr)
+    for factor in range(lengths.max(initial=0)):
+        longer = np.flatnonzero(lengths > factor)
+        corners = products[:, None, longer] * ends[:, factors.indptr[longer] + factor]
+        products[:, longer] = corners.min(axis=(0, 1)), corners.max(axis=(0, 1))
+    return np.concatenate([low, products[0]]), np.concatenate([high, products[1]])
+
+
 class Products:
     """Numbers the products that a model's dicts name, each once, after the variables.
 

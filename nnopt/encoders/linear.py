@@ -1,0 +1,232 @@
+"""A constraint model as a mixed-integer linear program, for HiGHS.
+
+Every product gets a column, tied to its factors by McCormick's inequalities. They are exact when
+one factor is a bit, so an integer factor is first written in bits. A soft row gets a column for
+its miss on each side, and a square that is minimised lies above the chords between whole numbers.
+A column that is in no constraint is tied only on the side that the objective pushes it to.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nnopt.problems.base import Solution
+from nnopt.problems.constrained import ConstraintModel
+from nnopt.problems.terms import Floats, Terms, term_bounds, term_values
+from nnopt.runtime.deferred import sparse
+from nnopt.runtime.highs import LinearProgram
+
+MOST_ADDED_ENTRIES = 2_000_000  # beyond which HiGHS would hardly finish its first relaxation
+MOST_INTEGER_STEPS = 20_000  # products with an integer's bits, which are built one by one
+MOST_CHORDS = 1000  # under one square
+LARGEST_PRODUCT = 1e6  # times HiGHS's tolerance for whole numbers, this is one unit
+HIGHS_TOLERANCE = 1e-6  # by which it lets a row be missed anyway
+LARGEST_SOFT_TOLERANCE = 1e-4  # a soft row's cost jumps at its tolerance, which is not linear
+WEIGHT_RANGE = 1e-8, 1e12  # of sizes; HiGHS drops or refuses weights not far beyond
+COST_RANGE = 1e-5, 1e15  # of the largest size; HiGHS's gaps and infinities are absolute
+
+
+@dataclass(frozen=True)
+class LinearForm:
+    """A model's objective is `offset + sense * cost`, at the least cost of the extra columns.
+
+    Attributes:
+        program: Its first columns are the model's variables, and its first rows the constraints.
+        sense: -1 if the model maximises, and else 1.
+        lift: Returns all the columns for a solution of the model.
+    """
+
+    program: LinearProgram
+    offset: float
+    sense: int
+    lift: Callable[[Solution], Floats]
+
+
+class _Unsuitable(Exception):
+    """The linear form would be too large, or numerically unsafe."""
+
+
+def linearize(model: ConstraintModel) -> LinearForm | None:
+    """Return a model's linear form, or None if it would be too large or numerically unsafe."""
+    terms, sense = model.terms(), -1 if model.maximize else 1
+    if terms.factors.nnz > MOST_ADDED_ENTRIES / 2:
+        return None
+    builder = _Builder(model, terms, sense * terms.cost)
+    try:
+        builder.add_misses()
+        builder.tie_products()
+    except _Unsuitable:
+        return None
+    program = builder.program()
+    weights, cost = abs(program.rows.data), abs(program.cost).max()
+    safe = ((WEIGHT_RANGE[0] <= weights) & (weights <= WEIGHT_RANGE[1])).all()
+    if not safe or (cost and not COST_RANGE[0] <= cost <= COST_RANGE[1]):
+        return None
+    return LinearForm(program, terms.offset, sense, builder.lift)
+
+
+class _Builder:
+    """Gathers columns and rows after those of the terms."""
+
+    def __init__(self, model: ConstraintModel, terms: Terms, cost: Floats) -> None:
+        self.terms, self.size = terms, model.size
+        self.least, self.most = term_bounds(terms.factors, model.low, model.high)
+        self.low, self.high, self.cost = self.least.tolist(), self.most.tolist(), cost.tolist()
+        self.whole = [True] * model.size + [False] * terms.factors.shape[0]
+        self.recipes: list[Callable[[Floats, Floats], float]] = []  # From columns and rows' sums.
+        allowed = np.where(terms.tolerance > HIGHS_TOLERANCE, terms.tolerance, 0)
+        self.lower, self.upper = [terms.lower - allowed], [terms.upper + allowed]
+        self.entries: list[tuple[Any, Any, Any]] = []  # Rows, columns and weights.
+        self.row_count, self.entry_count, self.steps = len(allowed), 0, 0
+        self.bits: dict[int, list[int]] = {}
+
+    def add_misses(self) -> None:
+        """Let each soft row be missed, at its cost."""
+        terms, rows = self.terms, self.terms.rows
+        soft = np.flatnonzero(np.isfinite(terms.penalty))
+        if not len(soft):
+            return
+        gains, losses = rows[soft].maximum(0), rows[soft].minimum(0)
+        lowest, highest = (
+            gains @ self.least + losses @ self.most,
+            gains @ self.most + losses @ self.least,
+        )
+        fractions = abs(rows[soft] - rows[soft].rint()).sum(axis=1) > 0
+        if terms.tolerance[soft].max() > LARGEST_SOFT_TOLERANCE:
+            raise _Unsuitable
+        misses = []
+        for at, row in enumerate(soft.tolist()):
+            sides = (1, self.lower[0][row], lowest[at]), (-1, self.upper[0][row], highest[at])
+            for sign, limit, farthest in sides:
+                if (most := sign * (limit - farthest)) <= 0:
+                    continue
+                miss = self._column(
+                    0, most, lambda _, sums, r=row, s=sign, b=limit: max(0, s * (b - sums[r]))
+                )
+                misses.append((row, miss, sign))
+                charged = miss
+                if terms.squared[row]:
+                    if fractions[at] or limit % 1:
+                        raise _Unsuitable
+                    charged = self._column(0, most**2, lambda x, _, j=miss: x[j] ** 2)
+                    self._add_chords(charged, miss)
+                self.cost[charged] = terms.penalty[row]
+        if misses:
+            self.entries.append(tuple(np.array(misses).T))
+
+    def tie_products(self) -> None:
+        """Make each product's column follow its factors."""
+        factors, size = self.terms.factors, self.size
+        if (
+            max(abs(self.least[size:]).max(initial=0), self.most[size:].max(initial=0))
+            > LARGEST_PRODUCT
+        ):
+            raise _Unsuitable
+        in_rows = np.bincount(self.terms.rows.indices, minlength=len(self.least))[size:] > 0
+        cost = np.array(self.cost[size : len(self.least)])
+        pushed_up, pushed_down = in_rows | (cost < 0), in_rows | (cost > 0)
+        of_bits = factors @ ((self.least < 0) | (self.most > 1))[:size].astype(int) == 0
+        lengths = np.diff(factors.indptr)
+        for length in np.unique(lengths[of_bits]).tolist():
+            group = np.flatnonzero(of_bits & (lengths == length))
+            members = factors.indices[factors.indptr[group, None] + np.arange(length)]
+            table = np.column_stack([size + group, members])
+            for factor in range(1, length + 1):
+                self._rows(table[pushed_up[group]][:, [0, factor]], [1, -1], -np.inf, 0)
+            self._rows(table[pushed_down[group]], [1] + [-1] * length, 1 - length, np.inf)
+        for product in np.flatnonzero(~of_bits & (pushed_up | pushed_down)).tolist():
+            own = slice(*factors.indptr[product : product + 2])
+            first, *others = np.repeat(factors.indices[own], factors.data[own]).tolist()
+            narrow = self.high[first] - self.low[first] <= MOST_CHORDS
+            if others == [first] and narrow and not pushed_up[product]:
+                self._add_chords(size + product, first)
+                continue
+            for other in others:
+                first = self._times(first, other)
+            self._rows([[size + product, first]], [1, -1], 0, 0)
+
+    def program(self) -> LinearProgram:
+        """Return all that has been gathered."""
+        rows = self.terms.rows
+        if self.entries or len(self.cost) > rows.shape[1]:
+            own = rows.tocoo()
+            parts = zip((own.row, own.col, own.data), *self.entries, strict=True)
+            row, column, weight = map(np.concatenate, parts)
+            shape = self.row_count, len(self.cost)
+            rows = sparse.csr_array((weight, (row, column)), shape=shape)
+            rows.eliminate_zeros()
+        limits = np.concatenate(self.lower), np.concatenate(self.upper)
+        bounds = np.array(self.low, float), np.array(self.high, float)
+        return LinearProgram(
+            np.array(self.cost, float), rows, *limits, *bounds, np.array(self.whole)
+        )
+
+    def lift(self, solution: Solution) -> Floats:
+        """Return the value of every column."""
+        values = term_values(self.terms.factors, np.asarray(solution))
+        sums = self.terms.rows @ values
+        columns = np.concatenate([values, np.zeros(len(self.recipes))])
+        for column, recipe in enumerate(self.recipes, len(values)):
+            columns[column] = recipe(columns, sums)
+        return columns
+
+    def _column(self, low: float, high: float, recipe: Any, whole: bool = False) -> int:
+        self.low.append(low)
+        self.high.append(high)
+        self.cost.append(0.0)
+        self.whole.append(whole)
+        self.recipes.append(recipe)
+        return len(self.cost) - 1
+
+    def _rows(self, table: Any, weights: Any, lower: Any, upper: Any) -> None:
+        """Add a row for each line of a table of columns."""
+        table = np.asarray(table)
+        count, width = table.shape
+        rows = np.repeat(self.row_count + np.arange(count), width)
+        self.entries.append((rows, table.ravel(), np.broadcast_to(weights, table.shape).ravel()))
+        self.lower.append(np.full(count, lower, float))
+        self.upper.append(np.full(count, upper, float))
+        self.row_count, self.entry_count = self.row_count + count, self.entry_count + table.size
+        if self.entry_count > MOST_ADDED_ENTRIES:
+            raise _Unsuitable
+
+    def _add_chords(self, square: int, base: int) -> None:
+        """Keep a column at or above the square of another, which is whole."""
+        if self.high[base] - self.low[base] > MOST_CHORDS:
+            raise _Unsuitable
+        k = np.arange(self.low[base], max(self.high[base], self.low[base] + 1))
+        weights = np.column_stack([np.ones(len(k)), -2 * k - 1])
+        self._rows([[square, base]] * len(k), weights, -k * (k + 1), np.inf)
+
+    def _times(self, a: int, b: int) -> int:
+        """Return a new column that equals a column times a variable or a bit."""
+        if a < self.size and self.high[a] - self.low[a] < self.high[b] - self.low[b]:
+            a, b = b, a
+        low, high = self.low[a], self.high[a]
+        corners = [end * other for end in (low, high) for other in (self.low[b], self.high[b])]
+        self.steps += 1
+        if max(map(abs, corners)) > LARGEST_PRODUCT or self.steps > MOST_INTEGER_STEPS:
+            raise _Unsuitable
+        product = self._column(min(corners), max(corners), lambda x, _: x[a] * x[b])
+        if (self.low[b], self.high[b]) == (0, 1):
+            weights = [[1, 0, -low], [1, -1, -high], [-1, 0, high], [-1, 1, low]]
+            self._rows([[product, a, b]] * 4, weights, [0, -high, 0, low], np.inf)
+        else:
+            parts = [self._times(a, bit) for bit in self._bits_of(b)]
+            self._rows([[product, a, *parts]], [-1, self.low[b], *2 ** np.arange(len(parts))], 0, 0)
+        return product
+
+    def _bits_of(self, variable: int) -> list[int]:
+        """Return the columns of the binary digits of a variable's steps above its least value."""
+        if variable not in self.bits:
+            low = self.low[variable]
+            self.bits[variable] = bits = [
+                self._column(0, 1, lambda x, _, k=k: int(x[variable] - low) >> k & 1, whole=True)
+                for k in range(int(self.high[variable] - low).bit_length())
+            ]
+            self._rows([[variable, *bits]], [1, *-(2 ** np.arange(len(bits)))], low, low)
+        return self.bits[variable]
