@@ -12,6 +12,7 @@ import numpy as np
 
 import nnopt
 from nnopt.encoders.circuit import Circuit
+from nnopt.encoders.fleet_rings import FleetRingEncoding
 from nnopt.learners.grid import Grid
 from nnopt.learners.perceptron import train_perceptron
 from nnopt.learners.som_training import train_online
@@ -179,6 +180,12 @@ def _plans() -> None:
     nnopt.evaluate(nnopt.Routing.from_points(_random(3, 2)), [[1, 2]])
 
 
+def _fleet_rings() -> None:
+    rings = FleetRingEncoding(nnopt.Routing.from_points(_random(9, 2))).network
+    rings.grow()
+    rings.routes()
+
+
 # The slowest come first, so that the workers finish together.
 WORKLOADS = (
     _auto_tours,
@@ -192,5 +199,6 @@ WORKLOADS = (
     _hurried_candidates,
     _bounds,
     _roads,
+    _fleet_rings,
     _plans,
 )

@@ -76,21 +76,21 @@ def show_cities(
             hint = shown[earlier]
         else:
             hint = last_winner
-            _link(chain, last_winner, chain.after[city])
+            link(chain, last_winner, chain.after[city])
         for axis in range(space.points.shape[1]):
             chain.neurons[city, axis] = space.points[city, axis]
         winner = _winning_segment(chain, space.norm, city, near[turn], hint)
         following = signed(chain.after[winner])
-        _link(chain, winner, city)
-        _link(chain, city, following)
+        link(chain, winner, city)
+        link(chain, city, following)
         if rate != 1 or pull != 0:
-            _attract(chain.neurons, winner, signed(city), following, rate, pull, space.on_sphere)
+            attract(chain.neurons, winner, signed(city), following, rate, pull, space.on_sphere)
         changes += winner != last_winner
     return changes
 
 
 @inline
-def _link(chain: Chain, first: int, second: int) -> None:
+def link(chain: Chain, first: int, second: int) -> None:
     """Make `second` follow `first`."""
     chain.after[first], chain.before[second] = second, first
 
@@ -122,7 +122,7 @@ def _winning_segment(
 
 
 @helper
-def _attract(
+def attract(
     neurons: NDArray[np.float64],
     left: int,
     new: int,

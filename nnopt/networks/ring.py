@@ -109,19 +109,15 @@ class Ring:
         """Choose `size` sites, the first of each large quadtree cell, and their neighbours."""
         sites = self.sites
         if size == len(sites):
-            shown = np.arange(size, dtype=np.int32)
             near = sites.neighbours(run)
-        else:
-            if self._priority is None:
-                self._priority = -sites.scale - self._generator.random(len(sites), np.float32) / 2
-            # All ties are included, so that each size has all the sites of the smaller sizes.
-            last = np.partition(self._priority, size - 1)[size - 1]
-            shown = np.flatnonzero(self._priority <= last).astype(np.int32)
-            some = sites.space._replace(points=np.take(sites.space.points, shown, axis=0))
-            near = nearest_points(some, NEIGHBOURS, run)
-        if near is None:
-            near = np.clip(np.arange(len(shown))[:, None] + _CURVE_NEIGHBOURS, 0, len(shown) - 1)
-        return shown, (near if size == len(sites) else shown[near]).astype(np.uint32, copy=False)
+            return np.arange(size, dtype=np.int32), _along_curve(size) if near is None else near
+        if self._priority is None:
+            self._priority = -sites.scale - self._generator.random(len(sites), np.float32) / 2
+        # All ties are included, so that each size has all the sites of the smaller sizes.
+        last = np.partition(self._priority, size - 1)[size - 1]
+        shown = np.flatnonzero(self._priority <= last).astype(np.int32)
+        some = sites.space._replace(points=np.take(sites.space.points, shown, axis=0))
+        return shown, shown[near_rows(some, NEIGHBOURS, run)].astype(np.uint32)
 
     def train(self, rate: float = 1.0, pull: float = 0.0, part: slice = slice(None)) -> int:
         """Show each site once. With the defaults, every change shortens the ring, so it settles.
@@ -140,6 +136,19 @@ class Ring:
         return show_cities(
             self._chain, space, self._shown, self._near, turns, rate, pull, self._random
         )
+
+
+def near_rows(space: Space, count: int, run: Run) -> NDArray[np.uint32]:
+    """Return the `count` nearest others of each of some points that are listed in Z-order.
+
+    If the run stops first, a few neighbours along the curve stand in.
+    """
+    near = nearest_points(space, count, run)
+    return _along_curve(len(space.points)) if near is None else near
+
+
+def _along_curve(size: int) -> NDArray[np.uint32]:
+    return np.clip(np.arange(size)[:, None] + _CURVE_NEIGHBOURS, 0, size - 1).astype(np.uint32)
 
 
 def _checked(points: ArrayLike) -> NDArray[np.float64]:

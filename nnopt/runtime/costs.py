@@ -27,6 +27,12 @@ RING_AXIS = 25  # What each axis past the third adds to that.
 RING_GROWING = 4_000  # A city, to find its neighbours at a new size.
 RING_TUNING = 50_000_000  # The least budget in which a tuned schedule repays its choice.
 
+
+def fleet_epoch(stops: int) -> float:
+    """Showing each stop once to the rings of a fleet."""
+    return 700 * stops + 2 * ARRAY_STEP
+
+
 # Candidate edges.
 SURVEY = 15_000  # A node: the least budget in which 1-trees repay their cost.
 LONG_POLISH = 5e8  # The least budget in which a sixth and a seventh candidate pay.

@@ -39,11 +39,17 @@ class RingSettings:
     pull: float = 1.0
 
     def __post_init__(self) -> None:
-        for name, most in (("epochs", math.inf), ("growth", math.inf), ("rate", 2), ("pull", 1)):
-            if positive_number(name, getattr(self, name)) > most:
-                raise InputError(f"{name} must be at most {most}, not {getattr(self, name)}")
-        if self.growth < 1.01:
+        positive_number("epochs", self.epochs)
+        check_learning(self.rate, self.pull)
+        if positive_number("growth", self.growth) < 1.01:
             raise InputError(f"growth must be at least 1.01, not {self.growth}")
+
+
+def check_learning(rate: float, pull: float) -> None:
+    """Raise InputError unless Kohonen's rule converges with this rate and pull."""
+    for name, value, most in (("rate", rate, 2), ("pull", pull, 1)):
+        if positive_number(name, value) > most:
+            raise InputError(f"{name} must be at most {most}, not {value}")
 
 
 def grow_ring(ring: Ring, run: Run, settings: RingSettings, share: float = 1.0) -> bool:

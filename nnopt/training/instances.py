@@ -83,7 +83,7 @@ _LAYOUTS: dict[str, Callable[[int, Random], Points]] = {
 }
 
 
-def _points(layout: str, size: int, random: Random) -> Points:
+def layout_points(layout: str, size: int, random: Random) -> Points:
     """A layout's points, shuffled, perhaps stretched along x, and scaled to `_SPACING`."""
     points = random.permutation(_LAYOUTS[layout](size, random))
     stretch = random.choice([1, 1, 1.5, 2.5])
@@ -92,7 +92,7 @@ def _points(layout: str, size: int, random: Random) -> Points:
 
 def _straight_lines(size: int, random: Random) -> Points:
     """The Euclidean distances between the points of a random layout."""
-    points = _points(random.choice(list(_LAYOUTS)), size, random)
+    points = layout_points(random.choice(list(_LAYOUTS)), size, random)
     return np.linalg.norm(points[:, None] - points, axis=2)
 
 
@@ -113,7 +113,7 @@ def _one_way(size: int, random: Random) -> Points:
 
 def _changeovers(size: int, random: Random) -> Points:
     """Jobs that start in one place and end in another, as for a crane."""
-    starts = _points(random.choice(list(_LAYOUTS)), size, random)
+    starts = layout_points(random.choice(list(_LAYOUTS)), size, random)
     ends = starts + _SPACING * random.lognormal(0, 0.8) * random.normal(size=(size, 2))
     return np.linalg.norm(ends[:, None] - starts, axis=2)
 
@@ -146,7 +146,7 @@ def generate(kind: str, size: int, seed: int | Random = 0) -> TSP:
     """
     random, size = np.random.default_rng(seed), whole_number("size", size, 1)
     if kind in _LAYOUTS:
-        problem = TSP.from_points(_points(kind, size, random), "EUC_2D")
+        problem = TSP.from_points(layout_points(kind, size, random), "EUC_2D")
     elif kind in _MATRICES:
         problem = TSP.from_matrix(np.rint(_MATRICES[kind](size, random)))
     else:

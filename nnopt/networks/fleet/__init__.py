@@ -1,0 +1,1 @@
+"""Elastic rings for a fleet: one for each vehicle."""
