@@ -53,4 +53,4 @@ def gap_percent(problem: Problem, objective: float) -> float | None:
     if entry is None:
         return None
     shortfall = entry.best - objective if problem.maximize else objective - entry.best
-    return 100 * shortfall / abs(entry.best)
+    return 100 * shortfall / (abs(entry.best) or 1)  # Against 0, one unit counts as 100%.

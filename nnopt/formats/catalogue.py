@@ -28,6 +28,8 @@ _KINDS: dict[str, dict[str, Any]] = {
     "CLIQUE": {"format": "clique"},
     "COLORING": {"format": "coloring"},
     "QAP": {"format": "qaplib"},
+    "VRPTW": {"metric": "truncated"},  # the rule of the best known values, whatever a file says
+    "IP": {"format": "mps"},
 }
 
 
@@ -40,7 +42,7 @@ class Entry:
     file: str
     size: int
     kind: str
-    best: int
+    best: float  # an int if it is whole
     proven: bool  # False: `best` is only the best known value
     fingerprint: str  # of the parsed problem
     sha256: str  # of the bytes at `url`
@@ -60,7 +62,8 @@ def entries() -> tuple[Entry, ...]:
 
 
 def _entry(size: str, best: str, proven: str, **texts: str) -> Entry:
-    return Entry(size=int(size), best=int(best), proven=proven == "true", **texts)
+    value = float(best) if "." in best else int(best)
+    return Entry(size=int(size), best=value, proven=proven == "true", **texts)
 
 
 def entry_named(name: str) -> Entry | None:

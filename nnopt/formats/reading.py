@@ -29,9 +29,12 @@ FORMATS = {
     ),
     "osrm": Format("spreadsheet:parse_table", (), r'\A\s*\{\s*"'),
     "tsplib": Format(
-        "tsplib:parse_tsplib",
-        (".tsp", ".atsp", ".tour"),
+        "tsplib_classes:parse_tsplib",
+        (".tsp", ".atsp", ".tour", ".vrp", ".sop", ".hcp"),
         r"^[ \t]*(DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b",
+    ),
+    "solomon": Format(
+        "solomon:parse_solomon", (), r"^[ \t]*CUST\W*NO\W+XCOORD\b.*READY.*\n\s*\d+[ \t]"
     ),
     "lp": Format("model_files:parse_lp", (".lp",)),
     "mps": Format("model_files:parse_mps", (".mps",), r"^ROWS[ \t]*$"),
@@ -68,7 +71,8 @@ def read(
         format: a key of `FORMATS`. By default the suffix decides, or else the content.
         encoding: that of a text file, such as "cp1252" or "utf-16". By default UTF-8.
         options: what the format takes, such as `maximize=True` for a QUBO, `metric` for
-            TSPLIB's coordinates, or `instance` for one of OR-Library's QUBOs. A table takes:
+            TSPLIB's coordinates, `vehicles`, `capacity` and `objective` for a fleet,
+            or `instance` for one of OR-Library's QUBOs. A table takes:
             `matrix`, the travel times between its stops, as a file, an array or a DataFrame;
             `metric`, the distance rule; `layout`, "stops", "matrix" or "legs"; `header`, whether
             it has one; `name_column`, `coordinate_columns` and `cost_column`, by heading or by

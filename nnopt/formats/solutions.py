@@ -10,6 +10,7 @@ from nnopt.formats import assignments, routes
 from nnopt.formats.atomic import check_writable, write_bytes, write_text
 from nnopt.formats.map_page import check_page, route_page
 from nnopt.formats.mending import mended
+from nnopt.formats.plan_files import mended_plan, parse_plan_text, rule_hint, sol_text
 from nnopt.formats.route_maps import check_geographic, route_geojson, route_gpx
 from nnopt.formats.solution_file import SolutionFile, Stated, is_cost
 from nnopt.formats.strict_json import to_json
@@ -20,6 +21,7 @@ from nnopt.formats.writing import tour_text
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.convert import as_problem
 from nnopt.problems.qap import QAP
+from nnopt.problems.routing.problem import Routing
 from nnopt.problems.tsp import TSP
 from nnopt.problems.tsp_checks import check_tour
 
@@ -34,6 +36,7 @@ class _Formats(NamedTuple):
     reader: Callable[[SolutionFile, Any], Stated]
     mender: Callable[[Any, Stated], Solution] = lambda problem, stated: stated.solution
     check: Callable[[Any, Solution], None] = lambda problem, solution: None  # before writing
+    cost_hint: Callable[[Any, Solution, float], str] = lambda *_: ""  # why a stated cost differs
 
 
 def _json_text(problem: Problem, solution: Solution) -> str:
@@ -74,11 +77,13 @@ _TOUR_WRITERS: dict[str, Writer] = {
     ".geojson": route_geojson,
     ".tour": tour_text,
 }
+_PLAN_WRITERS: dict[str, Writer] = {".json": _json_text, ".sol": sol_text}
 _LOCATION_WRITERS = _table_writers(assignments.location_columns)
 _VALUE_WRITERS = _table_writers(assignments.value_columns)
 # A problem has the formats of its nearest class here.
 _FORMATS: dict[type, _Formats] = {
     TSP: _Formats(_TOUR_WRITERS, _tour_list, parse_any_tour, mended, _check_tour),
+    Routing: _Formats(_PLAN_WRITERS, sol_text, parse_plan_text, mended_plan, cost_hint=rule_hint),
     QAP: _Formats(_LOCATION_WRITERS, assignments.sln_text, assignments.parse_locations),
     Problem: _Formats(_VALUE_WRITERS, _VALUE_WRITERS[".csv"], assignments.parse_values),
 }
@@ -119,7 +124,7 @@ def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
         solution: anything that `evaluate` takes, such as `result.solution`.
         path: for any problem .csv, .tsv, .xlsx or .json, and for a tour also .html (a map), .gpx,
             .geojson or .tour. Another suffix gives plain text: a tour's names or else a TSPLIB
-            tour, QAPLIB's .sln, or rows of `variable,value`.
+            tour, a fleet's .sol, QAPLIB's .sln, or rows of `variable,value`.
 
     Raises:
         InputError: if the format does not suit the problem, the solution is none of this problem,
@@ -174,7 +179,8 @@ def read_solution(
     if cost is not None and not is_cost(cost, actual := problem.objective(solution)):
         warnings.warn(
             f"{path}: the stated {problem.objective_name} {cost:.15g} differs from "
-            f"{actual:.15g}, which its solution has on this problem",
+            f"{actual:.15g}, which its solution has on this problem"
+            + formats.cost_hint(problem, solution, cost),
             stacklevel=2,
         )
     return solution

@@ -1,6 +1,6 @@
 """Reading TSPLIB problems (Reinelt, "TSPLIB 95")."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.formats.solution_file import as_cost
-from nnopt.formats.text import Block, FilePath, blaming, quoted
-from nnopt.formats.tsplib_document import Document, split_document, terminated_list
+from nnopt.formats.text import Block, blaming, quoted
+from nnopt.formats.tsplib_document import Document, terminated_list
 from nnopt.geometry.distance import RULES, distances
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import known_rule
@@ -30,6 +30,8 @@ _SECTIONS = {
 _RULES = [rule for rule in RULES if rule.isupper()]
 _ROUNDED_UP = ("CEIL_2D", "ATT", "GEO")  # under these, distinct cities are at least 1 apart
 _ROUNDING_SAMPLE = 15  # cities whose distances to all others show what rounding leaves
+_MAX_MISLABELLED = 100  # cities in a triangle whose layout is found from its numbers, in cubic time
+_SHORTCUT_RATIO = 3  # between two layouts' faults, above which the better one is taken
 # A triangle by columns is its mirror image by rows. Values: (lower, with the diagonal).
 _TRIANGLES = {
     f"{side}_{diagonal}{direction}": ((side == "LOWER") == (direction == "ROW"), bool(diagonal))
@@ -39,46 +41,52 @@ _TRIANGLES = {
 }
 
 
-def parse_tsplib(
-    text: str, path: FilePath, *, metric: str | None = None, symmetric: bool | None = None
-) -> TSP:
-    """A TSP or ATSP. Its labels are the file's own city numbers.
-
-    `metric` measures the coordinates, as they stand, by another rule than the file's. `symmetric`
-    says of a full matrix what it says in `TSP.from_matrix`.
-    """
-    document = split_document(text, path)
-    if document.value("TYPE") == "TOUR":
-        raise InputError("this is a tour, not a problem", path)
-    kind = document.choice("TYPE", ["TSP", "ATSP"]) if document.value("TYPE") else ""
-    stated = document.value("EDGE_WEIGHT_TYPE")
-    if stated != "GEOM":  # it has a refusal of its own
-        document.choice("EDGE_WEIGHT_TYPE", [*_RULES, "EXPLICIT"])
-    _check_keywords(document)
-    if stated != "EXPLICIT":
-        problem = _point_problem(document, stated, metric)
-    elif metric is None:
-        problem = _matrix_problem(document, kind, symmetric)
-    else:
-        raise InputError("a matrix gives the distances, so there is no metric to choose", path)
+def tour_problem(document: Document, kind: str, metric: str | None, symmetric: bool | None) -> TSP:
+    """A TSP or ATSP, with the options of `parse_tsplib`."""
+    _check_rule(document)
+    check_keywords(document)
+    problem = places_of(document, kind, metric, symmetric)
     if len(problem.fixed_edges):
         problem.reading = f"{problem.reading}; fixed edges: {len(problem.fixed_edges):,}"
     return problem
 
 
-def _check_keywords(document: Document) -> None:
-    """Refuse by name whatever might change the problem and is not honoured."""
-    for key, (value, line) in document.fields.items():
-        if key in _KEYWORDS | _REMARKS or (key in _HARMLESS_AT_ONE and as_cost(value) == 1):
+def places_of(document: Document, kind: str, metric: str | None, symmetric: bool | None) -> TSP:
+    """A file's places and their distances."""
+    stated = _check_rule(document)
+    if stated != "EXPLICIT":
+        return _point_problem(document, stated, metric)
+    if metric is not None:
+        raise InputError("a matrix gives the distances, so there is no metric to choose")
+    return _matrix_problem(document, kind, symmetric)
+
+
+def _check_rule(document: Document) -> str:
+    if document.value("EDGE_WEIGHT_TYPE") == "GEOM":  # it has a refusal of its own
+        return "GEOM"
+    return document.choice("EDGE_WEIGHT_TYPE", [*_RULES, "EXPLICIT"])
+
+
+def check_keywords(
+    document: Document,
+    fields: Collection[str] = (),
+    sections: Collection[str] = _SECTIONS,
+    advice: str = "to solve a single tour without it",
+) -> None:
+    """Refuse by name whatever might change the problem and is not among those honoured."""
+    for key, (value, line, _) in document.fields.items():
+        if key in {*_KEYWORDS, *_REMARKS, *fields} or (
+            key in _HARMLESS_AT_ONE and as_cost(value) == 1
+        ):
             continue
         raise InputError(
             f"the keyword {quoted(key)} is not supported, and may change the problem; "
-            "to solve a single tour without it, delete the line or begin it with COMMENT:",
+            f"{advice}, delete the line or begin it with COMMENT:",
             document.path,
             line,
         )
     for key, block in document.sections.items():
-        if key not in _SECTIONS:
+        if key not in sections:
             raise block.error(f"{quoted(key)} is not supported")
 
 
@@ -132,16 +140,15 @@ def _matrix_problem(document: Document, kind: str, symmetric: bool | None) -> TS
     size = document.dimension(matrix=True)
     numbers = range(1, size + 1)
     fixed = _fixed_edges(document, numbers)
-    problem = TSP.from_matrix(
-        _matrix(document, size), labels=numbers, fixed_edges=fixed, symmetric=symmetric
-    )
+    matrix, layout = _matrix(document, size, is_fleet="DEMAND_SECTION" in document.sections)
+    problem = TSP.from_matrix(matrix, labels=numbers, fixed_edges=fixed, symmetric=symmetric)
     if kind == "TSP" and not problem.symmetric:
         i, j = np.argwhere(problem.metric.data != problem.metric.data.T)[0] + 1
         raise InputError(
             f"TYPE is TSP, but the distances {i} to {j} and {j} to {i} differ; "
             "write TYPE: ATSP if that is meant"
         )
-    reading = f"TSPLIB matrix, as {document.value('EDGE_WEIGHT_FORMAT')}"
+    reading = f"TSPLIB matrix, as {layout}"
     return replace(problem, layout=_display(document, size), reading=reading)
 
 
@@ -163,12 +170,25 @@ def _coordinates(block: Block, size: int, axes: int) -> tuple[Sequence[int], NDA
     return labels, rows[order, 1:]
 
 
-def _matrix(document: Document, size: int) -> NDArray[Any]:
+def _matrix(document: Document, size: int, is_fleet: bool) -> tuple[NDArray[Any], str]:
+    """The matrix, and how its numbers were laid out."""
     layout = document.choice("EDGE_WEIGHT_FORMAT", ["FULL_MATRIX", *_TRIANGLES])
     block = document.section("EDGE_WEIGHT_SECTION")
     values = block.numbers(allow_inf=True)
+    # TSPLIB's eil7, eil13 and eil31 state this layout, but list an upper triangle by rows. That
+    # reading is taken only if it obeys the triangle inequality far better than the stated order.
+    lacks_diagonal = layout == "LOWER_DIAG_ROW" and len(values) == size * (size - 1) // 2
+    if is_fleet and lacks_diagonal and size <= _MAX_MISLABELLED:
+        upper, lower = (unfold_matrix(values, side, size) for side in ("UPPER_ROW", "LOWER_ROW"))
+        if _SHORTCUT_RATIO * _shortcuts(upper) < _shortcuts(lower):
+            return upper, f"UPPER_ROW, which its numbers fit, in place of {layout}"
     with blaming(block.path, block.first_line):
-        return unfold_matrix(values, layout, size)
+        return unfold_matrix(values, layout, size), layout
+
+
+def _shortcuts(matrix: NDArray[Any]) -> float:
+    """How much all ways through a third city save over the direct ones."""
+    return float(np.maximum(matrix[:, None] - matrix[:, :, None] - matrix, 0).sum())
 
 
 def unfold_matrix(values: NDArray[Any], layout: str, size: int) -> NDArray[Any]:

@@ -28,6 +28,7 @@ _FIELDS = {"TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT"}
 class Field(NamedTuple):
     value: str  # the first word after the keyword, in capitals
     line: int
+    following: str = ""  # the word after that
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Document:
 
     def choice(self, key: str, allowed: Sequence[str]) -> str:
         """A keyword's value, which must be one of `allowed`."""
-        value, line = self.fields.get(key, (None, None))
+        value, line, _ = self.fields.get(key, (None, None, None))
         if value is None or value not in allowed:
             fault = f"{key} is missing" if value is None else f"{key} {quoted(value)} is unknown"
             raise InputError(f"{fault}; expected {', '.join(allowed)}", self.path, line)
@@ -61,7 +62,7 @@ class Document:
         """The number of cities, within the limit for a matrix or for points."""
         if "DIMENSION" not in self.fields:
             raise InputError("DIMENSION is missing", self.path)
-        value, line = self.fields["DIMENSION"]
+        value, line, _ = self.fields["DIMENSION"]
         with blaming(self.path, line):
             if not re.fullmatch(r"[0-9]{1,30}", value):
                 raise InputError(f"DIMENSION must be a whole number, not {quoted(value)}")
@@ -93,7 +94,8 @@ def split_document(text: str, path: FilePath) -> Document:
         elif in_section and key not in _FIELDS and ":" not in match[1]:
             raise InputError(f"expected numbers, found {quoted(match[1])}", path, line)
         elif key in _FIELDS or _LOOKS_LIKE_FIELD.match(match[1]):
-            document.fields[key] = Field((value.upper().split() or [""])[0], line)
+            first, second = [*value.upper().split(), "", ""][:2]
+            document.fields[key] = Field(first, line, second)
         elif key != "NAME":
             document.remarks.append(match[1])
     return document

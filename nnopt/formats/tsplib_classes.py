@@ -1,0 +1,52 @@
+"""Which of TSPLIB's problem classes a file holds, and so which reader takes it."""
+
+from typing import Any
+
+from nnopt.errors import InputError
+from nnopt.formats.sop import sequential_ordering
+from nnopt.formats.text import FilePath, suffix_of
+from nnopt.formats.tsplib import tour_problem
+from nnopt.formats.tsplib_document import split_document
+from nnopt.formats.vrplib import FLEET_TYPES, fleet_problem
+from nnopt.problems.base import Problem
+from nnopt.problems.routing.problem import Routing
+
+_TYPE_BY_SUFFIX = {".vrp": "CVRP", ".sop": "SOP"}  # for a file that states none
+
+
+def parse_tsplib(
+    text: str,
+    path: FilePath,
+    *,
+    metric: str | None = None,
+    symmetric: bool | None = None,
+    vehicles: Any = None,
+    capacity: Any = None,
+    objective: str | None = None,
+) -> Problem:
+    """The problem in a TSPLIB or VRPLIB file. Its labels are the file's own numbers.
+
+    `metric` measures the coordinates, as they stand, by another rule than the file's. `symmetric`
+    says of a full matrix what it says in `TSP.from_matrix`. The other options replace what a
+    fleet's file states, or share a tour's cities among vehicles from the first.
+    """
+    document = split_document(text, path)
+    kind = document.value("TYPE")
+    if kind == "TOUR":
+        raise InputError("this is a tour, not a problem", path)
+    if kind:
+        document.choice("TYPE", ["TSP", "ATSP", "SOP", *FLEET_TYPES])
+    elif "DEMAND_SECTION" in document.sections:
+        kind = "CVRP"
+    kind = kind or _TYPE_BY_SUFFIX.get(suffix_of(path), "")
+    given = {"vehicles": vehicles, "capacity": capacity, "objective": objective}
+    fleet = {name: value for name, value in given.items() if value is not None}
+    if kind in FLEET_TYPES:
+        return fleet_problem(document, kind, metric, symmetric, fleet)
+    if kind == "SOP":
+        others = {"metric": metric, "symmetric": symmetric, **fleet}
+        if unused := [name for name, value in others.items() if value is not None]:
+            raise InputError(f"the option {unused[0]!r} does not apply to TYPE {kind}")
+        return sequential_ordering(document)
+    tour = tour_problem(document, kind, metric, symmetric)
+    return Routing.from_places(tour, **fleet) if fleet else tour
