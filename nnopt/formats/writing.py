@@ -1,16 +1,18 @@
-"""Writing TSPLIB problems and tours."""
+"""Writing problems, and TSPLIB tours."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.atomic import write_text
-from nnopt.formats.text import FilePath, stem_of
+from nnopt.formats.model_writing import MODEL_SUFFIXES, model_text
+from nnopt.formats.text import FilePath, stem_of, suffix_of
 from nnopt.formats.tour_files import tour_labels
 from nnopt.geometry.distance import distances
 from nnopt.problems.base import Solution
+from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 
@@ -18,21 +20,31 @@ MAX_WRITTEN_MATRIX = 4_000  # at 25 characters a distance, `read` still takes th
 
 
 def write(problem: Any, path: FilePath) -> None:
-    """Write a tour problem in TSPLIB format, with exactly its distances.
+    """Write a tour problem in TSPLIB format, or a constraint model as .lp or .mps.
 
-    TSPLIB's coordinate rules all round, so unrounded points are written as a matrix.
+    A tour problem keeps exactly its distances. TSPLIB's coordinate rules all round, so unrounded
+    points are written as a matrix.
 
     Args:
-        problem: a closed `TSP`, or anything that `solve` takes for one.
+        problem: a closed `TSP` or a `ConstraintModel`, or anything that `solve` takes for one.
         path: the file, which is gzipped if it is named .gz.
 
     Raises:
         InputError: for another kind of problem, an open path, a matrix of more than
-            `MAX_WRITTEN_MATRIX` cities, or a file that cannot be written.
+            `MAX_WRITTEN_MATRIX` cities, a model that the format cannot hold, or a file that cannot
+            be written.
     """
     problem = as_problem(problem)
-    if not isinstance(problem, TSP):
-        raise InputError(f"only a TSP can be written, not a {type(problem).__name__}")
+    for kind, text_of in _WRITERS.items():
+        if isinstance(problem, kind):
+            return write_text(path, text_of(problem, path))
+    kinds = " or a ".join(kind.__name__ for kind in _WRITERS)
+    raise InputError(f"only a {kinds} can be written, not a {type(problem).__name__}")
+
+
+def _tsplib_text(problem: TSP, path: FilePath) -> str:
+    if suffix_of(path) in MODEL_SUFFIXES:
+        raise InputError("a tour problem is written in TSPLIB format; try .tsp", path)
     if not problem.closed:
         raise InputError("TSPLIB files hold closed tours only, and this is an open path")
     if problem.rule.islower() or problem.points is None:  # TSPLIB's own rules are in capitals
@@ -44,7 +56,13 @@ def write(problem: Any, path: FilePath) -> None:
     if len(problem.fixed_edges):
         pairs = (f"{numbers[tail]} {numbers[head]}" for tail, head in problem.fixed_edges)
         lines += ["FIXED_EDGES_SECTION", *pairs, "-1"]
-    write_text(path, "\n".join([*lines, "EOF\n"]))
+    return "\n".join([*lines, "EOF\n"])
+
+
+_WRITERS: dict[type, Callable[[Any, FilePath], str]] = {
+    TSP: _tsplib_text,
+    ConstraintModel: model_text,
+}
 
 
 def tour_text(problem: TSP, solution: Solution) -> str:

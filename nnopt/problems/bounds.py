@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.problems.rows import Limits, as_limits
+from nnopt.problems.rows import as_limits
+from nnopt.runtime.deferred import sparse
 from nnopt.runtime.propagation import tighten
 from nnopt.tables.frames import series_as_dict
 from nnopt.tables.labels import Labels
 
 Floats = NDArray[np.float64]
+Model = TypeVar("Model")
 
 MAX_BOUND = 1e15  # in size: a float64 still holds every step. A wider bound counts as none.
 BOUND_ROUNDING = 1e-9  # by which a bound may miss a whole number and still allow it
@@ -58,15 +60,58 @@ def finite_bounds(low: Floats, high: Floats, names: Labels) -> tuple[Any, Any]:
     return low.astype(np.int64), high.astype(np.int64)
 
 
-def implied_bounds(low: Floats, high: Floats, limits: Limits) -> tuple[Floats, Floats]:
-    """Replace infinite bounds by those that hard linear constraints imply, where they do."""
-    rows, lower, upper, tolerance = limits
-    found = tighten(rows, lower - tolerance, upper + tolerance, low, high)
-    least, most = _widened(found.low, found.high)
-    if found.broken >= 0:  # There is no solution to cut off, so any bounds will do.
-        least = np.where(np.isinf(least), np.minimum(most, 0), least)
-        most = np.where(np.isinf(most), np.maximum(least, 0), most)
-    return np.where(np.isinf(low), least, low), np.where(np.isinf(high), most, high)
+def with_implied_bounds(build: Callable[[Any], Model], low: Floats, high: Floats) -> Model:
+    """Build a model, with infinite bounds replaced by finite ones that keep its optimum.
+
+    Args:
+        build: Makes the `ConstraintModel`, given a pair of bounds.
+        low: Each variable's least value, which may be infinite.
+        high: Its greatest.
+
+    Raises:
+        InputError: No bound is found for some variable.
+    """
+    open_ended = np.isinf(high - low)
+    if not open_ended.any():
+        return build((low, high))
+    outline: Any = build((np.where(open_ended, 0, low), np.where(open_ended, 2, high)))
+    terms, size = outline.terms(), len(low)
+    usable = np.isinf(terms.penalty) & (abs(terms.rows[:, size:]).sum(axis=1) == 0)
+    rows = terms.rows[usable][:, :size]
+    lower, upper = (terms.lower - terms.tolerance)[usable], (terms.upper + terms.tolerance)[usable]
+    cost = (-1 if outline.maximize else 1) * terms.cost[:size]
+    cost[terms.factors.indices] = np.nan  # No direction is known to be the better one.
+    cost[abs(terms.rows[~usable][:, :size]).sum(axis=0) > 0] = np.nan
+    least, most, broken = tighten(rows, lower, upper, low, high)
+    if broken < 0 and np.isinf(most - least).any():
+        most = np.minimum(most, _enough(rows, lower, upper, cost, least, most))
+        least = np.maximum(least, -_enough(-rows, lower, upper, -cost, -most, -least))
+        least, most, broken = tighten(rows, lower, upper, least, most)
+    least, most = _widened(least, most)
+    low, high = np.where(np.isinf(low), least, low), np.where(np.isinf(high), most, high)
+    if broken >= 0:  # There is no solution to cut off, so any bounds will do.
+        low = np.where(np.isinf(low), np.minimum(high, 0), low)
+        high = np.where(np.isinf(high), np.maximum(low, 0), high)
+    return build((low, np.maximum(low, high)))
+
+
+def _enough(
+    rows: Any, lower: Floats, upper: Floats, cost: Floats, low: Floats, high: Floats
+) -> Any:
+    """Return a value beyond which raising an unbounded variable cannot pay, or infinity.
+
+    There is one if raising it gains nothing and only helps its rows: that which meets them all,
+    however the other variables stand.
+    """
+    below, above = np.isfinite(lower), np.isfinite(upper)
+    sides = sparse.vstack([rows[below], -rows[above]], format="coo")  # sides @ x >= needs
+    needs = np.concatenate([lower[below], -upper[above]])
+    least = sides.data * np.where(sides.data > 0, low[sides.col], high[sides.col])
+    shortfall = (needs - np.bincount(sides.row, least, len(needs)))[sides.row]
+    steps = np.zeros(len(low))
+    np.maximum.at(steps, sides.col, np.where(sides.data > 0, shortfall / sides.data, np.inf))
+    capped = (cost >= 0) & np.isinf(high) & np.isfinite(low)
+    return np.where(capped, np.ceil(steps), np.inf) + np.where(capped, low, 0)
 
 
 def _widened(low: Floats, high: Floats) -> tuple[Floats, Floats]:

@@ -15,12 +15,13 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError, NotApplicable, whole_number
 from nnopt.problems.base import Solution, Violation
 from nnopt.problems.binary import BinaryProblem, variable_labels
-from nnopt.problems.bounds import finite_bounds, implied_bounds, read_bounds
+from nnopt.problems.bounds import finite_bounds, read_bounds, with_implied_bounds
 from nnopt.problems.coefficients import as_numbers, check_size
+from nnopt.problems.objective import Objective
 from nnopt.problems.qubo import QUBO
 from nnopt.problems.rows import Block, Limits, Stack, checked_block
 from nnopt.problems.statements import check_exact, counted, weighted
-from nnopt.problems.terms import Objective, Products, Terms, term_values
+from nnopt.problems.terms import Products, Terms, term_values
 from nnopt.runtime.deferred import sparse
 
 __all__ = ["ConstraintModel", "Limits", "Terms", "Unmet"]
@@ -111,7 +112,8 @@ class ConstraintModel(BinaryProblem):
             A: A dense or sparse matrix with a row for each constraint.
             lower: The least sum: a number, or one for each row.
             upper: The greatest sum.
-            bounds: As the class takes them, but an infinite one will do if the rows imply another.
+            bounds: As the class takes them. An infinite one is replaced by a bound that the rows
+                imply, or else by one beyond which the variable is of no further use.
             maximize: Whether to seek the largest value instead.
             offset: A constant that is added to the objective.
             labels: The variables' names. By default a DataFrame's columns, or else 0, 1, ...
@@ -129,16 +131,14 @@ class ConstraintModel(BinaryProblem):
             shape = A.shape if hasattr(A, "shape") else as_numbers("A's entries", A).shape
             labels = getattr(A, "columns", range(shape[-1] if shape else 0))
         variables = variable_labels(labels)
-        low, high = read_bounds(bounds, variables)
-        rows = {"lower": lower, "upper": upper, "name": names, "tolerance": tolerance}
-        if np.isinf(high - low).any():
-            outline = ConstraintModel(variables.names)
-            outline.limit(A, **rows)
-            low, high = implied_bounds(low, high, outline.limits())
         goal = {"maximize" if maximize else "minimize": c}
-        model = cls(variables.names, **goal, offset=offset, bounds=(low, high))
-        model.limit(A, **rows)
-        return model
+
+        def build(within: Any) -> ConstraintModel:
+            model = cls(variables.names, **goal, offset=offset, bounds=within)
+            model.limit(A, lower=lower, upper=upper, name=names, tolerance=tolerance)
+            return model
+
+        return with_implied_bounds(build, *read_bounds(bounds, variables))
 
     def exactly(
         self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False

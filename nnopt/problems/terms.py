@@ -1,9 +1,9 @@
-"""The terms of a model, which are its variables and their products, and the objective over them."""
+"""The terms of a model, which are its variables and their products."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -11,16 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.problems.coefficients import (
-    MAX_FLOAT_TOTAL,
-    MAX_INTEGER_TOTAL,
-    as_numbers,
-    dict_values,
-    from_entries,
-)
-from nnopt.problems.qubo import QUBO
 from nnopt.runtime.deferred import sparse
-from nnopt.tables.frames import series_as_dict, square_in_order
 from nnopt.tables.labels import Labels
 
 Floats = NDArray[np.float64]
@@ -51,6 +42,12 @@ class Terms(NamedTuple):
     tolerance: Floats
     penalty: Floats
     squared: NDArray[np.bool_]
+
+
+class Product(NamedTuple):
+    """A dict's key for a product, which no variable that is named by a tuple is mistaken for."""
+
+    factors: tuple[Any, ...]
 
 
 def term_values(factors: sparse.csr_array, solution: NDArray[Any]) -> NDArray[Any]:
@@ -94,7 +91,7 @@ class Products:
 
     def members(self, keys: Iterable[Any]) -> list[tuple[int, ...]]:
         """Return the ascending positions of the factors of each key: a variable, or a tuple."""
-        named = [k if isinstance(k, tuple) and k and k not in self.names else (k,) for k in keys]
+        named = [self._factors_of(key) for key in keys]
         places = iter(self.names.positions(chain.from_iterable(named)).tolist())
         found = [sorted(next(places) for _ in key) for key in named]
         return [tuple(key) if len(set(key)) == len(key) else self._folded(key) for key in found]
@@ -132,93 +129,10 @@ class Products:
         factors.sum_duplicates()
         return factors
 
+    def _factors_of(self, key: Any) -> tuple[Any, ...]:
+        if isinstance(key, Product):
+            return key.factors
+        return key if isinstance(key, tuple) and key and key not in self.names else (key,)
+
     def _folded(self, key: list[int]) -> tuple[int, ...]:
         return tuple(j for i, j in enumerate(key) if not (i and key[i - 1] == j and self.is_bit[j]))
-
-
-class Objective:
-    """x'Qx + offset, plus a coefficient for each of some other terms.
-
-    Over bits, Q holds all but the products of three or more.
-
-    Attributes:
-        quadratic: Q, the offset and the sense.
-        columns: The other terms.
-        values: Their coefficients.
-    """
-
-    def __init__(self, given: Any, offset: float, maximize: bool, products: Products) -> None:
-        names, what = products.names, "the objective's values"
-        size, bits = len(names), bool(products.is_bit.all())
-        self.columns, self.values = np.empty(0, np.int64), np.empty(0, np.int64)
-        q = sparse.csr_array((size, size), dtype=np.int64) if given is None else given
-        if not sparse.issparse(q):
-            q, _ = square_in_order(series_as_dict(q, names), names.names)
-            if isinstance(q, Mapping):
-                q = self._split(products.members(q), dict_values(what, q), products, bits)
-            elif (q := as_numbers(what, q)).ndim == 1:
-                if len(q) != size:
-                    raise InputError(f"there are {size:,} labels for {len(q):,} variables")
-                if not bits:
-                    self.columns, self.values, q = np.arange(size), q, 0 * q
-                q = sparse.diags_array(q, dtype=q.dtype)
-        self.quadratic = QUBO(q, offset, maximize, labels=names.names)
-        if not bits:
-            self._check_size(products.reach(), size)
-
-    def value(self, solution: Integers, terms: Integers) -> float:
-        """Return the value at a solution, whose terms are given."""
-        value = self.quadratic.objective(solution)
-        return value + (self.values @ terms[self.columns]).item() if len(self.values) else value
-
-    def over_terms(self, factors: sparse.csr_array, is_bit: Any) -> tuple[sparse.csr_array, Any]:
-        """Return `factors` followed by Q's other products, and the coefficient of every term."""
-        size, q = len(is_bit), sparse.coo_array(self.quadratic.q)
-        pairs = from_entries(
-            size, np.minimum(q.row, q.col), np.maximum(q.row, q.col), q.data
-        ).tocoo()
-        first, second = pairs.row.astype(np.int64), pairs.col.astype(np.int64)
-        term = np.where((first == second) & is_bit[first], first, -1)
-        # Some of Q's pairs, which are sorted, may have their numbers from a constraint.
-        known = np.flatnonzero(factors.sum(axis=1) == 2)
-        ends = (
-            factors.indices[factors.indptr[known]],
-            factors.indices[factors.indptr[known + 1] - 1],
-        )
-        keys, wanted = first * size + second, ends[0].astype(np.int64) * size + ends[1]
-        shared = np.isin(wanted, keys) if len(known) else np.empty(0, bool)
-        term[np.searchsorted(keys, wanted[shared])] = size + known[shared]
-        new = np.flatnonzero(term < 0)
-        term[new] = size + factors.shape[0] + np.arange(len(new))
-        members = np.column_stack([first[new], second[new]]).ravel()
-        arrays = np.ones_like(members), members, 2 * np.arange(len(new) + 1)
-        added = sparse.csr_array(arrays, shape=(len(new), size))
-        added.sum_duplicates()
-        factors = sparse.vstack([factors, added], format="csr")
-        cost = np.zeros(size + factors.shape[0], np.result_type(pairs.data, self.values))
-        cost[term] = pairs.data
-        np.add.at(cost, self.columns, self.values)
-        return factors, cost
-
-    def _split(
-        self, keys: list[tuple[int, ...]], values: Any, products: Products, bits: bool
-    ) -> Any:
-        """Keep the terms of a dict that Q cannot hold, and return Q."""
-        degrees = np.fromiter(map(len, keys), np.int64)
-        in_q = (degrees == 2) | ((degrees == 1) & bits)
-        others = np.flatnonzero(~in_q & (values != 0))
-        self.columns = np.array([products.number(keys[k]) for k in others], dtype=np.int64)
-        self.values = values[others]
-        first, last = (np.array([key[end] for key in keys], np.int64)[in_q] for end in (0, -1))
-        return from_entries(len(products.names), first, last, values[in_q])
-
-    def _check_size(self, reach: Floats, size: int) -> None:
-        q, own = abs(self.quadratic.q), np.maximum(reach[:size], 1)
-        first, second = q.nonzero()
-        if (own[first] * own[second] > MAX_EXACT).any():
-            raise InputError("a product in the objective can pass 2^53; narrow the bounds")
-        total = own @ (q @ own) + abs(self.values) @ reach[self.columns]
-        if q.dtype.kind == "i" and total > MAX_INTEGER_TOTAL:
-            raise InputError("the objective can pass 2^62; give floats, or narrow the bounds")
-        if total > MAX_FLOAT_TOTAL:
-            raise InputError("the objective's values are too large: scale them down")

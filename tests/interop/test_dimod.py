@@ -139,14 +139,3 @@ def test_solve_takes_a_binary_cqm():
     assert result.objective == exact.first.energy
     broken = nnopt.evaluate(cqm, {"a": 1, "b": 1, "c": 0, "d": 0, "e": 0}).violations
     assert [violation.name for violation in broken] == ["room", "either", "together"]
-
-
-def test_other_cqms_are_refused_by_name():
-    a, b = dimod.Binaries("ab")
-    integer, quadratic, soft = dimod.CQM(), dimod.CQM(), dimod.CQM()
-    integer.set_objective(dimod.Integer("count"))
-    quadratic.add_constraint(a * b <= 0, label="product")
-    soft.add_constraint(a + b <= 1, label="wish", weight=2)
-    for cqm, name in (integer, "count"), (quadratic, "product"), (soft, "wish"):
-        with pytest.raises(nnopt.InputError, match=name):
-            nnopt.solve(cqm)

@@ -1,0 +1,141 @@
+"""Integer programs in .lp and .mps files. HiGHS parses them, and must have no doubts about them."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+from nnopt.formats.mps_checks import checked_sense
+from nnopt.formats.text import FilePath, check_decoded, quoted
+from nnopt.problems.constrained import ConstraintModel
+from nnopt.problems.objective import Quadratic
+from nnopt.runtime.deferred import sparse
+from nnopt.runtime.highs import new_highs
+
+# The widest range that HiGHS allows. It drops a smaller weight, and refuses a larger one.
+WEIGHT_OPTIONS = {"small_matrix_value": 1e-12, "large_matrix_value": 1e20}
+# Files round their numbers, so a row that is not whole may be missed by this, as in MIP solvers.
+# A row whose weights are all below 1 gets less, in proportion.
+FILE_TOLERANCE = 1e-6
+LARGEST_WHOLE_COST = 2.0**53  # of all costs together, up to which whole ones are kept as integers
+# The variables that PuLP and Pyomo add to hold constants, and the rows that fix them.
+_CONSTANTS = "__dummy", "ONE_VAR_CONSTANT"  # They are 0 and 1.
+_CONSTANT_ROWS = "_dummy", "c_e_ONE_VAR_CONSTANT"
+_HARMLESS = re.compile(r"appears more than once|not integer|ignored 0 duplicate values and")
+_LP_HEADING = re.compile(
+    r"\n[ \t]*(?:(bin|binary|binaries)|gen|generals?|integers?|semis?|semi-continuous|bounds?|end"
+    r"|st|s\.t\.|subject to|such that)(?=\s)(?![ \t]*(?:[-+<>=:*^]|free\b))",
+    re.IGNORECASE,
+)
+_KINDS = {0: "continuous", 2: "semi-continuous", 3: "semi-integer"}  # by HiGHS's numbers
+
+
+def parse_lp(text: str, path: FilePath) -> ConstraintModel:
+    """Read CPLEX's LP format. The columns are in the order in which the file first names them."""
+    if re.search(r"(?im)^\s*(/\*.*\*/\s*)?m(in|ax)\w*\s*:[^;\\]*;", text[:100_000]):
+        raise InputError("this is lp_solve's dialect of LP; save the model as MPS instead")
+    text = re.sub(r"\\.*", "", text)
+    check_decoded(text)
+    # HiGHS would let a line in the bounds widen a binary variable.
+    parts = _LP_HEADING.split(f"\n{text}\n")
+    lists = (body for is_binary, body in zip(parts[1::2], parts[2::2], strict=True) if is_binary)
+    return _as_model(_parsed(text, ".lp"), None, set(" ".join(lists).split()))
+
+
+def parse_mps(text: str, path: FilePath, *, maximize: bool | None = None) -> ConstraintModel:
+    """Read free or fixed MPS. `maximize` overrides the file's sense, which many files omit."""
+    by_pulp = re.match(r"\s*\*SENSE:(Max)?", text, re.IGNORECASE)
+    text = re.sub(r"\n\*.*", "\n", f"\n{text}")[1:]
+    check_decoded(text)
+    stated = checked_sense(text)
+    if maximize is None:
+        maximize = bool(by_pulp and by_pulp[1]) if stated is None else stated
+    return _as_model(_parsed(text, ".mps"), maximize, set())
+
+
+def _parsed(text: str, suffix: str) -> Any:
+    """Return HiGHS's model, or raise the first complaint that bears on its meaning."""
+    highs = new_highs(None, output_flag=True, log_to_console=False, **WEIGHT_OPTIONS)
+    doubts: list[str] = []
+
+    def hear(event: Any) -> None:
+        message = event.message
+        summed = suffix == ".mps" and "duplicate entries" in message  # Both triangles are given.
+        if summed or (message.startswith(("ERROR", "WARNING")) and not _HARMLESS.search(message)):
+            doubts.append(message)
+
+    highs.cbLogging.subscribe(hear)
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder, f"model{suffix}")
+        scratch.write_text(text, encoding="utf-8")
+        failed = highs.readModel(str(scratch)).name == "kError"
+    if doubts or failed:
+        message = doubts[0] if doubts else "HiGHS cannot parse the file"
+        line = re.search(r"--> .*:(\d+):\d+", message)
+        cause = re.sub(r"^(ERROR|WARNING):\s*|: ignored$", "", message.split("\n")[0])
+        cause = cause.replace(" is ignored", " is not allowed").replace(str(scratch), "the file")
+        raise InputError(repr(cause[:200])[1:-1], line=int(line[1]) if line else None)
+    return highs.getModel()
+
+
+def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> ConstraintModel:
+    lp, hessian = parsed.lp_, parsed.hessian_
+    names, size, matrix = lp.col_names_, lp.num_col_, lp.a_matrix_
+    if not size:
+        raise InputError("the file has no variables")
+    low, high = np.array(lp.col_lower_), np.array(lp.col_upper_)
+    is_binary = np.fromiter(map(binaries.__contains__, names), bool)
+    low[is_binary], high[is_binary] = np.maximum(low[is_binary], 0), np.minimum(high[is_binary], 1)
+    kinds = np.fromiter(map(int, lp.integrality_ or [0] * size), int)
+    row_names = [name.replace("HiGHS_R", "row ") for name in lp.row_names_]
+    constants = np.zeros(size)
+    kept = np.ones(size, bool)
+    for value, name in enumerate(_CONSTANTS):
+        at = names.index(name) if name in names else None
+        if at is not None and (low[at] == high[at] == value or _CONSTANT_ROWS[value] in row_names):
+            constants[at], kept[at] = value, False
+    is_fixed = (kinds == 0) & (low == high) & (low == np.rint(low))
+    _check_whole(names, np.where(is_fixed | ~kept, 1, kinds))
+    rows = sparse.csc_array((matrix.value_, matrix.index_, matrix.start_), (lp.num_row_, size))
+    shift, cost = rows @ constants, np.array(lp.col_cost_)
+    stays = np.array([kept.all() or name not in _CONSTANT_ROWS for name in row_names], bool)
+    rows = rows[:, kept].tocsr()[stays]
+    q = sparse.csc_array((size, size))
+    if hessian.dim_:  # It holds the lower triangle of H, for x'Hx / 2.
+        q = sparse.csc_array((hessian.value_, hessian.index_, hessian.start_), (size, size))
+        q = q - sparse.diags_array(q.diagonal() / 2)
+    offset = lp.offset_ + float(cost[~kept] @ constants[~kept])
+    cost, q = cost[kept], q[kept][:, kept]
+    if _are_whole(np.concatenate([cost, q.data, [offset]])):
+        cost, q, offset = cost.astype(np.int64), q.astype(np.int64), int(offset)
+    largest = abs(rows).max(axis=1).toarray().ravel() if rows.nnz else 1
+    return ConstraintModel.from_arrays(
+        Quadratic(cost, q),
+        rows,
+        (lp.row_lower_ - shift)[stays],
+        (lp.row_upper_ - shift)[stays],
+        (low[kept], high[kept]),
+        maximize=lp.sense_.name == "kMaximize" if maximize is None else maximize,
+        offset=offset,
+        labels=[names[column] for column in np.flatnonzero(kept).tolist()],
+        names=[row_names[row] for row in np.flatnonzero(stays).tolist()],
+        tolerance=FILE_TOLERANCE * np.minimum(largest, 1),
+    )
+
+
+def _check_whole(names: list[str], kinds: NDArray[Any]) -> None:
+    wrong = np.flatnonzero(kinds != 1)
+    if len(wrong):
+        name, kind = quoted(names[wrong[0]]), _KINDS.get(kinds[wrong[0]], "continuous")
+        more = f" (one of {len(wrong):,})" if len(wrong) > 1 else ""
+        raise InputError(f"variable {name} is {kind}{more}, and only whole numbers are solved")
+
+
+def _are_whole(values: NDArray[np.float64]) -> bool:
+    return bool((values == np.rint(values)).all() and abs(values).sum() < LARGEST_WHOLE_COST)
