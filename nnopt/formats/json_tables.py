@@ -10,7 +10,7 @@ from nnopt.formats.workbook import cell_text
 from nnopt.tables.sheet import Sheet, check_cells
 
 _LINES = ("LineString", "MultiLineString")  # a saved route draws one beside its stops
-_OSRM_TABLES = ("durations", "distances")
+_OSRM_TABLES = {"durations": "s", "distances": "m"}  # and their units
 
 
 def json_sheets(text: str, decimal: str | None = None) -> list[Sheet]:
@@ -81,5 +81,6 @@ def _osrm_tables(content: dict[str, Any], decimal: str | None) -> list[Sheet]:
         # OSRM writes null where there is no way.
         rows = [tuple(cell_text(cell, decimal) or "inf" for cell in row) for row in content[name]]
         stated = {"layout": "matrix", "header": False}
-        sheets.append(Sheet(rows, range(1, size + 1), ",", decimal, "row", name, stated, places))
+        lines, unit = range(1, size + 1), _OSRM_TABLES[name]
+        sheets.append(Sheet(rows, lines, ",", decimal, "row", name, stated, places, unit))
     return sheets

@@ -1,14 +1,15 @@
-"""A tour on the globe, for map programs and navigators: GeoJSON (RFC 7946) and GPX 1.1."""
+"""Routes on the globe, for map programs and navigators: GeoJSON (RFC 7946) and GPX 1.1."""
 
 import itertools
 import json
 import math
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnopt.errors import InputError
+from nnopt.formats.itinerary import LEFT_OUT, Trip, cell_words, itinerary_of, places_of
 from nnopt.formats.routes import named_route, own_table, route_table
 from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, stated_length
 from nnopt.formats.strict_json import plain
@@ -18,9 +19,10 @@ from nnopt.problems.tsp import TSP
 from nnopt.tables.labels import json_name
 
 
-def check_geographic(problem: TSP) -> None:
+def check_geographic(problem: Any) -> None:
     """Refuse a problem whose stops are not places on the globe."""
-    if problem.layout is None or not problem.layout.geographic:
+    layout = places_of(problem).layout
+    if layout is None or not layout.geographic:
         raise InputError("this format needs stops with latitude and longitude; try .csv or .xlsx")
 
 
@@ -32,14 +34,18 @@ def _places(problem: TSP, order: Solution) -> list[list[float]]:
     return np.column_stack([longitudes, latitudes]).tolist()
 
 
-def route_geojson(problem: TSP, order: Solution) -> str:
-    """The route as a line, then each stop as a point with its row."""
-    places = _places(problem, order)
-    returns = problem.closed or len(places) == 1  # a line needs two positions
-    parts = list(_cut_at_date_line(places + places[:1] if returns else places))
-    kind, line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
-    table = route_table(problem, order)
-    features = [_feature(kind, line, {"length": plain(problem.objective(order))})]
+def route_geojson(problem: Any, solution: Solution) -> str:
+    """Each route as a line, then each stop as a point with its row."""
+    plan, features = itinerary_of(problem, solution), []
+    for trip in plan.trips:
+        places = _places(plan.places, trip.path)
+        parts = list(_cut_at_date_line(places * (2 if len(places) == 1 else 1)))  # a line has two
+        kind, line = ("LineString", parts[0]) if len(parts) == 1 else ("MultiLineString", parts)
+        # Map programs take "stroke" for the line's colour.
+        driver = {"vehicle": trip.vehicle, "stroke": trip.color} if plan.is_fleet else {}
+        features.append(_feature(kind, line, driver | {"length": plain(plan.length(trip))}))
+    table = route_table(plan, "json")
+    places = _places(plan.places, plan.stops)
     for place, row in zip(places, zip(*plain(table.columns), strict=True), strict=True):
         features.append(_feature("Point", place, dict(zip(table.header, row, strict=True))))
     collection = {"type": "FeatureCollection", "features": features}
@@ -66,45 +72,72 @@ def _cut_at_date_line(places: list[list[float]]) -> Iterator[list[list[float]]]:
     yield part
 
 
-def parse_geojson(file: SolutionFile, problem: TSP) -> Stated:
-    """The stops that the points name, in the file's order."""
+def geojson_points(
+    file: SolutionFile, problem: TSP
+) -> tuple[list[Any], list[dict[str, Any]], float | None]:
+    """The names of the points, in the file's order; their properties; and the last line's length."""
     own, column = own_table(problem)
     heading, collection = own.header[column], file.json
-    names, cost = [], None
+    rows, cost = [], None
     try:
         for feature in collection["features"]:
             if feature["geometry"]["type"] == "Point":
-                names.append(json_name(feature["properties"][heading]))
+                rows.append(feature["properties"])
             else:
                 cost = as_cost(feature["properties"].get("length"))
+        names = [json_name(row[heading]) for row in rows]
     except (AttributeError, KeyError, TypeError):
         names = []
     if not names:
         raise InputError(f"expected a FeatureCollection of points with the property {heading!r}")
+    return names, rows, cost
+
+
+def parse_geojson(file: SolutionFile, problem: TSP) -> Stated:
+    """The stops that the points name, in the file's order."""
+    names, _, cost = geojson_points(file, problem)
     return named_route(problem, names, cost, file)
 
 
-def route_gpx(problem: TSP, order: Solution) -> str:
-    """A waypoint for each stop, and a route through them that returns if the tour is closed."""
+def route_gpx(problem: Any, solution: Solution) -> str:
+    """A waypoint for each stop, and a route for each trip, with its way back."""
     from gpxpy import gpx
 
-    document = gpx.GPX()
+    plan, document, waypoints = itinerary_of(problem, solution), gpx.GPX(), {}
     document.creator = "nnopt"
-    route = gpx.GPXRoute(xml_safe(problem.name or "route"), f"length {problem.objective(order)}")
-    stops = zip(problem.labeled(order), _places(problem, order), strict=True)
-    for visit, (name, (longitude, latitude)) in enumerate(stops, 1):
-        longitude = -180.0 if longitude == 180 else longitude  # GPX excludes 180
-        text: dict[str, Any] = {"name": xml_safe(name), "description": f"Stop {visit}"}
-        document.waypoints.append(gpx.GPXWaypoint(latitude, longitude, **text))
-        route.points.append(gpx.GPXRoutePoint(latitude, longitude, **text))
-    if problem.closed:
-        route.points.append(route.points[0])
-    document.routes.append(route)
+    for trip in plan.groups:
+        name = xml_safe(trip.vehicle or plan.name or "route")
+        route = gpx.GPXRoute(name, f"length {plan.length(trip)}")
+        names, places = plan.places.labeled(trip.stops), _places(plan.places, trip.stops)
+        for row, (longitude, latitude) in enumerate(places):
+            longitude = -180.0 if longitude == 180 else longitude  # GPX excludes 180
+            remark = f"Stop {row + 1}" if not plan.is_fleet else _remark(trip, row)
+            text: dict[str, Any] = {"name": xml_safe(names[row]), "description": xml_safe(remark)}
+            waypoints.setdefault(trip.stops[row], gpx.GPXWaypoint(latitude, longitude, **text))
+            route.points.append(gpx.GPXRoutePoint(latitude, longitude, **text))
+        route.points += route.points[: trip.closed]
+        document.routes += [route] * (trip.stops is not plan.left_out)
+    document.waypoints = list(waypoints.values())
     return document.to_xml("1.1") + "\n"
 
 
-def parse_gpx(file: SolutionFile, problem: TSP) -> Stated:
-    """The stops that the route's points name, or else the waypoints."""
+def _remark(trip: Trip, row: int) -> str:
+    if trip.vehicle == LEFT_OUT:
+        return LEFT_OUT
+    figures = (f"{heading} {cell_words(cells[row])}" for heading, cells in trip.figures.items())
+    return ", ".join([trip.vehicle, f"stop {row}", *figures])
+
+
+class GpxRoute(NamedTuple):
+    """What a route of a GPX file says."""
+
+    name: str | None
+    names: list[str]  # of its points
+    length: float | None
+
+
+def gpx_routes(file: SolutionFile) -> list[GpxRoute]:
+    """The routes of a file, or else its waypoints as one."""
     import gpxpy
 
     text = file.text
@@ -112,13 +145,25 @@ def parse_gpx(file: SolutionFile, problem: TSP) -> Stated:
         document = gpxpy.parse(text)
     except (gpxpy.gpx.GPXException, ValueError) as error:
         raise InputError(f"this is not valid GPX: {error}") from None
-    if len(document.routes) > 1:
-        raise InputError(f"the file holds {len(document.routes)} routes; keep one")
-    route = document.routes[0] if document.routes else None
-    names = [point.name for point in (route.points if route else document.waypoints) if point.name]
-    if not names:
+
+    def names(points: Iterable[Any]) -> list[str]:
+        return [point.name for point in points if point.name]
+
+    routes = [
+        GpxRoute(route.name, names(route.points), stated_length(route.description or ""))
+        for route in document.routes
+    ] or [GpxRoute(None, names(document.waypoints), None)]
+    if not any(route.names for route in routes):
         raise InputError("expected a route or waypoints with the names of the stops")
+    return routes
+
+
+def parse_gpx(file: SolutionFile, problem: TSP) -> Stated:
+    """The stops that the route's points name, or else the waypoints."""
+    routes = gpx_routes(file)
+    if len(routes) > 1:
+        raise InputError(f"the file holds {len(routes)} routes; keep one")
+    _, names, cost = routes[0]
     if len(names) > 1 and names[-1] == names[0]:
         names.pop()
-    cost = stated_length(route.description or "") if route else None
     return named_route(problem, names, cost, file)

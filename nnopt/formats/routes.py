@@ -1,23 +1,30 @@
-"""A tour as the user's own rows in visiting order, in a CSV file or a workbook."""
+"""A tour or a fleet's plan as the user's own rows in visiting order, in a CSV file or a workbook."""
 
 import contextlib
 import itertools
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.formats.itinerary import LEFT_OUT, TIME_HEADINGS, Itinerary, itinerary_of
 from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, positions_by_name
-from nnopt.formats.table_writing import csv_lines, csv_text, inert, workbook_bytes
+from nnopt.formats.table_writing import csv_lines, csv_text, inert, sheets_bytes, xml_safe
 from nnopt.formats.text import quoted
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
+from nnopt.tables.clock import TIMES, time_text
 from nnopt.tables.labels import name_key
+from nnopt.tables.names import key
 from nnopt.tables.table import Table
+
+Style = Literal["csv", "xlsx", "json"]  # which of numbers and times a format has types for
+_LONGEST_TITLE = 31  # characters of a sheet's name in Excel
 
 
 def has_names(problem: TSP) -> bool:
@@ -49,58 +56,100 @@ def _fresh(heading: str, taken: Sequence[str]) -> str:
     return heading
 
 
-def _length_headings(problem: TSP) -> tuple[str, str]:
-    return ("leg_km", "total_km") if problem.metric.on_sphere else ("leg", "total")
+def _with_unit(problem: TSP, heading: str) -> str:
+    return f"{heading}_km" if heading in ("leg", "total") and problem.metric.on_sphere else heading
 
 
-def route_table(problem: TSP, order: Solution, visits: Solution | None = None) -> Table:
+def added_heading(problem: TSP, heading: str) -> str:
+    """What a route calls one of its own columns, beside those of the user's table."""
+    return _fresh(_with_unit(problem, heading), own_table(problem)[0].header)
+
+
+def _added_columns(plan: Itinerary) -> dict[str, NDArray[Any]]:
+    """What a route adds to the user's rows, for all trips in turn and then the stops left out."""
+    problem, parts = plan.places, []
+    for trip in plan.trips:
+        totals = trip.legs.cumsum(dtype=np.longdouble).astype(float)  # as the objective's sum
+        following = problem.labeled(trip.path[1:]) + [""] * (not trip.closed)
+        part: dict[str, Any] = {"vehicle": [trip.vehicle] * len(trip.stops)} if trip.vehicle else {}
+        part["visit"] = range(not plan.is_fleet, len(trip.stops) + (not plan.is_fleet))
+        part |= {**trip.figures, "next_stop": following}
+        for heading, lengths in ("leg", trip.legs.tolist()), ("total", totals.tolist()):
+            whole = (int(length) if math.isfinite(length) else length for length in lengths)
+            part[heading] = whole if problem.integral else lengths
+        parts.append(part)
+    columns = {}
+    for heading in parts[0] if parts else ["vehicle", "visit"]:
+        blanks = [LEFT_OUT if heading == "vehicle" else ""] * len(plan.left_out)
+        cells = itertools.chain(*(part[heading] for part in parts), blanks)
+        columns[heading] = np.fromiter(cells, object)
+    return columns
+
+
+def route_table(plan: Itinerary, style: Style, rows: Solution | slice = slice(None)) -> Table:
     """The user's rows with `visit`, `next_stop`, the leg that leaves and the running total.
 
-    `visits` picks the rows, as indices into `order`. By default they are in visiting order.
+    A fleet's table begins with `vehicle`, `visit`, the name, and the times and loads. `rows` picks
+    among the rows, which are by default in visiting order.
     """
-    visits = np.arange(len(order)) if visits is None else visits
-    table, _ = own_table(problem)
-    legs = np.append(problem.legs(order), 0.0)[: len(order)]
-    totals = legs.cumsum(dtype=np.longdouble).astype(float)  # as wide as the objective's sum
-    lengths = [legs[visits].tolist(), totals[visits].tolist()]
-    if problem.integral:
-        lengths = [[int(n) if math.isfinite(n) else n for n in column] for column in lengths]
-    following = problem.labeled(np.roll(order, -1)[visits])
-    if not problem.closed:
-        following[visits.argmax()] = ""
-    columns: list[Any] = []
-    for index, column in enumerate(table.columns):
+    table, names = own_table(plan.places)
+    stops, decimal = plan.stops[rows], table.decimal or "."
+    own: list[tuple[str, Any]] = []
+    for index, (heading, column) in enumerate(zip(table.header, table.columns, strict=True)):
         cells = table.cells(index) if isinstance(column, np.ndarray) else column
-        columns.append(np.fromiter(cells, object, len(cells))[order[visits]].tolist())
-    added = ["visit", "next_stop", *_length_headings(problem)]
-    return replace(
-        table,
-        header=[*table.header, *(_fresh(heading, table.header) for heading in added)],
-        columns=[*columns, (visits + 1).tolist(), list(following), *lengths],
-    )
+        cells = np.fromiter(cells, object, len(cells))[stops].tolist()
+        own.append((heading, _as_numbers(cells, decimal) if style == "xlsx" and index != names else cells))
+    added = []
+    for heading, column in _added_columns(plan).items():
+        cells = column[rows].tolist()
+        if style != "xlsx" and heading in TIME_HEADINGS:
+            cells = [time_text(cell) if isinstance(cell, TIMES) else cell for cell in cells]
+        if style == "csv" and decimal == "," and heading not in ("vehicle", "visit", "next_stop"):
+            cells = [str(cell).replace(".", ",") for cell in cells]
+        added.append((_fresh(_with_unit(plan.places, heading), table.header), cells))
+    if plan.is_fleet:
+        figures = 2 + (len(plan.trips[0].figures) if plan.trips else 0)
+        own, added = [*added[:2], own.pop(names), *added[2:figures], *own], added[figures:]
+    header, columns = zip(*own, *added, strict=True)
+    return replace(table, header=list(header), columns=list(columns))
 
 
-def route_csv(problem: TSP, order: Solution, delimiter: str | None = None) -> str:
+def route_csv(problem: Any, solution: Solution, delimiter: str | None = None) -> str:
     """`route_table` as text, by default with the separator of the user's file."""
-    visits = np.argsort(order)  # cells are formatted much faster in the order they lie in memory
-    table = route_table(problem, order, visits)
-    columns = table.columns
-    if table.decimal == ",":
-        columns[-2:] = [[str(n).replace(".", ",") for n in column] for column in columns[-2:]]
-    head, *lines = csv_lines(table.header, columns, delimiter or table.delimiter)
-    visited = np.fromiter(lines, object, len(lines))[np.argsort(visits)].tolist()
+    plan = itinerary_of(problem, solution)
+    rows = np.argsort(plan.stops)  # cells are formatted much faster as they lie in memory
+    table = route_table(plan, "csv", rows)
+    head, *lines = csv_lines(table.header, table.columns, delimiter or table.delimiter)
+    visited = np.fromiter(lines, object, len(lines))[np.argsort(rows)].tolist()
     return "\ufeff" * table.byte_order_mark + head + "".join(visited)
 
 
-def route_workbook(problem: TSP, order: Solution) -> bytes:
-    """`route_table` as an .xlsx file, in which the numbers of a CSV file are numbers."""
-    table, (_, names) = route_table(problem, order), own_table(problem)
-    following = len(table.header) - 3
-    columns: list[Any] = [
-        cells if index in (names, following) else _as_numbers(cells, table.decimal or ".")
-        for index, cells in enumerate(table.columns)
-    ]
-    return workbook_bytes("route", table.header, columns)
+def route_workbook(problem: Any, solution: Solution) -> bytes:
+    """`route_table` as an .xlsx file, with a sheet for each vehicle in place of their column."""
+    plan = itinerary_of(problem, solution)
+    table = route_table(plan, "xlsx")
+    if not plan.is_fleet or not plan.groups:
+        return sheets_bytes(table.header, [("route", table.columns)])
+    titles = sheet_titles(problem.vehicle_names)
+    title_of = {problem.vehicle_names[number]: title for number, title in titles.items()}
+    ends = itertools.accumulate((len(trip.stops) for trip in plan.groups), initial=0)
+    sheets = (
+        (title_of.get(trip.vehicle, trip.vehicle), [cells[first:end] for cells in table.columns[1:]])
+        for trip, (first, end) in zip(plan.groups, itertools.pairwise(ends), strict=True)
+    )
+    return sheets_bytes(table.header[1:], sheets)
+
+
+def sheet_titles(names: Mapping[int, str]) -> dict[int, str]:
+    """A distinct title that Excel accepts for each vehicle that has a name of its own."""
+    titles, taken = {}, {"history", LEFT_OUT}  # Excel keeps History for itself
+    for number, name in names.items():
+        title = re.sub(r"[][:*?/\\\s]", " ", xml_safe(name))[:_LONGEST_TITLE].strip("' ")
+        if not title or key(title) in taken or re.fullmatch(r"vehicle \d+", key(title)):
+            title = f"vehicle {number + 1}"
+        titles[number] = title
+        taken.add(key(title))
+    return titles
 
 
 def _as_numbers(cells: Any, decimal: str) -> Any:
@@ -140,27 +189,48 @@ def named_route(
     return Stated(stops_named(problem, names, file, lines), cost, not has_names(problem))
 
 
+class RouteReader:
+    """Finds the stops in the rows of a saved route."""
+
+    def __init__(self, file: SolutionFile, problem: TSP) -> None:
+        self.file, self.problem = file, problem
+        self.own, self.names = own_table(problem)
+        self.heading = _heading_key(self.own.header[self.names])
+
+    def heads(self, row: Sequence[str]) -> bool:
+        """Whether a row is the header."""
+        return self.heading in map(_heading_key, row)
+
+    def column(self, table: Table, heading: str) -> int | None:
+        """The first column with this heading."""
+        found = (at for at, cell in enumerate(table.header) if _heading_key(cell) == heading)
+        return next(found, None)
+
+    def stops(self, table: Table, cost: float | None = None) -> Stated:
+        """The stop of each row."""
+        by_cells = self.file.mend and not has_names(self.problem)
+        if by_cells and (order := _same_rows(self.own, self.names, table)) is not None:
+            return Stated(order, cost)
+        names = table.cells(self.column(table, self.heading) or 0)
+        return named_route(self.problem, names, cost, self.file, table.lines)
+
+
+def _heading_key(cell: str) -> str:
+    return name_key(inert(cell)).casefold()
+
+
 def parse_route(file: SolutionFile, problem: TSP) -> Stated:
     """The stops in the order of a table's rows, from the column that names them."""
-    own, names = own_table(problem)
-    heading = name_key(inert(own.header[names])).casefold()
-
-    def keys(row: Sequence[str]) -> list[str]:
-        return [name_key(inert(cell)).casefold() for cell in row]
-
-    table = file.table(lambda row: heading in keys(row))
+    reader = RouteReader(file, problem)
+    table = file.table(reader.heads)
     if table is None:
         rows, lines = file.sheet.rows, file.sheet.lines
         if any(len(row) > 1 for row in rows):
-            raise InputError(f"expected a column headed {heading!r}, or one name on each line")
+            cause = f"expected a column headed {reader.heading!r}, or one name on each line"
+            raise InputError(cause)
         return Stated(stops_named(problem, [row[0] for row in rows], file, lines))
-    headings = keys(table.header)
-    total = _fresh(_length_headings(problem)[1], own.header)
-    cost = _last_total(table, headings.index(total)) if total in headings else None
-    order = _same_rows(own, names, table) if file.mend and not has_names(problem) else None
-    if order is not None:
-        return Stated(order, cost)
-    return named_route(problem, table.cells(headings.index(heading)), cost, file, table.lines)
+    total = reader.column(table, added_heading(problem, "total"))
+    return reader.stops(table, None if total is None else _last_total(table, total))
 
 
 def _same_rows(own: Table, names: int, route: Table) -> Solution | None:

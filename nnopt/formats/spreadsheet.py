@@ -1,23 +1,29 @@
-"""A tour problem from a table of stops or of travel times: CSV, a workbook, GeoJSON or OSRM."""
+"""A problem from a table of stops or of travel times: CSV, a workbook, GeoJSON or OSRM."""
 
 import codecs
+import inspect
 import os
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats import workbook
+from nnopt.formats.fleet_table import Costed, fleet_problem
 from nnopt.formats.json_tables import json_sheets
 from nnopt.formats.sheet import is_spaced, sheet_of
 from nnopt.formats.text import FilePath, blaming, check_decoded, read_text, suffix_of
+from nnopt.problems.routing.problem import Routing
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import known_rule
 from nnopt.tables.candidates import Reading
+from nnopt.tables.fleet_columns import warn_of_unused
+from nnopt.tables.fleet_options import FleetOptions
+from nnopt.tables.headings import axis_columns
 from nnopt.tables.joining import join
 from nnopt.tables.labels import Labels
 from nnopt.tables.matrix import Distances
@@ -26,6 +32,7 @@ from nnopt.tables.readings import choose, choose_sheet, readings
 from nnopt.tables.sheet import Sheet
 from nnopt.tables.stops import stops_of
 from nnopt.tables.travel_times import given_distances
+from nnopt.tables.units import KILOMETRES, unit_in
 
 _TIMES = ("matrix", "legs")  # the layouts that give distances
 _NO_METRIC = "a matrix gives the distances, so there is no metric to choose"
@@ -51,34 +58,111 @@ def parse_table(
     matrix_header: bool | None = None,
     matrix_sheet: str | int | None = None,
     matrix_encoding: str | None = None,
-) -> TSP:
+    **for_fleet: Any,
+) -> TSP | Routing:
     """Stops with coordinates, stops with the travel times in `matrix`, or such times alone.
 
-    `text` is empty for a workbook. `nnopt.read` describes the options.
+    `text` is empty for a workbook. `nnopt.read` describes the options. Any of `FleetOptions` makes
+    it a routing problem.
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     rule = None if metric is None else known_rule(metric)
     options = Options(layout, header, sheet, name_column, coordinate_columns, rule=rule)
+    fleet = FleetOptions(**for_fleet)
     sheets = _sheets(text, path, decimal, separator)
+    of_matrix = Options(matrix_layout, matrix_header, matrix_sheet, prefix="matrix_")
+    of_matrix = replace(of_matrix, cost_column=cost_column, symmetric=symmetric)
+    beside = _Beside(sheets, options, decimal, matrix_encoding or encoding)
+    durations = None
     if matrix is None:
         if [matrix_layout, matrix_header, matrix_sheet, matrix_encoding] != [None] * 4:
             raise InputError("an option of the matrix is given, but no matrix (--matrix FILE)")
-        problem = _alone(sheets, replace(options, cost_column=cost_column, symmetric=symmetric))
+        stops = _alone(sheets, replace(options, cost_column=cost_column, symmetric=symmetric))
     elif metric is not None:
         raise InputError(_NO_METRIC)
     else:
-        of_matrix = Options(matrix_layout, matrix_header, matrix_sheet, prefix="matrix_")
-        of_matrix = replace(of_matrix, cost_column=cost_column, symmetric=symmetric)
-        times = _travel_times(matrix, of_matrix, decimal, matrix_encoding or encoding)
-        problem = _joined(sheets, options, times)
+        stops, durations = beside.costs(matrix, of_matrix, fleet)
+    problem = stops.places
     if text and Path(path).is_file():
         with Path(path).open("rb") as file:
             # Excel takes a saved route for UTF-8 only by this mark.
             marked = encoding is not None or file.read(3) == codecs.BOM_UTF8
         problem.source = replace(problem.source, byte_order_mark=marked)
     problem.reading = f"{problem.reading}; distances: {_rule_in_words(problem)}"
-    return problem
+    if not fleet.asks_for_fleet:
+        if fleet.end is not None or fleet.closed is not None:
+            raise InputError("end and closed apply to a fleet; for a tour, call `with_ends`")
+        warn_of_unused(problem.source, fleet)
+        return problem
+    if fleet.matrix_unit and problem.points is not None:
+        raise InputError("matrix_unit is given, but no matrix (--matrix FILE)")
+    if fleet.durations is not None:
+        durations = beside.durations(of_matrix, fleet)
+    return fleet_problem(stops._replace(unit=fleet.matrix_unit or stops.unit), fleet, durations)
+
+
+# `read` finds the options that a format takes in its parser's signature.
+vars(parse_table)["__signature__"] = inspect.Signature(
+    [
+        *list(inspect.signature(parse_table).parameters.values())[:-1],
+        *inspect.signature(FleetOptions).parameters.values(),
+    ]
+)
+
+
+class _Beside(NamedTuple):
+    """The sheets of the stops, for joining them to the files beside them."""
+
+    sheets: list[Sheet]
+    options: Options
+    decimal: str | None
+    encoding: str | None
+
+    def costs(
+        self, matrix: Any, options: Options, fleet: FleetOptions
+    ) -> tuple[Costed, Costed | None]:
+        """The stops at the costs in `matrix`. A fleet also takes the durations of OSRM's answer."""
+        tables = self._tables(matrix)
+        has_both = [table.cost_unit for table in tables] == ["s", "m"]
+        is_timed = fleet.asks_for_fleet and fleet.speed is None and fleet.durations is None
+        if not (has_both and is_timed and options.sheet in (None, "distances")):
+            return self._joined(matrix, tables, options), None
+        durations, distances = (
+            self._joined(matrix, [table], replace(options, sheet=None)) for table in tables
+        )
+        return distances, durations
+
+    def durations(self, options: Options, fleet: FleetOptions) -> Costed:
+        """The stops at the travel times in the option `durations`."""
+        tables = self._tables(fleet.durations)
+        if tables:
+            tables = [table for table in tables if table.cost_unit == "s"] or tables
+            with blaming(fleet.durations):
+                which = Options(sheet=fleet.durations_sheet, prefix="durations_")
+                tables = [choose_sheet(tables, which, _TIMES)]
+        options = replace(options, sheet=None, cost_column=None, wants_times=True)
+        times = self._joined(fleet.durations, tables, options)
+        return times._replace(unit=fleet.durations_unit or times.unit)
+
+    def _tables(self, matrix: Any) -> list[Sheet]:
+        """The sheets of a file. An array or a DataFrame has none."""
+        if not isinstance(matrix, str | os.PathLike):
+            return []
+        with blaming(matrix):
+            is_workbook = suffix_of(matrix) in workbook.SUFFIXES
+            text = "" if is_workbook else read_text(matrix, self.encoding, "matrix_encoding")
+            check_decoded(text, "matrix_encoding")
+            return _sheets(text, matrix, self.decimal)
+
+    def _joined(self, matrix: Any, tables: list[Sheet], options: Options) -> Costed:
+        if not tables:
+            times = _matrix_problem(given_distances(matrix, options), options)
+        else:
+            with blaming(matrix):
+                reading = choose(choose_sheet(tables, options, _TIMES), options, _TIMES)
+                times = _matrix_problem(_distances(reading, options, partial=True), options)
+        return times._replace(places=_joined(self.sheets, self.options, times.places))
 
 
 def _rule_in_words(problem: TSP) -> str:
@@ -103,7 +187,7 @@ def _in_sheet(sheet: Sheet, reading: str) -> str:
     return f"{sheet.name!r}: {reading}" if sheet.name else reading
 
 
-def _alone(sheets: list[Sheet], options: Options) -> TSP:
+def _alone(sheets: list[Sheet], options: Options) -> Costed:
     """The problem of a file that has no matrix beside it."""
     reading = choose(choose_sheet(sheets, options), options)
     if reading.layout != "stops":
@@ -117,15 +201,19 @@ def _alone(sheets: list[Sheet], options: Options) -> TSP:
     labels = stops.names or range(1, len(stops.table) + 1)
     words = f"stops{'' if reading.headed else ' without a header'}, {stops.reading}"
     problem = TSP.from_points(stops.points, rule, labels=labels)
-    return replace(problem, source=stops.table, reading=_in_sheet(reading.sheet, words))
+    problem = replace(problem, source=stops.table, reading=_in_sheet(reading.sheet, words))
+    header = stops.table.header
+    units = [unit_in(header[column], KILOMETRES) for column in axis_columns("x", header)]
+    return Costed(problem, "km" if problem.metric.on_sphere else next(iter(units), None))
 
 
 def _distances(reading: Reading, options: Options, partial: bool = False) -> Distances:
     distances = reading.distances(options, partial)
-    return distances._replace(reading=_in_sheet(reading.sheet, distances.reading))
+    unit = reading.sheet.cost_unit or distances.unit
+    return distances._replace(reading=_in_sheet(reading.sheet, distances.reading), unit=unit)
 
 
-def _matrix_problem(distances: Distances, options: Options) -> TSP:
+def _matrix_problem(distances: Distances, options: Options) -> Costed:
     """The problem of a matrix alone. Stops without names are numbered from 1."""
     problem = TSP.from_matrix(distances.matrix, labels=distances.names, symmetric=options.symmetric)
     if distances.names is None:
@@ -135,20 +223,7 @@ def _matrix_problem(distances: Distances, options: Options) -> TSP:
         problem.layout = Layout(distances.places, geographic=True)
         header, columns = ["stop", "latitude", "longitude"], [*table.columns, *distances.places.T]
         table = replace(table, header=header, columns=columns)
-    return replace(problem, source=table, reading=distances.reading)
-
-
-def _travel_times(matrix: Any, options: Options, decimal: str | None, encoding: str | None) -> TSP:
-    """The problem of all the stops that a file, an array or a DataFrame of distances has."""
-    if not isinstance(matrix, str | os.PathLike):
-        return _matrix_problem(given_distances(matrix, options), options)
-    with blaming(matrix):
-        is_workbook = suffix_of(matrix) in workbook.SUFFIXES
-        text = "" if is_workbook else read_text(matrix, encoding, "matrix_encoding")
-        check_decoded(text, "matrix_encoding")
-        sheet = choose_sheet(_sheets(text, matrix, decimal), options, _TIMES)
-        reading = choose(sheet, options, _TIMES)
-        return _matrix_problem(_distances(reading, options, partial=True), options)
+    return Costed(replace(problem, source=table, reading=distances.reading), distances.unit)
 
 
 def _is_matrix(sheet: Sheet) -> bool:

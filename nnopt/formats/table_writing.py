@@ -1,6 +1,7 @@
 """Columns as CSV text or as a workbook, in which a user's text is never a formula."""
 
 import csv
+import datetime as dt
 import io
 import math
 import re
@@ -60,14 +61,27 @@ def csv_lines(header: Sequence[str], columns: Iterable[Iterable[Any]], delimiter
 
 
 def workbook_bytes(title: str, header: Sequence[str], columns: Sequence[Sequence[Any]]) -> bytes:
-    """An .xlsx file of one sheet. Finite numbers and booleans keep their type; the rest is text."""
+    """An .xlsx file of one sheet."""
+    return sheets_bytes(header, [(title, columns)])
+
+
+def sheets_bytes(header: Sequence[str], sheets: Iterable[tuple[str, Sequence[Any]]]) -> bytes:
+    """An .xlsx file with a sheet for each title and its columns, all under one header."""
     from openpyxl import Workbook
+
+    book, file = Workbook(write_only=True), io.BytesIO()
+    for title, columns in sheets:
+        _fill(book.create_sheet(title), header, columns)
+    book.save(file)
+    return file.getvalue()
+
+
+def _fill(sheet: Any, header: Sequence[str], columns: Sequence[Sequence[Any]]) -> None:
+    """Write a sheet. Finite numbers, booleans and times keep their type; the rest is text."""
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet(title)
     sheet.freeze_panes = "A2"
     for number, (heading, column) in enumerate(zip(header, columns, strict=True), 1):
         longest = max(len(str(value)) for value in [heading, *column[:_WIDTH_SAMPLE]])
@@ -80,9 +94,19 @@ def workbook_bytes(title: str, header: Sequence[str], columns: Sequence[Sequence
             cell.quotePrefix = True  # it then stays text when the user edits it
         return cell
 
+    def time_cell(value: Any) -> Any:
+        cell = WriteOnlyCell(sheet, value)
+        if isinstance(value, dt.datetime):
+            cell.number_format = "yyyy-mm-dd hh:mm"
+        else:  # in brackets, hours go on past 23
+            cell.number_format = "[hh]:mm" if value.days else "hh:mm"
+        return cell
+
     def cell(value: Any) -> Any:
         if isinstance(value, int | float) and _fits_a_cell(value):
             return value
+        if type(value) in (dt.timedelta, dt.datetime) and not getattr(value, "tzinfo", None):
+            return time_cell(value)
         return text_cell(value) if str(value) else None
 
     headings = list(map(text_cell, header))
@@ -91,9 +115,7 @@ def workbook_bytes(title: str, header: Sequence[str], columns: Sequence[Sequence
     sheet.append(headings)
     for row in zip(*columns, strict=True):
         sheet.append(list(map(cell, row)))
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
+    sheet.close()  # Each open sheet holds a temporary file.
 
 
 def _fits_a_cell(number: float) -> bool:

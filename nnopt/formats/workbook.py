@@ -1,5 +1,6 @@
 """The cells of an Excel workbook."""
 
+import datetime as dt
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -8,10 +9,13 @@ from typing import Any
 
 from nnopt.errors import InputError
 from nnopt.formats.text import FilePath, check_bytes, suffix_of
+from nnopt.tables.clock import time_text
 from nnopt.tables.sheet import Row, Sheet, check_cells, without_margin
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _NOT_READ = SUFFIXES[2:]  # known only so that the refusal can say what to do
+# A time of 24:00 or more comes back as a date in January 1900.
+_DAY_ZERO, _FIRST_REAL_DATE = dt.datetime(1899, 12, 31), dt.datetime(1900, 1, 8)
 
 _Cells = dict[int, list[Any]]  # the values in each row that holds any, by the row's number
 
@@ -85,4 +89,8 @@ def cell_text(value: Any, decimal: str | None = None) -> str:
     """A typed cell as a CSV file with this decimal mark would hold it."""
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", decimal or ".")
+    if isinstance(value, dt.datetime) and _DAY_ZERO <= value < _FIRST_REAL_DATE:
+        value -= _DAY_ZERO
+    if isinstance(value, dt.time | dt.timedelta):
+        return time_text(value)
     return "" if value is None else str(value)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.plotting.style import BLUE, INK, literal
+from nnopt.plotting.style import INK, literal
 
 _FONT_SIZE = 8  # points
 _LONGEST_NAME = 24  # characters
@@ -26,7 +26,7 @@ def _on_paper(axes: Any, places: NDArray[np.float64]) -> NDArray[np.float64]:
     return axes.transData.transform(places) * 72 / axes.figure.dpi
 
 
-def draw_arrows(axes: Any, origins: NDArray[np.float64], ends: NDArray[np.float64]) -> None:
+def draw_arrows(axes: Any, origins: NDArray[np.float64], ends: NDArray[np.float64], colors: NDArray[np.str_]) -> None:
     """Put an arrowhead in the middle of the longest legs."""
     from matplotlib.patches import FancyArrowPatch
 
@@ -36,7 +36,7 @@ def draw_arrows(axes: Any, origins: NDArray[np.float64], ends: NDArray[np.float6
         middle, step = (origins[leg] + ends[leg]) / 2, (ends[leg] - origins[leg]) / lengths[leg]
         style: dict[str, Any] = {
             "arrowstyle": "-|>",
-            "color": BLUE,
+            "color": colors[leg],
             "shrinkA": 0,
             "shrinkB": 0,
             "lw": 0,

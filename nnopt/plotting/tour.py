@@ -2,37 +2,41 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.formats.itinerary import LEFT_OUT, Itinerary, itinerary_of, places_of
 from nnopt.formats.routes import has_names
 from nnopt.plotting.marks import draw_arrows, draw_names
-from nnopt.plotting.style import BLUE, INK, ORANGE, new_axes
+from nnopt.plotting.style import BLUE, INK, ORANGE, literal, new_axes
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP, Layout
 
 _MOST_NAMES = 300  # with more stops, the few names that fit would hide the route
 _MOST_NUMBERS = 40  # the same for stops that are only numbered, since numbers say less
+_MOST_LISTED = 12  # vehicles in a legend; more colours cannot be told apart
+_KEYS_IN_A_ROW = 7
+_LONGEST_KEY = 16  # characters
 _MOST_DOTS = 20_000  # more would merge into a blot
 _LEAST_STRETCH_COSINE = 0.2  # near a pole, a map is stretched at most fivefold
 _WORLD_MAP_GAP = 60  # degrees; cities that leave no wider gap are drawn as a world map
 _LINE_PIECE = 10_000  # Matplotlib cannot fill a much longer path in one go
 
 
-def has_layout(problem: Any) -> TypeGuard[TSP]:
+def has_layout(problem: Any) -> bool:
     """Whether a problem has cities with coordinates."""
-    return isinstance(problem, TSP) and problem.layout is not None
+    places = places_of(problem)
+    return isinstance(places, TSP) and places.layout is not None
 
 
 def layout_of(problem: Any) -> Layout:
     """Where a problem's cities are drawn. Raises `InputError` if it has no coordinates."""
     if not has_layout(problem):
         raise InputError("only cities with coordinates can be drawn")
-    assert problem.layout is not None
-    return problem.layout
+    return places_of(problem).layout
 
 
 class CityMap:
@@ -68,14 +72,17 @@ class CityMap:
             return points[:, :2]
         return np.column_stack([(points[:, 1] - self._west) % 360, points[:, 0]])
 
-    def line(self, points: NDArray[np.float64], closed: bool, color: str) -> list[Any]:
-        """Join points in the problem's own coordinates, and return what was drawn."""
+    def line(self, points: NDArray[np.float64], closed: bool, color: str, is_part: bool = False) -> list[Any]:
+        """Join points in the problem's own coordinates, and return what was drawn.
+
+        With `is_part`, the line is as fine as one through all cities.
+        """
         x, y = self._project(np.concatenate([points, points[: int(closed)]])).T
         if self._geographic:
             x, y = _across_seam(x, y)
         style = {
             "color": color,
-            "lw": 1.5 * self._scale(max(len(x), 1)),
+            "lw": 1.5 * self._scale(max(len(x), len(self.cities) * is_part, 1)),
             "solid_joinstyle": "round",
         }
         pieces = (slice(at, at + _LINE_PIECE + 1) for at in range(0, len(x), _LINE_PIECE))
@@ -101,11 +108,13 @@ def _across_seam(x: NDArray[Any], y: NDArray[Any]) -> tuple[NDArray[Any], NDArra
 
 
 def plot_tour(problem: Any, solution: Any, ax: Any = None) -> Any:
-    """Draw a tour, with arrows and the names of its stops where they fit.
+    """Draw a tour or a fleet's routes, with arrows and the names of the stops where they fit.
+
+    Each vehicle has a colour of its own, a depot is a square, and a stop left out is a cross.
 
     Args:
-        problem: a tour problem whose stops have coordinates.
-        solution: the tour, as `evaluate` takes it.
+        problem: a tour or routing problem whose stops have coordinates.
+        solution: the tour or the plan, as `evaluate` takes it.
         ax: the axes to draw on; by default those of a new figure.
 
     Returns:
@@ -116,18 +125,46 @@ def plot_tour(problem: Any, solution: Any, ax: Any = None) -> Any:
     """
     problem = as_problem(problem)
     layout = layout_of(problem)
-    order = problem.known_cities(problem.as_solution(solution))
-    chart = CityMap(ax or new_axes(6, 6), layout)
-    chart.line(layout.points[order], problem.closed, BLUE)
-    named = has_names(problem)
-    if named or problem.start is not None or not problem.closed:
-        chart.axes.plot(*chart.cities[order[:1]].T, "o", color=ORANGE, ms=7, zorder=4)
-    origins, ends = (chart.cities[side] for side in problem.edges(order))
+    plan = itinerary_of(problem, problem.as_solution(solution))
+    places, chart = plan.places, CityMap(ax or new_axes(6, 6), layout)
+    for trip in plan.trips:
+        chart.line(layout.points[trip.stops], trip.closed, trip.color, plan.is_fleet)
+    named = has_names(places)
+    if plan.is_fleet:
+        _mark_fleet(chart, plan)
+    elif named or places.start is not None or not places.closed:
+        chart.axes.plot(*chart.cities[plan.stops[:1]].T, "o", color=ORANGE, ms=7, zorder=4)
+    paths = [trip.path for trip in plan.trips] or [plan.depots[:1]]
+    origins, ends = (
+        chart.cities[np.concatenate([path[side] for path in paths])] for side in np.s_[:-1, 1:]
+    )
+    colors = np.repeat([trip.color for trip in plan.trips] or BLUE, [len(p[1:]) for p in paths])
     if layout.geographic:  # a leg over the map's cut is not drawn as one straight line
         straight = abs(ends[:, 0] - origins[:, 0]) <= 180
-        origins, ends = origins[straight], ends[straight]
-    if named or problem.size <= _MOST_NUMBERS or not (problem.closed and problem.symmetric):
-        draw_arrows(chart.axes, origins, ends)
-    if problem.size <= (_MOST_NAMES if named else _MOST_NUMBERS):
-        draw_names(chart.axes, problem.labeled(order), chart.cities[order], (origins, ends))
+        origins, ends, colors = origins[straight], ends[straight], colors[straight]
+    if named or places.size <= _MOST_NUMBERS or not (places.closed and places.symmetric):
+        draw_arrows(chart.axes, origins, ends, colors)
+    if places.size <= (_MOST_NAMES if named else _MOST_NUMBERS):
+        order = np.array(list(dict.fromkeys([*plan.depots, *plan.left_out, *plan.stops])), int)
+        draw_names(chart.axes, places.labeled(order), chart.cities[order], (origins, ends))
     return chart.axes
+
+
+def _mark_fleet(chart: CityMap, plan: Itinerary) -> None:
+    """Mark the depots and the stops left out, and say which colour is whose."""
+    from matplotlib.lines import Line2D
+
+    axes = chart.axes
+    axes.plot(*chart.cities[plan.depots].T, "s", color=ORANGE, ms=9, mec="white", zorder=4)
+    listed = plan.trips if len(plan.trips) <= _MOST_LISTED else []
+    keys = [(Line2D([], [], color=trip.color, lw=3), trip.vehicle) for trip in listed]
+    if len(plan.left_out):
+        (crosses,) = axes.plot(*chart.cities[plan.left_out].T, "x", color=INK, ms=8, zorder=4)
+        keys.append((crosses, LEFT_OUT))
+    if keys:
+        # The legend lies in the map's lower margin, where it hides no stop.
+        style = {"frameon": False, "fontsize": 8, "borderaxespad": 0, "handlelength": 1.2}
+        handles, blanks = [handle for handle, _ in keys], [" "] * len(keys)
+        legend = axes.legend(handles, blanks, loc="lower center", ncols=_KEYS_IN_A_ROW, **style)
+        for text, (_, name) in zip(legend.get_texts(), keys, strict=True):
+            text.set(**literal(name, _LONGEST_KEY))

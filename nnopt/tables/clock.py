@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass
 
 DAY = 24 * 60  # minutes
+TIMES = dt.timedelta | dt.datetime  # what `Clock.cell` gives for a time of day
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Clock:
     def show(self, minutes: float) -> str:
         """Return a time as `09:30`, `25:10` on the next day, `2027-01-04 09:30` or `95.5 min`."""
         cell = self.cell(minutes)
-        return time_text(cell) if isinstance(cell, dt.timedelta | dt.datetime) else f"{cell:g} min"
+        return time_text(cell) if isinstance(cell, TIMES) else f"{cell:g} min"
 
     def span(self, minutes: float) -> str:
         """Return a length of time as `2 h 05 min` or `12.5 min`."""

@@ -15,6 +15,7 @@ from nnopt.tables.matrix import EMPTY, NO_WAY, Distances
 from nnopt.tables.names import counts, in_counting_order, key
 from nnopt.tables.options import Options, column_of, listed, option, undecided
 from nnopt.tables.table import Table, is_number
+from nnopt.tables.units import KILOMETRES, MINUTES, unit_in
 
 MAX_LEG_STOPS = 10_000  # the legs become a matrix, which takes 800 MB at this size
 _NO_COST = NO_WAY | EMPTY
@@ -54,7 +55,8 @@ def legs_of(table: Table, options: Options) -> Distances:
     origin, destination = (table.header[column] for column in ends)
     reading = f"{'two' if two_way else 'one'}-way legs from {origin!r} to {destination!r}"
     reading += f" at {table.header[cost]!r}" + ", other pairs forbidden" * bool(unlisted.any())
-    return Distances(matrix, names, replace(table, decimal=decimal), reading)
+    unit = unit_in(table.header[cost], MINUTES | KILOMETRES)
+    return Distances(matrix, names, replace(table, decimal=decimal), reading, unit=unit)
 
 
 def _cost_column(table: Table, ends: tuple[int, int], options: Options) -> int:
@@ -70,6 +72,8 @@ def _cost_column(table: Table, ends: tuple[int, int], options: Options) -> int:
         if column not in not_costs and table.header[column].strip()
         if not axes_in(table.header[column])
     ]
+    if options.wants_times:
+        found = [column for column in found if unit_in(table.header[column], MINUTES)] or found
     if not found:
         raise InputError(f"no column holds the legs' costs; name it, as {option('cost_column', 3)}")
     if len(found) > 1:

@@ -25,6 +25,7 @@ class Distances(NamedTuple):
     table: Table  # a row for each origin, with the decimal mark settled
     reading: str  # the layout, in words
     places: NDArray[np.float64] | None = None  # latitude and longitude, where the file has them
+    unit: str | None = None  # of time or of length, where the file states it
 
 
 def matrix_of(

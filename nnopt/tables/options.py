@@ -26,6 +26,7 @@ class Options:
     symmetric: bool | None = None
     rule: str | None = None  # the distance rule that `metric` names
     prefix: str = ""  # "matrix_" for the file of travel times
+    wants_times: bool = False  # among the columns of a list of legs
 
     def __post_init__(self) -> None:
         if self.layout not in (None, *LAYOUTS):
@@ -42,15 +43,19 @@ class Options:
 
     @property
     def coordinate_list(self) -> list[Hashable]:
-        """`coordinate_columns` as a list. As one text, they stand between commas."""
-        wanted = self.coordinate_columns
-        if isinstance(wanted, str):
-            return [*wanted.split(",")]
-        return [] if wanted is None else list(wanted) if isinstance(wanted, Iterable) else [wanted]
+        """`coordinate_columns` as a list."""
+        return columns_in(self.coordinate_columns)
 
     def say(self, name: str, value: object) -> str:
         """`option`, under the name that it has for this file."""
         return option(self.prefix + name if name in _PER_FILE else name, value)
+
+
+def columns_in(wanted: Sequence[Hashable] | Hashable | None) -> list[Hashable]:
+    """An option that names columns, as a list. In one text, they stand between commas."""
+    if isinstance(wanted, str):
+        return [*wanted.split(",")]
+    return [] if wanted is None else list(wanted) if isinstance(wanted, Iterable) else [wanted]
 
 
 def option(name: str, value: object) -> str:
@@ -59,7 +64,7 @@ def option(name: str, value: object) -> str:
     if isinstance(value, bool):
         return f"{name}={value} (--{'' if value else 'no-'}{flag})"
     word = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-    plain = all(letter.isalnum() or letter in ",._-" for letter in word)
+    plain = all(letter.isalnum() or letter in ",._-/:=" for letter in word)
     return f"{name}={value!r} (--{flag} {word if plain else repr(word)})"
 
 

@@ -30,6 +30,7 @@ class Sheet:
     name: str = ""  # by which it is chosen, in a file that holds several
     stated: Mapping[str, Any] = field(default_factory=dict)  # options that the format settles
     places: NDArray[np.float64] | None = None  # latitude and longitude of a matrix's rows
+    cost_unit: str | None = None  # of a matrix, where the format settles it
 
     def find_header(self, accepts: Callable[[Sequence[str]], object]) -> int | None:
         """The first of the top rows that `accepts` takes for a header."""

@@ -1,0 +1,90 @@
+"""Reading a fleet's plan back from a table, a workbook, GeoJSON or GPX."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from nnopt.errors import InputError
+from nnopt.formats.itinerary import LEFT_OUT
+from nnopt.formats.route_maps import geojson_points, gpx_routes
+from nnopt.formats.routes import RouteReader, added_heading, sheet_titles, stops_named
+from nnopt.formats.solution_file import SolutionFile, Stated
+from nnopt.formats.table_writing import inert, xml_safe
+from nnopt.formats.text import quoted
+from nnopt.formats.workbook import workbook_sheets
+from nnopt.problems.routing.plans import Routes
+from nnopt.problems.routing.problem import Routing
+from nnopt.tables.names import key
+
+Visit = tuple[str, int]  # a vehicle as the file calls it, and a stop's position or -1
+
+
+def parse_plan_table(file: SolutionFile, problem: Routing) -> Stated:
+    """Each vehicle's stops in the order of the rows. A column names the vehicle, or else a sheet."""
+    reader, heading = RouteReader(file, problem.places), added_heading(problem.places, "vehicle")
+    if file.suffix == ".xlsx":
+        tops = [(sheet, sheet.find_header(reader.heads)) for sheet in workbook_sheets(file.path)]
+        tables = {sheet.name: sheet.table(top) for sheet, top in tops if _has_rows(sheet.rows, top)}
+    else:
+        tables = {"": table} if (table := file.table(reader.heads)) is not None else {}
+    if not tables:
+        raise InputError(f"expected columns headed {heading!r} and {reader.heading!r}")
+    visits: list[Visit] = []
+    for title, table in tables.items():
+        column = reader.column(table, heading)
+        drivers = [title] * len(table) if column is None else table.cells(column)
+        if not all(drivers):
+            cause = f"the stop has no vehicle under {heading!r}; name one, or write {LEFT_OUT!r}"
+            raise table.error(cause, drivers.index(""))
+        visits += zip(drivers, reader.stops(table).solution.tolist(), strict=True)
+    return _plan(problem, visits, file)
+
+
+def _has_rows(rows: Sequence[object], header: int | None) -> bool:
+    return header is not None and header + 1 < len(rows)
+
+
+def parse_plan_geojson(file: SolutionFile, problem: Routing) -> Stated:
+    """Each vehicle's stops in the order of the points."""
+    heading = added_heading(problem.places, "vehicle")
+    names, rows, _ = geojson_points(file, problem.places)
+    if not all(heading in row for row in rows):
+        raise InputError(f"expected points with the property {heading!r}")
+    stops = stops_named(problem.places, names, file).tolist()
+    return _plan(problem, zip((str(row[heading]) for row in rows), stops, strict=True), file)
+
+
+def parse_plan_gpx(file: SolutionFile, problem: Routing) -> Stated:
+    """Each route as the stops of the vehicle that it is named for."""
+    visits: list[Visit] = []
+    for number, route in enumerate(gpx_routes(file), 1):
+        stops = stops_named(problem.places, route.names, file).tolist()
+        visits += [(route.name or str(number), stop) for stop in stops]
+    return _plan(problem, visits, file)
+
+
+def _plan(problem: Routing, visits: Iterable[Visit], file: SolutionFile) -> Stated:
+    by_driver: dict[str, list[int]] = {}
+    for driver, stop in visits:
+        if key(driver) != LEFT_OUT and stop >= 0:
+            by_driver.setdefault(driver, []).append(stop)
+    routes = Routes(by_driver.values())
+    routes.vehicles = _vehicle_numbers(problem, list(by_driver), file.mend)
+    return Stated(problem.as_solution(routes) if routes else np.empty(0, np.int64))
+
+
+def _vehicle_numbers(problem: Routing, drivers: list[str], mend: bool) -> list[int]:
+    """The vehicle that each name means. Where all are alike, an unknown name takes a free one."""
+    named = problem.vehicle_names
+    known = {key(title): number for number, title in sheet_titles(named).items()}
+    for spelling in xml_safe, inert, str:
+        known |= {key(spelling(name)): number for number, name in named.items()}
+    numbers = []
+    for driver in map(key, drivers):
+        counted = re.fullmatch(r"(?:vehicle ?)?([1-9]\d{0,6})", driver)
+        numbers.append(known.get(driver, int(counted[1]) - 1 if counted else -1))
+    if -1 in numbers and len(problem.fleet.start) > 1 and not mend:
+        raise InputError(f"there is no vehicle {quoted(drivers[numbers.index(-1)])}")
+    free = iter(sorted(set(range(len(numbers))) - set(numbers)))
+    return [next(free) if number < 0 else number for number in numbers]

@@ -1,0 +1,43 @@
+"""Units of time and of length, as options, headings and cells spell them."""
+
+import re
+from collections.abc import Mapping
+
+from nnopt.errors import InputError, positive_number
+
+
+def _spelt(*sizes: tuple[str, float]) -> dict[str, float]:
+    return {word: size for spellings, size in sizes for word in spellings.split()}
+
+
+MINUTES = _spelt(
+    ("s sec secs second seconds sek sekunden", 1 / 60),
+    ("min mins minute minutes minuten", 1.0),
+    ("h hr hrs hour hours std stunden", 60.0),
+    ("d day days", 24 * 60.0),
+)
+KILOMETRES = _spelt(
+    ("km kilometre kilometres kilometer kilometers", 1.0),
+    ("m metre metres meter meters", 0.001),
+    ("mi mile miles", 1.609344),
+    ("ft foot feet", 0.0003048),
+)
+_SPEEDS = _spelt(("km/h kmh kph", 1.0), ("mph mi/h", KILOMETRES["mi"]), ("m/s", 3.6))  # in km/h
+
+
+def unit_in(heading: str, units: Mapping[str, float]) -> str | None:
+    """The unit that a heading names, as `Service (min)` and `duration_s` do."""
+    found = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|['\u2019]s\b", " ", heading))
+    if len(heading.strip()) == 1:  # d or s is rather the name of a quantity
+        return None
+    return next((word for word in map(str.lower, reversed(found)) if word in units), None)
+
+
+def speed_of(speed: object) -> tuple[float, float | None]:
+    """A speed's number, and how many km/h its unit is, if it has one."""
+    if not isinstance(speed, str):
+        return positive_number("speed", speed), None
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(\S*)", speed.strip().lower())
+    if not found or found[2] not in ("", *_SPEEDS):
+        raise InputError(f"write the speed as 30km/h, 20mph or 8m/s, not {speed!r}")
+    return positive_number("speed", float(found[1])), _SPEEDS.get(found[2])
