@@ -10,6 +10,7 @@ from nnopt.cli.terminal import tell
 from nnopt.errors import InputError
 from nnopt.pipeline.result import Result
 from nnopt.problems.base import Problem
+from nnopt.problems.routing.violations import UNSERVED
 
 
 def check_destinations(
@@ -31,13 +32,15 @@ def check_destinations(
             raise InputError("this is the input, which is never overwritten", path)
 
 
-def save_solution(problem: Problem, result: Result, outputs: Sequence[str]) -> None:
-    """Write a feasible solution to each path."""
+def save_solution(problem: Problem, result: Result, outputs: Sequence[str], partial: bool) -> None:
+    """Write a solution to each path, if it is feasible or, with `partial`, only lacks stops."""
+    only_lacks_stops = [violation.name for violation in result.violations] == [UNSERVED]
+    advice = "; to save the partial plan, give --partial" * only_lacks_stops
     for path in outputs:
-        if result.feasible:
+        if result.feasible or (partial and only_lacks_stops):
             nnopt.write_solution(problem, result.solution, path)
         else:
-            tell(f"{path} is not written, since the solution is not feasible")
+            tell(f"{path} is not written, since the solution is not feasible{advice}")
 
 
 def plot_recorder(method: str) -> Any:

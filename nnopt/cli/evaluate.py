@@ -18,6 +18,7 @@ def evaluate(
     json: options.Json = False,
 ) -> Status:
     """Check a solution, and compute its objective and gap."""
+    from nnopt.cli.details import account_fields, account_lines
     from nnopt.cli.summary import heading, verdict
     from nnopt.evaluators import evaluation
     from nnopt.formats.solutions import read_solution
@@ -27,7 +28,12 @@ def evaluate(
     answer = read_solution(problem, solution, encoding=solution_encoding)
     checked = evaluation.evaluate(problem, answer)
     if json:
-        print(to_json(dataclasses.asdict(checked) | {"reading": problem.reading}))
+        fields = dataclasses.asdict(checked) | {"reading": problem.reading}
+        print(to_json(fields | account_fields(problem, answer)))
     else:
-        print("\n".join([*heading(problem), *verdict(problem, checked)]))
+        print(
+            "\n".join(
+                [*heading(problem), *verdict(problem, checked), *account_lines(problem, answer)]
+            )
+        )
     return Status.OK if checked.feasible else Status.INFEASIBLE

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -43,10 +44,12 @@ Text = str | None
 
 @dataclasses.dataclass(frozen=True)
 class ProblemOptions:
-    """The ends of a tour, and then the options of `nnopt.read` under their own names."""
+    """The ends of a route, and then the options of `nnopt.read` under their own names."""
 
-    start: Annotated[Text, text_option("NAME", "The first city, by its name or number.")] = None
-    end: Annotated[Text, text_option("NAME", "The last city of an open path.")] = None
+    start: Annotated[
+        Text, text_option("NAME", "The first city or the depot, by name or number.")
+    ] = None
+    end: Annotated[Text, text_option("NAME", "Where an open path or all vehicles end.")] = None
     open_path: Annotated[bool, Option("--open", help="Do not return to the start.")] = False
     format: Annotated[Text, text_option("F", _FORMAT_HELP, "--format")] = None
     encoding: Annotated[Text, text_option("NAME", "The file's, such as cp1252 or utf-16.")] = None
@@ -68,22 +71,65 @@ class ProblemOptions:
     maximize: Annotated[bool | None, _switch("Whether to maximise a QUBO file.")] = None
     instance: Annotated[int | None, text_option("N", "Which QUBO of an OR-Library file.")] = None
 
+    vehicles: Annotated[Text, text_option("N|FILE", "How many, or a table of them.")] = None
+    capacity: Annotated[Text, text_option("X", "A vehicle's: 40, 40,12 or kg=40,m3=12.")] = None
+    depot: Annotated[Text, text_option("NAME", "By default, the first row.")] = None
+    objective: Annotated[Text, text_option("O", "total, or longest to share the day.")] = None
+    shift: Annotated[Text, text_option("T-T", "When vehicles work, as 8:00-17:00.")] = None
+    max_duration: Annotated[Text, text_option("T", "The longest route, as 8h.")] = None
+    service: Annotated[Text, text_option("T", "The time at every stop, as 10min.")] = None
+    speed: Annotated[Text, text_option("V", "As 30km/h or 20mph.")] = None
+    time_unit: Annotated[Text, text_option("U", "Of bare times: clock, h, min, s, plain.")] = None
+    matrix_unit: Annotated[Text, text_option("U", "s, min or h; or km, m or mi.")] = None
+    durations: Annotated[Text, text_option("FILE", "Travel times beside the distances.")] = None
+    durations_unit: Annotated[Text, text_option("U", "s, min or h.")] = None
+    durations_sheet: Annotated[Text, text_option("NAME", "--sheet for the durations.")] = None
+    demand_columns: Annotated[Text, text_option("C,C", "Headings, numbers, or none.")] = None
+    earliest_column: Annotated[Text, text_option("C", "When service may begin.")] = None
+    latest_column: Annotated[Text, text_option("C", "By when it must begin.")] = None
+    window_column: Annotated[Text, text_option("C", "Both, as 9:00-12:00.")] = None
+    service_column: Annotated[Text, text_option("C", "How long each stop takes.")] = None
+    prize_column: Annotated[Text, text_option("C", "What leaving a stop out costs.")] = None
+    pickup_column: Annotated[Text, text_option("C", "The stop that loads its demand.")] = None
+
+    @property
+    def files(self) -> list[Text]:
+        """The options that may name further files to read."""
+        return [self.matrix, self.durations, self.vehicles]
+
     def load(self, source: str) -> "Problem":
         """The problem in a file or the catalogue, with these options applied."""
         from nnopt.formats.catalogue import file_or_instance
         from nnopt.problems.tsp import TSP
+        from nnopt.tables.cargo import capacities
+        from nnopt.tables.fleet_options import asks_for_fleet
 
         ends = ("start", "end", "open_path")
-        given = {name: value for name, value in vars(self).items() if value is not None}
-        problem = file_or_instance(source, **{k: v for k, v in given.items() if k not in ends})
+        given = {k: v for k, v in vars(self).items() if v is not None and k not in ends}
+        if self.vehicles is not None and re.fullmatch(r"-?\d{1,18}", self.vehicles):
+            given["vehicles"] = int(self.vehicles)
+        if self.capacity is not None:
+            given["capacity"] = capacities(self.capacity)
+        if asks_for_fleet(given):
+            return file_or_instance(source, **given | self._fleet_ends())
+        problem = file_or_instance(source, **given)
         if self.start is None and self.end is None and not self.open_path:
             return problem
         if not isinstance(problem, TSP):
-            raise InputError("--start, --end and --open apply to tours only")
+            raise InputError(
+                "--start, --end and --open apply to tours only, and to fleets in a table"
+            )
         first, last = (
             None if text is None else problem.labels.named(text) for text in (self.start, self.end)
         )
         return problem.with_ends(not self.open_path and last in (None, first), first, last)
+
+    def _fleet_ends(self) -> dict[str, Any]:
+        """--start, --end and --open, as `nnopt.read` takes them for a fleet."""
+        if self.start is not None and self.depot not in (None, self.start):
+            raise InputError("--start and --depot name two different stops; give one")
+        ends = {"depot": self.start, "end": self.end, "closed": False if self.open_path else None}
+        return {name: value for name, value in ends.items() if value is not None}
 
     def applied_to(self, sources: list[str]) -> list[Any]:
         """The problem of each source. With no option given, the sources stay as they are."""

@@ -1,22 +1,20 @@
 """What the commands print about a result."""
 
-import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
 
+from nnopt.cli.details import account_fields, account_lines, shortened, solution_lines
 from nnopt.cli.terminal import number, percent, printable, table
 from nnopt.evaluators.evaluation import Evaluation
 from nnopt.formats.catalogue import entry_of
 from nnopt.pipeline.result import Result
 from nnopt.problems.base import Listing, Problem
 
-_SHOWN_WHOLE = 30  # entries of a solution that is printed in full
-_SHOWN_PART = 8  # entries that are printed of a longer one; the rest is for --output and --json
 _NOTICEABLE_WAIT = 1.0  # seconds of compiling; loading compiled kernels takes less
 _JSON_FIELDS = (
     *("solution", "labeled", "objective", "feasible", "violations", "gap_percent"),
-    *("method", "seed", "elapsed", "compile_seconds", "stop_reason", "optimal", "stages"),
+    *("method", "seed", "elapsed", "compile_seconds", "stop_reason", "optimal", "bound", "stages"),
 )
 
 
@@ -54,14 +52,21 @@ def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[s
     yield from (f"  {line}" for line in table(rows, "<<>>><"))
     yield ""
     yield from verdict(problem, result)
-    if bound is not None:
-        excess = excess_percent(result, bound)
+    if conflict := getattr(result, "conflict", None):
+        yield shortened(
+            Listing("these cannot hold together:", conflict, len(conflict), "; "), "--json"
+        )
+    if bound is None and result.optimal:
+        yield "proven optimal"
+    elif (bound := result.bound if bound is None else bound) is not None:
+        side, past = ("upper", "below") if problem.maximize else ("lower", "above")
+        excess = excess_percent(problem, result, bound)
         within = ""
         if excess is not None:  # rounded up, so that "at most" stays true
-            within = f": at most {percent(math.ceil(100 * excess) / 100)} above optimal"
-        yield f"lower bound {number(bound)}{within}"
-    if result.feasible:
-        yield printable(_shortened(problem.listing(result.solution)))
+            within = f": at most {percent(math.ceil(100 * excess) / 100)} {past} optimal"
+        yield f"{side} bound {number(bound)}{within}"
+    yield from account_lines(problem, result.solution)
+    yield from solution_lines(problem, result.solution, result.feasible)
     seconds = f"{result.elapsed:.2f} s"
     if result.compile_seconds >= _NOTICEABLE_WAIT:
         seconds += f" (and {result.compile_seconds:.1f} s compiling)"
@@ -71,24 +76,27 @@ def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[s
     )
 
 
-def _shortened(listing: Listing) -> str:
-    entries = listing.entries
-    if listing.size > _SHOWN_WHOLE:
-        entries = [*itertools.islice(entries, _SHOWN_PART), "... (all of it with --output FILE)"]
-    return f"{listing.heading} {listing.separator.join(map(str, entries))}".rstrip()
-
-
-def excess_percent(result: Result, bound: float) -> float | None:
-    """How far above the optimum a tour can be at most."""
-    if result.feasible and result.objective <= bound:
-        return 0.0
-    return 100 * (result.objective - bound) / bound if result.feasible and bound > 0 else None
+def excess_percent(problem: Problem, result: Result, bound: float) -> float | None:
+    """How much worse than the optimum a solution can be at most, if the bound shows that."""
+    worse_by = bound - result.objective if problem.maximize else result.objective - bound
+    if not result.feasible or worse_by <= 0:
+        return 0.0 if result.feasible else None
+    # The optimum lies between the two, so the end nearer to 0 gives the larger share.
+    least = min(abs(bound), abs(result.objective)) if bound * result.objective > 0 else 0
+    return 100 * worse_by / least if least and math.isfinite(worse_by) else None
 
 
 def result_fields(problem: Problem, result: Result, bound: float | None) -> dict[str, Any]:
     """The object that --json prints."""
-    fields = {"name": problem.name, "size": problem.size, "reading": problem.reading}
+    fields: dict[str, Any] = {
+        "name": problem.name,
+        "size": problem.size,
+        "reading": problem.reading,
+    }
     fields |= {name: getattr(result, name) for name in _JSON_FIELDS}
+    fields["conflict"] = getattr(result, "conflict", None)
     if bound is not None:
-        return fields | {"lower_bound": bound, "bound_gap_percent": excess_percent(result, bound)}
-    return fields
+        fields["lower_bound"] = bound
+    if (bound := result.bound if bound is None else bound) is not None:
+        fields["bound_gap_percent"] = excess_percent(problem, result, bound)
+    return fields | account_fields(problem, result.solution)

@@ -1,13 +1,17 @@
 """A routing problem from a table's stops, its other columns, and the options for its fleet."""
 
+import itertools
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from nnopt.errors import InputError, whole_number
+import numpy as np
+
+from nnopt.errors import InputError
+from nnopt.formats.text import blaming
 from nnopt.problems.routing.problem import Routing
-from nnopt.problems.routing.vehicles import Vehicle, as_vehicles
+from nnopt.problems.routing.vehicles import NO_END, Vehicle, as_vehicles, ends_of
 from nnopt.problems.tsp import TSP
 from nnopt.tables.cargo import (
     capacities,
@@ -17,11 +21,15 @@ from nnopt.tables.cargo import (
     prizes_of,
     row_named,
 )
+from nnopt.tables.drivers import Driver, drivers_of
 from nnopt.tables.fleet_columns import fleet_columns, warn_of_unused
 from nnopt.tables.fleet_options import FleetOptions
+from nnopt.tables.labels import Labels
 from nnopt.tables.options import listed, option
 from nnopt.tables.pace import no_pace, stated_pace
+from nnopt.tables.sheet import Sheet
 from nnopt.tables.table import Table
+from nnopt.tables.time_entries import WorkingDay
 from nnopt.tables.timing import Timing, timing_of
 from nnopt.tables.units import MINUTES
 
@@ -33,34 +41,43 @@ class Costed(NamedTuple):
     unit: str | None
 
 
-def fleet_problem(stops: Costed, options: FleetOptions, durations: Costed | None) -> Routing:
-    """The problem of serving a table's stops. `durations` are travel times in the same order."""
+def fleet_problem(
+    stops: Costed, options: FleetOptions, durations: Costed | None, vehicles: list[Sheet]
+) -> Routing:
+    """The problem of serving a table's stops.
+
+    `durations` are travel times in the same order, and `vehicles` the sheets of the file that the
+    option of that name gives, if it gives one.
+    """
     places, labels = stops.places, stops.places.labels
     table: Table = places.source
     options = replace(options, capacity=capacities(options.capacity))
     columns = fleet_columns(table, options)
     columns["demand"] = limited_columns(table, columns["demand"], options)
-    depot = depot_row(table, labels, options, columns["demand"])
-    end = depot if options.end is None else row_named(labels, options.end)
-    timing, travel, travel_words = _times(stops, durations, columns, options)
-    cargo = cargo_of(table, labels, columns, options.capacity, [depot, end])
+    loads = [table.header[column] for column in columns["demand"]]
+    drivers: list[Driver] = []
+    if vehicles:
+        with blaming(options.vehicles):
+            drivers = drivers_of(vehicles, labels, loads)
+    days = [WorkingDay(options.shift, options.max_duration), *(driver.day for driver in drivers)]
+    timing, travel, travel_words = _times(stops, durations, columns, options, days)
+    fleet = _vehicles(options, drivers, timing, labels)
+    home = None
+    if options.depot is not None or any(vehicle.start is None for vehicle in fleet):
+        home = depot_row(table, labels, options, columns["demand"])
+    ends = [ends_of(vehicle, home or 0, labels) for vehicle in fleet]
+    depots = sorted({NO_END if home is None else home, *itertools.chain(*ends)} - {NO_END})
+    cargo = cargo_of(table, labels, columns, options.capacity, depots)
     if timing.service_times is not None and options.service is not None:
-        timing.service_times[[depot, end]] = 0
-    if cargo.columns and cargo.capacity is None and isinstance(options.vehicles, int | None):
-        headings = listed([table.header[column] for column in cargo.columns])
-        warnings.warn(f"{headings} limits nothing without {option('capacity', 40)}", stacklevel=2)
+        timing.service_times[depots] = 0
     warn_of_unused(table, options, [column for used in columns.values() for column in used])
-
-    is_open = options.closed is False and options.end is None
-    own: dict[str, Any] = {"shift": timing.shift, "max_duration": timing.max_duration}
-    own |= {"end": None} if is_open else {"end": labels.names[end]} if end != depot else {}
     problem = Routing.from_places(
         places,
         **travel,
         clock=timing.clock,
         objective=options.objective or "total",
-        depot=labels.names[depot],
-        vehicles=_vehicles(options.vehicles, own),
+        depot=None if home is None else labels.names[home],
+        vehicles=fleet,
         capacity=cargo.capacity,
         demands=cargo.demands,
         precedences=cargo.precedences,
@@ -68,25 +85,41 @@ def fleet_problem(stops: Costed, options: FleetOptions, durations: Costed | None
         service_times=timing.service_times,
         prizes=prizes_of(table, columns["prize"]),
     )
-    ends = f"depot {labels.show(depot)}" + f", end {labels.show(end)}" * (end != depot)
-    words = [ends + ", no return" * is_open, *cargo.reading, *timing.reading]
+    if loads and np.isinf(problem.fleet.capacity).all():
+        warnings.warn(
+            f"{listed(loads)} limits nothing without {option('capacity', 40)}", stacklevel=2
+        )
+    words = [*_ends_in_words(problem), *cargo.reading, *timing.reading]
     words += [f"prize {table.header[column]!r}" for column in columns["prize"]]
-    if timing.clock and timing.clock.of_day:
-        words.append(f"leaving from {timing.clock.show(problem.fleet.earliest.min())}")
     problem.reading = f"{places.reading}; {', '.join(words)}{travel_words}"
-    vars(problem)['load_names'] = [table.header[column] for column in cargo.columns]
+    vars(problem)["load_names"] = loads
     return problem
 
 
+def _ends_in_words(problem: Routing) -> Iterator[str]:
+    fleet = problem.fleet
+    starts, ends = (list(dict.fromkeys(side.tolist())) for side in (fleet.start, fleet.end))
+    yield "depot " + " or ".join(map(problem.labels.show, starts))
+    if (fleet.start != fleet.end).any():
+        names = ("anywhere" if end == NO_END else problem.labels.show(end) for end in ends)
+        yield "ending " + " or ".join(names)
+    if problem.clock and problem.clock.of_day:
+        yield f"leaving from {problem.clock.show(fleet.earliest.min())}"
+
+
 def _times(
-    stops: Costed, durations: Costed | None, columns: dict[str, list[int]], options: FleetOptions
+    stops: Costed,
+    durations: Costed | None,
+    columns: dict[str, list[int]],
+    options: FleetOptions,
+    days: list[WorkingDay],
 ) -> tuple[Timing, dict[str, Any], str]:
     """The table's times; the `durations` or `speed` of `Routing` on their scale; that in words."""
     table, is_matrix = stops.places.source, stops.places.points is None
     if durations is not None:
         if options.speed is not None:
             raise InputError("give durations or a speed, not both")
-        timing = timing_of(table, columns, options, durations.unit is not None)
+        timing = timing_of(table, columns, options, days, durations.unit is not None)
         if timing.clock and durations.unit not in MINUTES:
             setting = option("durations_unit", "min")
             raise InputError(f"the durations need a unit of time: give {setting}, or s or h")
@@ -95,13 +128,13 @@ def _times(
         return timing, {"durations": minutes}, words
     pace = stated_pace(options, stops.unit, is_matrix)
     has_windows = columns["earliest"] or columns["latest"] or columns["window"]
-    has_options = [options.shift, options.max_duration, options.service] != [None] * 3
-    if pace is None and not has_windows and not has_options:
+    given = [options.service, *(limit for day in days for limit in day[:2])]
+    if pace is None and not has_windows and all(value is None for value in given):
         columns["service"] = []  # Without travel times or limits, it could change nothing.
-        return Timing(None, None, None, None, None, []), {}, ""
+        return Timing(None, None, [{}] * len(days), None, []), {}, ""
     if pace is None and stops.unit is not None:
         raise no_pace(stops.unit, is_matrix)
-    timing = timing_of(table, columns, options, pace is not None)
+    timing = timing_of(table, columns, options, days, pace is not None)
     if pace is None and timing.clock:
         raise no_pace(None, is_matrix)
     if pace is None:
@@ -109,13 +142,18 @@ def _times(
     return timing, {"speed": pace.speed}, f"; travel times: {pace.reading}"
 
 
-def _vehicles(vehicles: Any, shared: dict[str, Any]) -> Any:
-    """The option `vehicles`, with the end, shift and duration for those that state none."""
-    if not isinstance(vehicles, Sequence | Vehicle):
-        count = None if vehicles is None else whole_number("vehicles", vehicles, 1)
-        return Vehicle(count=count, **shared)
+def _vehicles(
+    options: FleetOptions, drivers: list[Driver], timing: Timing, labels: Labels
+) -> list[Vehicle]:
+    """The vehicles, with the options' end, shift and duration for those that state none."""
+    shared, *days = timing.days
+    if options.end is not None:
+        shared = shared | {"end": labels.names[row_named(labels, options.end)]}
+    elif options.closed is False:
+        shared = shared | {"end": None}
+    own = [Vehicle(**driver.settings, **day) for driver, day in zip(drivers, days, strict=True)]
     default = Vehicle()
     return [
         replace(one, **{k: v for k, v in shared.items() if getattr(one, k) == getattr(default, k)})
-        for one in as_vehicles(vehicles)
+        for one in own or as_vehicles(options.vehicles)
     ]

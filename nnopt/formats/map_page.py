@@ -9,7 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.formats.itinerary import LEFT_OUT, TIME_HEADINGS, Itinerary, Trip, cell_words, counted, itinerary_of, places_of
+from nnopt.formats.itinerary import (
+    LEFT_OUT,
+    TIME_HEADINGS,
+    Itinerary,
+    Trip,
+    cell_words,
+    counted,
+    itinerary_of,
+    places_of,
+)
 from nnopt.formats.table_writing import xml_safe
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP, Layout

@@ -75,7 +75,7 @@ def _cut_at_date_line(places: list[list[float]]) -> Iterator[list[list[float]]]:
 def geojson_points(
     file: SolutionFile, problem: TSP
 ) -> tuple[list[Any], list[dict[str, Any]], float | None]:
-    """The names of the points, in the file's order; their properties; and the last line's length."""
+    """The names of the points in order, their properties, and the last line's length."""
     own, column = own_table(problem)
     heading, collection = own.header[column], file.json
     rows, cost = [], None
@@ -103,7 +103,8 @@ def route_gpx(problem: Any, solution: Solution) -> str:
     """A waypoint for each stop, and a route for each trip, with its way back."""
     from gpxpy import gpx
 
-    plan, document, waypoints = itinerary_of(problem, solution), gpx.GPX(), {}
+    plan, document = itinerary_of(problem, solution), gpx.GPX()
+    waypoints: dict[int, Any] = {}
     document.creator = "nnopt"
     for trip in plan.groups:
         name = xml_safe(trip.vehicle or plan.name or "route")

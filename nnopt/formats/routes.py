@@ -1,4 +1,4 @@
-"""A tour or a fleet's plan as the user's own rows in visiting order, in a CSV file or a workbook."""
+"""A tour or a plan as the user's own rows in visiting order, in a CSV file or a workbook."""
 
 import contextlib
 import itertools
@@ -98,7 +98,9 @@ def route_table(plan: Itinerary, style: Style, rows: Solution | slice = slice(No
     for index, (heading, column) in enumerate(zip(table.header, table.columns, strict=True)):
         cells = table.cells(index) if isinstance(column, np.ndarray) else column
         cells = np.fromiter(cells, object, len(cells))[stops].tolist()
-        own.append((heading, _as_numbers(cells, decimal) if style == "xlsx" and index != names else cells))
+        own.append(
+            (heading, _as_numbers(cells, decimal) if style == "xlsx" and index != names else cells)
+        )
     added = []
     for heading, column in _added_columns(plan).items():
         cells = column[rows].tolist()
@@ -134,7 +136,10 @@ def route_workbook(problem: Any, solution: Solution) -> bytes:
     title_of = {problem.vehicle_names[number]: title for number, title in titles.items()}
     ends = itertools.accumulate((len(trip.stops) for trip in plan.groups), initial=0)
     sheets = (
-        (title_of.get(trip.vehicle, trip.vehicle), [cells[first:end] for cells in table.columns[1:]])
+        (
+            title_of.get(trip.vehicle, trip.vehicle),
+            [cells[first:end] for cells in table.columns[1:]],
+        )
         for trip, (first, end) in zip(plan.groups, itertools.pairwise(ends), strict=True)
     )
     return sheets_bytes(table.header[1:], sheets)

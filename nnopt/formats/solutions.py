@@ -10,7 +10,8 @@ from nnopt.formats import assignments, routes
 from nnopt.formats.atomic import check_writable, write_bytes, write_text
 from nnopt.formats.map_page import check_page, route_page
 from nnopt.formats.mending import mended
-from nnopt.formats.plan_files import mended_plan, parse_plan_text, rule_hint, sol_text
+from nnopt.formats.plan_files import mended_plan, rule_hint, sol_text
+from nnopt.formats.plan_tables import parse_any_plan
 from nnopt.formats.route_maps import check_geographic, route_geojson, route_gpx
 from nnopt.formats.solution_file import SolutionFile, Stated, is_cost
 from nnopt.formats.strict_json import to_json
@@ -66,7 +67,7 @@ def _check_workbook(problem: Problem) -> None:
         raise InputError(f"a workbook holds up to {MAX_WORKBOOK_ROWS:,} rows; try .csv")
 
 
-_TOUR_WRITERS: dict[str, Writer] = {
+_ROUTE_WRITERS: dict[str, Writer] = {
     ".csv": routes.route_csv,
     ".tsv": partial(routes.route_csv, delimiter="\t"),
     ".xlsx": routes.route_workbook,
@@ -75,15 +76,15 @@ _TOUR_WRITERS: dict[str, Writer] = {
     ".htm": route_page,
     ".gpx": route_gpx,
     ".geojson": route_geojson,
-    ".tour": tour_text,
 }
-_PLAN_WRITERS: dict[str, Writer] = {".json": _json_text, ".sol": sol_text}
+_TOUR_WRITERS = _ROUTE_WRITERS | {".tour": tour_text}
+_PLAN_WRITERS = _ROUTE_WRITERS | {".sol": sol_text}
 _LOCATION_WRITERS = _table_writers(assignments.location_columns)
 _VALUE_WRITERS = _table_writers(assignments.value_columns)
 # A problem has the formats of its nearest class here.
 _FORMATS: dict[type, _Formats] = {
     TSP: _Formats(_TOUR_WRITERS, _tour_list, parse_any_tour, mended, _check_tour),
-    Routing: _Formats(_PLAN_WRITERS, sol_text, parse_plan_text, mended_plan, cost_hint=rule_hint),
+    Routing: _Formats(_PLAN_WRITERS, sol_text, parse_any_plan, mended_plan, cost_hint=rule_hint),
     QAP: _Formats(_LOCATION_WRITERS, assignments.sln_text, assignments.parse_locations),
     Problem: _Formats(_VALUE_WRITERS, _VALUE_WRITERS[".csv"], assignments.parse_values),
 }
@@ -122,9 +123,9 @@ def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
     Args:
         problem: the problem that was solved.
         solution: anything that `evaluate` takes, such as `result.solution`.
-        path: for any problem .csv, .tsv, .xlsx or .json, and for a tour also .html (a map), .gpx,
-            .geojson or .tour. Another suffix gives plain text: a tour's names or else a TSPLIB
-            tour, a fleet's .sol, QAPLIB's .sln, or rows of `variable,value`.
+        path: for any problem .csv, .tsv, .xlsx or .json, and for a tour or a fleet also .html
+            (a map), .gpx or .geojson. Another suffix gives plain text: a tour's names or a TSPLIB
+            .tour, a fleet's .sol, QAPLIB's .sln, or rows of `variable,value`.
 
     Raises:
         InputError: if the format does not suit the problem, the solution is none of this problem,

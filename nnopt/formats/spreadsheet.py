@@ -22,7 +22,7 @@ from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import known_rule
 from nnopt.tables.candidates import Reading
 from nnopt.tables.fleet_columns import warn_of_unused
-from nnopt.tables.fleet_options import FleetOptions
+from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet
 from nnopt.tables.headings import axis_columns
 from nnopt.tables.joining import join
 from nnopt.tables.labels import Labels
@@ -90,7 +90,7 @@ def parse_table(
             marked = encoding is not None or file.read(3) == codecs.BOM_UTF8
         problem.source = replace(problem.source, byte_order_mark=marked)
     problem.reading = f"{problem.reading}; distances: {_rule_in_words(problem)}"
-    if not fleet.asks_for_fleet:
+    if not asks_for_fleet(for_fleet):
         if fleet.end is not None or fleet.closed is not None:
             raise InputError("end and closed apply to a fleet; for a tour, call `with_ends`")
         warn_of_unused(problem.source, fleet)
@@ -99,7 +99,9 @@ def parse_table(
         raise InputError("matrix_unit is given, but no matrix (--matrix FILE)")
     if fleet.durations is not None:
         durations = beside.durations(of_matrix, fleet)
-    return fleet_problem(stops._replace(unit=fleet.matrix_unit or stops.unit), fleet, durations)
+    vehicles = _file_sheets(fleet.vehicles, decimal, encoding, "encoding")
+    stops = stops._replace(unit=fleet.matrix_unit or stops.unit)
+    return fleet_problem(stops, fleet, durations, vehicles)
 
 
 # `read` finds the options that a format takes in its parser's signature.
@@ -125,7 +127,7 @@ class _Beside(NamedTuple):
         """The stops at the costs in `matrix`. A fleet also takes the durations of OSRM's answer."""
         tables = self._tables(matrix)
         has_both = [table.cost_unit for table in tables] == ["s", "m"]
-        is_timed = fleet.asks_for_fleet and fleet.speed is None and fleet.durations is None
+        is_timed = asks_for_fleet(vars(fleet)) and fleet.speed is None and fleet.durations is None
         if not (has_both and is_timed and options.sheet in (None, "distances")):
             return self._joined(matrix, tables, options), None
         durations, distances = (
@@ -146,14 +148,7 @@ class _Beside(NamedTuple):
         return times._replace(unit=fleet.durations_unit or times.unit)
 
     def _tables(self, matrix: Any) -> list[Sheet]:
-        """The sheets of a file. An array or a DataFrame has none."""
-        if not isinstance(matrix, str | os.PathLike):
-            return []
-        with blaming(matrix):
-            is_workbook = suffix_of(matrix) in workbook.SUFFIXES
-            text = "" if is_workbook else read_text(matrix, self.encoding, "matrix_encoding")
-            check_decoded(text, "matrix_encoding")
-            return _sheets(text, matrix, self.decimal)
+        return _file_sheets(matrix, self.decimal, self.encoding, "matrix_encoding")
 
     def _joined(self, matrix: Any, tables: list[Sheet], options: Options) -> Costed:
         if not tables:
@@ -181,6 +176,16 @@ def _sheets(
         check_decoded(text)
         return json_sheets(text, decimal)
     return [sheet_of(text, decimal, separator or (" " if is_spaced(text) else None))]
+
+
+def _file_sheets(path: Any, decimal: str | None, encoding: str | None, name: str) -> list[Sheet]:
+    """The sheets of a second file, whose encoding is the option `name`. Anything else has none."""
+    if not isinstance(path, str | os.PathLike):
+        return []
+    with blaming(path):
+        text = "" if suffix_of(path) in workbook.SUFFIXES else read_text(path, encoding, name)
+        check_decoded(text, name)
+        return _sheets(text, path, decimal)
 
 
 def _in_sheet(sheet: Sheet, reading: str) -> str:

@@ -26,7 +26,9 @@ def _on_paper(axes: Any, places: NDArray[np.float64]) -> NDArray[np.float64]:
     return axes.transData.transform(places) * 72 / axes.figure.dpi
 
 
-def draw_arrows(axes: Any, origins: NDArray[np.float64], ends: NDArray[np.float64], colors: NDArray[np.str_]) -> None:
+def draw_arrows(
+    axes: Any, origins: NDArray[np.float64], ends: NDArray[np.float64], colors: NDArray[np.str_]
+) -> None:
     """Put an arrowhead in the middle of the longest legs."""
     from matplotlib.patches import FancyArrowPatch
 

@@ -72,7 +72,9 @@ class CityMap:
             return points[:, :2]
         return np.column_stack([(points[:, 1] - self._west) % 360, points[:, 0]])
 
-    def line(self, points: NDArray[np.float64], closed: bool, color: str, is_part: bool = False) -> list[Any]:
+    def line(
+        self, points: NDArray[np.float64], closed: bool, color: str, is_part: bool = False
+    ) -> list[Any]:
         """Join points in the problem's own coordinates, and return what was drawn.
 
         With `is_part`, the line is as fine as one through all cities.

@@ -20,12 +20,11 @@ _DEPOT_NAMES = {"depot", "warehouse", "lager"}
 
 
 class Cargo(NamedTuple):
-    """The arguments of `Routing` that concern loads, and the columns behind them."""
+    """The arguments of `Routing` that concern loads."""
 
     capacity: list[float] | None
     demands: NDArray[np.float64] | None
     precedences: list[tuple[Any, ...]]
-    columns: list[int]  # of the demands
     reading: list[str]
 
 
@@ -106,10 +105,10 @@ def cargo_of(
     ]
     pairs: list[tuple[Any, ...]] = []
     for column in columns["pickup"]:
-        pairs = _shipments(table, labels, _pickups(table, labels, column, depots), demands)
+        pairs = _shipments(table, labels, _pickups(table, labels, column), demands)
         reading.append(f"picked up at {table.header[column]!r}")
     _refuse_negative(table, demands, loads, "; name the stop that loads it in a column 'pickup at'")
-    return Cargo(limits, demands if loads else None, pairs, loads, reading)
+    return Cargo(limits, demands if loads else None, pairs, reading)
 
 
 def prizes_of(table: Table, columns: list[int]) -> NDArray[np.float64] | None:
@@ -137,8 +136,8 @@ def _refuse_negative(
         raise table.error(cause + advice, row)
 
 
-def _pickups(table: Table, labels: Labels, column: int, depots: list[int]) -> dict[int, list[int]]:
-    """The rows that each pickup's row supplies. Goods from a depot are ordinary demands."""
+def _pickups(table: Table, labels: Labels, column: int) -> dict[int, list[int]]:
+    """The rows that each pickup's row supplies."""
     supplied: dict[int, list[int]] = {}
     for row, cell in enumerate(map(str, table.cells(column))):
         if not cell:
@@ -152,8 +151,7 @@ def _pickups(table: Table, labels: Labels, column: int, depots: list[int]) -> di
                 f"to leave the column out, give {option('pickup_column', NO_COLUMN)}",
                 row,
             ) from None
-        if pickup != depots[0]:
-            supplied.setdefault(pickup, []).append(row)
+        supplied.setdefault(pickup, []).append(row)
     return supplied
 
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
-from nnopt.tables.fleet_options import FleetOptions, is_no_column
+from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet, is_no_column
 from nnopt.tables.headings import all_axis_columns, name_columns, words
 from nnopt.tables.options import NO_COLUMN, column_of, columns_in, option, undecided
 from nnopt.tables.table import Table
@@ -171,7 +171,7 @@ def warn_of_unused(table: Table, options: FleetOptions, used: Sequence[int] = ()
             continue
         is_idle = role is ROLES["service"] and _sure_role(table, column) and not options.service
         use = option("speed", "30km/h") if is_idle else option(role.option, heading or column + 1)
-        if not options.asks_for_fleet:
+        if not asks_for_fleet(vars(options)):
             use = f"{option('vehicles', 1)} or more, since a tour has no {role.meaning}"
         warnings.warn(
             f"the column {heading!r} is not used, but may hold {role.meaning}; to use it, give "

@@ -1,7 +1,7 @@
 """What a user may say about the fleet that serves a table's stops."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from nnopt.errors import InputError
@@ -46,11 +46,12 @@ class FleetOptions:
         if not isinstance(self.closed, bool | None):
             raise InputError(f"closed must be True or False, not {self.closed!r}")
 
-    @property
-    def asks_for_fleet(self) -> bool:
-        """Whether any option is given that a tour has no use for."""
-        given = (value for name, value in vars(self).items() if name not in ("end", "closed"))
-        return any(value is not None and not is_no_column(value) for value in given)
+
+def asks_for_fleet(options: Mapping[str, Any]) -> bool:
+    """Whether any of `nnopt.read`'s options is given that a tour has no use for."""
+    names = {field.name for field in fields(FleetOptions)} - {"end", "closed"}
+    given = (options.get(name) for name in names)
+    return any(value is not None and not is_no_column(value) for value in given)
 
 
 def is_no_column(value: Any) -> bool:

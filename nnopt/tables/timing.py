@@ -2,23 +2,29 @@
 
 import datetime as dt
 import math
-import re
 import statistics
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.tables.clock import DAY, Clock, time_text
-from nnopt.tables.fleet_columns import ROLES
+from nnopt.tables.clock import DAY, Clock
 from nnopt.tables.fleet_options import FleetOptions
-from nnopt.tables.options import NO_COLUMN, option
+from nnopt.tables.options import option
 from nnopt.tables.table import Table
-from nnopt.tables.times import NO_LIMIT, Time, duration_of, on_the_clock, time_of, window_of
-from nnopt.tables.units import MINUTES, unit_in
+from nnopt.tables.time_entries import (
+    Entries,
+    Entry,
+    WorkingDay,
+    advice,
+    column_entries,
+    given_entry,
+    shift_ends,
+    window_ends,
+)
+from nnopt.tables.times import duration_of, on_the_clock
+from nnopt.tables.units import MINUTES
 
 CLOCK, PLAIN = "clock", "plain"  # as `time_unit`: a 24-hour clock; the unit of the travel times
 _USUAL_SERVICE = (1, 120)  # minutes; a bare median outside this may be hours or seconds
@@ -31,47 +37,43 @@ class Timing(NamedTuple):
 
     windows: NDArray[np.float64] | None
     service_times: NDArray[np.float64] | None
-    shift: tuple[float, float] | None
-    max_duration: float | None
+    days: list[dict[str, Any]]  # the `shift` and `max_duration` of each `WorkingDay`
     clock: Clock | None
     reading: list[str]
 
 
-class _Entry(NamedTuple):
-    """A time, and where the user wrote it."""
-
-    time: Time
-    unit: str | None  # as its heading names it
-    refuse: Callable[[str], InputError]
-
-
-_Entries = list[_Entry | None]  # None is a blank
-
-
 def timing_of(
-    table: Table, columns: dict[str, list[int]], options: FleetOptions, travel_has_unit: bool
+    table: Table,
+    columns: dict[str, list[int]],
+    options: FleetOptions,
+    days: list[WorkingDay],
+    travel_has_unit: bool,
 ) -> Timing:
     """Read every time of a table and of the options. A unit on any of them makes all minutes."""
     unit = options.time_unit
     if unit not in (None, CLOCK, PLAIN, *MINUTES):
         raise InputError(f"unknown time_unit {unit!r}; choose from {CLOCK}, h, min, s, {PLAIN}")
-    ends = [*_window_ends(table, columns), *_shift_ends(options.shift)]
-    service = _column(table, columns, "service", duration_of)
-    service = service or [_given("service", options.service, duration_of)] * len(table)
-    longest = _given("max_duration", options.max_duration, duration_of)
-    entries = list(filter(None, [*ends, *service, longest]))
+    opening = list(window_ends(table, columns))
+    ends = opening + [end for day in days for end in shift_ends(day)]
+    service = column_entries(table, columns, "service", duration_of)
+    service = service or [given_entry("service", options.service, duration_of)] * len(table)
+    longest = [
+        given_entry("max_duration", day.max_duration, duration_of, day.vehicle) for day in days
+    ]
+    entries = list(filter(None, [*ends, *service, *longest]))
     has_unit = travel_has_unit or any(e.unit or e.time.kind != "bare" for e in entries)
     if unit == PLAIN and has_unit:
         raise InputError(f"{option('time_unit', PLAIN)} is for times and speeds without any unit")
     if has_unit or unit not in (None, PLAIN):
-        limits, clock = _limits_in_minutes(ends, unit)
+        limits, clock = _limits_in_minutes(opening, ends[len(opening) :], unit)
         stays, said = _service_minutes(service, unit)
-        most = longest and _minutes(longest, unit, "may be hours or minutes; write 8h or 480min")
+        doubt = "may be hours or minutes; write 8h or 480min"
+        most = [entry and _minutes(entry, unit, doubt) for entry in longest]
     else:
         _check_not_hours(list(filter(None, ends)), unit)
         limits, clock = [entry and entry.time.value for entry in ends], None
         stays, said = [entry.time.value if entry else 0.0 for entry in service], ""
-        most = longest and longest.time.value
+        most = [entry and entry.time.value for entry in longest]
     windows = _checked_windows(limits, ends)
     reading = [
         f"{name} {table.header[columns[name][0]]!r}{said * (name == 'service')}"
@@ -79,94 +81,22 @@ def timing_of(
         if columns[name]
     ]
     reading += [f"service {options.service}{said}"] * (options.service is not None)
-    if any(ends[:-2]) and unit in MINUTES:
+    if unit in MINUTES and any(entry.time.kind == "bare" for entry in entries):
         reading.append(f"bare times in {unit}")
+    stated: list[dict[str, Any]] = [
+        {"shift": None if day.shift is None else tuple(shift), "max_duration": duration}
+        for day, shift, duration in zip(days, windows[len(table) :].tolist(), most, strict=True)
+    ]
     return Timing(
-        windows[:-1] if any(ends[:-2]) else None,
+        windows[: len(table)] if any(opening) else None,
         np.array(stays) if any(service) else None,
-        (float(windows[-1, 0]), float(windows[-1, 1])) if any(ends[-2:]) else None,
-        most,
+        stated,
         clock,
         reading,
     )
 
 
-def _cells(
-    table: Table, column: int, role: str
-) -> Iterator[tuple[str, str | None, Callable[..., InputError]]]:
-    """Each cell's text, its heading's unit, and the way to refuse it."""
-    heading = table.header[column]
-    # Opening hours are times of day, not a count of hours.
-    unit = None if re.fullmatch(r"(?i)[\w ]*hours", heading) and role == "window" else heading
-    unit = unit and unit_in(unit, MINUTES)
-    doubtful = re.compile(rf"[1-9]\d?\d?[{'.' if table.usual_decimal == ',' else ','}]\d{{3}}\b")
-
-    def refuse(row: int, text: str, cause: str) -> InputError:
-        return table.error(f"{text[:40]!r} under {heading!r} {cause}", row)
-
-    for row, text in enumerate(map(str, table.cells(column))):
-        if doubtful.match(text):
-            raise refuse(row, text, "may hold a decimal or a thousands mark; write it without")
-        yield text, unit, partial(refuse, row, text)
-
-
-def _advice(role: str, example: str) -> str:
-    return f"{example}; to leave the column out, give {option(ROLES[role].option, NO_COLUMN)}"
-
-
-def _column(
-    table: Table, columns: dict[str, list[int]], role: str, parse: Callable[[str], Time | None]
-) -> _Entries:
-    """A column's times or durations, or nothing if there is no such column."""
-    example = "duration, such as 15 min or 0:15" if role == "service" else "time, such as 9:30"
-    entries: _Entries = []
-    for text, unit, refuse in _cells(table, columns[role][0], role) if columns[role] else ():
-        time = parse(text)
-        if time is None and text.lower() not in NO_LIMIT:
-            raise refuse(_advice(role, f"is not a {example}"))
-        entries.append(time and _Entry(time, unit, refuse))
-    return entries
-
-
-def _window_ends(table: Table, columns: dict[str, list[int]]) -> Iterator[_Entry | None]:
-    """Each stop's earliest time, and then its latest."""
-    if not columns["window"]:
-        blank: _Entries = [None] * len(table)
-        sides = (_column(table, columns, role, time_of) or blank for role in ("earliest", "latest"))
-        yield from (end for pair in zip(*sides, strict=True) for end in pair)
-        return
-    for text, unit, refuse in _cells(table, columns["window"][0], "window"):
-        window = window_of(text)
-        if window is None:
-            raise refuse(_advice("window", "is not one window, such as 9:00-12:00"))
-        yield from (time and _Entry(time, unit, refuse) for time in window)
-
-
-def _refusal(name: str, text: str) -> Callable[[str], InputError]:
-    return lambda cause: InputError(f"{option(name, text)} {cause}")
-
-
-def _given(name: str, value: Any, parse: Callable[[str], Time | None]) -> _Entry | None:
-    """The time or the duration in an option."""
-    if value is None:
-        return None
-    text = time_text(value) if isinstance(value, dt.time | dt.timedelta) else str(value).strip()
-    if (time := parse(text)) is None:
-        example = "8:00-17:00" if name == "shift" else "15min, 8h or 7:30"
-        raise _refusal(name, text)(f"is not understood; write it as {example}")
-    return _Entry(time, None, _refusal(name, text))
-
-
-def _shift_ends(shift: Any) -> _Entries:
-    """The ends of a shift, which is a window, a pair, or only the time at which it starts."""
-    if isinstance(shift, Sequence) and not isinstance(shift, str) and len(shift) == 2:
-        return [_given("shift", end, time_of) for end in shift]
-    if isinstance(shift, str) and (window := window_of(shift.strip())):
-        return [time and _Entry(time, None, _refusal("shift", shift)) for time in window]
-    return [_given("shift", shift, time_of), None]
-
-
-def _minutes(entry: _Entry, unit: str | None, doubt: str) -> float:
+def _minutes(entry: Entry, unit: str | None, doubt: str) -> float:
     """An entry's minutes. A bare number needs a unit from its heading or from the option."""
     if entry.time.kind != "bare" or not entry.time.value:
         return entry.time.value
@@ -175,7 +105,7 @@ def _minutes(entry: _Entry, unit: str | None, doubt: str) -> float:
     return entry.time.value * size
 
 
-def _service_minutes(entries: _Entries, unit: str | None) -> tuple[list[float], str]:
+def _service_minutes(entries: Entries, unit: str | None) -> tuple[list[float], str]:
     """Service times, where bare numbers of the usual size are minutes; and their unit in words."""
     filled = list(filter(None, entries))
     for entry in filled:
@@ -192,7 +122,7 @@ def _service_minutes(entries: _Entries, unit: str | None) -> tuple[list[float], 
     return minutes, f" in {bare[0].unit or unit}" if bare else ""
 
 
-def _check_not_hours(entries: list[_Entry], unit: str | None) -> None:
+def _check_not_hours(entries: list[Entry], unit: str | None) -> None:
     values = [entry.time.value for entry in entries]
     if values and not unit and _WORKING_HOURS[0] <= min(values) <= max(values) <= _WORKING_HOURS[1]:
         raise entries[0].refuse(
@@ -201,13 +131,15 @@ def _check_not_hours(entries: list[_Entry], unit: str | None) -> None:
         )
 
 
-def _limits_in_minutes(ends: _Entries, unit: str | None) -> tuple[list[float | None], Clock]:
-    """The ends of windows in minutes, and the clock that shows them as they were written."""
-    is_clocked = any(entry.time.kind == "clock" for entry in filter(None, ends[:-2]))
+def _limits_in_minutes(
+    windows: Entries, shifts: Entries, unit: str | None
+) -> tuple[list[float | None], Clock]:
+    """The ends of windows and shifts in minutes, and the clock that shows them as they were written."""
+    is_clocked = any(entry.time.kind == "clock" for entry in filter(None, windows))
     # Whole hours are plain among times of day, and in a shift.
     ends = [
-        entry and _clocked(entry, unit, is_clocked or at >= len(ends) - 2)
-        for at, entry in enumerate(ends)
+        entry and _clocked(entry, unit, is_clocked or at >= len(windows))
+        for at, entry in enumerate(windows + shifts)
     ]
     filled = list(filter(None, ends))
     if unit != CLOCK:
@@ -228,7 +160,7 @@ def _limits_in_minutes(ends: _Entries, unit: str | None) -> tuple[list[float | N
     )
 
 
-def _clocked(entry: _Entry, unit: str | None, takes_hours: bool) -> _Entry:
+def _clocked(entry: Entry, unit: str | None, takes_hours: bool) -> Entry:
     """A bare number as a time of day, where the option or the times around it say so."""
     time = entry.time
     is_hour = takes_hours and unit is None and time.text.isdigit() and time.value <= 24
@@ -239,7 +171,7 @@ def _clocked(entry: _Entry, unit: str | None, takes_hours: bool) -> _Entry:
     return entry._replace(time=clocked)
 
 
-def _check_halves(entries: list[_Entry]) -> None:
+def _check_halves(entries: list[Entry]) -> None:
     """Refuse 2:15, unless other times show that the table keeps to a 24-hour clock."""
     clocked = [entry.time for entry in entries if entry.time.kind == "clock"]
     if any(time.value >= 13 * 60 for time in clocked) and not any(time.half for time in clocked):
@@ -252,12 +184,12 @@ def _check_halves(entries: list[_Entry]) -> None:
             )
 
 
-def _days(ends: _Entries) -> tuple[dict[str, float], dt.date | None]:
+def _days(ends: Entries) -> tuple[dict[str, float], dt.date | None]:
     """The minutes from the first date to each that is written, and that date if there are more."""
     filled = list(filter(None, ends))
     dated = [entry for entry in filled if entry.time.date]
     if dated and not any(entry.time.value for entry in dated):
-        raise dated[0].refuse(_advice("latest", "is a date without a time"))
+        raise dated[0].refuse(advice("latest", "is a date without a time"))
     for entry in dated:
         if entry.time.zone != dated[0].time.zone:
             raise entry.refuse("is in another time zone than the times before it")
@@ -274,7 +206,7 @@ def _days(ends: _Entries) -> tuple[dict[str, float], dt.date | None]:
     return {text: (date - first).days * DAY for text, date in dates.items()}, first
 
 
-def _checked_windows(limits: list[float | None], ends: _Entries) -> NDArray[np.float64]:
+def _checked_windows(limits: list[float | None], ends: Entries) -> NDArray[np.float64]:
     windows = np.array(limits, float).reshape(-1, 2)
     windows = np.where(np.isnan(windows), [0, math.inf], windows)
     backwards = np.flatnonzero(windows[:, 1] < windows[:, 0])

@@ -1,12 +1,13 @@
 """Reading a fleet's plan back from a table, a workbook, GeoJSON or GPX."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.itinerary import LEFT_OUT
+from nnopt.formats.plan_files import parse_plan_text
 from nnopt.formats.route_maps import geojson_points, gpx_routes
 from nnopt.formats.routes import RouteReader, added_heading, sheet_titles, stops_named
 from nnopt.formats.solution_file import SolutionFile, Stated
@@ -20,12 +21,20 @@ from nnopt.tables.names import key
 Visit = tuple[str, int]  # a vehicle as the file calls it, and a stop's position or -1
 
 
-def parse_plan_table(file: SolutionFile, problem: Routing) -> Stated:
-    """Each vehicle's stops in the order of the rows. A column names the vehicle, or else a sheet."""
+def parse_any_plan(file: SolutionFile, problem: Routing) -> Stated:
+    """A plan in the format that the suffix names, or else as JSON or a .sol file."""
+    by_suffix = dict.fromkeys((".csv", ".tsv", ".xlsx"), _from_table)
+    by_suffix |= {".geojson": _from_geojson, ".gpx": _from_gpx}
+    return by_suffix.get(file.suffix, parse_plan_text)(file, problem)
+
+
+def _from_table(file: SolutionFile, problem: Routing) -> Stated:
+    """Each vehicle's stops in the order of the rows. A column or a sheet names the vehicle."""
     reader, heading = RouteReader(file, problem.places), added_heading(problem.places, "vehicle")
     if file.suffix == ".xlsx":
         tops = [(sheet, sheet.find_header(reader.heads)) for sheet in workbook_sheets(file.path)]
-        tables = {sheet.name: sheet.table(top) for sheet, top in tops if _has_rows(sheet.rows, top)}
+        headed = [(sheet, top) for sheet, top in tops if top is not None]
+        tables = {sheet.name: sheet.table(top) for sheet, top in headed if sheet.rows[top + 1 :]}
     else:
         tables = {"": table} if (table := file.table(reader.heads)) is not None else {}
     if not tables:
@@ -41,11 +50,7 @@ def parse_plan_table(file: SolutionFile, problem: Routing) -> Stated:
     return _plan(problem, visits, file)
 
 
-def _has_rows(rows: Sequence[object], header: int | None) -> bool:
-    return header is not None and header + 1 < len(rows)
-
-
-def parse_plan_geojson(file: SolutionFile, problem: Routing) -> Stated:
+def _from_geojson(file: SolutionFile, problem: Routing) -> Stated:
     """Each vehicle's stops in the order of the points."""
     heading = added_heading(problem.places, "vehicle")
     names, rows, _ = geojson_points(file, problem.places)
@@ -55,7 +60,7 @@ def parse_plan_geojson(file: SolutionFile, problem: Routing) -> Stated:
     return _plan(problem, zip((str(row[heading]) for row in rows), stops, strict=True), file)
 
 
-def parse_plan_gpx(file: SolutionFile, problem: Routing) -> Stated:
+def _from_gpx(file: SolutionFile, problem: Routing) -> Stated:
     """Each route as the stops of the vehicle that it is named for."""
     visits: list[Visit] = []
     for number, route in enumerate(gpx_routes(file), 1):

@@ -1,0 +1,118 @@
+"""The times in a table's columns and in the options, each with the way to refuse it."""
+
+import datetime as dt
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from nnopt.errors import InputError
+from nnopt.tables.clock import time_text
+from nnopt.tables.fleet_columns import ROLES
+from nnopt.tables.options import NO_COLUMN, option
+from nnopt.tables.table import Table
+from nnopt.tables.times import NO_LIMIT, Time, time_of, window_of
+from nnopt.tables.units import MINUTES, unit_in
+
+
+class WorkingDay(NamedTuple):
+    """A shift and a longest duration as they were written: in the options, or for one vehicle."""
+
+    shift: Any
+    max_duration: Any
+    vehicle: str | None = None
+
+
+class Entry(NamedTuple):
+    """A time, and where the user wrote it."""
+
+    time: Time
+    unit: str | None  # as its heading names it
+    refuse: Callable[[str], InputError]
+
+
+Entries = list[Entry | None]  # None is a blank
+
+
+def _cells(
+    table: Table, column: int, role: str
+) -> Iterator[tuple[str, str | None, Callable[..., InputError]]]:
+    """Each cell's text, its heading's unit, and the way to refuse it."""
+    heading = table.header[column]
+    # Opening hours are times of day, not a count of hours.
+    unit = None if re.fullmatch(r"(?i)[\w ]*hours", heading) and role == "window" else heading
+    unit = unit and unit_in(unit, MINUTES)
+    doubtful = re.compile(rf"[1-9]\d?\d?[{'.' if table.usual_decimal == ',' else ','}]\d{{3}}\b")
+
+    def refuse(row: int, text: str, cause: str) -> InputError:
+        return table.error(f"{text[:40]!r} under {heading!r} {cause}", row)
+
+    for row, text in enumerate(map(str, table.cells(column))):
+        if doubtful.match(text):
+            raise refuse(row, text, "may hold a decimal or a thousands mark; write it without")
+        yield text, unit, partial(refuse, row, text)
+
+
+def advice(role: str, example: str) -> str:
+    """A cause, and the option that leaves its column out."""
+    return f"{example}; to leave the column out, give {option(ROLES[role].option, NO_COLUMN)}"
+
+
+def column_entries(
+    table: Table, columns: dict[str, list[int]], role: str, parse: Callable[[str], Time | None]
+) -> Entries:
+    """A column's times or durations, or nothing if there is no such column."""
+    example = "duration, such as 15 min or 0:15" if role == "service" else "time, such as 9:30"
+    entries: Entries = []
+    for text, unit, refuse in _cells(table, columns[role][0], role) if columns[role] else ():
+        time = parse(text)
+        if time is None and text.lower() not in NO_LIMIT:
+            raise refuse(advice(role, f"is not a {example}"))
+        entries.append(time and Entry(time, unit, refuse))
+    return entries
+
+
+def window_ends(table: Table, columns: dict[str, list[int]]) -> Iterator[Entry | None]:
+    """Each stop's earliest time, and then its latest."""
+    if not columns["window"]:
+        blank: Entries = [None] * len(table)
+        sides = (
+            column_entries(table, columns, role, time_of) or blank
+            for role in ("earliest", "latest")
+        )
+        yield from (end for pair in zip(*sides, strict=True) for end in pair)
+        return
+    for text, unit, refuse in _cells(table, columns["window"][0], "window"):
+        window = window_of(text)
+        if window is None:
+            raise refuse(advice("window", "is not one window, such as 9:00-12:00"))
+        yield from (time and Entry(time, unit, refuse) for time in window)
+
+
+def _refusal(name: str, text: str, vehicle: str | None) -> Callable[[str], InputError]:
+    what = option(name, text) if vehicle is None else f"the {name} {text!r} of {vehicle!r}"
+    return lambda cause: InputError(f"{what} {cause}")
+
+
+def given_entry(
+    name: str, value: Any, parse: Callable[[str], Time | None], vehicle: str | None = None
+) -> Entry | None:
+    """The time or the duration in an option."""
+    if value is None:
+        return None
+    text = time_text(value) if isinstance(value, dt.time | dt.timedelta) else str(value).strip()
+    if (time := parse(text)) is None:
+        example = "8:00-17:00" if name == "shift" else "15min, 8h or 7:30"
+        raise _refusal(name, text, vehicle)(f"is not understood; write it as {example}")
+    return Entry(time, None, _refusal(name, text, vehicle))
+
+
+def shift_ends(day: WorkingDay) -> Entries:
+    """The ends of a shift, which is a window, a pair, or only the time at which it starts."""
+    shift, _, vehicle = day
+    if isinstance(shift, str) and (window := window_of(shift.strip())):
+        return [time and Entry(time, None, _refusal("shift", shift, vehicle)) for time in window]
+    is_pair = isinstance(shift, list | tuple) and len(shift) == 2
+    return [
+        given_entry("shift", end, time_of, vehicle) for end in (shift if is_pair else (shift, None))
+    ]
