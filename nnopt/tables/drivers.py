@@ -90,7 +90,8 @@ def _columns(header: Sequence[str]) -> dict[str, int]:
         found = [c for c, cell in enumerate(header) if re.fullmatch(pattern, " ".join(words(cell)))]
         if len(found) > 1 and role != "name":
             raise InputError(f"{listed([header[c] for c in found])} each give the {role}; keep one")
-        columns |= {role: column for column in found[:1]}
+        if found:
+            columns[role] = found[0]
     if "shift" in columns and {"shift start", "shift end"} & set(columns):
         raise InputError("the shifts stand both in one column and in two; keep one kind")
     return columns

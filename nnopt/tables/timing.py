@@ -134,7 +134,7 @@ def _check_not_hours(entries: list[Entry], unit: str | None) -> None:
 def _limits_in_minutes(
     windows: Entries, shifts: Entries, unit: str | None
 ) -> tuple[list[float | None], Clock]:
-    """The ends of windows and shifts in minutes, and the clock that shows them as they were written."""
+    """The ends of windows and shifts in minutes, and the clock that shows them."""
     is_clocked = any(entry.time.kind == "clock" for entry in filter(None, windows))
     # Whole hours are plain among times of day, and in a shift.
     ends = [
