@@ -25,6 +25,7 @@ KERNEL_TESTS = (
     "pipeline/test_exact.py",
     "pipeline/test_graphs.py",
     "pipeline/test_position.py",
+    "pipeline/test_sparse_tours.py",
     "pipeline/test_tours.py",
     "problems/test_roads.py",
     "problems/test_routing.py",

@@ -22,6 +22,7 @@ from scipy import sparse
 
 from nnopt.bench.pickling import by_value, user_modules
 from nnopt.problems.base import Problem
+from nnopt.problems.sparse_tour import SparseTour
 from nnopt.problems.tsp import TSP
 
 _PACKAGE = Path(__file__).parents[1]
@@ -125,6 +126,8 @@ class _StablePickler(cloudpickle.Pickler):
 
 def _problem_data(problem: Problem) -> Any:
     """Return all that decides a problem's answers, without what it has cached."""
+    if isinstance(problem, SparseTour):
+        return problem.fingerprint(), problem.start
     if isinstance(problem, TSP):  # Its fingerprint ignores the order of the cities, and the ends.
         ends = problem.closed, problem.start, problem.end
         return problem.metric.data, problem.rule, problem.fixed_edges, ends

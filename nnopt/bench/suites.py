@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,11 @@ from nnopt.formats.catalogue import Entry, entries, entry_named, file_or_instanc
 from nnopt.problems.base import Problem
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
+
+
+def _is_in_set(name: str, entry: Entry) -> bool:
+    return entry.set == name
+
 
 SUITES: dict[str, Callable[[Entry], bool]] = {
     "bundled": lambda entry: entry.set == "nnopt",
@@ -23,6 +29,9 @@ SUITES: dict[str, Callable[[Entry], bool]] = {
     "clique": lambda entry: entry.kind == "CLIQUE",
     "coloring": lambda entry: entry.kind == "COLORING",
     "qaplib": lambda entry: entry.set == "qaplib",
+    **{name: partial(_is_in_set, name) for name in ("cvrp", "vrptw", "sop", "hcp", "miplib")},
+    "cvrp-x": lambda entry: entry.set == "cvrp" and entry.name.startswith("X-"),
+    "solomon": lambda entry: entry.set == "vrptw" and entry.file.endswith(".txt"),
 }
 
 Sizes = tuple[int | None, int | None]

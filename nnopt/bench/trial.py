@@ -71,7 +71,8 @@ class Trial:
         if self.shuffle and isinstance(posed, TSP):
             # Some files list their cities in an optimal order.
             order = np.random.default_rng(self.seed).permutation(posed.size)
-            posed = replace(posed.reordered(order), name=None)
+            posed = posed.reordered(order)
+            posed.name = None
         with blas_threads(self.threads):
             answer, seconds, columns = self._timed(self.solver, posed, order, self.time_limit)
         solution = _renumbered(posed.as_solution(answer), order)

@@ -19,10 +19,12 @@ from nnopt.learners.som_training import train_online
 from nnopt.networks.inhibition import ColourWeights
 from nnopt.networks.weights import Floats
 from nnopt.pipeline.methods import METHODS
+from nnopt.problems.sparse_tour import SparseTour
 from nnopt.runtime.run import Run
 from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.serial import SerialLayout
 from nnopt.solvers.winner_take_all import compete
+from nnopt.tables.labels import Labels
 from nnopt.tuning.candidates import candidate_graph
 
 _EFFORT = 0.02  # enough to enter each stage
@@ -176,6 +178,13 @@ def _learners() -> None:
     train_online(Grid((2, 2)), points[:4], points, 1, (1.0, 0.5), (0.5, 0.1), generator)
 
 
+def _sparse_tours() -> None:
+    links = np.argwhere(_symmetric(20, 0.5))
+    problem = SparseTour.from_links(Labels(range(20)), links)
+    _solve_by_every_method(problem)
+    _solve(problem, nnopt.HopfieldEdges(sweeps=0), polish=True)
+
+
 def _plans() -> None:
     nnopt.evaluate(nnopt.Routing.from_points(_random(3, 2)), [[1, 2]])
 
@@ -201,4 +210,5 @@ WORKLOADS = (
     _roads,
     _fleet_rings,
     _plans,
+    _sparse_tours,
 )

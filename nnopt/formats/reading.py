@@ -78,7 +78,8 @@ def read(
             it has one; `name_column`, `coordinate_columns` and `cost_column`, by heading or by
             number from 1; `symmetric`, whether a distance holds both ways; `sheet`; `separator`;
             `decimal`; and for the file `matrix`, `matrix_layout`, `matrix_header`,
-            `matrix_sheet` and `matrix_encoding`.
+            `matrix_sheet` and `matrix_encoding`. Any option of docs/fleet-files.md, such as
+            `vehicles` or `capacity`, makes a table of stops a `Routing`.
 
     Returns:
         The problem. Its `reading` says in one line how the file was understood.

@@ -103,7 +103,7 @@ def _point_problem(document: Document, stated: str, metric: str | None) -> TSP:
     axes = 3 if stated.endswith("3D") else 2
     numbers, points = _coordinates(document.section("NODE_COORD_SECTION"), size, axes)
     rule = stated if metric is None else known_rule(metric)
-    fixed = _fixed_edges(document, numbers)
+    fixed = fixed_edges_of(document, numbers)
     problem = TSP.from_points(points, rule, labels=numbers, fixed_edges=fixed)
     if metric is None and _rounding_erases_distances(problem):
         unrounded = {"GEO": "haversine", "MAN": "manhattan", "MAX": "chebyshev"}
@@ -139,7 +139,7 @@ def _matrix_problem(document: Document, kind: str, symmetric: bool | None) -> TS
         symmetric = False
     size = document.dimension(matrix=True)
     numbers = range(1, size + 1)
-    fixed = _fixed_edges(document, numbers)
+    fixed = fixed_edges_of(document, numbers)
     matrix, layout = _matrix(document, size, is_fleet="DEMAND_SECTION" in document.sections)
     problem = TSP.from_matrix(matrix, labels=numbers, fixed_edges=fixed, symmetric=symmetric)
     if kind == "TSP" and not problem.symmetric:
@@ -221,7 +221,8 @@ def _display(document: Document, size: int) -> Layout | None:
     return None
 
 
-def _fixed_edges(document: Document, numbers: Sequence[int]) -> NDArray[np.int64] | None:
+def fixed_edges_of(document: Document, numbers: Sequence[int]) -> NDArray[np.int64] | None:
+    """The pairs of positions that a file fixes, if it has such a section."""
     block = document.sections.get("FIXED_EDGES_SECTION")
     if block is None:
         return None

@@ -3,6 +3,7 @@
 from typing import Any
 
 from nnopt.errors import InputError
+from nnopt.formats.hcp import hamiltonian_cycle
 from nnopt.formats.sop import sequential_ordering
 from nnopt.formats.text import FilePath, suffix_of
 from nnopt.formats.tsplib import tour_problem
@@ -11,7 +12,7 @@ from nnopt.formats.vrplib import FLEET_TYPES, fleet_problem
 from nnopt.problems.base import Problem
 from nnopt.problems.routing.problem import Routing
 
-_TYPE_BY_SUFFIX = {".vrp": "CVRP", ".sop": "SOP"}  # for a file that states none
+_TYPE_BY_SUFFIX = {".vrp": "CVRP", ".sop": "SOP", ".hcp": "HCP"}  # for a file that states none
 
 
 def parse_tsplib(
@@ -35,7 +36,7 @@ def parse_tsplib(
     if kind == "TOUR":
         raise InputError("this is a tour, not a problem", path)
     if kind:
-        document.choice("TYPE", ["TSP", "ATSP", "SOP", *FLEET_TYPES])
+        document.choice("TYPE", ["TSP", "ATSP", "SOP", "HCP", *FLEET_TYPES])
     elif "DEMAND_SECTION" in document.sections:
         kind = "CVRP"
     kind = kind or _TYPE_BY_SUFFIX.get(suffix_of(path), "")
@@ -43,10 +44,10 @@ def parse_tsplib(
     fleet = {name: value for name, value in given.items() if value is not None}
     if kind in FLEET_TYPES:
         return fleet_problem(document, kind, metric, symmetric, fleet)
-    if kind == "SOP":
+    if kind in ("SOP", "HCP"):
         others = {"metric": metric, "symmetric": symmetric, **fleet}
         if unused := [name for name, value in others.items() if value is not None]:
             raise InputError(f"the option {unused[0]!r} does not apply to TYPE {kind}")
-        return sequential_ordering(document)
+        return (sequential_ordering if kind == "SOP" else hamiltonian_cycle)(document)
     tour = tour_problem(document, kind, metric, symmetric)
     return Routing.from_places(tour, **fleet) if fleet else tour

@@ -84,6 +84,7 @@ def split_document(text: str, path: FilePath) -> Document:
         begin, line = match.end(), line + body.text.count("\n") + 1
         word, value = _KEYWORD.findall(match[1])[0]
         key, in_section = word.upper(), section is not None
+        key = "FIXED_EDGES_SECTION" if key == "FIXED_EDGES" else key  # as alb4000 spells it
         section = key if key.endswith("_SECTION") else None
         if key == "EOF":
             break

@@ -89,6 +89,8 @@ def fleet_problem(
     stops = _stops(rows, kind)
     if kind == "CVRP" and stops["demands"] is None:
         document.section("DEMAND_SECTION")
+    if kind.endswith("TW") and stops["time_windows"] is None:
+        document.section("TIME_WINDOW_SECTION")
     is_timed = stops["time_windows"] is not None or np.any(stops["service_times"])
     vehicles = _vehicles(document, _depots(rows), bool(is_timed), given)
     if kind == "OVRP":

@@ -11,7 +11,7 @@ from nnopt.encoders.multiflop import encode_multiflop
 from nnopt.encoders.quadratic import encode_ising, encode_maxcut, encode_qubo
 from nnopt.encoders.vertices import encode_clique, encode_independent_set, encode_set
 from nnopt.errors import InputError, NotApplicable
-from nnopt.pipeline import assignments, exact, graphs, tours
+from nnopt.pipeline import assignments, exact, graphs, sparse_tours, tours
 from nnopt.pipeline.assignments import QapAnnealing
 from nnopt.pipeline.graphs import HopfieldExchange
 from nnopt.pipeline.hopfield import Dynamics, Encoder, solve_hopfield
@@ -25,6 +25,7 @@ from nnopt.problems.maxcut import MaxCut
 from nnopt.problems.multiflop import MultiFlop
 from nnopt.problems.qap import QAP
 from nnopt.problems.qubo import QUBO
+from nnopt.problems.sparse_tour import SparseTour
 from nnopt.problems.tsp import TSP
 from nnopt.problems.vertices import Clique, Coloring, IndependentSet
 from nnopt.runtime.run import StopReason
@@ -104,6 +105,10 @@ _SEARCHES: dict[type[Problem], list[Method]] = {
         _by_position(
             "hopfield-discrete", PositionDiscrete, encode_by_position, tours.solve_by_position
         ),
+    ],
+    SparseTour: [
+        _for_tours("auto", HopfieldEdges, sparse_tours.encode, sparse_tours.solve_auto),
+        _for_tours("hopfield", HopfieldEdges, sparse_tours.encode, sparse_tours.solve_by_edge),
     ],
     QAP: [
         _for_assignments("auto", QapAnnealing, encode_by_position, assignments.solve_by_swaps),

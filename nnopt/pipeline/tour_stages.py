@@ -175,8 +175,8 @@ def edge_net(job: Job, chosen: Candidates, settings: HopfieldEdges, share: float
     return EdgeOutcome(circuit, encoding, activations, reason)
 
 
-def repair_edges(job: Job, outcome: EdgeOutcome) -> None:
-    """Join the edge net's most active edges into a tour."""
+def repair_edges(job: Job, outcome: EdgeOutcome) -> Solution:
+    """Join the edge net's most active edges into a tour, and return that."""
     circuit, encoding, activations, _ = outcome
     problem = tour_problem(job)
     with job.stage("repair", kind="classical") as stage:
@@ -187,6 +187,7 @@ def repair_edges(job: Job, outcome: EdgeOutcome) -> None:
             changed = len(tour) - int((encoding.state_of(tour) & (activations > 0.5)).sum())
         stage.solution = canonical(problem, circuit.solution_of(tour))
         stage.details["edges_changed"] = changed
+    return stage.solution
 
 
 def polish(job: Job, chosen: Candidates | None, sites: Sites | None = None) -> None:

@@ -35,7 +35,7 @@ def tour_violations(problem: "TSP", order: Solution) -> Iterator[Violation]:
         yield from listing("repeated city", np.flatnonzero(np.bincount(known) > 1), show)
     if len(problem.fixed_edges):
         yield from listing("fixed edge absent", _absent_fixed_edges(problem, known), show_edge)
-    if not problem.metric.has_points:
+    if problem.points is None:
         origins, destinations = problem.edges(known)
         forbidden = np.isinf(problem.legs(known))
         edges = np.column_stack([origins[forbidden], destinations[forbidden]])

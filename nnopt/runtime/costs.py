@@ -66,6 +66,15 @@ def cover_move(cities: int) -> float:
     return 100 + 3 * cities
 
 
+FACTOR_STEP = 30  # One step of a walk among 2-factors.
+FIRST_WALKS = 20_000  # A node, in the first round of those walks.
+
+
+def usual_walks(nodes: int) -> float:
+    """The most that the search for a Hamiltonian cycle does without a time limit."""
+    return min(2e4 * nodes**2, 1e9 + 3e5 * nodes)
+
+
 def crossover(cities: int) -> float:
     """The least budget in which a population converges."""
     return cities * max(50 * cities, 120_000)

@@ -19,7 +19,9 @@ from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.networks.position import PositionWeights
 from nnopt.networks.weights import SparseWeights
 from nnopt.pipeline.methods import METHODS
+from nnopt.problems.sparse_tour import SparseTour
 from nnopt.runtime import clock
+from nnopt.tables.labels import Labels
 
 NUMBERS = np.random.default_rng(0).normal(size=(40, 40))
 GRAPH = nx.gnp_random_graph(60, 0.4, seed=0)
@@ -35,6 +37,7 @@ SAMPLES = {
     type(problem): problem
     for problem in (
         nnopt.TSP.from_points(NUMBERS[:, :2]),
+        SparseTour.from_links(Labels(range(60)), np.array(GRAPH.edges)[::3]),
         nnopt.QAP(abs(NUMBERS[:10, :10]), abs(NUMBERS[10:20, :10])),
         nnopt.QUBO(NUMBERS, maximize=True),
         nnopt.Ising(NUMBERS[0], NUMBERS),
@@ -154,6 +157,7 @@ def by_networks(kind, method):
     result = solve(kind, method)
     found = [(stage.name, stage.objective) for stage in result.stages if stage.kind == "network"]
     searched = any(stage.name.endswith(("search", "polish")) for stage in result.stages)
+    searched &= kind is not SparseTour  # Its tours all have one length, so only they can differ.
     return found, None if searched else result.solution.tolist()
 
 

@@ -9,8 +9,10 @@ from nnopt.errors import InputError, positive_number
 from nnopt.geometry.distance import Metric, matrix_metric
 from nnopt.problems.routing import precedences as order
 from nnopt.problems.routing import stops
+from nnopt.problems.routing.amounts import time_words
 from nnopt.problems.routing.vehicles import NO_END, as_vehicles, build_fleet, ends_of
 from nnopt.problems.tsp import TSP
+from nnopt.tables.clock import Clock
 from nnopt.tables.labels import Labels
 
 
@@ -52,6 +54,7 @@ def _refuse_negative(places: TSP, what: str) -> None:
 
 def tasks_of(
     labels: Labels,
+    clock: Clock | None,
     *,
     depot: Hashable | None = None,
     vehicles: Any = None,
@@ -76,7 +79,9 @@ def tasks_of(
     predecessors = order.predecessors_in_order(pairs, labels)
     loads = stops.read_loads(demands, pickups, shipments, predecessors, depots, labels)
     windows = stops.read_windows(time_windows, labels)
-    fleet, names = build_fleet(listed, ends, capacity, loads.change.shape[1], windows)
+    fleet, names = build_fleet(
+        listed, ends, capacity, loads.change.shape[1], windows, time_words(clock)[0]
+    )
     if demands is None and pickups is None and not shipments and (fleet.capacity < np.inf).any():
         raise InputError("a capacity needs demands; demands=1 limits the number of stops")
     group = order.groups_of(pairs, len(labels))

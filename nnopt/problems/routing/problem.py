@@ -54,6 +54,7 @@ class Routing(Problem):
         prizes: What leaving a stop out costs. It is 0 where the stop is required.
         required: Whether a place must be served. No depot is.
         clock: How times are shown, if they are minutes that were typed as times of day.
+        load_names: What messages call each dimension of the loads, if they have names.
     """
 
     places: TSP
@@ -74,6 +75,7 @@ class Routing(Problem):
     prizes: Floats
     required: NDArray[np.bool_]
     clock: Clock | None = None
+    load_names: Sequence[str] = ()
     name: str | None = None
     reading: str | None = None
 
@@ -172,7 +174,9 @@ class Routing(Problem):
         labels = copy.copy(places.labels)
         labels.noun = "stop"
         travel = travel_of(places, durations, speed)
-        problem = cls(places, labels, *travel, objective, clock=clock, **tasks_of(labels, **fleet))
+        problem = cls(
+            places, labels, *travel, objective, clock=clock, **tasks_of(labels, clock, **fleet)
+        )
         problem.name, problem.reading = places.name, places.reading
         check_reach(problem)
         return problem
@@ -319,6 +323,7 @@ class Routing(Problem):
         words = {
             f"{stops:,} stop{'s' * (stops != 1)}": True,
             f"{vehicles:,} vehicle{'s' * (vehicles != 1)}": vehicles < self.size,
+            f"{len(self.depots):,} depots": len(set(self.fleet.start)) > 1,
             "capacities": np.isfinite(self.fleet.capacity).any(),
             "time windows": np.isfinite(self.time_windows[self.stops, 1]).any(),
             "precedences": len(self.precedences),

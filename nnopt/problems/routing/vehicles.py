@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnopt.errors import InputError, whole_number
-from nnopt.problems.routing.amounts import Floats, Integers, amounts
+from nnopt.problems.routing.amounts import Floats, Integers, Words, amounts
 from nnopt.tables.labels import Labels
 
 NO_END = -1  # in `Fleet.end`: the route ends at its last stop
@@ -95,6 +95,7 @@ def build_fleet(
     capacity: Any,
     dimensions: int,
     windows: Floats,
+    time: Words,
 ) -> tuple[Fleet, dict[int, str]]:
     """Return the fleet, and the names of the vehicles that have one."""
     types: dict[tuple[Any, ...], int] = {}
@@ -105,7 +106,7 @@ def build_fleet(
         if len(type_of) + count > MAX_VEHICLES:
             raise InputError(f"there are too many vehicles: the limit is {MAX_VEHICLES:,}")
         holds = _capacity(capacity if vehicle.capacity is None else vehicle.capacity, dimensions)
-        row = (holds, start, end, *_times(vehicle, start, end, windows), *_limits(vehicle))
+        row = (holds, start, end, *_times(vehicle, start, end, windows, time), *_limits(vehicle))
         for number in range(count if vehicle.name is not None else 0):
             suffix = "" if vehicle.count == 1 else f" {number + 1}"
             names[len(type_of) + number] = f"{vehicle.name}{suffix}"
@@ -143,7 +144,9 @@ def _capacity(capacity: Any, dimensions: int) -> tuple[float, ...]:
     return tuple(holds.tolist())
 
 
-def _times(vehicle: Vehicle, start: int, end: int, windows: Floats) -> tuple[float, float, float]:
+def _times(
+    vehicle: Vehicle, start: int, end: int, windows: Floats, time: Words
+) -> tuple[float, float, float]:
     """Return a vehicle's `earliest`, `latest_start` and `latest`."""
     given: Any = (None, None) if vehicle.shift is None else vehicle.shift
     if np.shape(given) != (2,):
@@ -154,7 +157,7 @@ def _times(vehicle: Vehicle, start: int, end: int, windows: Floats) -> tuple[flo
     latest_start = min(latest, windows[start, 1])
     if earliest > latest_start or earliest == math.inf:
         raise InputError(
-            f"a vehicle may not begin before {earliest:g} nor after {latest_start:g}; "
+            f"a vehicle may not begin before {time(earliest)} nor after {time(latest_start)}; "
             "check its shift and the time windows of its depots"
         )
     return earliest, latest_start, latest

@@ -125,6 +125,7 @@ def _limits(problem: "Routing", plan: Plan) -> Iterator[Faults]:
         route, dimension = case
         visit = first[route] + load[first[route] : last[route], dimension].argmax()
         unit = f" in dimension {dimension + 1}" if load.shape[1] > 1 else ""
+        unit = f" in {problem.load_names[dimension]!r}" if unit and problem.load_names else unit
         excess = over(load[visit, dimension], capacity[route, dimension])
         return f"{who(visit)} leaves {where(visit)} with {excess}{unit}"
 

@@ -1,0 +1,86 @@
+"""The methods for a tour that keeps to the edges of a graph."""
+
+from functools import partial
+
+import numpy as np
+
+from nnopt.encoders.edges import EdgeEncoding
+from nnopt.encoders.links import encode_links
+from nnopt.encoders.repair import canonical, repaired
+from nnopt.pipeline import tour_stages as stages
+from nnopt.pipeline.job import Job
+from nnopt.polish.tours.two_factors import hamiltonian_cycle
+from nnopt.problems.base import Solution
+from nnopt.problems.sparse_tour import Pairs, SparseTour
+from nnopt.proofs.links import narrowed_links
+from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
+from nnopt.runtime.run import StopReason
+from nnopt.solvers.edges.dynamics import HopfieldEdges, settle_edges
+
+_NET_SHARE = 0.6  # Of the time left, if the walks follow.
+_FIRST_SWEEPS = 40  # They leave few loose ends, and in most graphs the walks then take no time.
+_GROWTH = 4  # Of the sweeps and the walks, from one round to the next.
+
+
+def encode(problem: SparseTour, settings: HopfieldEdges) -> EdgeEncoding:
+    """Return the edge net, without the links that the degrees rule out."""
+    given = problem.links, problem.fixed_edges
+    return encode_links(problem, *(narrowed_links(problem.size, *given) or given))
+
+
+def _solve(is_auto: bool, job: Job, settings: HopfieldEdges) -> StopReason:
+    """The edge net, its repair, and in `auto` the walks that merge cycles. Any tour is optimal.
+
+    Rounds of the three grow longer. The walks see only cycles, so in a graph with bottlenecks they
+    need the longer runs of the net, whose cuts find those.
+    """
+    problem, run = job.problem, job.run
+    assert isinstance(problem, SparseTour)
+    narrowed = narrowed_links(problem.size, problem.links, problem.fixed_edges)
+    if narrowed is None:
+        with job.stage("exact", kind="exact") as stage:
+            stage.solution = canonical(problem, repaired(problem, np.arange(problem.size)))
+        return "infeasible"
+    if not (is_auto if job.polish is None else job.polish):
+        reason = _edge_net(job, problem, narrowed, settings, run.budget)[1]
+        return "optimal" if job.feasible else reason
+    budget = run.budget.share(usual=costs.usual_walks(problem.size))
+    sweeps = _FIRST_SWEEPS if settings.sweeps is None else settings.sweeps
+    walking = costs.FIRST_WALKS * problem.size
+    while True:
+        start, _ = _edge_net(
+            job, problem, narrowed, HopfieldEdges(sweeps=sweeps), budget.share(_NET_SHARE)
+        )
+        if not job.feasible:
+            with job.stage("polish", kind="classical") as stage:
+                order, stage.details["cycles"] = hamiltonian_cycle(
+                    *narrowed, start, run, budget.share(most=walking)
+                )
+                stage.solution = None if order is None else canonical(problem, order)
+        if job.feasible or budget.left < costs.ARRAY_STEP:
+            return "optimal" if job.feasible else budget.ending
+        sweeps, walking = _GROWTH * sweeps, _GROWTH * walking
+
+
+def _edge_net(
+    job: Job,
+    problem: SparseTour,
+    links: tuple[Pairs, Pairs],
+    settings: HopfieldEdges,
+    budget: Budget,
+) -> tuple[Solution, StopReason]:
+    """Run the net, and repair its state unless it settles. Return that order, and why it ended."""
+    with job.stage("hopfield", kind="network") as stage:
+        encoding = encode_links(problem, *links)
+        activations, reason = settle_edges(encoding.network, job.run, settings, budget)
+        stage.details.update(settled=reason == "stable", neurons=encoding.network.size)
+        if reason == "stable":
+            stage.solution = canonical(problem, encoding.decode(activations))
+            return stage.solution, reason
+    outcome = stages.EdgeOutcome(encoding.circuit, encoding, activations, reason)
+    return stages.repair_edges(job, outcome), reason
+
+
+solve_auto = partial(_solve, True)
+solve_by_edge = partial(_solve, False)
