@@ -1,6 +1,5 @@
 """A routing problem from a table's stops, its other columns, and the options for its fleet."""
 
-import itertools
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
@@ -65,11 +64,12 @@ def fleet_problem(
     home = None
     if options.depot is not None or any(vehicle.start is None for vehicle in fleet):
         home = depot_row(table, labels, options, columns["demand"])
-    ends = [ends_of(vehicle, home or 0, labels) for vehicle in fleet]
-    depots = sorted({NO_END if home is None else home, *itertools.chain(*ends)} - {NO_END})
-    cargo = cargo_of(table, labels, columns, options.capacity, depots)
+    pairs = [ends_of(vehicle, home or 0, labels) for vehicle in fleet]
+    starts = {start for start, _ in pairs} | ({home} if home is not None else set())
+    ends = {end for _, end in pairs} - {NO_END}
+    cargo = cargo_of(table, labels, columns, options.capacity, starts, ends)
     if timing.service_times is not None and options.service is not None:
-        timing.service_times[depots] = 0
+        timing.service_times[list(starts | ends)] = 0
     warn_of_unused(table, options, [column for used in columns.values() for column in used])
     problem = Routing.from_places(
         places,

@@ -82,13 +82,15 @@ def _plan(problem: Routing, visits: Iterable[Visit], file: SolutionFile) -> Stat
 def _vehicle_numbers(problem: Routing, drivers: list[str], mend: bool) -> list[int]:
     """The vehicle that each name means. Where all are alike, an unknown name takes a free one."""
     named = problem.vehicle_names
-    known = {key(title): number for number, title in sheet_titles(named).items()}
+    known = {title: number for number, title in sheet_titles(named).items()}
     for spelling in xml_safe, inert, str:
-        known |= {key(spelling(name)): number for number, name in named.items()}
+        known |= {spelling(name).strip(): number for number, name in named.items()}
+    known = {key(name): number for name, number in known.items()} | known
     numbers = []
-    for driver in map(key, drivers):
-        counted = re.fullmatch(r"(?:vehicle ?)?([1-9]\d{0,6})", driver)
-        numbers.append(known.get(driver, int(counted[1]) - 1 if counted else -1))
+    for driver in drivers:
+        counted = re.fullmatch(r"(?:vehicle ?)?([1-9]\d{0,6})", key(driver))
+        by_count = int(counted[1]) - 1 if counted else -1
+        numbers.append(known.get(driver, known.get(key(driver), by_count)))
     if -1 in numbers and len(problem.fleet.start) > 1 and not mend:
         raise InputError(f"there is no vehicle {quoted(drivers[numbers.index(-1)])}")
     free = iter(sorted(set(range(len(numbers))) - set(numbers)))

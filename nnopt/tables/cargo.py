@@ -90,12 +90,19 @@ def limited_columns(table: Table, found: list[int], options: FleetOptions) -> li
 
 
 def cargo_of(
-    table: Table, labels: Labels, columns: dict[str, list[int]], capacity: Any, depots: list[int]
+    table: Table,
+    labels: Labels,
+    columns: dict[str, list[int]],
+    capacity: Any,
+    starts: set[int],
+    ends: set[int],
 ) -> Cargo:
-    """The loads of a table. A blank is 0, and a depot has none."""
+    """The loads of a table. A blank is 0. The rows where routes start and end have none."""
     loads = columns["demand"]
     demands = np.nan_to_num(_amounts(table, loads, "demand_columns"))
-    for row in (row for row in depots if demands[row].any()):
+    for row in (row for row in sorted(starts | ends) if demands[row].any()):
+        if row not in starts:
+            raise table.error("routes end here, so give its demand a row of its own", row)
         warnings.warn(f"the demand of the depot {labels.show(row)} is not used", stacklevel=2)
         demands[row] = 0
     limits = list(capacity.values()) if isinstance(capacity, Mapping) else capacity

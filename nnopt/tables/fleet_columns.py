@@ -40,7 +40,7 @@ ROLES = {
         "demand_columns",
         "demands",
         rf"{_COUNT}({_LOADS})( (in )?({_LOADS}|count|\d+))?|demand .*",
-        f"{_LOADS}|size|amount|orders|bags",
+        f"{_LOADS}|size|amount|bags|^(orders|delivery|returns)$",
     ),
     "earliest": Role(
         "earliest_column",
@@ -74,10 +74,12 @@ ROLES = {
     "pickup": Role(
         "pickup_column",
         "pickups",
-        r"(pick ?up|picked up|collect)( (from|at|stop))?",
+        r"(pick ?up|picked up|collect)( (from|at|stop|id|name))*",
         "pick ?up|predecessor|pair",
     ),
 }
+_TIME_OF_DAY = re.compile(r"(?i)\d:\d\d|\d ?[ap]m\b")
+_TELLING = re.compile(r"\b(demand|earliest|latest|deadline|window|slot)\b")  # even over words
 _SAMPLE_ROWS = 1000  # that decide whether a column holds what its heading promises
 
 
@@ -181,11 +183,20 @@ def warn_of_unused(table: Table, options: FleetOptions, used: Sequence[int] = ()
 
 
 def _likely_role(table: Table, column: int) -> str | None:
+    """What a column may hold, going by a word of its heading and by the look of its cells."""
+    if role := _sure_role(table, column):
+        return role
     heading = " ".join(words(table.header[column].replace("(", " ")))
     hinted = [name for name, role in ROLES.items() if re.search(rf"\b({role.hint})\b", heading)]
     cells = _filled(table, column)
-    if not _has_digits(cells):
-        return _sure_role(table, column)
-    is_timed = all(re.search(r"(?i)\d:\d\d|\d ?[ap]m\b", cell) for cell in cells)
-    by_cells = ("window" if window_of(cells[0]) else "latest") if is_timed else None
-    return _sure_role(table, column) or next(iter(hinted), by_cells)
+    if not cells:
+        return None
+    if all(map(_TIME_OF_DAY.search, cells)):
+        timed = (name for name in hinted if name in ("earliest", "latest", "service"))
+        return "window" if window_of(cells[0]) else next(timed, "latest")
+    is_likely = _TELLING.search(heading) or 2 * sum(map(_is_amount, cells)) > len(cells)
+    return hinted[0] if hinted and is_likely else None
+
+
+def _is_amount(cell: str) -> bool:
+    return re.fullmatch(r"\W?\d[\d.,:\- ]*\w{0,7}", cell) is not None

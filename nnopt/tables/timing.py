@@ -109,10 +109,10 @@ def _service_minutes(entries: Entries, unit: str | None) -> tuple[list[float], s
     """Service times, where bare numbers of the usual size are minutes; and their unit in words."""
     filled = list(filter(None, entries))
     for entry in filled:
-        is_clocked = entry.time.kind == "clock" and entry.unit not in ("h", "hours")
-        is_long = entry.time.value >= _LONGEST_CLOCKED_SERVICE
-        if is_clocked and (is_long or entry.unit in ("min", "mins", "minutes")):
-            raise entry.refuse("may be hours or minutes; write it as 5 h or 5 min")
+        size = MINUTES.get(entry.unit or "")
+        is_long = entry.time.value >= (60 if size == 1 else _LONGEST_CLOCKED_SERVICE)
+        if entry.time.kind == "clock" and is_long and size != 60:
+            raise entry.refuse("may be hours and minutes, or minutes and seconds; write h or min")
     bare = [entry for entry in filled if entry.time.kind == "bare" and entry.time.value]
     if bare and unit not in MINUTES:
         usual = statistics.median(entry.time.value for entry in bare)
