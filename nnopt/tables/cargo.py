@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from nnopt.tables.names import key
 from nnopt.tables.options import NO_COLUMN, listed, option, undecided
 from nnopt.tables.table import Table, is_number
 
+_UNITS = {"kg", "g", "t", "lb", "lbs", "l", "L", "m3", "m³", "pcs"}
 _DEPOT_NAMES = {"depot", "warehouse", "lager"}
 
 
@@ -125,9 +127,21 @@ def prizes_of(table: Table, columns: list[int]) -> NDArray[np.float64] | None:
     return prizes[:, 0] if columns else None
 
 
+def _bare(cells: list[str]) -> list[str]:
+    """Cells without their unit, if all that are filled end in the same one."""
+    cells = ["" if cell in ("-", "\u2013") else cell for cell in cells]
+    units = {cell.lstrip("0123456789.,- ") for cell in cells if cell.strip("0")}
+    unit = units.pop() if len(units) == 1 else ""
+    return [cell.removesuffix(unit) for cell in cells] if unit in _UNITS else cells
+
+
 def _amounts(table: Table, columns: list[int], name: str) -> NDArray[np.float64]:
+    """Columns as numbers, with NaN for a blank or a dash."""
+    if not columns:
+        return np.empty((len(table), 0))
+    header, cells = [table.header[c] for c in columns], [_bare(table.cells(c)) for c in columns]
     try:
-        return table.numbers(columns)[0]
+        return replace(table, header=header, columns=[*cells]).numbers(range(len(columns)))[0]
     except InputError as error:
         advice = f"; to leave the column out, give {option(name, NO_COLUMN)}"
         cause = error.cause + advice * error.cause.endswith("not a number")

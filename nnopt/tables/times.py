@@ -13,7 +13,8 @@ _LAST_AFTERNOON_HOUR = 5  # 2:15 may well be meant as 14:15, but 6:30 is an earl
 _REMEMBERED = 4096  # cells; a column repeats few times often
 
 _NUMBER = r"\d{1,15}(?:[.,]\d+)?"
-_DATE = re.compile(r"(\d{1,4}[-./]\d{1,2}[-./]\d{1,4})(?:[,t\s]+|$)")
+_MONTH = r"(?:\d\d?[- ][a-z]{3,9}\.?|[a-z]{3,9}\.? \d\d?,?)[- ]\d{4}"  # 4 Jan 2027, Jan 4, 2027
+_DATE = re.compile(rf"(\d{{1,4}}[-./]\d\d?[-./]\d{{1,4}}|{_MONTH})(?:[,t\s]+|$)")
 _ZONE = re.compile(r"\s*(z|utc|[+-]\d\d:?\d\d)$")
 _CLOCK = re.compile(
     r"(\d{1,2})(?:[:.h](\d\d)(?::(\d\d(?:\.\d+)?))?)?\s*(?:([ap])\.?(?:\s?m\.?)?|h|hrs|uhr)?"

@@ -149,6 +149,10 @@ def test_doubt_is_refused_with_its_place_and_remedy(read, cells, options, messag
         read(cells, **{"speed": 60} | options)
 
 
+def test_demands_that_all_have_one_unit(read):
+    assert read("weight/-/1.5 kg/3kg", capacity=5).loads.preload.tolist() == [[0], [1.5], [3]]
+
+
 def test_a_depot_further_down_is_not_passed_over(read):
     places = [PLACES[0], *PLACES[2:], PLACES[1]]
     with pytest.raises(InputError, match="--depot Depot"):
