@@ -23,6 +23,7 @@ KERNEL_TESTS = (
     "pipeline/test_degenerate.py",
     "pipeline/test_edges.py",
     "pipeline/test_exact.py",
+    "pipeline/test_small_models.py",
     "pipeline/test_graphs.py",
     "pipeline/test_position.py",
     "pipeline/test_sparse_tours.py",

@@ -29,8 +29,8 @@ _CONSTANTS = "__dummy", "ONE_VAR_CONSTANT"  # They are 0 and 1.
 _CONSTANT_ROWS = "_dummy", "c_e_ONE_VAR_CONSTANT"
 _HARMLESS = re.compile(r"appears more than once|not integer|ignored 0 duplicate values and")
 _LP_HEADING = re.compile(
-    r"\n[ \t]*(?:(bin|binary|binaries)|gen|generals?|integers?|semis?|semi-continuous|bounds?|end"
-    r"|st|s\.t\.|subject to|such that)(?=\s)(?![ \t]*(?:[-+<>=:*^]|free\b))",
+    r"\n[ \t]*+(?![-+\d])(?:(bin|binary|binaries)|gen|generals?|integers?|semis?|semi-continuous"
+    r"|bounds?|end|st|s\.t\.|subject to|such that)(?=\s)(?![ \t]*(?:[-+<>=:*^]|free\b))",
     re.IGNORECASE,
 )
 _KINDS = {0: "continuous", 2: "semi-continuous", 3: "semi-integer"}  # by HiGHS's numbers
@@ -92,7 +92,7 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
     low, high = np.array(lp.col_lower_), np.array(lp.col_upper_)
     is_binary = np.fromiter(map(binaries.__contains__, names), bool)
     low[is_binary], high[is_binary] = np.maximum(low[is_binary], 0), np.minimum(high[is_binary], 1)
-    kinds = np.fromiter(map(int, lp.integrality_ or [0] * size), int)
+    kinds = np.array([kind.value for kind in lp.integrality_] or [0] * size)
     row_names = [name.replace("HiGHS_R", "row ") for name in lp.row_names_]
     constants = np.zeros(size)
     kept = np.ones(size, bool)
@@ -104,7 +104,7 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
     _check_whole(names, np.where(is_fixed | ~kept, 1, kinds))
     rows = sparse.csc_array((matrix.value_, matrix.index_, matrix.start_), (lp.num_row_, size))
     shift, cost = rows @ constants, np.array(lp.col_cost_)
-    stays = np.array([kept.all() or name not in _CONSTANT_ROWS for name in row_names], bool)
+    stays = np.array([name not in _CONSTANT_ROWS for name in row_names], bool) | kept.all()
     rows = rows[:, kept].tocsr()[stays]
     q = sparse.csc_array((size, size))
     if hessian.dim_:  # It holds the lower triangle of H, for x'Hx / 2.

@@ -11,8 +11,8 @@ from nnopt.formats.text import quoted
 _READ = "ROWS|COLUMNS|RHS|RANGES|BOUNDS|QUADOBJ|QMATRIX|ENDATA"
 _UNREAD = "SOS|SETS|INDICATORS|LAZYCONS|USERCUTS|DELAYEDROWS|MODELCUTS|GENCONS|PWL(?:OBJ|NAM|CON)"
 _WITH_WORDS = "NAME|OBJSENSE|OBJNAME|QSECTION|QCMATRIX|CSECTION"
-_HEADING = re.compile(
-    rf"\n[ \t]*(?:({_READ}|{_UNREAD})[ \t]*$|({_WITH_WORDS})(?=\s))", re.IGNORECASE | re.MULTILINE
+_HEADING = re.compile(  # The first test is only there to rule out most lines quickly.
+    rf"\n[ \t]*+(?=[A-Za-z]{{3,11}}+\s)(?i:({_READ}|{_UNREAD})[ \t]*(?=\n)|({_WITH_WORDS})(?=\s))"
 )
 _SENSES = {"MAX": True, "MAXIMIZE": True, "MAXIMISE": True}
 _SENSES |= {"MIN": False, "MINIMIZE": False, "MINIMISE": False}
@@ -76,7 +76,7 @@ def _sections(text: str) -> list[_Section]:
 def _check_lines(section: _Section) -> None:
     allowed, with_set, place = _WORDS[section.name]
     characters = np.frombuffer(f"{section.body}\n".encode(), np.uint8)
-    is_space = characters <= ord(" ")
+    is_space = (characters == ord(" ")) | (characters - ord("\t") < 5)  # Tab to carriage return.
     word_ends = np.flatnonzero(is_space[1:] > is_space[:-1])
     counts = np.diff(np.searchsorted(word_ends, np.flatnonzero(characters == ord("\n"))), prepend=0)
     wrong = ~np.isin(counts, (0, *allowed))
@@ -84,8 +84,11 @@ def _check_lines(section: _Section) -> None:
         at = int(wrong.argmax())
         cause = f"a line of {section.name} cannot have {counts[at]} fields; names hold no spaces"
         raise InputError(cause, line=section.line + at)
-    lines = map(str.split, section.body.split("\n") if with_set else ())
-    sets = sorted({words[place] for words in lines if len(words) in with_set})
+    if not with_set:
+        return
+    firsts = np.cumsum(counts) - counts
+    words = section.body.encode().split()
+    sets = sorted({words[at] for at in (firsts[np.isin(counts, with_set)] + place).tolist()})
     if len(sets) > 1:
-        both = " and ".join(map(quoted, sets[:2]))
+        both = " and ".join(quoted(name.decode()) for name in sets[:2])
         raise InputError(f"{section.name} has the sets {both}; keep one", line=section.line)

@@ -9,7 +9,8 @@ import numpy as np
 
 from nnopt.encoders.quadratic import encode_ising, encode_qubo
 from nnopt.errors import InputError, whole_number
-from nnopt.interop.dimod import from_bqm
+from nnopt.interop.dimod import from_bqm, from_cqm
+from nnopt.interop.distinct import good_solutions
 from nnopt.learners.checks import floats
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, finite_floats
@@ -21,19 +22,21 @@ from nnopt.solvers.annealing.sampling import default_temperatures, sample
 
 _SCHEDULES = ("linear", "geometric", "custom")
 _NOISES = {"metropolis": exponential_noise, "gibbs": logistic_noise}
+_ANSWERS = 10  # distinct ones that a search returns, unless num_reads says otherwise
 _STAGES = 128  # a longer linear or geometric schedule becomes a staircase of this many steps
 
 
 class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
-    """Takes the arguments of `dwave.samplers.SimulatedAnnealingSampler`, and also `threads`.
+    """Stands in for `dwave.samplers.SimulatedAnnealingSampler`, with `threads` and `time_limit`.
 
     Each row is an independent run of sweeps, and rows run side by side in vector lanes.
+    `sample_cqm` takes constrained models.
     """
 
     @property
     def parameters(self) -> dict[str, list[str]]:
         names = "beta_range num_reads num_sweeps num_sweeps_per_beta seed interrupt_function"
-        names += " beta_schedule initial_states initial_states_generator threads"
+        names += " beta_schedule initial_states initial_states_generator threads time_limit"
         names += " randomize_order proposal_acceptance_criteria"
         return {name: [] for name in names.split()} | {"beta_schedule_type": [*self.properties]}
 
@@ -57,11 +60,15 @@ class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
         randomize_order: bool = False,
         proposal_acceptance_criteria: str = "Metropolis",
         threads: int | None = None,
+        time_limit: float | None = None,
         **unknown: Any,
     ) -> dimod.SampleSet:
         """`num_reads` rows, by default one, each after `num_sweeps` sweeps, by default 1,000.
 
         Without `beta_range` or `beta_schedule`, the temperatures come from the model.
+
+        With `time_limit`, in seconds, and no sweeps, betas or initial states, the model is searched
+        as in `sample_cqm`. With any of those, the rows that are finished in time come back.
         """
         self.remove_unknown_kwargs(**unknown)
         started = time.perf_counter_ns()
@@ -70,8 +77,12 @@ class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
             raise InputError("proposal_acceptance_criteria must be 'Metropolis' or 'Gibbs'")
         if interrupt_function is not None and not callable(interrupt_function):
             raise InputError(f"interrupt_function must be a function, not {interrupt_function!r}")
-        run = Run(seed=seed, threads=threads)
+        run = Run(time_limit, seed=seed, threads=threads)
         betas, sweeps = _stages(beta_schedule_type, beta_schedule, num_sweeps, num_sweeps_per_beta)
+        by_hand = beta_range, num_sweeps, beta_schedule, initial_states, interrupt_function
+        if time_limit is not None and bqm.num_variables and all(v is None for v in by_hand):
+            found = good_solutions(from_bqm(bqm), _answers(num_reads), run, time_limit)
+            return dimod.SampleSet.from_samples_bqm((found, list(bqm.variables)), bqm)
         given = self.parse_initial_states(
             bqm, initial_states, initial_states_generator, num_reads, run.seed % 2**32
         ).initial_states
@@ -104,6 +115,45 @@ class SimulatedAnnealingSampler(dimod.Sampler, dimod.Initialized):
             "postprocessing_ns": time.perf_counter_ns() - sampled,
         }
         return samples
+
+    def sample_cqm(
+        self,
+        cqm: dimod.ConstrainedQuadraticModel,
+        time_limit: float | None = None,
+        num_reads: int | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+        **unknown: Any,
+    ) -> dimod.SampleSet:
+        """Search a constrained model, and return distinct good answers, best first.
+
+        Args:
+            cqm: A model with binary, spin and bounded integer variables.
+            time_limit: Seconds. Without one, the search does a fixed amount of work.
+            num_reads: The most rows to return, by default 10.
+            seed: Repeats a search without a time limit.
+            threads: By default, every core.
+
+        Returns:
+            Feasible rows, with dimod's `is_feasible` and `is_satisfied`. If none is found, the one
+            row breaks as few constraints as the search could manage.
+
+        Raises:
+            InputError: The model has a real variable, or an integer that cannot be bounded.
+        """
+        self.remove_unknown_kwargs(**unknown)
+        if not isinstance(cqm, dimod.ConstrainedQuadraticModel):
+            raise InputError(f"sample_cqm takes a CQM, not {type(cqm).__name__}")
+        run, count = Run(time_limit, seed=seed, threads=threads), _answers(num_reads)
+        if not cqm.variables:
+            return dimod.SampleSet.from_samples_cqm([], cqm)
+        model = from_cqm(cqm)
+        found = model.samples(good_solutions(model, count, run, time_limit))
+        return dimod.SampleSet.from_samples_cqm((found, list(model.labels)), cqm)
+
+
+def _answers(num_reads: int | None) -> int:
+    return _ANSWERS if num_reads is None else whole_number("num_reads", num_reads, 1)
 
 
 def _stages(kind: str, schedule: Any, sweeps: int | None, per_beta: int) -> tuple[Floats, Any]:

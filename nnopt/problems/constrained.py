@@ -26,6 +26,8 @@ from nnopt.runtime.deferred import sparse
 
 __all__ = ["ConstraintModel", "Limits", "Terms", "Unmet"]
 
+_USUAL_TOLERANCE = 1e-6  # of MIP solvers, up to which a tolerance does not change a fingerprint
+
 
 class Unmet(NamedTuple):
     """A soft constraint that a solution misses: by how much, and what that costs."""
@@ -321,14 +323,17 @@ class ConstraintModel(BinaryProblem):
 
     @functools.cached_property
     def _fingerprint(self) -> str | None:
+        if type(self) is not ConstraintModel:  # A subclass may ask another question.
+            return None
         q = self._objective.quadratic.q
         pairs = q.nnz if sparse.issparse(q) else np.count_nonzero(q)
         if pairs > np.count_nonzero(q.diagonal()) or self._terms.factors.shape[0]:
             return None
-        _, cost, offset, rows, lower, upper, _, penalty, squared = self._terms
+        _, cost, offset, rows, lower, upper, tolerance, penalty, squared = self._terms
         digest = hashlib.sha256(f"model {self.maximize} {rows.shape} {offset + 0.0}".encode())
         parts = cost, self.low, self.high, rows.indptr, rows.indices, rows.data, lower, upper
-        for part in (*parts, penalty, squared):
+        wide = np.flatnonzero(tolerance > _USUAL_TOLERANCE)
+        for part in (*parts, penalty, squared, wide, tolerance[wide]):
             digest.update((part + 0.0).astype("<f8").tobytes())  # The sum makes 0 of -0.
         return digest.hexdigest()
 

@@ -187,6 +187,16 @@ def test_solution_files_hold_integers(read, tmp_path, suffix):
     assert nnopt.read_solution(model, path).tolist() == [5, -3]
 
 
+def test_a_mip_solvers_solution(read, tmp_path):
+    model, path = read(LP), tmp_path / "best.sol"
+    path.write_text("# found elsewhere\n=obj= 4\ny 1.9999999\n")
+    assert nnopt.read_solution(model, path).tolist() == [0, 2]
+    for text, cause in ("z 1", "'z' is no variable"), ("y 1\nx 0.5", "line 2: the value must"):
+        path.write_text(text)
+        with pytest.raises(InputError, match=cause):
+            nnopt.read_solution(model, path)
+
+
 @pytest.mark.parametrize("order", ["highs(); sat()", "sat(); highs()"])
 def test_highs_and_or_tools_share_a_process(order):
     if importlib.util.find_spec("ortools") is None:

@@ -7,6 +7,7 @@ import nnopt
 from nnopt.problems.convert import as_problem
 
 dimod = pytest.importorskip("dimod")
+sampler = pytest.importorskip("nnopt.interop.dimod_sampler").SimulatedAnnealingSampler()
 
 
 def mixed_cqm(seed):
@@ -64,3 +65,41 @@ def test_integers_need_a_bound_from_somewhere():
     cqm.add_constraint(dimod.Real("level") <= 1)
     with pytest.raises(nnopt.InputError, match="'level' is continuous"):
         nnopt.solve(cqm)
+
+
+def test_sample_cqm_returns_the_best_of_a_small_model():
+    cqm = mixed_cqm(0)
+    feasible = every_sample(cqm).filter(lambda row: row.is_feasible)
+    samples = sampler.sample_cqm(cqm, time_limit=60, num_reads=5)
+    assert samples.record.is_feasible.all()
+    assert samples.record.energy.tolist() == sorted(feasible.record.energy)[:5]
+    cqm.add_constraint(dimod.Binary("a") >= 2)
+    assert sampler.sample_cqm(cqm).record.is_feasible.tolist() == [False]
+
+
+@pytest.mark.parametrize("most", [1])
+def test_sample_cqm_returns_distinct_answers(most):
+    cqm, size = dimod.CQM(), 30
+    amounts = [dimod.Integer(item, upper_bound=most) for item in range(size)]
+    cqm.set_objective(sum(item * amount for item, amount in enumerate(amounts)))
+    cqm.add_constraint(sum(amounts) == 3 * most)
+    samples = sampler.sample_cqm(cqm, num_reads=4, seed=0, threads=1)
+    assert len(samples.aggregate()) == 4
+    assert samples.record.is_feasible.all()
+    assert samples.record.energy[0] == 3 * most
+
+
+@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
+def test_a_time_limit_gives_distinct_samples(vartype):
+    bqm = dimod.generators.gnp_random_bqm(8, 0.8, vartype, random_state=0)
+    energies = sorted(dimod.ExactSolver().sample(bqm).record.energy)
+    samples = sampler.sample(bqm, time_limit=5, num_reads=4, seed=0)
+    assert len(samples.aggregate()) == 4
+    assert samples.first.energy == pytest.approx(energies[0])
+    assert samples.record.energy.max() < np.median(energies)
+
+
+def test_a_time_limit_cuts_a_schedule_short():
+    bqm = dimod.generators.gnp_random_bqm(8, 0.8, "SPIN", random_state=0)
+    samples = sampler.sample(bqm, time_limit=0.05, num_reads=999, num_sweeps=10**10, threads=1)
+    assert 0 < len(samples) < 999

@@ -45,7 +45,8 @@ def sample(
 ) -> States:
     """Take each row of `starts` through some sweeps at each temperature, and return the states.
 
-    `interrupt` is asked after each row whether that one is to be the last.
+    `interrupt` is asked after each row whether that one is to be the last. If the run stops, only
+    the finished rows come back, or else the first ones as they stand.
     """
     coarsest = temperatures[temperatures > 0].min(initial=np.inf) / _STEPS_PER_TEMPERATURE
     vector, serial = LaneLayout.vector_cost(net), SerialLayout.replica_cost(net)
@@ -64,6 +65,10 @@ def sample(
             for done in range(0, count, piece):
                 replicas.sweep(temperature, min(piece, count - done))
                 yield 0.0
+                if run.should_stop():
+                    break
+            if run.stop_reason:
+                break
         block[:] = [replicas.state(replica) for replica in range(len(block))]
 
     batch = layout.width * run.threads
@@ -72,6 +77,8 @@ def sample(
         blocks = [states[row : row + layout.width] for row in rows[:: layout.width]]
         for _ in run.side_by_side([cool(block, run.generator()) for block in blocks]):
             pass
+        if run.stop_reason:
+            return states[: first or rows.stop]
         for row in rows:
             if interrupt is not None and interrupt():
                 return states[: row + 1]
