@@ -92,7 +92,7 @@ def fleet_problem(
     words = [*_ends_in_words(problem), *cargo.reading, *timing.reading]
     words += [f"prize {table.header[column]!r}" for column in columns["prize"]]
     problem.reading = f"{places.reading}; {', '.join(words)}{travel_words}"
-    vars(problem)["load_names"] = loads
+    problem.load_names = loads
     return problem
 
 

@@ -109,7 +109,7 @@ def has_times(problem: Routing) -> bool:
 def load_headings(problem: Routing) -> list[str]:
     """What each dimension of the load is called. Empty if nothing is carried."""
     count = problem.loads.change.shape[1] if problem.loads.change.any() else 0
-    names = getattr(problem, "load_names", ()) or range(1, count + 1)
+    names = problem.load_names or range(1, count + 1)
     return ["load"] * count if count < 2 else [f"load_{name}" for name in names]
 
 

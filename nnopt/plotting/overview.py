@@ -85,7 +85,7 @@ def _search_panels(figure: Any, stills: int, has_map: bool) -> tuple[Any, Any, l
 
 def _outcome(problem: Problem, result: Result) -> str:
     if not result.feasible:
-        return "not feasible"
+        return "not feasible: " + ", ".join(violation.name for violation in result.violations[:3])
     gap = "" if result.gap_percent is None else f", gap {result.gap_percent:.2f}%"
     whole = isinstance(result.objective, int) or abs(result.objective) >= 10**_DIGITS
     value = f"{result.objective:,.0f}" if whole else f"{result.objective:,.{_DIGITS}g}"
@@ -98,7 +98,7 @@ def check_plot_path(problem: Problem, path: FilePath) -> None:
     if suffix not in _SUFFIXES:
         raise InputError(f"a picture's name must end in one of {', '.join(_SUFFIXES)}", path)
     if suffix == ".gif" and not ring_is_on_the_map(problem):
-        raise InputError("a GIF shows the ring, which needs distances from coordinates", path)
+        raise InputError("a GIF shows a tour's ring, which needs distances from coordinates", path)
     check_writable(path)
 
 

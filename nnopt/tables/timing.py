@@ -117,7 +117,8 @@ def _service_minutes(entries: Entries, unit: str | None) -> tuple[list[float], s
     if bare and unit not in MINUTES:
         usual = statistics.median(entry.time.value for entry in bare)
         unit = "min" if _USUAL_SERVICE[0] <= usual <= _USUAL_SERVICE[1] else None
-    doubt = f"may not be minutes; put the unit in the heading, or give {option('time_unit', 'min')}, or s or h"
+    setting = option("time_unit", "min")
+    doubt = f"may not be minutes; put the unit in the heading, or give {setting}, or s or h"
     minutes = [_minutes(entry, unit, doubt) if entry else 0.0 for entry in entries]
     return minutes, f" in {bare[0].unit or unit}" if bare else ""
 
