@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -111,8 +110,10 @@ class Stack:
 
 def as_limits(what: str, values: Any, count: int, none: float) -> Any:
     """Return one float or `count` of them, which may be infinite. None stands for `none`."""
-    if values is None or (isinstance(values, Real) and abs(values) < 1e300):  # type: ignore[operator]
-        return none if values is None else float(values)
+    if values is None:
+        return none
+    if isinstance(values, float | int) and (abs(values) < 2**63 or abs(values) == math.inf):
+        return float(values)  # The usual case, which must be quick.
     try:
         array = np.asarray(values)
         if array.dtype.kind == "O":
