@@ -115,7 +115,7 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
     if _are_whole(np.concatenate([cost, q.data, [offset]])):
         cost, q, offset = cost.astype(np.int64), q.astype(np.int64), int(offset)
     largest = abs(rows).max(axis=1).toarray().ravel() if rows.nnz else 1
-    return ConstraintModel.from_arrays(
+    model = ConstraintModel.from_arrays(
         Quadratic(cost, q),
         rows,
         (lp.row_lower_ - shift)[stays],
@@ -127,6 +127,10 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
         names=[row_names[row] for row in np.flatnonzero(stays).tolist()],
         tolerance=FILE_TOLERANCE * np.minimum(largest, 1),
     )
+    bits = int(np.count_nonzero((model.low >= 0) & (model.high <= 1)))
+    sense = "maximise" if model.maximize else "minimise"
+    model.reading = f"an integer program to {sense}: {bits:,} of its variables are 0 or 1"
+    return model
 
 
 def _check_whole(names: list[str], kinds: NDArray[Any]) -> None:

@@ -19,8 +19,8 @@ from nnopt.problems.bounds import finite_bounds, read_bounds, with_implied_bound
 from nnopt.problems.coefficients import as_numbers, check_size
 from nnopt.problems.objective import Objective
 from nnopt.problems.qubo import QUBO
-from nnopt.problems.rows import Block, Limits, Stack, checked_block
-from nnopt.problems.statements import check_exact, counted, weighted
+from nnopt.problems.rows import Limits, Stack
+from nnopt.problems.statements import Statements
 from nnopt.problems.terms import Products, Terms, term_values
 from nnopt.runtime.deferred import sparse
 
@@ -41,7 +41,7 @@ class Unmet(NamedTuple):
         return f"{self.name}: {self.detail}, which costs {self.cost:.15g}"
 
 
-class ConstraintModel(BinaryProblem):
+class ConstraintModel(Statements, BinaryProblem):
     """Whole numbers, by default 0 or 1, with an objective and hard or soft constraints.
 
     Args:
@@ -90,7 +90,7 @@ class ConstraintModel(BinaryProblem):
         self._products = Products(names, self.low, self.high)
         given = maximize if self.maximize else minimize
         self._objective = Objective(given, offset, self.maximize, self._products)
-        self._blocks: list[Block] = []
+        self._blocks = []
 
     @classmethod
     def from_arrays(
@@ -141,74 +141,6 @@ class ConstraintModel(BinaryProblem):
             return model
 
         return with_implied_bounds(build, *read_bounds(bounds, variables))
-
-    def exactly(
-        self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
-    ) -> None:
-        """Require that exactly k of some variables are on, or that their values add up to k.
-
-        Args:
-            k: A whole number, or one for each constraint.
-            of: The variables. A 2-D NumPy array gives one constraint for each row.
-            name: What reports call the constraints, or a list with a name for each.
-            penalty: Makes the constraints soft, at this cost for each unit missed, as in `limit`.
-            squared: Whether that cost goes by the square of the miss.
-
-        Raises:
-            InputError: k is not a whole number, or a variable is unknown or named twice.
-        """
-        self._add(name, counted(k, of, self._products), k, k, 0, penalty, squared)
-
-    def at_most(
-        self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
-    ) -> None:
-        """Require that at most k of some variables are on.
-
-        The arguments and the errors are those of `exactly`.
-        """
-        self._add(name, counted(k, of, self._products), None, k, 0, penalty, squared)
-
-    def at_least(
-        self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
-    ) -> None:
-        """Require that at least k of some variables are on.
-
-        The arguments and the errors are those of `exactly`.
-        """
-        self._add(name, counted(k, of, self._products), k, None, 0, penalty, squared)
-
-    def limit(
-        self,
-        weights: Any,
-        *,
-        lower: Any = -math.inf,
-        upper: Any = math.inf,
-        name: Any = None,
-        penalty: Any = None,
-        squared: bool = False,
-        tolerance: Any = 0,
-    ) -> None:
-        """Require that a weighted sum of the variables lies within limits.
-
-        Args:
-            weights: {variable: weight}, in which a tuple of variables is their product; a list
-                with a weight for each variable; or a dense or sparse matrix that gives one
-                constraint for each row. A Series or a DataFrame goes by its names.
-            lower: The least allowed sum. Like the other numbers, it may be one for each row.
-            upper: The greatest allowed sum.
-            name: What reports call the constraints, or a list with a name for each.
-            penalty: Makes the constraints soft: each unit by which one is missed worsens the
-                objective by this much, and the solution stays feasible.
-            squared: Whether that cost goes by the square of the miss.
-            tolerance: How far a sum may pass its limit unnoticed. Rounding is always allowed for.
-
-        Raises:
-            InputError: The weights do not fit the variables, neither limit is finite, `lower`
-                is above `upper`, or a sum of integers could pass 2^53.
-        """
-        self._forget()  # Even a call that is refused may have numbered a product.
-        entries, numbers = weighted(weights, self._products, (lower, upper, tolerance, penalty))
-        self._add(name, entries, *numbers, squared)
 
     @property
     def is_plain(self) -> bool:
@@ -343,23 +275,15 @@ class ConstraintModel(BinaryProblem):
         misses = self._stack.misses(sums)
         return sums, misses, np.flatnonzero((misses > 0) & (self._stack.soft == soft))
 
+    def _forget(self) -> None:
+        for cached in ("_stack", "_factors", "_terms", "_fingerprint"):
+            vars(self).pop(cached, None)
+
     def _require_plain(self) -> None:
         if not self.is_plain:
             raise NotApplicable(
                 "this needs a model of bits, with a quadratic objective and hard linear constraints"
             )
-
-    def _forget(self) -> None:
-        for cached in ("_stack", "_factors", "_terms", "_fingerprint"):
-            vars(self).pop(cached, None)
-
-    def _add(self, name: Any, entries: tuple[Any, Any, Any], *numbers: Any) -> None:
-        self._forget()
-        name = f"constraint {len(self._blocks)}" if name is None else name
-        one_name = isinstance(name, str | tuple) or not isinstance(name, Iterable)
-        block = checked_block(Block(str(name) if one_name else name, *entries, *numbers))
-        check_exact(block, self._products)
-        self._blocks.append(block)
 
 
 def _with_columns(rows: sparse.csr_array, count: int) -> sparse.csr_array:

@@ -1,23 +1,113 @@
-"""The ways to state constraints, read as entries: each row's length, the terms and the weights."""
+"""The ways to state a model's constraints."""
 
 from __future__ import annotations
 
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from nnopt.errors import InputError, whole_number
 from nnopt.problems.coefficients import as_numbers, dict_values, is_dict
-from nnopt.problems.rows import Block, row_name
+from nnopt.problems.rows import Block, checked_block, row_name
 from nnopt.problems.terms import MAX_EXACT, Products
 from nnopt.runtime.deferred import sparse
 from nnopt.tables.frames import columns_in_order, is_pandas, series_as_dict
 from nnopt.tables.labels import join_by_name
 
-Entries = tuple[Any, Any, Any]
+Entries = tuple[Any, Any, Any]  # each row's length, the terms and the weights
 
 
-def counted(k: Any, variables: Any, products: Products) -> Entries:
+class Statements(ABC):
+    """The calls that add constraints to a `ConstraintModel`."""
+
+    _products: Products
+    _blocks: list[Block]
+
+    def exactly(
+        self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
+    ) -> None:
+        """Require that exactly k of some variables are on, or that their values add up to k.
+
+        Args:
+            k: A whole number, or one for each constraint.
+            of: The variables. A 2-D NumPy array gives one constraint for each row.
+            name: What reports call the constraints, or a list with a name for each.
+            penalty: Makes the constraints soft, at this cost for each unit missed, as in `limit`.
+            squared: Whether that cost goes by the square of the miss.
+
+        Raises:
+            InputError: k is not a whole number, or a variable is unknown or named twice.
+        """
+        self._add(name, _counted(k, of, self._products), k, k, 0, penalty, squared)
+
+    def at_most(
+        self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
+    ) -> None:
+        """Require that at most k of some variables are on.
+
+        The arguments and the errors are those of `exactly`.
+        """
+        self._add(name, _counted(k, of, self._products), None, k, 0, penalty, squared)
+
+    def at_least(
+        self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
+    ) -> None:
+        """Require that at least k of some variables are on.
+
+        The arguments and the errors are those of `exactly`.
+        """
+        self._add(name, _counted(k, of, self._products), k, None, 0, penalty, squared)
+
+    def limit(
+        self,
+        weights: Any,
+        *,
+        lower: Any = -math.inf,
+        upper: Any = math.inf,
+        name: Any = None,
+        penalty: Any = None,
+        squared: bool = False,
+        tolerance: Any = 0,
+    ) -> None:
+        """Require that a weighted sum of the variables lies within limits.
+
+        Args:
+            weights: {variable: weight}, in which a tuple of variables is their product; a list
+                with a weight for each variable; or a dense or sparse matrix that gives one
+                constraint for each row. A Series or a DataFrame goes by its names.
+            lower: The least allowed sum. Like the other numbers, it may be one for each row.
+            upper: The greatest allowed sum.
+            name: What reports call the constraints, or a list with a name for each.
+            penalty: Makes the constraints soft: each unit by which one is missed worsens the
+                objective by this much, and the solution stays feasible.
+            squared: Whether that cost goes by the square of the miss.
+            tolerance: How far a sum may pass its limit unnoticed. Rounding is always allowed for.
+
+        Raises:
+            InputError: The weights do not fit the variables, neither limit is finite, `lower`
+                is above `upper`, or a sum of integers could pass 2^53.
+        """
+        self._forget()  # Even a call that is refused may have numbered a product.
+        entries, numbers = _weighted(weights, self._products, (lower, upper, tolerance, penalty))
+        self._add(name, entries, *numbers, squared)
+
+    @abstractmethod
+    def _forget(self) -> None:
+        """Drop what was worked out from the constraints so far."""
+
+    def _add(self, name: Any, entries: Entries, *numbers: Any) -> None:
+        self._forget()
+        name = f"constraint {len(self._blocks)}" if name is None else name
+        one_name = isinstance(name, str | tuple) or not isinstance(name, Iterable)
+        block = checked_block(Block(str(name) if one_name else name, *entries, *numbers))
+        _check_exact(block, self._products)
+        self._blocks.append(block)
+
+
+def _counted(k: Any, variables: Any, products: Products) -> Entries:
     """Return the entries of sums of variables, and check the number k that they are held to."""
     for count in np.unique(k).tolist() if np.ndim(k) else [k]:
         whole_number("k", count)
@@ -32,7 +122,7 @@ def counted(k: Any, variables: Any, products: Products) -> Entries:
     return np.full(len(table), table.shape[1]), table.ravel(), np.ones(table.size, np.int64)
 
 
-def weighted(weights: Any, products: Products, numbers: tuple[Any, ...]) -> tuple[Entries, Any]:
+def _weighted(weights: Any, products: Products, numbers: tuple[Any, ...]) -> tuple[Entries, Any]:
     """Return the entries of weighted sums, and the `numbers` of their rows in the rows' order."""
     what, names = "a limit's weights", products.names
     weights = columns_in_order(series_as_dict(weights, names), names.names)
@@ -48,7 +138,7 @@ def weighted(weights: Any, products: Products, numbers: tuple[Any, ...]) -> tupl
     return (np.diff(rows.indptr), rows.indices.copy(), as_numbers(what, rows.data)), numbers
 
 
-def check_exact(block: Block, products: Products) -> None:
+def _check_exact(block: Block, products: Products) -> None:
     """Refuse a constraint with integer weights whose sum a float64 might not hold exactly."""
     sizes = np.abs(block.weights)
     if sizes.dtype.kind != "i" or int(sizes.sum()) * int(products.largest) <= MAX_EXACT:
