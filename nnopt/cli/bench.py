@@ -12,7 +12,8 @@ from nnopt.errors import InputError, whole_number
 
 _SOURCES_HELP = (
     "Files, catalogue names, .npy batches, or the suites bundled (the default), tsplib, "
-    "tsplib-euclidean, atsp, gset, qubo, clique, coloring and qaplib."
+    "tsplib-euclidean, atsp, gset, qubo, clique, coloring, qaplib, cvrp, cvrp-x, vrptw, solomon, "
+    "sop, hcp and miplib."
 )
 _Texts = list[str] | None
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.errors import InputError
-from nnopt.geometry.distance import COSINE
+from nnopt.geometry.distance import COSINE, TRUNCATED
 from nnopt.geometry.sites import Sites
 from nnopt.geometry.space import space_of
 from nnopt.problems.convert import as_problem
@@ -16,6 +16,7 @@ from nnopt.proofs.complete import DISTANCE_MARGIN
 from nnopt.proofs.held_karp import held_karp, proven_sum
 from nnopt.runtime.run import Run
 
+TRUNCATED_SLACK = 0.1  # the most that cutting a distance off takes from it
 COSINE_SLACK = 0.5  # the most that a detour saves: two turns of 60 degrees against one of 120
 
 
@@ -59,6 +60,7 @@ def _one_tree_bound(problem: TSP, run: Run, cap: float = math.inf) -> float:
     It is inf if it shows that every tour needs a forbidden edge, and -inf if time runs out first.
     """
     slack = 1.0 if problem.integral else 0.0  # by how much the triangle inequality can fail
+    slack = TRUNCATED_SLACK if problem.metric.tag == TRUNCATED else slack
     sites = None
     if problem.metric.tag == COSINE:  # a return to a repeated point can pay, so none are merged
         slack, sites = COSINE_SLACK, Sites(space_of(problem.metric), np.arange(problem.size))

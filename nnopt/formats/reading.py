@@ -33,9 +33,7 @@ FORMATS = {
         (".tsp", ".atsp", ".tour", ".vrp", ".sop", ".hcp"),
         r"^[ \t]*(DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b",
     ),
-    "solomon": Format(
-        "solomon:parse_solomon", (), r"^[ \t]*CUST\W*NO\W+XCOORD\b.*READY.*\n\s*\d+[ \t]"
-    ),
+    "solomon": Format("solomon:parse_solomon", (), r"\bCAPACITY\b[\s\S]{0,400}\bCUST\W*NO\b"),
     "lp": Format("model_files:parse_lp", (".lp",)),
     "mps": Format("model_files:parse_mps", (".mps",), r"^ROWS[ \t]*$"),
     "qbsolv": Format("qbsolv:parse_qbsolv", (".qubo",), r"^[ \t]*p[ \t]+qubo\b"),

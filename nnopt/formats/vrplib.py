@@ -88,9 +88,9 @@ def fleet_problem(
     rows = _Rows(document, places.labels)
     stops = _stops(rows, kind)
     if kind == "CVRP" and stops["demands"] is None:
-        document.section("DEMAND_SECTION")
+        raise _incomplete(document, "DEMAND_SECTION")
     if kind.endswith("TW") and stops["time_windows"] is None:
-        document.section("TIME_WINDOW_SECTION")
+        raise _incomplete(document, "TIME_WINDOW_SECTION")
     is_timed = stops["time_windows"] is not None or np.any(stops["service_times"])
     vehicles = _vehicles(document, _depots(rows), bool(is_timed), given)
     if kind == "OVRP":
@@ -100,6 +100,12 @@ def fleet_problem(
         raise InputError(f"CAPACITY is missing; add it, or give {option('capacity', 100)}")
     objective = given.get("objective", "total")
     return Routing.from_places(places, vehicles=vehicles, objective=objective, **stops)
+
+
+def _incomplete(document: Document, section: str) -> InputError:
+    kind, line, _ = document.fields.get("TYPE", ("CVRP", None, ""))
+    cause = f"TYPE {quoted(kind)} is stated, but there is no {section}; is the file cut off?"
+    return InputError(cause if line else f"there is no {section}", document.path, line)
 
 
 def _stops(rows: _Rows, kind: str) -> dict[str, Any]:

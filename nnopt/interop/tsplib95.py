@@ -7,21 +7,33 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.tsplib import unfold_matrix
+from nnopt.formats.tsplib_classes import parse_tsplib
 from nnopt.geometry.distance import RULES
+from nnopt.problems.base import Problem
 from nnopt.problems.tsp import TSP
 from nnopt.problems.tsp_checks import check_size
 from nnopt.tables.labels import Labels
 
 
-def to_problem(foreign: Any) -> TSP:
-    """Convert a tsplib95 problem of type TSP or ATSP.
+def to_problem(foreign: Any) -> Problem:
+    """Convert a tsplib95 problem. A CVRP, SOP or HCP is read as its file would be.
 
     Raises:
         InputError: The problem is of another type, or has an unsupported section or rule.
     """
     kind = (str(getattr(foreign, "type", None) or "TSP").upper().split() or ["TSP"])[0]
-    if kind not in ("TSP", "ATSP") or not hasattr(foreign, "get_nodes"):
-        raise InputError(f"expected a tsplib95 problem of TYPE TSP or ATSP, not {kind}")
+    if kind not in ("TSP", "ATSP", "CVRP", "SOP", "HCP") or not hasattr(foreign, "get_nodes"):
+        raise InputError(f"expected a tsplib95 problem of one of TSPLIB's classes, not {kind}")
+    if kind == "CVRP" and not foreign.demands:
+        raise InputError("expected a tour, or a fleet with demands, not CVRP without any")
+    if kind in ("TSP", "ATSP"):
+        return _tour(foreign, kind)
+    problem = parse_tsplib(foreign.render(), foreign.name or "the tsplib95 problem")
+    problem.name = foreign.name
+    return problem
+
+
+def _tour(foreign: Any, kind: str) -> TSP:
     if foreign.edge_data:
         raise InputError("EDGE_DATA_SECTION is not supported")
     rule = foreign.edge_weight_type

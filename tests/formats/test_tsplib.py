@@ -116,6 +116,7 @@ def test_matrix_layouts(saved, layouts, numbers):
         (POINTS.replace(": 3", ": 1000000000000"), "line 3: 1,000,000,000,000 cities are too many"),
         (POINTS.replace(": 3", ": three"), "line 3: DIMENSION must be a whole number"),
         (POINTS.replace("EUC_2D", "XRAY1"), "line 4: EDGE_WEIGHT_TYPE 'XRAY1' is unknown"),
+        (POINTS.replace("TSP", "CVRP"), "line 2: TYPE 'CVRP' is stated, but there is no DEMAND"),
         (POINTS.replace("TSP", "CTSP"), "line 2: TYPE 'CTSP'"),
         (POINTS.replace("EOF", "DEPOT_SECTION\n1"), "'DEPOT_SECTION' is not supported"),
         (POINTS.replace("EOF", "FIXED_EDGES_SECTION\n1 4\n-1"), "no city 4"),

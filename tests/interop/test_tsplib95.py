@@ -53,3 +53,9 @@ def test_a_special_function_gives_the_distances():
 def test_other_types_are_refused():
     with pytest.raises(InputError, match="not CVRP"):
         solve(tsplib95.parse("TYPE: CVRP\nDIMENSION: 1\nNODE_COORD_SECTION\n1 0 0\nEOF\n"))
+
+
+@pytest.mark.parametrize("file", ["sop/ESC07.sop", "cvrp/tsplib/eil22.vrp", "hcp/alb1000.hcp"])
+def test_the_other_classes_are_the_problems_in_their_files(data, file):
+    theirs = tsplib95.load(data / file)
+    assert as_problem(theirs).fingerprint() == read(data / file).fingerprint()

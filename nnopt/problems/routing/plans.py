@@ -3,7 +3,7 @@
 The array lists each route in turn: `-1 - vehicle`, then the positions of its stops.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -53,6 +53,17 @@ def joined(routes: Iterable[Any], vehicles: Iterable[int]) -> Solution:
         if len(route):
             pieces += [np.array([-1 - vehicle]), np.asarray(route, np.int64)]
     return np.concatenate(pieces, dtype=np.int64)
+
+
+def drivers_of(routes: Sequence[Any], types: Iterable[int], type_of: Integers) -> list[int]:
+    """Give each route that has stops the first free vehicle of its type."""
+    used = np.array([len(route) > 0 for route in routes], bool)
+    wanted = np.fromiter(types, np.int64)
+    numbers = len(type_of) + np.arange(len(routes))  # beyond the fleet, if a type runs out
+    for kind in set(wanted[used].tolist()):
+        takers, free = np.flatnonzero(used & (wanted == kind)), np.flatnonzero(type_of == kind)
+        numbers[takers[: len(free)]] = free[: len(takers)]
+    return numbers.tolist()
 
 
 def read_plan(problem: "Routing", answer: Any) -> Solution:

@@ -1,7 +1,6 @@
 """Vehicle routing: a fleet serves stops within capacities, time windows and precedences."""
 
 import copy
-import hashlib
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +14,8 @@ from nnopt.geometry.distance import TRUNCATED, Metric
 from nnopt.problems.base import Listing, Problem, Solution, Violation
 from nnopt.problems.routing.amounts import Floats, Integers
 from nnopt.problems.routing.building import tasks_of, travel_of
-from nnopt.problems.routing.plans import Routes, joined, plan_of, read_plan
+from nnopt.problems.routing.identity import content_hash, description
+from nnopt.problems.routing.plans import Routes, drivers_of, joined, plan_of, read_plan
 from nnopt.problems.routing.reach import check_reach
 from nnopt.problems.routing.schedule import Schedule, schedules_of, visits_of
 from nnopt.problems.routing.stops import Loads
@@ -232,15 +232,9 @@ class Routing(Problem):
             vehicles: The number of each route's vehicle; by default 0, 1, 2 and so on.
             types: Instead, each route's row in `fleet`. It gets the first free vehicle of its type.
         """
-        if types is None:
-            return joined(routes, range(len(routes)) if vehicles is None else vehicles)
-        used = np.array([len(route) > 0 for route in routes], bool)
-        wanted, type_of = np.fromiter(types, np.int64), self.fleet.type_of
-        numbers = len(type_of) + np.arange(len(routes))  # beyond the fleet, if a type runs out
-        for kind in set(wanted[used].tolist()):
-            takers, free = np.flatnonzero(used & (wanted == kind)), np.flatnonzero(type_of == kind)
-            numbers[takers[: len(free)]] = free[: len(takers)]
-        return joined(routes, numbers.tolist())
+        if types is not None:
+            vehicles = drivers_of(routes, types, self.fleet.type_of)
+        return joined(routes, range(len(routes)) if vehicles is None else vehicles)
 
     def as_solution(self, answer: Any) -> Solution:
         """Convert a plan to a solution array.
@@ -309,28 +303,16 @@ class Routing(Problem):
 
     @cached_property
     def _content_hash(self) -> str:
-        digest = hashlib.sha256(f"Routing {self.places.rule} {self.goal} {self.speed}".encode())
-        given = self.metric.data if self.places.points is None else self.places.points
-        times = [] if self.durations is self.metric else [self.durations.data]
-        stops = self.time_windows, self.service_times, self.precedences, self.prizes, self.required
-        for array in (given, *times, *self.fleet[:-1], *self.loads[:2], *stops):
-            digest.update(str(array.shape).encode() + (np.asarray(array, "<f8") + 0.0).tobytes())
-        return digest.hexdigest()
+        return content_hash(self)
 
     def describe(self) -> str:
         """Return the numbers of stops and vehicles, and the kinds of constraint in use."""
-        vehicles, stops = len(self.fleet.type_of), len(self.stops)
-        words = {
-            f"{stops:,} stop{'s' * (stops != 1)}": True,
-            f"{vehicles:,} vehicle{'s' * (vehicles != 1)}": vehicles < self.size,
-            f"{len(self.depots):,} depots": len(set(self.fleet.start)) > 1,
-            "capacities": np.isfinite(self.fleet.capacity).any(),
-            "time windows": np.isfinite(self.time_windows[self.stops, 1]).any(),
-            "precedences": len(self.precedences),
-            "optional stops": self.required.sum() < stops,
-            "longest route": self.goal == "longest",
-        }
-        return ", ".join([*(word for word, holds in words.items() if holds), self.places.kind])
+        return description(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Some ways of pickling give read-only arrays, for which every kernel would compile anew.
+        is_frozen = not state["stops"].flags.writeable or not state["metric"].data.flags.writeable
+        vars(self).update(copy.deepcopy(state) if is_frozen else state)
 
     def __repr__(self) -> str:
         return f"<Routing{f' {self.name}' if self.name else ''}: {self.describe()}>"
