@@ -30,7 +30,7 @@ RING_TUNING = 50_000_000  # The least budget in which a tuned schedule repays it
 
 def fleet_epoch(stops: int) -> float:
     """Showing each stop once to the rings of a fleet."""
-    return 700 * stops + 2 * ARRAY_STEP
+    return 1200 * stops + 2 * ARRAY_STEP
 
 
 # Candidate edges.

@@ -14,7 +14,8 @@ _COARSE_EPOCHS = 0.2  # At each coarser level, as a share of those with every st
 # While hot and when cold, in typical costs of a stop; see `FleetRings.train`.
 _FIRMNESS = (0.1, 1.0)
 _REMORSE = (0.15, 0.6)
-_HARDENING = (3.0, 10.0, 30.0)  # The firmness of the epochs in which overloads are shed.
+_HARDENING = 0.2  # The last share of the epochs, in which cold rings shed their overloads.
+_HARD = 50.0  # The firmness at its end. A sudden rise would open more rings than are needed.
 _SETTLING_EPOCHS = 4  # About as many as stability takes, for planning.
 _MOST_SETTLING_EPOCHS = 8  # Random rings join each contest, so a large fleet is never quite still.
 
@@ -24,7 +25,7 @@ class FleetRingSettings:
     """The schedule of the method "ring" for routing problems.
 
     Args:
-        epochs: how often each stop is shown while the rings cool.
+        epochs: how often each stop is shown while the rings cool and harden.
         rate: how far the winner moves towards a stop while the rings are hot; 1 is all the way.
         pull: the same for the winner's two neighbours.
 
@@ -56,29 +57,34 @@ def grow_rings(rings: FleetRings, run: Run, settings: FleetRingSettings, budget:
                 changes += rings.train(part=slice(first, first + _STOPS_AT_ONCE), **learning)
         return changes
 
-    def train_at(heat: float) -> None:
+    def train_at(done: float) -> None:
+        heat = 1 - done / (1 - _HARDENING)
+        if heat <= 0:
+            train(firmness=_HARD ** (1 - (1 - done) / _HARDENING))
+            return
         firmness = _FIRMNESS[0] * (_FIRMNESS[1] / _FIRMNESS[0]) ** (1 - heat) ** 2
         remorse = _REMORSE[0] * (_REMORSE[1] / _REMORSE[0]) ** (1 - heat)
         rate, pull = 1 + heat * (settings.rate - 1), heat * settings.pull
         train(rate=rate, pull=pull, firmness=firmness, remorse=remorse)
 
     epoch = costs.fleet_epoch(stops)
-    finish = (len(_HARDENING) + _SETTLING_EPOCHS) * epoch
+    finish = _SETTLING_EPOCHS * epoch
     epochs = settings.epochs * budget.effort
     for level in range(rings.level, 0, -1):
         if budget.left < finish + 2 * costs.RING_GROWING * stops / 2**level:
             break
         rings.grow(level, run)
-        for _ in range(round(_COARSE_EPOCHS * min(epochs, budget.left / epoch / 2))):
-            train_at(1.0)
-        budget.charge(_COARSE_EPOCHS * epochs * costs.fleet_epoch(rings.size))
+        cost = costs.fleet_epoch(rings.size)
+        part = budget.share(_COARSE_EPOCHS, most=_COARSE_EPOCHS * epochs * cost)
+        for _, steps in part.pieces(cost):
+            for _ in range(steps):
+                train_at(0.0)
+            run.report(done=0.0)
     rings.grow(0, run)
     for done, steps in budget.share(keep=finish, most=epochs * epoch).pieces(epoch):
         for _ in range(steps):
-            train_at(1 - done)
+            train_at(done)
         run.report(done=done)
-    for firmness in _HARDENING:
-        train(firmness=firmness)
     stable = False
     for _ in range(_MOST_SETTLING_EPOCHS):
         stable = train() == 0 and not run.should_stop()

@@ -19,8 +19,9 @@ _NEIGHBOURS = 12  # of a stop, at whose neurons it seeks its winner
 _SHUFFLED_TOGETHER = 2048  # stops; they are near each other, so their neurons stay in the cache
 _SAMPLED = 32  # stops, from which the typical lengths are estimated
 _FEWEST_PER_RING = 1.5  # stops shown at the coarsest level; with fewer, none would fit a vehicle
-_FEWEST_SHOWN = 8
-_LATENESS_WEIGHT = 2.0  # typical demands, for being late by the time between neighbours
+_FEWEST_SHOWN = 8  # stops at that level in all
+_FEWEST_SHOWN_TIMED = 100  # with time windows, since one stop cannot stand for those of others
+_LATENESS_WEIGHT = 1.0  # typical demands, for being late by the time between neighbours
 _MOST_PENALTY = 1e3  # times a stop's typical cost, unless the firmness is above that
 # The firmness and remorse with which new stops are shown; see `train`. The first ones must open
 # new rings, or they would all crowd into a few.
@@ -69,8 +70,8 @@ class FleetRings:
         self._stop_cost = 2 * self._remoteness.mean() / per_ring + self._spacing(lengths) / 2
         self._stop_cost += kinds.fixed_cost.mean() / per_ring
         self._lateness_weight = _LATENESS_WEIGHT / self._spacing(duties.durations)
-        # One stop cannot stand for the windows of others.
-        stride = 1 if duties.timed else min(per_ring / _FEWEST_PER_RING, len(stops) / _FEWEST_SHOWN)
+        fewest = _FEWEST_SHOWN_TIMED if duties.timed else _FEWEST_SHOWN
+        stride = min(per_ring / _FEWEST_PER_RING, len(stops) / fewest)
         self.level = int(math.log2(max(stride, 1)))
 
     def _spacing(self, metric: Metric) -> float:

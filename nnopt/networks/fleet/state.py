@@ -155,6 +155,9 @@ def leave(rings: Rings, duties: Duties, stop: int) -> None:
     rings.size[ring] -= 1
     if rings.size[ring] == 0:
         kind = rings.kind[ring]
+        rings.penalty[ring] = 0.0
+        for axis in range(duties.demands.shape[1]):
+            rings.conscience[ring, axis] = 0.0
         rings.next_idle[ring], rings.first_idle[kind] = rings.first_idle[kind], ring
     for axis in range(duties.demands.shape[1]):
         rings.room[ring, axis] += duties.demands[stop, axis]
