@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from nnopt.pipeline.graphs import HopfieldExchange
     from nnopt.pipeline.position import PositionDiscrete
     from nnopt.pipeline.result import Interrupted, Progress, Result, Stage
+    from nnopt.pipeline.routes import AutoRoutes
     from nnopt.pipeline.solve import encode, solve
     from nnopt.pipeline.tours import AutoTour
     from nnopt.problems.base import Problem, Violation
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from nnopt.solvers.bifurcation import Bifurcation
     from nnopt.solvers.discrete import HopfieldDiscrete
     from nnopt.solvers.edges.dynamics import HopfieldEdges
+    from nnopt.solvers.fleet_rings import FleetRingSettings
     from nnopt.solvers.permutation.softassign import PositionTank
     from nnopt.solvers.ring import RingSettings
     from nnopt.solvers.tank import HopfieldTank
@@ -55,6 +57,7 @@ __all__ = [
     "QUBO",
     "TSP",
     "AssociativeMemory",
+    "AutoRoutes",
     "AutoTour",
     "Bifurcation",
     "BooleanNet",
@@ -62,6 +65,7 @@ __all__ = [
     "Coloring",
     "ConstraintModel",
     "Evaluation",
+    "FleetRingSettings",
     "Groups",
     "HopfieldAnnealing",
     "HopfieldDiscrete",
@@ -124,6 +128,7 @@ _NAMES_BY_MODULE = {
     "pipeline.position": ["PositionDiscrete"],
     "pipeline.result": ["Interrupted", "Progress", "Result", "Stage"],
     "pipeline.solve": ["encode", "solve"],
+    "pipeline.routes": ["AutoRoutes"],
     "pipeline.tours": ["AutoTour"],
     "problems.base": ["Problem", "Violation"],
     "problems.constrained": ["ConstraintModel"],
@@ -141,6 +146,7 @@ _NAMES_BY_MODULE = {
     "solvers.discrete": ["HopfieldDiscrete"],
     "solvers.edges.dynamics": ["HopfieldEdges"],
     "solvers.permutation.softassign": ["PositionTank"],
+    "solvers.fleet_rings": ["FleetRingSettings"],
     "solvers.ring": ["RingSettings"],
     "solvers.tank": ["HopfieldTank"],
     "training.tune": ["tune"],

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 import nnopt
+from nnopt.compiling.route_workloads import route_search
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.fleet_rings import FleetRingEncoding
 from nnopt.learners.grid import Grid
@@ -197,6 +198,7 @@ def _fleet_rings() -> None:
 
 # The slowest come first, so that the workers finish together.
 WORKLOADS = (
+    route_search,
     _auto_tours,
     _replicas,
     _binary_problems,

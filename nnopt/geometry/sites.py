@@ -31,7 +31,7 @@ class Sites:
     """
 
     def __init__(self, space: Space, apart: ArrayLike = ()) -> None:
-        keys = _curve_keys(space.points)
+        keys = curve_keys(space.points)
         cities = np.argsort(keys)
         keys = keys[cities]
         opens_site = np.concatenate(([True], keys[1:] != keys[:-1]))
@@ -82,7 +82,7 @@ class Sites:
         return self._neighbours
 
 
-def _curve_keys(points: NDArray[np.float64]) -> NDArray[np.int64]:
+def curve_keys(points: NDArray[np.float64]) -> NDArray[np.int64]:
     """Return each point's place on the Z-order curve through the widest axes."""
     lows = np.array([axis.min() for axis in points.T])
     widths = np.array([axis.max() for axis in points.T]) - lows

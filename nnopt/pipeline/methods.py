@@ -11,8 +11,9 @@ from nnopt.encoders.multiflop import encode_multiflop
 from nnopt.encoders.quadratic import encode_ising, encode_maxcut, encode_qubo
 from nnopt.encoders.vertices import encode_clique, encode_independent_set, encode_set
 from nnopt.errors import InputError, NotApplicable
-from nnopt.pipeline import assignments, exact, graphs, sparse_tours, tours
+from nnopt.pipeline import assignments, exact, graphs, routes, sparse_tours, tours
 from nnopt.pipeline.assignments import QapAnnealing
+from nnopt.pipeline.fleet_networks import encode_rings
 from nnopt.pipeline.graphs import HopfieldExchange
 from nnopt.pipeline.hopfield import Dynamics, Encoder, solve_hopfield
 from nnopt.pipeline.job import Job
@@ -25,6 +26,7 @@ from nnopt.problems.maxcut import MaxCut
 from nnopt.problems.multiflop import MultiFlop
 from nnopt.problems.qap import QAP
 from nnopt.problems.qubo import QUBO
+from nnopt.problems.routing.problem import Routing
 from nnopt.problems.sparse_tour import SparseTour
 from nnopt.problems.tsp import TSP
 from nnopt.problems.vertices import Clique, Coloring, IndependentSet
@@ -152,7 +154,11 @@ _SEARCHES: dict[type[Problem], list[Method]] = {
         ),
     ],
 }
-METHODS = _with_proofs(_SEARCHES)
+METHODS = _with_proofs(_SEARCHES) | {
+    Routing: [
+        Method("auto", routes.AutoRoutes, encode_rings, routes.solve_auto),
+    ],
+}
 
 
 def find_method(problem: Problem, wanted: object) -> tuple[Method, Any]:

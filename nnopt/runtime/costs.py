@@ -96,6 +96,22 @@ def usual_polish(cities: int) -> float:
     return 8e8 * thousands ** (1.3 if thousands < 1 else 0.7) + 1e7
 
 
+# The route search.
+def route_iteration(timed: bool, grouped: bool) -> float:
+    """One ruin and recreate, with or without time windows and precedences."""
+    return 15_000 if grouped else 6_000 if timed else 3_000
+
+
+def route_checking(stops: int) -> float:
+    """Reading a plan from the search, evaluating it and handing it over."""
+    return CHECKING + 1_000 * stops
+
+
+def usual_routes(stops: int) -> float:
+    """The whole search in a run without a time limit."""
+    return 6e7 * (stops / 50) ** 1.5 + 5e6 if stops < 500 else 2e9 * (stops / 500) ** 0.7
+
+
 # Hopfield nets.
 USUAL_HOPFIELD = 2e9  # The most that the dynamics do in a run without a time limit.
 WORTH_A_THREAD = 4e7  # With less to do, threads would only queue for the interpreter.

@@ -47,6 +47,7 @@ SAMPLES = {
         nnopt.Clique(GRAPH),
         nnopt.IndependentSet(GRAPH),
         nnopt.Coloring(GRAPH),
+        nnopt.Routing.from_points(NUMBERS[:, :2], demands=1, capacity=8),
     )
 }
 CASES = [
@@ -162,7 +163,8 @@ def by_networks(kind, method):
 
 
 @pytest.mark.parametrize(
-    ("kind", "method"), [c for c in CASES if c.id not in ("TSP-auto", "TSP-ring")]
+    ("kind", "method"),
+    [c for c in CASES if c.id not in ("TSP-auto", "TSP-ring", "Routing-auto", "Routing-ring")],
 )
 @pytest.mark.parametrize("change", [other_biases, other_weights, other_groups, clamps])
 def test_a_changed_net_changes_the_answer_or_is_refused(kind, method, change, monkeypatch):

@@ -1,0 +1,113 @@
+"""The cheapest place for one stop, found in time that does not grow with the plan.
+
+The places tried are those in short routes that this iteration has touched, since only these are
+likely to have room; those beside the stop's nearest neighbours; and an idle vehicle of each kind.
+Now and then a place is overlooked on purpose, which Christiaens and Vanden Berghe call a blink.
+"""
+
+from typing import NamedTuple
+
+from nnopt.polish.routes.edits import leg, start_of, surcharge
+from nnopt.polish.routes.limits import admits
+from nnopt.polish.routes.state import NOWHERE, State
+from nnopt.runtime.integers import signed
+from nnopt.runtime.jit import helper, inline
+from nnopt.runtime.rng import random_below, random_unit
+
+_KINDS_TRIED = 4  # Kinds of idle vehicle for one stop, if there are more.
+
+
+class Place(NamedTuple):
+    """A place behind the node `after`, and what it costs to insert a stop there."""
+
+    cost: float
+    after: int
+
+
+@inline
+def blinks(state: State) -> bool:
+    """Return whether to overlook a place."""
+    return random_unit(state.random) < state.tally[0].blink
+
+
+@inline
+def priced(state: State, vehicle: int, length: float, load: float) -> float:
+    """Return what it costs to add length and load to a route."""
+    route = state.routes[vehicle]
+    cost = length + (state.rules.money * route.fixed_cost if route.stops == 0 else 0.0)
+    if state.rules.soft:
+        cost -= surcharge(state, route, route.length, route.load)
+        cost += surcharge(state, route, route.length + length, route.load + load)
+    return cost
+
+
+@inline
+def scan(state: State, stop: int, node: int, legs: int, best: Place) -> Place:
+    """Return the cheapest of `best` and the places in some consecutive legs from a node on."""
+    place, link = signed(state.links[stop].place), state.links[node]
+    vehicle, demand = signed(link.route), state.demands[stop, 0]
+    toll = priced(state, vehicle, 0.0 * demand, demand)
+    if toll >= best.cost:
+        return best
+    onward = leg(state, place, signed(link.place))
+    for _ in range(legs):
+        link = state.links[node]
+        there = onward if state.rules.symmetric else leg(state, signed(link.place), place)
+        onward = leg(state, place, signed(state.links[link.succ].place))
+        detour = there + onward - link.leg
+        if detour + toll < best.cost:
+            cost = priced(state, vehicle, detour, demand) if state.rules.longest else detour + toll
+            allowed = cost < best.cost and (
+                not state.rules.limited or admits(state, stop, node, there, onward)
+            )
+            if allowed and not blinks(state):
+                best = Place(cost, node)
+        node = signed(link.succ)
+    return best
+
+
+@inline
+def idle_vehicle(state: State, kind: int) -> int:
+    """Return a vehicle of this kind that has no stops, or NOWHERE."""
+    fleet = state.kinds[kind]
+    if fleet.idle == 0:
+        return NOWHERE
+    while state.routes[fleet.spare].stops or state.routes[fleet.spare].foreign:
+        fleet.spare = fleet.spare + 1 if fleet.spare + 1 < fleet.last else fleet.first
+    return signed(fleet.spare)
+
+
+@helper
+def best_place(state: State, stop: int, limit: float, thorough: bool) -> Place:
+    """Return the cheapest place that costs less than `limit`; its node is NOWHERE if none does.
+
+    A `thorough` search tries every kind of vehicle, and all routes if the near ones have no place.
+    """
+    best, rules = Place(limit, NOWHERE), state.rules
+    demand, kinds = state.demands[stop, 0], len(state.kinds)
+    for slot in range(state.tally[0].touched):
+        vehicle = signed(state.touched[slot])
+        route = state.routes[vehicle]
+        if route.load + demand <= route.most_load and 0 < route.stops <= rules.short_route:
+            best = scan(state, stop, start_of(state, vehicle), route.stops + 1, best)
+    for slot in range(rules.tried):
+        link = state.links[state.neighbours[stop, slot]]
+        route = state.routes[link.route]
+        scanned = route.touched & (route.stops <= rules.short_route)
+        if (route.load + demand <= route.most_load) & ~scanned:
+            best = scan(state, stop, signed(link.pred), signed(2), best)
+
+    # What is left shares one loop, so that `scan` is compiled into it only once.
+    others = rules.vehicles if thorough and best.after == NOWHERE else 0
+    first_kind = random_below(state.random, kinds) if kinds > _KINDS_TRIED else 0
+    for slot in range(others + (kinds if thorough else min(kinds, _KINDS_TRIED))):
+        vehicle = slot
+        if slot >= others:
+            kind = first_kind + slot - others
+            vehicle = idle_vehicle(state, kind - kinds if kind >= kinds else kind)
+        if vehicle == NOWHERE or (slot < others and state.routes[vehicle].stops == 0):
+            continue
+        route = state.routes[vehicle]
+        if route.load + demand <= route.most_load:
+            best = scan(state, stop, start_of(state, vehicle), route.stops + 1, best)
+    return best

@@ -1,0 +1,208 @@
+"""From a task to the arrays that the kernels read and never change."""
+
+import math
+from graphlib import TopologicalSorter
+from typing import Any
+
+import numpy as np
+
+from nnopt.geometry.distance import MATRIX, Metric, distance_matrix, distances
+from nnopt.polish.routes.state import (
+    ABSENT,
+    FOREIGN,
+    KIND,
+    LINK,
+    NOWHERE,
+    REQUIRED,
+    ROUTE,
+    TIMING,
+    Groups,
+    Records,
+    Rules,
+)
+from nnopt.polish.routes.task import Floats, Integers, Task
+from nnopt.polish.routes.tuning import K
+
+_MOST_TABLED = 1500  # Places. Their table takes 18 MB; past that, computing a distance is as quick.
+_FEWEST_RENUMBERED = 200  # Stops. With fewer, all records fit the cache in any order.
+_TINY = 12  # Stops. Up to here, no iteration ends early.
+LONGEST_WEIGHT = 50.0  # What length past the limit counts for, when the longest route is the goal.
+
+
+class Layout:
+    """A task, with stops renumbered so that near ones lie together in memory.
+
+    Attributes:
+        places: the task's place of each stop.
+        node_of: the stop at each of the task's places, or NOWHERE for a depot.
+        shared: the fields of `State` that never change.
+        links, routes, kinds, timings: the records of a plan that serves no stop.
+        penalties: what leaving each stop out costs the search at first.
+    """
+
+    def __init__(self, task: Task, neighbours: Integers) -> None:
+        self.task, fleet, size = task, task.fleet, len(task.stops)
+        self.places = task.along_curve if size >= _FEWEST_RENUMBERED else task.stops
+        self.node_of = np.full(task.metric.size, NOWHERE)
+        self.node_of[self.places] = np.arange(size)
+        counts = np.minimum(fleet.available, max(size, 1))
+        self.kinds = np.zeros(len(counts), KIND)
+        self.kinds["last"], self.kinds["idle"] = np.cumsum(counts), counts
+        self.kinds["first"] = self.kinds["spare"] = self.kinds["last"] - counts
+        self.kind_of = kind = np.repeat(np.arange(len(counts)), counts)
+        ends = np.column_stack([fleet.start, fleet.end])[kind].ravel()
+        self._visited = np.concatenate([self.places, ends])  # Each node's place, or -1 for no end.
+
+        table, metric, durations, node_places = self._travel()
+        self.links = self._links(node_places)
+        self.routes = self._routes()
+        grouped, carries = len(task.precedences) > 0, bool(task.carried.any())
+        self.profiled = bool(np.isfinite(fleet.capacity).any()) and (
+            carries or task.demands.shape[1] > 1
+        )
+        self.timings = self._timings() if task.timed or grouped else np.zeros(0, TIMING)
+        starts = np.unique(node_places[size::2])
+        remoteness = distances(metric, starts[:, None], node_places[:size]).min(axis=0)
+        groups, prizes = self._groups(), task.prizes[self.places]
+        money = LONGEST_WEIGHT if task.longest else 1.0
+        # Serving one more required stop must outweigh any detour, vehicle or prize.
+        dearest = 4 * task.diameter + fleet.fixed_cost.max() + prizes[prizes < REQUIRED].sum()
+        self.required_penalty = 2 * money * float(dearest) or 1.0
+        self.penalties = np.where(prizes < REQUIRED, money * prizes, self.required_penalty)
+        forbids = not metric.has_points and np.isinf(metric.data).any()
+        rules = Rules(
+            stops=size,
+            vehicles=len(kind),
+            symmetric=bool(task.symmetric),
+            reversible=bool(task.symmetric and not grouped and (not task.timed or K.timed_reverse)),
+            timed=bool(task.timed),
+            limited=bool(task.timed or grouped or self.profiled or forbids),
+            soft=bool(task.longest or K.overload),
+            longest=bool(task.longest),
+            optional=bool((prizes < REQUIRED).any()),
+            regroup=len(kind) > 1 or bool((prizes < REQUIRED).any()),
+            pace=1 / task.speed,
+            money=money,
+            shortcut=self.required_penalty if size <= _TINY else 0.0,
+            tried=min(int(K.tried), neighbours.shape[1]),
+            short_route=int(K.short_route),
+            split_share=float(K.split_share),
+            most_spared=int(K.most_spared),
+            relink_share=float(K.relink_share),
+            relink_room=float(K.relink_room),
+        )
+        demands = self._by_node(task.demands)
+        carried = self._by_node(task.carried)[: None if carries and self.profiled else 0]
+        hashes = np.random.default_rng(0).integers(2**63, size=size + len(counts))
+        self.shared = (
+            *(rules, table, metric, durations, demands, carried, fleet.capacity[kind]),
+            *(prizes, groups, self.node_of[neighbours[self.places]].astype(np.uint32)),
+            *(*self._keys(remoteness), hashes),
+        )
+        self.rules, self.groups = rules, groups
+
+    def _by_node(self, rows: Floats) -> Floats:
+        """Return the stops' rows, and zeros for the starts and ends."""
+        by_node = np.zeros((len(self._visited), rows.shape[1]))
+        by_node[: len(self.places)] = rows[self.places]
+        return by_node
+
+    def _travel(self) -> tuple[Floats, Metric, Floats, Integers]:
+        """Return the table, the metric, the durations, and each node's place in those.
+
+        One more place, at no distance from any other, is the end of routes that have none.
+        """
+        task, size = self.task, self.task.metric.size
+        data, tabled = task.metric.data, size <= _MOST_TABLED
+        # Renumbering copies each matrix, which large ones are spared.
+        renumbered = tabled or (task.metric.has_points and task.durations is None)
+        order = np.append(self.places, np.flatnonzero(self.node_of < 0))
+        order = order if renumbered else np.arange(size)
+
+        def arranged(matrix: Floats) -> Floats:
+            return matrix[np.ix_(order, order)] if renumbered else matrix
+
+        if task.metric.has_points:
+            metric = Metric(task.metric.tag, data[order], size)
+        else:
+            # A forbidden leg costs more than any plan without one, but stays finite.
+            money = task.fleet.fixed_cost.max() * size + task.prizes[task.prizes < REQUIRED].sum()
+            metric = Metric(
+                MATRIX, arranged(data), size, float(100 * (size * task.diameter + money + 1))
+            )
+        table = np.zeros((0, 0))
+        if tabled and task.metric.has_points:
+            table = distance_matrix(metric)
+        elif tabled:
+            table = np.pad(np.minimum(metric.data, metric.barrier), (0, 1))
+        durations = np.zeros((0, 0)) if task.durations is None else arranged(task.durations)
+        return table, metric, durations, np.append(np.argsort(order), size)[self._visited]
+
+    def _links(self, node_places: Integers) -> Records:
+        size, vehicles = len(self.places), len(self.kind_of)
+        links = np.zeros(len(node_places), LINK)
+        links["place"] = node_places
+        links["route"] = np.append(np.full(size, vehicles + ABSENT), np.arange(2 * vehicles) // 2)
+        links["pred"][size:] = links["succ"][size:] = size + (np.arange(2 * vehicles) ^ 1)
+        return links
+
+    def _routes(self) -> Records:
+        fleet, kind = self.task.fleet, self.kind_of
+        routes = np.zeros(len(kind) + FOREIGN + 1, ROUTE)
+        routes["most_load"], routes["stale"] = -math.inf, True
+        own = routes[: len(kind)]
+        own["kind"], own["fixed_cost"] = kind, fleet.fixed_cost[kind]
+        own["capacity"] = fleet.capacity[kind, 0]
+        own["most_load"] = own["capacity"] * (1 + K.overload)
+        own["max_duration"] = fleet.max_duration[kind]
+        return routes
+
+    def _timings(self) -> Records:
+        task, fleet, kind, size = self.task, self.task.fleet, self.kind_of, len(self.places)
+        ready, due = task.time_windows[self._visited].T
+        service = task.service_times[self._visited]
+        ready[size::2], due[size::2] = fleet.earliest[kind], fleet.latest_start[kind]
+        ready[size + 1 :: 2] = service[size + 1 :: 2] = 0.0
+        due[size + 1 :: 2] = fleet.latest[kind]
+        timings = np.zeros(len(ready), TIMING)
+        visit = {"busy": service, "done": ready + service, "due": due}
+        timings["service"], timings["done"], timings["due"] = visit.values()
+        for name, values in visit.items():
+            timings[f"head_{name}"] = timings[f"tail_{name}"] = values
+        return timings
+
+    def _keys(self, remoteness: Floats) -> tuple[Floats, Integers]:
+        """Return the keys by which pending stops are sorted, and how often each is chosen."""
+        task, (ready, due) = self.task, self.task.time_windows[self.places].T
+        sizes = (task.demands + np.abs(task.carried))[self.places]
+        bulk = (sizes / np.maximum(sizes.max(axis=0, initial=0), 1e-300)).sum(axis=1)
+        prizes = np.minimum(task.prizes[self.places], np.finfo(float).max)
+        weighted = [(-bulk, K.w_demand), (-remoteness, K.w_far), (remoteness, K.w_close)]
+        weighted += [(due - ready, K.w_width), (ready, K.w_ready), (-due, K.w_due), (-prizes, 4)]
+        # A key that tells no two stops apart would only repeat the order of removal.
+        weights = [int(weight) * (key[1:] != key[:-1]).any() for key, weight in weighted]
+        choices = np.repeat(np.arange(NOWHERE, len(weighted)), [int(K.w_random), *weights])
+        return np.column_stack([key for key, _ in weighted]), choices
+
+    def _groups(self) -> Groups:
+        size = len(self.places) if len(self.task.precedences) else 0
+        pairs = self.node_of[self.task.precedences]
+        earlier, later = (
+            _lists(pairs[:, 1], pairs[:, 0], size),
+            _lists(pairs[:, 0], pairs[:, 1], size),
+        )
+        starts, values = earlier[0].tolist(), earlier[1].tolist()
+        before = {
+            stop: values[starts[stop] : starts[stop + 1]] for stop in np.unique(pairs).tolist()
+        }
+        members = np.array(list(TopologicalSorter(before).static_order()), np.int64)
+        names, group = np.unique(self.task.group[self.places[members]], return_inverse=True)
+        group_of = np.full(size, NOWHERE)
+        group_of[members] = group
+        return Groups(group_of, *_lists(group, members, len(names)), *earlier, *later)
+
+
+def _lists(owners: Integers, values: Integers, count: int) -> tuple[Integers, Any]:
+    """Return where each owner's values start, and the values in their order by owner."""
+    starts = np.append(0, np.cumsum(np.bincount(owners, minlength=count)))
+    return starts, values[np.argsort(owners, kind="stable")].astype(np.uint32)

@@ -1,0 +1,141 @@
+"""The records that the kernels of the route search work on.
+
+Stops are nodes 0 to n - 1. Vehicle v starts at node n + 2v and ends at the next. A route is a
+doubly linked list, so that an edit costs the same however long the route is. An array that a
+problem does not need is empty, and kernels skip what belongs to it.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.geometry.distance import Metric
+from nnopt.polish.routes.task import Floats, Integers
+from nnopt.runtime.rng import RandomState
+
+NOWHERE = -1
+REQUIRED = math.inf  # The prize of a stop that must be served.
+# A stop in no route belongs to one of these, counted from the number of vehicles. They have no
+# room, so the search passes over their stops without a test of its own.
+ABSENT = 0  # It is not served.
+PENDING = 1  # It waits to be inserted.
+FOREIGN = 2  # Another thread has it.
+
+Nodes = NDArray[np.uint32]
+Records = NDArray[Any]
+
+
+def _record(**fields: str) -> np.dtype[Any]:
+    """Return a record type from the names of its fields of each type."""
+    return np.dtype([(name, kind) for kind in fields for name in fields[kind].split()], align=True)
+
+
+# `leg` and `drive` are the distance and the time to the successor.
+LINK = _record(f8="leg drive", u4="pred succ route place")
+# A node's visit, and its route's head and tail, as in `limits.Stretch`; and its rank in the route.
+TIMING = _record(
+    f8="service done due head_busy head_done head_due tail_busy tail_done tail_due", i8="rank"
+)
+# The loads are those of the first dimension. Between `capacity` and `most_load` they cost extra.
+ROUTE = _record(
+    f8="load most_load capacity length fixed_cost max_duration",
+    i4="stops",
+    u4="kind",
+    b1="touched stale foreign",
+)
+# The vehicles of a kind are `first` to `last` - 1. The search for an idle one begins at `spare`.
+KIND = _record(i8="first last spare idle")
+POOLED = _record(f8="cost plan_cost", i8="key kind stops")
+TALLY = _record(
+    f8="""
+        change
+        length fixed lost cost best_cost best_total
+        length_limit length_weight load_weight impatience
+        blink most_strings repeat_share pool_margin
+    """,
+    i8="""
+        edited touched pending to_save
+        missing overloaded best_missing
+        longest_string pooling seeds window searches feasible_steps
+    """,
+)
+
+
+class Rules(NamedTuple):
+    """What stays the same throughout a search."""
+
+    stops: int
+    vehicles: int
+    symmetric: bool  # distances are the same both ways
+    reversible: bool  # reversing a part of a route is worth trying
+    timed: bool
+    limited: bool  # there is more to check than one capacity
+    soft: bool  # routes may carry a surcharge
+    longest: bool
+    optional: bool  # some stops have prizes
+    regroup: bool  # a large group may have to leave its route as a whole
+    pace: float  # time for each unit of distance
+    money: float  # what a unit of fixed cost counts for, in units of length
+    shortcut: float  # the most that an insertion is assumed to save
+    tried: int  # neighbours beside which a stop is tried
+    short_route: int  # stops; a touched route with no more is tried at every place
+    split_share: float
+    most_spared: int
+    relink_share: float
+    relink_room: float
+
+
+class Groups(NamedTuple):
+    """Stops that precedences link. Each list is a slice of an array, between two `starts`."""
+
+    of: Integers  # each stop's group, or NOWHERE
+    starts: Integers
+    members: Nodes  # of each group, predecessors first
+    earlier_starts: Integers
+    earlier: Nodes  # each stop's direct predecessors
+    later_starts: Integers
+    later: Nodes
+
+
+class State(NamedTuple):
+    """One thread's search. The arrays up to `hashes` never change, and threads share them."""
+
+    rules: Rules
+    table: Floats  # all distances, if there are few places
+    metric: Metric  # otherwise
+    durations: Floats
+    demands: Floats  # of each node, in each dimension
+    carried: Floats
+    capacities: Floats  # of each vehicle, in each dimension
+    prizes: Floats
+    groups: Groups
+    neighbours: Nodes
+    keys: Floats  # a column for each order in which to insert stops
+    key_choices: Integers  # those columns, repeated by their weight; NOWHERE is a random order
+    hashes: Integers  # random bits for each stop, and then each kind of vehicle
+
+    tally: Records  # one TALLY
+    random: RandomState
+    links: Records
+    kept_links: Records
+    routes: Records
+    kept_routes: Records
+    kinds: Records
+    timings: Records
+    aboard: Floats  # the load on leaving each node
+    penalties: Floats  # what the search pays for leaving each stop out
+    seeds: Nodes  # the stops that this thread has
+    edited: Nodes  # the nodes, routes and stops that this iteration has changed
+    touched: Nodes
+    pending: Nodes
+    best: Nodes  # each node's successor in the best plan
+    unsaved: NDArray[np.bool_]  # whether that may differ from its successor now
+    to_save: Nodes  # those nodes
+    pool: Records
+    pool_stops: Nodes
+    order: Nodes  # scratch, as is the rest
+    sorted_keys: Floats
+    bounds: Nodes
+    searched: Integers

@@ -1,0 +1,76 @@
+"""A routing problem as plain arrays, and a plan for it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.geometry.distance import Metric, distances
+from nnopt.geometry.sites import curve_keys
+from nnopt.geometry.space import Space, space_of
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+class Plan(NamedTuple):
+    """The places of each route's stops in order, and the kind of vehicle that drives it."""
+
+    routes: list[Integers]
+    kinds: list[int]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What the search needs to know. Arrays have a row for each place, depots included.
+
+    Attributes:
+        metric, symmetric: the distances, and whether each is the same both ways.
+        durations: a matrix of travel times, or None if they are the distances over `speed`.
+        stops: the places that are not depots.
+        fleet: a row for each kind of vehicle in the arrays `capacity`, `start`, `end` (negative for
+            none), `earliest`, `latest_start`, `latest`, `max_duration`, `fixed_cost`, `available`.
+        demands: what is loaded at the start for each stop, with a column for each dimension.
+        carried: what is loaded at each stop, less what it unloads of other stops' goods.
+        timed: whether times limit any route.
+        precedences: (k, 2) pairs of stops.
+        group: a number that stops share if precedences link them.
+        prizes: what leaving a stop out costs, which is inf if it is required.
+        longest: whether the longest route counts, in place of the total length.
+    """
+
+    metric: Metric
+    symmetric: bool
+    durations: Floats | None
+    speed: float
+    stops: Integers
+    fleet: Any
+    demands: Floats
+    carried: Floats
+    timed: bool
+    time_windows: Floats
+    service_times: Floats
+    precedences: Integers
+    group: Integers
+    prizes: Floats
+    longest: bool
+
+    @cached_property
+    def space(self) -> Space:
+        """Coordinates for the places, even if they have only a matrix."""
+        return space_of(self.metric)
+
+    @cached_property
+    def along_curve(self) -> Integers:
+        """The stops in an order in which near ones are mostly close."""
+        return self.stops[np.argsort(curve_keys(self.space.points[self.stops]), kind="stable")]
+
+    @cached_property
+    def diameter(self) -> float:
+        """A length that no allowed leg exceeds."""
+        metric = self.metric
+        if metric.has_points:
+            return 2 * float(distances(metric, 0, np.arange(metric.size)).max())
+        return float(metric.data.max(where=np.isfinite(metric.data), initial=0.0))
