@@ -32,8 +32,7 @@ def encode(problem: SparseTour, settings: HopfieldEdges) -> EdgeEncoding:
 def _solve(is_auto: bool, job: Job, settings: HopfieldEdges) -> StopReason:
     """The edge net, its repair, and in `auto` the walks that merge cycles. Any tour is optimal.
 
-    Rounds of the three grow longer. The walks see only cycles, so in a graph with bottlenecks they
-    need the longer runs of the net, whose cuts find those.
+    If a round of the three fails, a longer one starts afresh.
     """
     problem, run = job.problem, job.run
     assert isinstance(problem, SparseTour)

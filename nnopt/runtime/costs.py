@@ -66,7 +66,7 @@ def cover_move(cities: int) -> float:
     return 100 + 3 * cities
 
 
-FACTOR_STEP = 30  # One step of a walk among 2-factors.
+FACTOR_STEP = 100  # One step of a walk among 2-factors.
 FIRST_WALKS = 20_000  # A node, in the first round of those walks.
 
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.spatial import KDTree
 
 import nnopt
 from nnopt.problems.sparse_tour import SparseTour
@@ -24,6 +25,15 @@ def planted(size, chords):
     return graph
 
 
+def neighbourly(size):
+    """A tour through points, and each one's three nearest: a graph full of bottlenecks."""
+    points = np.random.default_rng(2).random((size, 2))
+    graph = nx.cycle_graph(np.argsort(points[:, 0] + 2 * np.floor(20 * points[:, 1])).tolist())
+    for point, nearest in enumerate(KDTree(points).query(points, 4)[1].tolist()):
+        graph.add_edges_from((point, other) for other in nearest[1:])
+    return graph
+
+
 @pytest.mark.parametrize(
     ("graph", "fixed"),
     [
@@ -33,6 +43,7 @@ def planted(size, chords):
         (planted(25_000, 40_000), None),  # too large for a matrix
         (nx.random_regular_graph(3, 500, seed=0), None),
         (nx.grid_2d_graph(20, 21), 1),
+        (neighbourly(1000), None),
         (nx.dodecahedral_graph(), None),
     ],
 )

@@ -2,7 +2,7 @@
 
 A 2-factor gives each node two mates, and so is a set of cycles. A move cuts an edge and lets one
 loose end wander: it links to a neighbour, which drops one of its own mates, which is then the loose
-end. These are Pósa's rotations (1976), but since cycles may split off, a step takes constant time.
+end. These are Pósa's rotations (1976), but long cycles may split off, so a step takes constant time.
 The move is over when the two ends meet. It is kept by Metropolis's rule on the number of cycles.
 """
 
@@ -24,6 +24,8 @@ _LOOSE = -1
 _SHORTEST_WALK = 8  # Steps. A walk may take k times as many with chance 1/k.
 _LONGEST_WALK = 4  # Steps for each node.
 _CYCLE_PENALTY = 6.0  # For each cycle that a move adds, in temperatures.
+_SIGHT = 48  # Nodes. A step closes no shorter cycle, which a sparse graph could seldom merge.
+_LISTED_PER_STEP = 12  # Nodes whose cycles are listed in the time of one step.
 _FOCUS = 0.8  # The share of the moves that begin outside the largest cycle.
 
 
@@ -138,11 +140,12 @@ def _move(factor: _Factor, limit: int) -> int:
     node = factor.order[place]
     if factor.fixed[node] == 2:
         return 1
-    other = _drop_mate(factor, node)
+    other = _free_mate(factor, node)
+    _cut(factor, node, other)
     end, work = _walk(factor, node, limit, other)
     if end == _LOOSE and _has_changed(factor):
         cycles = _list_cycles(factor)
-        work += size // 4
+        work += size // _LISTED_PER_STEP
         allowance = -math.log(1.0 - random_unit(factor.random))
         if _CYCLE_PENALTY * (cycles - counts[_CYCLES]) <= allowance:
             counts[_CYCLES] = cycles
@@ -185,7 +188,13 @@ def _walk(factor: _Factor, node: int, limit: int, previous: int = _LOOSE) -> tup
         if _is_loose(factor, choice):
             _link(factor, node, choice)
             return _LOOSE, step + 1
-        dropped = _drop_mate(factor, choice)
+        dropped = _mate_towards(factor, node, choice)
+        if dropped == _LOOSE:
+            dropped = _free_mate(factor, choice)
+        elif factor.fixed[choice] == 1 and dropped == factor.mates[choice, 0]:
+            previous = _LOOSE  # Only the other mate could go, which would close a cycle.
+            continue
+        _cut(factor, choice, dropped)
         _link(factor, node, choice)
         node, previous = dropped, choice
     return node, limit
@@ -214,12 +223,27 @@ def _link(factor: _Factor, node: int, other: int) -> None:
 
 
 @inline
-def _drop_mate(factor: _Factor, node: int) -> int:
-    """Cut a random one of a full node's edges that are not fixed. Return its other end."""
-    other = int(factor.mates[node, 1 - random_below(factor.random, 2 - factor.fixed[node])])
+def _free_mate(factor: _Factor, node: int) -> int:
+    """Return a random one of a full node's mates that are not fixed."""
+    return int(factor.mates[node, 1 - random_below(factor.random, 2 - factor.fixed[node])])
+
+
+@inline
+def _cut(factor: _Factor, node: int, other: int) -> None:
+    """Make two mates loose."""
     _set_mate(factor, node, other, _LOOSE)
     _set_mate(factor, other, node, _LOOSE)
-    return other
+
+
+@inline
+def _mate_towards(factor: _Factor, end: int, target: int) -> int:
+    """Return the node before `target` on the path from a loose end, or _LOOSE if out of sight."""
+    node, previous = end, np.int64(_LOOSE)
+    for _ in range(_SIGHT):
+        node, previous = factor.mates[node, 0] + factor.mates[node, 1] - previous, node
+        if node == target or node == _LOOSE:
+            return int(previous) if node == target else _LOOSE
+    return _LOOSE
 
 
 @helper
