@@ -115,3 +115,15 @@ def test_both_layouts_of_a_file_give_the_same_graph(tmp_path, text):
 def test_tsplibs_graphs_are_solved(data):
     for name in nnopt.bench.suite("hcp"):
         assert nnopt.solve(nnopt.instance(name), seed=0, threads=1).gap_percent == 0
+
+
+def test_the_walks_alone_find_small_planted_cycles_with_fixed_edges():
+    rng = np.random.default_rng(0)
+    for seed in range(150):
+        size = rng.integers(15, 60)
+        order = rng.permutation(size)
+        cycle = np.column_stack([order, np.roll(order, 1)])
+        links = np.r_[cycle, rng.integers(size, size=(rng.integers(2 * size), 2))]
+        fixed = cycle[rng.random(size) < rng.choice([0, 0.1, 0.5])]
+        problem = SparseTour.from_links(Labels(range(size)), links, fixed)
+        assert nnopt.solve(problem, nnopt.HopfieldEdges(sweeps=0), polish=True, seed=seed).feasible

@@ -52,7 +52,8 @@ def test_the_evaluator_agrees_with_a_plain_simulation(variants):
 def test_only_problems_without_a_full_plan_are_refused():
     refused = 0
     for seed in range(150):
-        case = random_case(seed, "windows", "one-way", "forbidden", "shifts", stops=4)
+        more = ("precedence", "max duration")[: seed % 3]
+        case = random_case(seed, "windows", "one-way", "forbidden", "shifts", *more, stops=4)
         try:
             case.problem()
         except InputError:
@@ -101,6 +102,10 @@ def test_a_partial_plan_says_that_the_fleet_is_too_small_and_ranks_by_stops():
         ({"precedences": [("a", "c", 7)], "capacity": 5}, "stop 'a' .its load of 7"),
         ({"time_windows": {"c": (0, 29)}}, "stop 'c' .it is reached at 30, but closes at 29"),
         ({"time_windows": {"depot": (0, 59)}}, "stop 'c' .its route ends at 60, but must by 59"),
+        (
+            {"time_windows": {"a": (50, 60), "b": (0, 55)}, "precedences": [("a", "b")]},
+            "stop 'b' .it is reached at 60, but closes at 55",
+        ),
         ({"vehicles": Vehicle(max_duration=25), "speed": 2}, "stop 'c' .its route takes 30"),
         ({"precedences": [("a", "b"), ("b", "c"), ("c", "a")]}, "cycle: '.' before '.' before"),
         ({"precedences": [("a", "depot")], "vehicles": Vehicle(end=None)}, "'depot' is a depot"),

@@ -25,6 +25,7 @@ _SHORTEST_WALK = 8  # Steps. A walk may take k times as many with chance 1/k.
 _LONGEST_WALK = 4  # Steps for each node.
 _CYCLE_PENALTY = 6.0  # For each cycle that a move adds, in temperatures.
 _SIGHT = 48  # Nodes. A step closes no shorter cycle, which a sparse graph could seldom merge.
+_BLIND = 0.01  # The share of steps that may close one anyway, since rotations alone get trapped.
 _LISTED_PER_STEP = 12  # Nodes whose cycles are listed in the time of one step.
 _FOCUS = 0.8  # The share of the moves that begin outside the largest cycle.
 
@@ -188,7 +189,8 @@ def _walk(factor: _Factor, node: int, limit: int, previous: int = _LOOSE) -> tup
         if _is_loose(factor, choice):
             _link(factor, node, choice)
             return _LOOSE, step + 1
-        dropped = _mate_towards(factor, node, choice)
+        looks = random_unit(factor.random) > _BLIND
+        dropped = _mate_towards(factor, node, choice) if looks else _LOOSE
         if dropped == _LOOSE:
             dropped = _free_mate(factor, choice)
         elif factor.fixed[choice] == 1 and dropped == factor.mates[choice, 0]:

@@ -31,7 +31,9 @@ def travel_of(places: TSP, durations: Any, speed: float | None) -> tuple[Metric,
         raise InputError("give durations or a speed, not both")
     try:
         names = places.labels.names if places.labels.given else None
-        times = TSP.from_matrix(durations, labels=names)
+        times = TSP.from_matrix(
+            durations, labels=names, symmetric=None if places.symmetric else False
+        )
     except InputError as error:
         raise InputError(f"durations: {error.cause}") from None
     if times.size != places.size:

@@ -59,8 +59,7 @@ def check_reach(problem: "Routing") -> None:
         return times
 
     reasons = _obstacles(problem, np.flatnonzero(problem.required), cache(direct))
-    is_rounded = problem.places.integral or metric.tag in (TRUNCATED, COSINE)
-    if reasons and (is_rounded or not metric.has_points):
+    if reasons and _detours_may_pay(problem):
         reasons = _obstacles(problem, np.array(list(reasons)), cache(quickest))
     if reasons:
         named = listing(
@@ -71,6 +70,21 @@ def check_reach(problem: "Routing") -> None:
         raise InputError(f"no vehicle can serve {named[0].detail}")
 
 
+def _detours_may_pay(problem: "Routing") -> bool:
+    metric = problem.durations
+    return problem.places.integral or metric.tag in (TRUNCATED, COSINE) or not metric.has_points
+
+
+def _opening_times(problem: "Routing") -> Floats:
+    """Return when each stop can be served at the earliest, given its direct predecessors."""
+    opens, (before, after) = problem.time_windows[:, 0].copy(), problem.precedences.T
+    ready = opens[before] + problem.service_times[before]
+    if len(before) and not _detours_may_pay(problem):
+        ready += distances(problem.durations, before, after) / problem.speed
+    np.maximum.at(opens, after, ready)
+    return opens
+
+
 def _obstacles(
     problem: "Routing", stops: Integers, travel: TravelTimes
 ) -> dict[int, Callable[[], str]]:
@@ -79,7 +93,8 @@ def _obstacles(
     shared = np.zeros_like(loads.preload)
     np.add.at(shared, group, loads.preload)  # A group's goods all leave the depot together.
     least = np.maximum(loads.least, shared[group])
-    (opens, closes), service = problem.time_windows.T, problem.service_times
+    opens, closes = _opening_times(problem), problem.time_windows[:, 1]
+    service = problem.service_times
     time, span = time_words(problem.clock)
 
     def checks(kind: int, at: Integers) -> list[_Check]:
