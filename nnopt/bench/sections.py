@@ -12,7 +12,7 @@ from nnopt.bench.machine import machine
 from nnopt.bench.rows import NOT_APPLICABLE
 from nnopt.bench.summary import figures_by, prepared, stage_figures, time_fit
 from nnopt.plotting.style import new_figure
-from nnopt.plotting.tour import plot_tour
+from nnopt.plotting.tour import has_layout, plot_tour
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -181,7 +181,7 @@ def _cut(table: Table) -> Iterator[Part]:
 
 def best_tours(rows: "pd.DataFrame", problems: Mapping[str, Any]) -> Iterator[Part]:
     """Yield pictures of the best tours, for instances that are spread evenly over the sizes."""
-    drawable = [name for name, problem in problems.items() if getattr(problem, "layout", None)]
+    drawable = [name for name, problem in problems.items() if has_layout(problem)]
     if "solution" not in rows:
         return
     solved = rows[rows.feasible & rows.instance.isin(drawable) & rows.solution.notna()]

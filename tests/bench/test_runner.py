@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
 
+import nnopt
 from nnopt import InputError, evaluate, solve, write_solution
 from nnopt.bench import Finished, Polished, Timed, run_benchmark
 from nnopt.formats.catalogue import instance
@@ -117,3 +118,13 @@ def test_a_warm_start_is_shuffled_with_the_cities():
 def test_what_would_fail_in_every_run_is_refused(arguments, cause):
     with pytest.raises(InputError, match=cause):
         run_benchmark(**arguments)
+
+
+def test_fleets_and_models_are_benchmarked_and_batched(tmp_path):
+    points = [(0, 0), (3, 4), (6, 8), (0, -5)]
+    fleet = nnopt.Routing.from_points(points, demands=1, capacity=2)
+    model = nnopt.ConstraintModel.from_arrays([2, 3], [[1, 1]], lower=1)
+    problems = {"fleet": fleet, "model": model}
+    table = run_benchmark(problems, ["auto"], seeds=[0], workers=0, output=tmp_path)
+    assert dict(zip(table.instance, table.objective, strict=True)) == {"fleet": 30, "model": 2}
+    assert [result.objective for result in nnopt.solve_many([fleet, model], threads=1)] == [30, 2]

@@ -113,6 +113,7 @@ def test_a_partial_plan_says_that_the_fleet_is_too_small_and_ranks_by_stops():
         ({"demands": [0, 1, -1, 0]}, "demand -1 of stop 'b' is not matched"),
         ({"demands": [1, 2, 3]}, "each of the 4 places, depots included"),
         ({"demands": 1, "capacity": [3, 4]}, "one number for each dimension"),
+        ({"demands": [None, 1, math.nan, 1]}, "demand of stop 'b', nan, is missing"),
         ({"capacity": 3}, "needs demands"),
         ({"time_windows": {"a": (5, 4)}}, "'a' opens at 5, after it closes at 4"),
         ({"service_times": {"a": -1}}, "'a', -1, must not be negative"),

@@ -2,8 +2,9 @@
 
 A 2-factor gives each node two mates, and so is a set of cycles. A move cuts an edge and lets one
 loose end wander: it links to a neighbour, which drops one of its own mates, which is then the loose
-end. These are Pósa's rotations (1976), but long cycles may split off, so a step takes constant time.
-The move is over when the two ends meet. It is kept by Metropolis's rule on the number of cycles.
+end. These are Pósa's rotations (1976), but long cycles may split off, so a step takes constant
+time. The move is over when the two ends meet, and is kept by Metropolis's rule on the number of
+cycles.
 """
 
 import math

@@ -47,7 +47,7 @@ def amounts(given: Any, what: str, blank: Any, *, unlimited: bool = False) -> Fl
 def by_place(given: Any, what: str, labels: Labels, blank: float = 0.0) -> Floats:
     """Return a row of numbers for each place, from a number, an array, or a dict by name.
 
-    None, NaN and the places that a dict leaves out become `blank`.
+    None becomes NaN. The places that a dict leaves out get `blank`.
     """
     is_table = is_pandas(given, "Series") or is_pandas(given, "DataFrame")
     names = None
@@ -71,19 +71,20 @@ def by_place(given: Any, what: str, labels: Labels, blank: float = 0.0) -> Float
         )
     rows = values[:, None] if values.ndim == 1 else values
     if names is not None:
-        named, rows = rows, np.full((len(labels), rows.shape[1]), np.nan)
+        named, rows = rows, np.full((len(labels), rows.shape[1]), blank)
         rows[[labels.position_or_index(name) for name in names]] = named
-    return np.ascontiguousarray(np.where(np.isnan(rows), blank, rows))
+    return np.ascontiguousarray(rows)
 
 
 def check_range(
     rows: Floats, what: str, labels: Labels, least: float = 0.0, most: float = MAX_MAGNITUDE
 ) -> None:
     """Refuse the first place whose number is out of range, by name."""
-    wrong = np.argwhere((rows < least) | (rows > most))
+    wrong = np.argwhere(~((rows >= least) & (rows <= most)))
     if len(wrong):
         value = rows[tuple(wrong[0])]
         fault = "must not be negative" if value < 0 <= least else "is too large"
+        fault = "is missing; write 0 for none" if np.isnan(value) else fault
         raise InputError(f"the {what} of stop {labels.show(wrong[0, 0])}, {value:g}, {fault}")
 
 

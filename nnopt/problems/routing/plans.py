@@ -12,6 +12,7 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.problems.base import Solution
 from nnopt.problems.routing.amounts import Integers
+from nnopt.problems.routing.vehicles import MAX_VEHICLES
 
 if TYPE_CHECKING:
     from nnopt.problems.routing.problem import Routing
@@ -73,11 +74,9 @@ def read_plan(problem: "Routing", answer: Any) -> Solution:
     if isinstance(answer, Mapping):
         routes = [problem.labels.read_names(_listed(route)) for route in answer.values()]
         return _from_routes(problem, routes, list(map(problem.vehicle_number, answer)))
-    entries = answer if isinstance(answer, np.ndarray | Routes) else list(answer)
-    if len(entries) and isinstance(entries[0], int | np.integer) and entries[0] < 0:
-        solution = np.asarray(entries)
-        if solution.dtype.kind == "i":
-            return _in_range(problem, solution.astype(np.int64, copy=False), least=-(2**31))
+    entries: Any = answer if isinstance(answer, np.ndarray | Routes) else list(answer)
+    if len(entries) and _are_integers(entries) and entries[0] < 0:
+        return _in_range(problem, np.asarray(entries, np.int64), least=-2 * MAX_VEHICLES)
     if not all(_is_route(problem, entry) for entry in entries):
         entries = [entries]
     stops = [stop for route in entries for stop in _listed(route)]
@@ -91,6 +90,12 @@ def read_plan(problem: "Routing", answer: Any) -> Solution:
     )
     vehicles = getattr(answer, "vehicles", ())
     return _from_routes(problem, routes, vehicles if len(vehicles) == len(routes) else None)
+
+
+def _are_integers(entries: Any) -> bool:
+    if isinstance(entries, np.ndarray):
+        return entries.ndim == 1 and entries.dtype.kind == "i"
+    return all(isinstance(entry, int | np.integer) and abs(int(entry)) < 2**62 for entry in entries)
 
 
 def _is_route(problem: "Routing", entry: Any) -> bool:

@@ -84,10 +84,10 @@ def read_windows(time_windows: Any, labels: Labels) -> Floats:
 
 def read_service_times(service_times: Any, depots: Integers, labels: Labels) -> Floats:
     """Return each place's service time. One number for all leaves out the depots."""
-    times = _column(service_times, "service_times", labels, 0.0)
+    times = _column(0 if service_times is None else service_times, "service_times", labels, 0.0)
+    is_for_all = np.isscalar(service_times) or getattr(service_times, "ndim", 1) == 0
+    times[depots[np.isnan(times[depots]) | is_for_all]] = 0
     check_range(times, "service time", labels)
-    if np.isscalar(service_times):
-        times[depots] = 0
     return times
 
 
@@ -96,6 +96,7 @@ def read_prizes(
 ) -> tuple[Floats, NDArray[np.bool_]]:
     """Return each place's prize, which is 0 unless it is optional, and whether it is required."""
     values = _column(prizes, "prizes", labels, math.inf)
+    values[np.isnan(values)] = math.inf
     values[depots] = 0
     check_range(np.where(values == math.inf, 0, values), "prize", labels)
     required = np.isin(group, group[values == math.inf])
