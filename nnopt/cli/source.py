@@ -106,8 +106,8 @@ class ProblemOptions:
 
         ends = ("start", "end", "open_path")
         given = {k: v for k, v in vars(self).items() if v is not None and k not in ends}
-        if self.vehicles is not None and re.fullmatch(r"-?\d{1,18}", self.vehicles):
-            given["vehicles"] = int(self.vehicles)
+        if self.vehicles is not None and re.fullmatch(r"[-+]?\d{1,18}(\.\d+)?", self.vehicles):
+            given["vehicles"] = (float if "." in self.vehicles else int)(self.vehicles)
         if self.capacity is not None:
             given["capacity"] = capacities(self.capacity)
         if asks_for_fleet(given):

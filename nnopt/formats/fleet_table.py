@@ -50,14 +50,16 @@ def fleet_problem(
     """
     places, labels = stops.places, stops.places.labels
     table: Table = places.source
-    options = replace(options, capacity=capacities(options.capacity))
+    capacity = capacities(options.capacity)
+    limits = list(capacity.values()) if isinstance(capacity, dict) else capacity
+    options = replace(options, capacity=capacity)
     columns = fleet_columns(table, options)
     columns["demand"] = limited_columns(table, columns["demand"], options)
     loads = [table.header[column] for column in columns["demand"]]
     drivers: list[Driver] = []
     if vehicles:
         with blaming(options.vehicles):
-            drivers = drivers_of(vehicles, labels, loads)
+            drivers = drivers_of(vehicles, labels, loads, limits)
     days = [WorkingDay(options.shift, options.max_duration), *(driver.day for driver in drivers)]
     timing, travel, travel_words = _times(stops, durations, columns, options, days)
     fleet = _vehicles(options, drivers, timing, labels)
@@ -67,7 +69,7 @@ def fleet_problem(
     pairs = [ends_of(vehicle, home or 0, labels) for vehicle in fleet]
     starts = {start for start, _ in pairs} | ({home} if home is not None else set())
     ends = {end for _, end in pairs} - {NO_END}
-    cargo = cargo_of(table, labels, columns, options.capacity, starts, ends)
+    cargo = cargo_of(table, labels, columns, limits, starts, ends)
     if timing.service_times is not None and options.service is not None:
         timing.service_times[list(starts | ends)] = 0
     warn_of_unused(table, options, [column for used in columns.values() for column in used])
@@ -78,7 +80,7 @@ def fleet_problem(
         objective=options.objective or "total",
         depot=None if home is None else labels.names[home],
         vehicles=fleet,
-        capacity=cargo.capacity,
+        capacity=limits,
         demands=cargo.demands,
         precedences=cargo.precedences,
         time_windows=timing.windows,

@@ -21,6 +21,7 @@ from nnopt.problems.routing.problem import Routing
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import known_rule
 from nnopt.tables.candidates import Reading
+from nnopt.tables.drivers import lists_vehicles
 from nnopt.tables.fleet_columns import warn_of_unused
 from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet
 from nnopt.tables.headings import axis_columns
@@ -71,6 +72,9 @@ def parse_table(
     options = Options(layout, header, sheet, name_column, coordinate_columns, rule=rule)
     fleet = FleetOptions(**for_fleet)
     sheets = _sheets(text, path, decimal, separator)
+    vehicles = _file_sheets(fleet.vehicles, decimal, encoding, "encoding")
+    if vehicles and sheet is None:  # they may be in the same workbook
+        sheets = [one for one in sheets if not lists_vehicles(one)] or sheets
     of_matrix = Options(matrix_layout, matrix_header, matrix_sheet, prefix="matrix_")
     of_matrix = replace(of_matrix, cost_column=cost_column, symmetric=symmetric)
     beside = _Beside(sheets, options, decimal, matrix_encoding or encoding)
@@ -98,8 +102,9 @@ def parse_table(
     if fleet.matrix_unit and problem.points is not None:
         raise InputError("matrix_unit is given, but no matrix (--matrix FILE)")
     if fleet.durations is not None:
+        if matrix is None and problem.points is None:
+            raise InputError("durations need a table of stops; give this file as their --matrix")
         durations = beside.durations(of_matrix, fleet)
-    vehicles = _file_sheets(fleet.vehicles, decimal, encoding, "encoding")
     stops = stops._replace(unit=fleet.matrix_unit or stops.unit)
     return fleet_problem(stops, fleet, durations, vehicles)
 

@@ -24,7 +24,6 @@ _DEPOT_NAMES = {"depot", "warehouse", "lager"}
 class Cargo(NamedTuple):
     """The arguments of `Routing` that concern loads."""
 
-    capacity: list[float] | None
     demands: NDArray[np.float64] | None
     precedences: list[tuple[Any, ...]]
     reading: list[str]
@@ -57,14 +56,18 @@ def row_named(labels: Labels, name: Any) -> int:
 
 def capacities(capacity: Any) -> dict[Any, float] | list[float] | None:
     """The option `capacity`, by column if it names them. As text it is `40,12` or `kg=40,m3=12`."""
+    if capacity is None:
+        return None
     if isinstance(capacity, str):
         parts = [part.rpartition("=") for part in capacity.split(",")]
         named = {name.strip(): number for name, _, number in parts}
         capacity = named if all(named) else [number for *_, number in parts]
     try:
-        if isinstance(capacity, Mapping):
-            return {name: float(number) for name, number in capacity.items()}
-        return None if capacity is None else np.array(capacity, float).ravel().tolist()
+        is_named = isinstance(capacity, Mapping)
+        numbers = np.array(list(capacity.values()) if is_named else capacity, float).ravel()
+        if not len(numbers) or np.isnan(numbers).any():
+            raise ValueError
+        return dict(zip(capacity, numbers.tolist(), strict=True)) if is_named else numbers.tolist()
     except (TypeError, ValueError):
         examples = (
             f"{option('capacity', 40)}, or for several columns {option('capacity', [40, 12])}"
@@ -95,7 +98,7 @@ def cargo_of(
     table: Table,
     labels: Labels,
     columns: dict[str, list[int]],
-    capacity: Any,
+    limits: list[float] | None,
     starts: set[int],
     ends: set[int],
 ) -> Cargo:
@@ -107,7 +110,6 @@ def cargo_of(
             raise table.error("routes end here, so give its demand a row of its own", row)
         warnings.warn(f"the demand of the depot {labels.show(row)} is not used", stacklevel=2)
         demands[row] = 0
-    limits = list(capacity.values()) if isinstance(capacity, Mapping) else capacity
     reading = [
         f"demand {table.header[column]!r}" + (f" up to {limits[at]:g}" if limits else "")
         for at, column in enumerate(loads)
@@ -117,7 +119,7 @@ def cargo_of(
         pairs = _shipments(table, labels, _pickups(table, labels, column), demands)
         reading.append(f"picked up at {table.header[column]!r}")
     _refuse_negative(table, demands, loads, "; name the stop that loads it in a column 'pickup at'")
-    return Cargo(limits, demands if loads else None, pairs, reading)
+    return Cargo(demands if loads else None, pairs, reading)
 
 
 def prizes_of(table: Table, columns: list[int]) -> NDArray[np.float64] | None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.tables.cargo import row_named
-from nnopt.tables.headings import words
+from nnopt.tables.headings import has_coordinates, words
 from nnopt.tables.labels import Labels
 from nnopt.tables.names import check_names, key
 from nnopt.tables.options import listed
@@ -39,8 +39,13 @@ class Driver(NamedTuple):
     day: WorkingDay
 
 
-def drivers_of(sheets: Sequence[Sheet], labels: Labels, loads: Sequence[str]) -> list[Driver]:
-    """The vehicles of the one sheet that lists any. `loads` are the headings of the demands."""
+def drivers_of(
+    sheets: Sequence[Sheet], labels: Labels, loads: Sequence[str], usual: list[float] | None
+) -> list[Driver]:
+    """The vehicles of the one sheet that lists any.
+
+    `loads` are the headings of the demands, and `usual` the capacity where a cell is blank.
+    """
     tops = [(sheet, sheet.find_header(_heads_vehicles)) for sheet in sheets]
     tables = [sheet.table(top) for sheet, top in tops if top is not None]
     if len(tables) != 1:
@@ -66,7 +71,7 @@ def drivers_of(sheets: Sequence[Sheet], labels: Labels, loads: Sequence[str]) ->
             if role in own:
                 settings[role] = int(number) if number.is_integer() else number
         if not np.isnan(capacity := numbers[row, len(counted) :]).all():
-            settings["capacity"] = capacity.tolist()
+            settings["capacity"] = np.where(np.isnan(capacity), usual or np.inf, capacity).tolist()
         longest = own.get("max_duration")
         if longest and not re.search(r"[^\d.,]", longest):
             longest += unit_in(table.header[columns["max_duration"]], MINUTES) or ""
@@ -76,12 +81,21 @@ def drivers_of(sheets: Sequence[Sheet], labels: Labels, loads: Sequence[str]) ->
     return drivers
 
 
+def lists_vehicles(sheet: Sheet) -> bool:
+    """Whether a sheet is a table of vehicles."""
+    return sheet.find_header(_heads_vehicles) is not None
+
+
 def _heads_vehicles(row: Sequence[str]) -> bool:
     """Whether a row has a heading that only vehicles have, which a table of stops lacks."""
     headings = [" ".join(words(cell)) for cell in row]
     is_named = any(re.fullmatch(_HEADINGS["name"], heading) for heading in headings)
     marks = r"(vehicle|van|truck|driver)( name| id)?$|capacity|shift"
-    return is_named and any(re.match(marks, heading) for heading in headings)
+    return (
+        is_named
+        and any(re.match(marks, heading) for heading in headings)
+        and not has_coordinates(row)
+    )
 
 
 def _columns(header: Sequence[str]) -> dict[str, int]:

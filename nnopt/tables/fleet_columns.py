@@ -153,6 +153,9 @@ def _has_digits(cells: Sequence[str]) -> bool:
 def _sure_role(table: Table, column: int) -> str | None:
     """What a heading announces, unless the cells are words, as under Open or Service."""
     heading, cells = words(table.header[column]), _filled(table, column)
+    is_about_time = re.fullmatch(r"((delivery|arrival) )?times?", " ".join(heading))
+    if is_about_time and cells and all(map(window_of, cells)):
+        return "window"
     without_unit = [word for word in heading if word not in MINUTES and word != "in"]
     for spelling in map(" ".join, (heading, without_unit)):
         for name, role in ROLES.items():

@@ -50,8 +50,8 @@ class FleetOptions:
 def asks_for_fleet(options: Mapping[str, Any]) -> bool:
     """Whether any of `nnopt.read`'s options is given that a tour has no use for."""
     names = {field.name for field in fields(FleetOptions)} - {"end", "closed"}
-    given = (options.get(name) for name in names)
-    return any(value is not None and not is_no_column(value) for value in given)
+    given = {name: options[name] for name in names if options.get(name) is not None}
+    return any("_column" not in name or not is_no_column(value) for name, value in given.items())
 
 
 def is_no_column(value: Any) -> bool:

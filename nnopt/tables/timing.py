@@ -139,7 +139,7 @@ def _limits_in_minutes(
     is_clocked = any(entry.time.kind == "clock" for entry in filter(None, windows))
     # Whole hours are plain among times of day, and in a shift.
     ends = [
-        entry and _clocked(entry, unit, is_clocked or at >= len(windows))
+        entry and _clocked(entry, unit, is_clocked or (at >= len(windows) and not unit))
         for at, entry in enumerate(windows + shifts)
     ]
     filled = list(filter(None, ends))
@@ -164,7 +164,7 @@ def _limits_in_minutes(
 def _clocked(entry: Entry, unit: str | None, takes_hours: bool) -> Entry:
     """A bare number as a time of day, where the option or the times around it say so."""
     time = entry.time
-    is_hour = takes_hours and unit is None and time.text.isdigit() and time.value <= 24
+    is_hour = takes_hours and time.text.isdigit() and time.value <= 24
     if time.kind != "bare" or entry.unit or not (unit == CLOCK or is_hour):
         return entry
     if (clocked := on_the_clock(time)) is None:

@@ -99,6 +99,7 @@ def test_a_workbooks_time_cells(tmp_path):
         ("earliest,latest/,/9,14:15/,", {}, [540, 855]),
         ("earliest,latest/,/2:15,14:15/,", {}, [135, 855]),
         ("earliest,latest/,/2:15,4:15/,", {"time_unit": "clock"}, [135, 255]),
+        ("Delivery time//9:30-14:15/", {}, [570, 855]),
         ("Opening hours//6 pm - midnight/", {}, [1080, 1440]),
     ],
 )
@@ -258,6 +259,22 @@ def test_a_table_of_vehicles(read):
     Path("vans.csv").write_text("Driver,Start\nAnn,8:00\n")
     with pytest.raises(InputError, match=r"vans.csv, line 2: .* 'shift start'"):
         read(vehicles="vans.csv")
+
+
+def test_stops_times_and_vehicles_in_one_workbook(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "day.xlsx"
+    for title, rows in {
+        "vans": [["driver", "max kg", "max m3"], ["Ann", 3, None], ["Bob", 4, 5]],
+        "stops": [["name", "kg", "m3"], ["D"], ["A", 1, 2], ["B", 3, 1]],
+        "km": [[None, *"DAB"], ["D", 0, 1, 2], ["A", 1, 0, 3], ["B", 2, 3, 0]],
+    }.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    problem = nnopt.read(path, matrix=path, vehicles=path, capacity=[8, 9])
+    assert problem.fleet.capacity.tolist() == [[3, 9], [4, 5]]
+    assert nnopt.evaluate(problem, {"Bob": ["A", "B"]}).objective == 6
 
 
 def test_a_tour_reports_the_columns_that_it_leaves(read):
