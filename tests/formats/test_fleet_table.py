@@ -272,7 +272,7 @@ def test_stops_times_and_vehicles_in_one_workbook(tmp_path):
         for row in rows:
             sheet.append(row)
     book.save(path)
-    problem = nnopt.read(path, matrix=path, vehicles=path, capacity=[8, 9])
+    problem = nnopt.read(path, matrix=path, matrix_sheet="km", vehicles=path, capacity=[8, 9])
     assert problem.fleet.capacity.tolist() == [[3, 9], [4, 5]]
     assert nnopt.evaluate(problem, {"Bob": ["A", "B"]}).objective == 6
 
