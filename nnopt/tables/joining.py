@@ -66,13 +66,17 @@ def _stops_reading(
     if options.layout not in (None, "stops"):
         setting = option("matrix_layout", options.layout)
         raise InputError(f"beside a matrix, the table holds stops; for the matrix, give {setting}")
-    if readings(sheet, options, ["stops"]):
-        return choose(sheet, options, ["stops"])
-    if not sheet.rows:
-        raise InputError("there are no stops")
     known = set() if offered is None or counts(offered) else set(map(key, offered))
     first = sheet.find_header(lambda row: known.intersection(map(key, row)))
     header = sheet.find_header(lambda row: _heads_names(row, known, options))
+    found = readings(sheet, options, ["stops"])
+    # Under a header, a depot with blank cells is no title, and the numbers below are no points.
+    if header is not None and len(trimmed(sheet.rows[header])) > 1 and options.header is None:
+        found = [reading for reading in found if reading.headed or reading.first <= header + 1]
+    if found:
+        return choose(sheet, options, ["stops"])
+    if not sheet.rows:
+        raise InputError("there are no stops")
     if options.header is False:
         return Reading(sheet, "stops", 0, False)
     if header is not None and (first is None or header < first):
