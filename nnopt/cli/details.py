@@ -15,6 +15,7 @@ from nnopt.problems.routing.schedule import Schedule
 _SHOWN_WHOLE = 30  # entries of a list that is printed in full
 _SHOWN_PART = 8  # entries that are printed of a longer one; the rest is for --output and --json
 _MOST_STOPS = 200  # of a plan whose routes are spelt out
+_MOST_ROUTES = 15  # likewise
 
 
 def shortened(listing: Listing, rest: str = "--output FILE") -> str:
@@ -74,10 +75,13 @@ def _fleet_lines(problem: Routing, solution: Solution) -> Iterator[str]:
         begins, ends = day.start[0], day.departure[-1]
         times = [time(begins), time(ends), span(ends - begins)] * is_timed
         rows.append([day.name, f"{len(route):,}", number(day.distance[-1]), *held, *times])
+    unserved, stops = problem.unserved(solution), len(problem.stops)
+    if problem.required[unserved].any():
+        yield f"partial plan, for {stops - len(unserved):,} of {stops:,} stops"
     if len(rows) > 1:
         cells = [list(map(printable, row)) for row in rows]
         yield from _first_lines(table(cells, "<" + ">" * (len(rows[0]) - 1)))
-    if names := [problem.labels.names[stop] for stop in problem.unserved(solution)]:
+    if names := [problem.labels.names[stop] for stop in unserved]:
         yield shortened(Listing(f"{LEFT_OUT}:", names, len(names), ", "), "--json")
 
 
@@ -88,7 +92,7 @@ def _held(load: float, capacity: float) -> str:
 @solution_lines.register
 def _route_lines(problem: Routing, solution: Solution, feasible: bool) -> Iterator[str]:
     days = problem.schedule(solution)
-    if len(days) > 1 and problem.size > _MOST_STOPS:
+    if len(days) > (1 if problem.size > _MOST_STOPS else _MOST_ROUTES):
         yield "routes: with --output FILE or --json"
         return
     for day in days:

@@ -30,7 +30,11 @@ def verdict(problem: Problem, checked: Evaluation | Result) -> Iterator[str]:
     """The objective and the gap, or else the violations."""
     if not checked.feasible:
         kind = problem.solution_name
-        yield f"no feasible {kind} found" if isinstance(checked, Result) else "not feasible"
+        if not isinstance(checked, Result):
+            yield "not feasible"
+        else:
+            is_proven = checked.stop_reason == "infeasible"
+            yield f"no feasible {kind} found" + ", and it is proven that none exists" * is_proven
         yield from (f"  {printable(violation)}" for violation in checked.violations)
         return
     line = f"feasible, {problem.objective_name} {number(checked.objective)}"

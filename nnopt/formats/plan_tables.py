@@ -9,7 +9,8 @@ from nnopt.errors import InputError
 from nnopt.formats.itinerary import LEFT_OUT
 from nnopt.formats.plan_files import parse_plan_text
 from nnopt.formats.route_maps import geojson_points, gpx_routes
-from nnopt.formats.routes import RouteReader, added_heading, sheet_titles, stops_named
+from nnopt.formats.route_tables import sheet_titles
+from nnopt.formats.routes import RouteReader, added_heading, stops_named
 from nnopt.formats.solution_file import SolutionFile, Stated
 from nnopt.formats.table_writing import inert, xml_safe
 from nnopt.formats.text import quoted

@@ -10,7 +10,8 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.itinerary import LEFT_OUT, Trip, cell_words, itinerary_of, places_of
-from nnopt.formats.routes import named_route, own_table, route_table
+from nnopt.formats.route_tables import route_table
+from nnopt.formats.routes import named_route, own_table
 from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, stated_length
 from nnopt.formats.strict_json import plain
 from nnopt.formats.table_writing import xml_safe

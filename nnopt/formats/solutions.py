@@ -13,6 +13,7 @@ from nnopt.formats.mending import mended
 from nnopt.formats.plan_files import mended_plan, rule_hint, sol_text
 from nnopt.formats.plan_tables import parse_any_plan
 from nnopt.formats.route_maps import check_geographic, route_geojson, route_gpx
+from nnopt.formats.route_tables import route_csv, route_workbook
 from nnopt.formats.solution_file import SolutionFile, Stated, is_cost
 from nnopt.formats.strict_json import to_json
 from nnopt.formats.table_writing import MAX_WORKBOOK_ROWS, csv_text, workbook_bytes
@@ -68,9 +69,9 @@ def _check_workbook(problem: Problem) -> None:
 
 
 _ROUTE_WRITERS: dict[str, Writer] = {
-    ".csv": routes.route_csv,
-    ".tsv": partial(routes.route_csv, delimiter="\t"),
-    ".xlsx": routes.route_workbook,
+    ".csv": route_csv,
+    ".tsv": partial(route_csv, delimiter="\t"),
+    ".xlsx": route_workbook,
     ".json": _json_text,
     ".html": route_page,
     ".htm": route_page,

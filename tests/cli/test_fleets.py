@@ -68,6 +68,7 @@ def test_a_fleet_that_is_too_small_shows_what_it_can_do(run):
     assert (status, Path("plan.csv").exists(), Path("plan.png").exists()) == (1, False, True)
     assert "--partial" in err
     assert "the fleet is too small: it holds 40 of 70" in out
+    assert "partial plan, for 2 of 4 stops" in out
     assert "left out: A, B\n" in out
     assert "> C 08:10 > D 08:25 >" in out
     status, out, _ = run(f"solve {FLEET} --vehicles 1 -o plan.csv --partial --json")
