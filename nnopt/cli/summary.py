@@ -56,7 +56,7 @@ def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[s
     yield from (f"  {line}" for line in table(rows, "<<>>><"))
     yield ""
     yield from verdict(problem, result)
-    if conflict := getattr(result, "conflict", None):
+    if conflict := result.conflict:
         yield shortened(
             Listing("these cannot hold together:", conflict, len(conflict), "; "), "--json"
         )
@@ -98,7 +98,7 @@ def result_fields(problem: Problem, result: Result, bound: float | None) -> dict
         "reading": problem.reading,
     }
     fields |= {name: getattr(result, name) for name in _JSON_FIELDS}
-    fields["conflict"] = getattr(result, "conflict", None)
+    fields["conflict"] = result.conflict
     if bound is not None:
         fields["lower_bound"] = bound
     if (bound := result.bound if bound is None else bound) is not None:

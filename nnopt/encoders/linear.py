@@ -18,7 +18,7 @@ from nnopt.problems.base import Solution
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.terms import Floats, Terms, term_bounds, term_values
 from nnopt.runtime.deferred import sparse
-from nnopt.runtime.highs import LinearProgram
+from nnopt.runtime.programs import LinearProgram
 
 MOST_ADDED_ENTRIES = 2_000_000  # beyond which HiGHS would hardly finish its first relaxation
 MOST_INTEGER_STEPS = 20_000  # products with an integer's bits, which are built one by one

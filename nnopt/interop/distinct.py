@@ -34,9 +34,7 @@ def good_solutions(
         effort, seed = 1 if limit else effort, int(generator.integers(2**32))
         result = solve(searched, time_limit=limit, effort=effort, seed=seed, threads=run.threads)
         if result.feasible:
-            found.update(
-                (x.tobytes(), x) for x in (result.solution, *getattr(result, "alternatives", ()))
-            )
+            found.update((x.tobytes(), x) for x in (result.solution, *result.alternatives))
         return result
 
     if isinstance(problem, ConstraintModel) and is_small(problem):

@@ -65,7 +65,8 @@ def solve_auto(
     A search returns "optimal" when it meets a bound, which counts only for the kind's own question.
     """
     problem = job.problem
-    if not _asks_the_same(problem, kind):
+    job.provable = _asks_the_same(problem, kind)
+    if not job.provable:
         reason = search(job, settings)
         return "stable" if reason == "optimal" else reason
     if not _is_tiny(problem) or (kind is TSP and job.polish is False):

@@ -1,7 +1,7 @@
 """One solve in progress: its stages, its best solution, and who listens."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from os import PathLike
@@ -56,6 +56,10 @@ class Job:
         self.polish = polish
         self.initial = initial
         self.model, self.tuned = as_model(model), model is not None
+        self.provable = True  # False if a subclass judges solutions by rules of its own.
+        self.bound: float | None = None
+        self.conflict: tuple[str, ...] = ()
+        self.alternatives: Sequence[Solution] = ()
         self._target = target
         self._callback = callback
         self._open: OpenStage | None = None
@@ -105,6 +109,11 @@ class Job:
         assert best is not None, "no stage has ended with a solution"
         return best
 
+    @property
+    def best_objective(self) -> float | None:
+        """The objective of the best feasible solution, if there is one."""
+        return self._best[1].objective if self._best is not None and self.feasible else None
+
     def result(self, method: str, reason: StopReason) -> Result | None:
         """Return the best solution with the account of the run, or None if there is none yet."""
         if self._best is None:
@@ -124,6 +133,9 @@ class Job:
             stop_reason=reason if reason in PROOFS else self.run.stop_reason or reason,
             stages=tuple(self._stages),
             trace=tuple(self._trace),
+            bound=checked.objective if reason == "optimal" else self.bound,
+            conflict=self.conflict,
+            alternatives=tuple(self.alternatives),
             _labeled=label() if self.problem.size < _FEWEST_LABELLED_LATE else label,
         )
 

@@ -9,9 +9,10 @@ from nnopt.encoders.base import Encoding
 from nnopt.encoders.constrained import encode_model
 from nnopt.encoders.multiflop import encode_multiflop
 from nnopt.encoders.quadratic import encode_ising, encode_maxcut, encode_qubo
+from nnopt.encoders.steps import encode_any_model
 from nnopt.encoders.vertices import encode_clique, encode_independent_set, encode_set
 from nnopt.errors import InputError, NotApplicable
-from nnopt.pipeline import assignments, exact, graphs, routes, sparse_tours, tours
+from nnopt.pipeline import assignments, exact, graphs, models, routes, sparse_tours, tours
 from nnopt.pipeline.assignments import QapAnnealing
 from nnopt.pipeline.fleet_networks import encode_rings
 from nnopt.pipeline.graphs import HopfieldExchange
@@ -84,10 +85,19 @@ def _unconstrained_methods(encoder: Encoder) -> list[Method]:
     return [*hopfield_methods(encoder), bifurcation]
 
 
+def _auto_with_proofs(
+    kind: type[Problem], search: Callable[[Job, Any], StopReason], job: Job, settings: Any
+) -> StopReason:
+    reason = exact.solve_auto(kind, search, job, settings)
+    if kind is ConstraintModel and reason == "infeasible":
+        models.name_conflict(job)
+    return reason
+
+
 def _with_proofs(table: dict[type[Problem], list[Method]]) -> dict[type[Problem], list[Method]]:
     """Let each row's first method, `auto`, solve tiny problems of the row's own kind exactly."""
     return {
-        kind: [replace(auto, solve=partial(exact.solve_auto, kind, auto.solve)), *others]
+        kind: [replace(auto, solve=partial(_auto_with_proofs, kind, auto.solve)), *others]
         for kind, (auto, *others) in table.items()
     }
 
@@ -95,6 +105,9 @@ def _with_proofs(table: dict[type[Problem], list[Method]]) -> dict[type[Problem]
 _for_tours = partial(Method, as_start=tours.as_start)
 _by_position = partial(_for_tours, check=check_size)
 _for_assignments = partial(Method, as_start=assignments.as_start, check=check_size)
+_for_models = partial(
+    Method, settings=HopfieldAnnealing, encode=lambda model, _: encode_any_model(model)
+)
 
 _SEARCHES: dict[type[Problem], list[Method]] = {
     TSP: [
@@ -124,7 +137,11 @@ _SEARCHES: dict[type[Problem], list[Method]] = {
     Ising: _unconstrained_methods(encode_ising),
     MaxCut: _unconstrained_methods(encode_maxcut),
     MultiFlop: hopfield_methods(encode_multiflop),
-    ConstraintModel: hopfield_methods(encode_model),
+    ConstraintModel: [
+        _for_models("auto", solve=models.solve_auto),
+        _for_models("hopfield", solve=models.solve_by_net),
+        *hopfield_methods(encode_model)[2:],
+    ],
     Clique: [
         Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
         hopfield_method("hopfield", encode_set, graphs.find_set, HopfieldExchange),

@@ -75,6 +75,9 @@ class Result:
             "optimal" or "infeasible", if that is proven.
         stages: each stage, in the order in which they ran.
         trace: (stage, seconds, objective) at each improvement.
+        bound: an objective that no solution can beat, or None if this run has proven none.
+        conflict: for a model that is proven infeasible, constraints that cannot hold together.
+        alternatives: for a constraint model, some good solutions that differ, the best first.
     """
 
     solution: Solution = field(repr=False)
@@ -90,16 +93,14 @@ class Result:
     stages: tuple[Stage, ...] = field(repr=False)
     trace: tuple[tuple[str, float, float], ...] = field(repr=False)
     _labeled: Any = field(repr=False)  # The names, or a `partial` that will make them.
+    bound: float | None = None
+    conflict: tuple[str, ...] = field(default=(), repr=False)
+    alternatives: tuple[Solution, ...] = field(default=(), repr=False)
 
     @property
     def optimal(self) -> bool:
         """Whether it is proven that no solution is better."""
         return self.stop_reason == "optimal"
-
-    @property
-    def bound(self) -> float | None:
-        """An objective that no solution can beat, or None if this run has proven none."""
-        return self.objective if self.optimal else None
 
     @cached_property
     def labeled(self) -> Any:

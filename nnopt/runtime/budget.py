@@ -49,6 +49,7 @@ class Budget:
         keep: float = 0.0,
         usual: float = math.inf,
         most: float = math.inf,
+        longest: float = math.inf,
     ) -> "Budget":
         """Return a part of what is left, which begins now. Its work is charged here too.
 
@@ -57,6 +58,7 @@ class Budget:
             keep: work that is held back under a time limit, for what must follow the part.
             usual: the part's work, before `effort`, if there is no time limit to fill.
             most: the part's work at most, with or without a time limit.
+            longest: the same, but under a time limit it goes by the clock, not by estimates.
         """
         part = copy.copy(self)
         part._parent, part._began, part._charged = self, self._clock.seconds, 0.0
@@ -65,9 +67,9 @@ class Budget:
             # One speed for its whole life keeps a part's measurements comparable.
             part._fixed_speed = self._speed
             seconds = fraction * (self._deadline - part._began) - keep / part._speed
-            part._deadline = part._began + max(seconds, 0.0)
+            part._deadline = part._began + max(min(seconds, longest / part._speed), 0.0)
         else:
-            part._allowed = min(part._allowed, usual * self.effort)
+            part._allowed = min(part._allowed, usual * self.effort, longest)
         return part
 
     def for_threads(self, count: int) -> list["Budget"]:
@@ -90,6 +92,11 @@ class Budget:
     @property
     def out_of_time(self) -> bool:
         return self.timed and self._clock.seconds >= self._deadline
+
+    @property
+    def seconds_left(self) -> float:
+        """The time to the deadline, for a library that takes its limit in seconds."""
+        return max(self._deadline - self._clock.seconds, 0.0)
 
     @property
     def total(self) -> float:

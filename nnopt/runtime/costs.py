@@ -151,6 +151,41 @@ def softassign_step(items: int, products: int) -> float:
     return 4 * items**2 + (0.1 * products or 0.01) * items**3 + ARRAY_STEP
 
 
+# Constraint models. The stepping kernels count their own work.
+HIGHS_ENTRY = 12_000  # A non-zero: the least budget in which HiGHS gets through its first node.
+HIGHS_TURN = 60_000_000  # The least budget in which it solves more than trifles.
+
+
+def usual_model(entries: int) -> float:
+    """The whole search on a model of this many non-zeros, without a time limit."""
+    return min(4e8 + 1e5 * entries, 2e9) + 2000 * entries
+
+
+def net_pass(neurons: int, entries: int) -> float:
+    """Judging a state, or computing all fields, by array operations."""
+    return 10 * ARRAY_STEP + 20 * neurons + 4 * entries
+
+
+def circuit_step(neurons: int, groups: int, entries: int) -> float:
+    """One step of the circuit for linear programs."""
+    return 2 * neurons + 2 * groups + entries
+
+
+def neighbourhood(entries: int) -> float:
+    """Choosing the variables of a sub-problem, in a model of this many non-zeros."""
+    return 1e6 + 100 * entries
+
+
+def highs_set_up(entries: int, kept: int) -> float:
+    """Cutting a program down to `kept` of its non-zeros, and HiGHS's presolve of those."""
+    return 2e6 + 10 * entries + 2000 * kept
+
+
+def highs_step(entries: int, branching: bool) -> float:
+    """What HiGHS does between two callbacks: a node, or at the root a round of cuts."""
+    return 2e5 + 400 * entries if branching else 1e6 + 4000 * entries
+
+
 # Search on graphs. Its kernels count their own work.
 ANNEALING_PER_VERTEX = 15_000  # With less, continuous neurons find larger independent sets.
 COLOUR_NET = 1_000_000  # To build a colour net and its tables of noise, whatever its size.

@@ -48,11 +48,18 @@ _WARM_START_AT = 0.5  # The share of a schedule that is over when replicas take 
 
 
 def anneal(
-    net: HopfieldNet, run: Run, settings: HopfieldAnnealing, start: Any = None
+    net: HopfieldNet,
+    run: Run,
+    settings: HopfieldAnnealing,
+    start: Any = None,
+    fraction: float = 1.0,
+    patience: float = 1.0,
 ) -> tuple[State, StopReason]:
     """Return the best stable state found, and why the search ended.
 
     On the way it reports the cost of the best state that keeps all groups within their limits.
+    It takes this `fraction` of a time limit. Without such a state, it begins no round after the
+    share `patience` of its budget.
     """
     best = Best(net, run)
     if start is not None:
@@ -83,7 +90,7 @@ def anneal(
         start = Start(start[free], part.cost(start[free]), 0 if settings.hot else _WARM_START_AT)
     sweep_cost = searches[0].sweep_cost
     sweeps = np.clip(costs.USUAL_HOPFIELD / sweep_cost, _FEWEST_SWEEPS, most)
-    budget = run.budget.share(keep=wind_up, usual=sweeps * sweep_cost)
+    budget = run.budget.share(fraction, keep=wind_up, usual=sweeps * sweep_cost)
     may_agree = not budget.timed and start is None and part.size <= _MOST_NEURONS_TO_AGREE
     agreeing = 0
 
@@ -102,6 +109,8 @@ def anneal(
         best.report(last)
         if best.unbeatable:
             return best.state, "stable"
+        if not best.feasible and last >= patience:
+            break
         if may_agree:
             agreeing = agreeing if best.matches(before) else 0
             agreeing += min(search.agreeing for search in searches) * best.matches(reached)

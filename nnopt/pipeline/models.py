@@ -1,0 +1,114 @@
+"""The methods `hopfield` and `auto` for constraint models."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from nnopt.encoders.hopfield import HopfieldEncoding
+from nnopt.encoders.linear import linearize
+from nnopt.encoders.steps import StepEncoding, encode_any_model
+from nnopt.errors import InputError
+from nnopt.networks.hopfield import HopfieldNet
+from nnopt.networks.steps import StepNet
+from nnopt.pipeline.hopfield import run_network
+from nnopt.pipeline.job import Job
+from nnopt.pipeline.model_turns import ModelTurns
+from nnopt.problems.coefficients import without_diagonal
+from nnopt.problems.constrained import ConstraintModel
+from nnopt.problems.terms import term_bounds
+from nnopt.proofs.conflicts import find_conflict
+from nnopt.runtime import costs
+from nnopt.runtime.propagation import tighten
+from nnopt.runtime.run import StopReason
+from nnopt.solvers.annealing.anneal import anneal
+from nnopt.solvers.annealing.cooling import HopfieldAnnealing
+from nnopt.solvers.steps.search import StepSearch
+
+_ANNEALING_SHARE = 0.6  # Of a time limit, where HiGHS follows.
+_ANNEALING_PATIENCE = 0.1  # The share of its budget within which it must find a feasible state.
+
+
+def solve_by_net(job: Job, settings: HopfieldAnnealing) -> StopReason:
+    """Anneal a net with weights. Run any other, or one that stays infeasible, by steps."""
+    return _solve(job, settings, with_highs=False)
+
+
+def solve_auto(job: Job, settings: HopfieldAnnealing) -> StopReason:
+    """Do as `solve_by_net` does, but let HiGHS take turns with the steps, and prove what it can."""
+    return _solve(job, settings, with_highs=job.provable)
+
+
+def _solve(job: Job, settings: HopfieldAnnealing, with_highs: bool) -> StopReason:
+    model, run = job.problem, job.run
+    assert isinstance(model, ConstraintModel)
+    with job.stage("encode", kind="classical"):
+        encoding = encode_any_model(model)
+    if reason := _anneal(job, encoding, settings, with_highs):
+        return reason
+    with job.stage("simplify", kind="classical") as stage:
+        net, contradicts = _simplified(model, encoding.network)
+        stage.details["fixed"] = int((net.low == net.high).sum())
+        infeasible = with_highs and contradicts and not job.feasible
+        form = linearize(model) if with_highs and not infeasible and run.budget.left else None
+
+    entries = net.groups.members.nnz + net.factors.nnz
+    checking = 4 * costs.net_pass(net.size, entries)
+    budget = run.budget.share(keep=checking, usual=costs.usual_model(entries))
+    search = StepSearch(net, run, budget.total, job.best if job.feasible else job.initial)
+    if form is not None:
+        reason = ModelTurns(job, search, encoding.objective_of, form).take(budget)
+    else:
+        with job.stage("hopfield", kind="network", objective_of=encoding.objective_of) as stage:
+            search.advance(budget.share(most=0) if infeasible else budget)
+            stage.solution = search.best.state
+        reason = "infeasible" if infeasible else "stable" if search.finished else budget.ending
+    job.alternatives = [found.state for found in search.found if not found.broken]
+    return reason
+
+
+def name_conflict(job: Job) -> None:
+    """Find a few constraints that cannot hold together, in a model that is proven infeasible."""
+    model, run = job.problem, job.run
+    assert isinstance(model, ConstraintModel)
+    with job.stage("conflict", kind="exact"):
+        rows = np.flatnonzero(model.terms().penalty == np.inf)
+        if form := linearize(model):
+            budget = run.budget.share(usual=costs.usual_model(form.program.rows.nnz))
+            rows = find_conflict(form.program, rows, run, budget)
+        job.conflict = tuple(map(model.constraint_name, rows.tolist()))
+
+
+def _anneal(
+    job: Job,
+    encoding: HopfieldEncoding | StepEncoding,
+    settings: HopfieldAnnealing,
+    with_highs: bool,
+) -> StopReason | None:
+    """Anneal if the net has weights or temperatures were given. Return None to go on by steps."""
+    asked = settings.hot is not None
+    if isinstance(encoding, StepEncoding):
+        if asked:
+            raise InputError("hot and cold are for bits under hard, linear constraints")
+        return None
+    if not (asked or encoding.network.weights.stored):
+        return None
+    # A linear model has weights only for its constraints "not both". HiGHS may prove its answer.
+    assert isinstance(job.problem, ConstraintModel)
+    goes_on = with_highs and not asked and not (without_diagonal(job.problem.goal.q) != 0).sum()
+    fraction, patience = _ANNEALING_SHARE if goes_on else 1.0, 1.0 if asked else _ANNEALING_PATIENCE
+    dynamics = partial(anneal, fraction=fraction, patience=patience)
+    reason = run_network(job, encoding, "hopfield", dynamics, settings)
+    return reason if asked or (job.feasible and not goes_on) or job.run.should_stop() else None
+
+
+def _simplified(model: ConstraintModel, given: HopfieldNet | StepNet) -> tuple[StepNet, bool]:
+    """Return the net within the bounds that the constraints imply, and whether they conflict."""
+    net, terms = given if isinstance(given, StepNet) else StepNet.of(given), model.terms()
+    slack = np.where(terms.penalty == np.inf, terms.tolerance, np.inf)
+    bounds = term_bounds(terms.factors, model.low, model.high)
+    low, high, broken = tighten(terms.rows, terms.lower - slack, terms.upper + slack, *bounds)
+    if broken >= 0:
+        return net, True
+    implied = np.clip([low[: net.size], high[: net.size]], net.low, net.high).astype(np.int64)
+    return replace(net, low=implied[0], high=implied[1]), False

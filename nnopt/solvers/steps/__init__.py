@@ -1,0 +1,1 @@
+"""Dynamics for nets of whole-number neurons under groups."""
