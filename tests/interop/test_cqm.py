@@ -77,7 +77,7 @@ def test_sample_cqm_returns_the_best_of_a_small_model():
     assert sampler.sample_cqm(cqm).record.is_feasible.tolist() == [False]
 
 
-@pytest.mark.parametrize("most", [1])
+@pytest.mark.parametrize("most", [1, 4])
 def test_sample_cqm_returns_distinct_answers(most):
     cqm, size = dimod.CQM(), 30
     amounts = [dimod.Integer(item, upper_bound=most) for item in range(size)]
