@@ -14,7 +14,8 @@ from nnopt.problems.base import Listing, Problem
 _NOTICEABLE_WAIT = 1.0  # seconds of compiling; loading compiled kernels takes less
 _JSON_FIELDS = (
     *("solution", "labeled", "objective", "feasible", "violations", "gap_percent"),
-    *("method", "seed", "elapsed", "compile_seconds", "stop_reason", "optimal", "bound", "stages"),
+    *("method", "seed", "elapsed", "compile_seconds", "stop_reason", "optimal", "bound"),
+    *("conflict", "stages"),
 )
 
 
