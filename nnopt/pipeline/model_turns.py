@@ -48,7 +48,8 @@ class ModelTurns:
         """Give turns to whichever search is making progress, until one proves the answer."""
         job, search = self._job, self._search
         self._first_turn(budget.share(_FIRST_TURN))
-        turns = Turns(("neighbourhoods", "highs", "hopfield"))
+        # Many a small model falls to HiGHS at once, so it gets an early try.
+        turns = Turns({"highs": -costs.HIGHS_TURN, "hopfield": 0.0, "neighbourhoods": 0.0})
         promising = self._promising_part()
         while self._gap > 0 and budget.left and not search.finished:
             lengths = self._turn_lengths(promising, budget)
@@ -71,15 +72,12 @@ class ModelTurns:
         return "stable" if search.finished else budget.ending
 
     def _first_turn(self, budget: Budget) -> None:
-        """The net goes on until its rounds are under way, and then for as long as it improves."""
+        """The net goes on until its rounds are under way, and then for half as long again."""
         search = self._search
         with self._job.stage("hopfield", kind="network", objective_of=self._objective_of) as stage:
-            while budget.left and not search.finished:
-                before, under_way = search.best.rank, search.under_way
-                length = max(costs.HIGHS_TURN, budget.spent / 2)
-                search.advance(budget.share(longest=length if under_way else length / 4))
-                if under_way and search.best.rank == before:
-                    break
+            while budget.left and not (search.under_way or search.finished):
+                search.advance(budget.share(longest=costs.HIGHS_TURN / 4))
+            search.advance(budget.share(longest=max(costs.HIGHS_TURN, budget.spent / 2)))
             stage.solution = search.best.state
 
     def _turn_lengths(self, promising: LinearProgram, budget: Budget) -> dict[str, float]:

@@ -58,7 +58,7 @@ class Neighbourhoods:
     def __init__(self, generator: np.random.Generator) -> None:
         self._generator = generator
         self._shares: dict[str, float] = {}
-        self._turns = Turns(_KINDS)
+        self._turns = Turns(dict.fromkeys(_KINDS, 0.0))
 
     def improve(
         self, program: LinearProgram, values: Floats, hints: Hints, run: Run, budget: Budget

@@ -1,6 +1,6 @@
 """Sharing time among searches by the progress that each has lately made."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 Name = TypeVar("Name", bound=Hashable)
@@ -11,10 +11,14 @@ _FADING = 0.6  # of its weight, after a turn that made none
 
 
 class Turns(Generic[Name]):
-    """Stride scheduling: each search has a clock, which runs slower the greater its weight."""
+    """Stride scheduling: each search has a clock, which runs slower the greater its weight.
 
-    def __init__(self, names: Iterable[Name]) -> None:
-        self._clocks = dict.fromkeys(names, 0.0)
+    Args:
+        clocks: what each search's clock shows at the start, in work units.
+    """
+
+    def __init__(self, clocks: dict[Name, float]) -> None:
+        self._clocks = dict(clocks)
         self._weights = dict.fromkeys(self._clocks, 1.0)
 
     def next(self, lengths: dict[Name, float]) -> Name:

@@ -1,0 +1,202 @@
+"""The figures of models.md: constraint models beside HiGHS and CP-SAT, on one core.
+
+    python reports/models.py 2 [INSTANCE ...]     the peers for 2 s and `auto` for 1 s
+    python reports/models.py 20 [INSTANCE ...]    the same for 20 s and 10 s
+    python reports/models.py own [INSTANCE ...]   `hopfield` for 2 s, and the default call
+    python reports/models.py million              a model of a million non-zeros
+    python reports/models.py tables               print models.csv as tables
+
+With `--only auto`, the peers' rows are kept. It needs OR-Tools and tabulate.
+"""
+
+import argparse
+import os
+import resource
+import time
+from functools import partial
+from pathlib import Path
+
+import model_families as families
+import numpy as np
+import pandas as pd
+
+import nnopt
+from nnopt.encoders.linear import linearize
+from nnopt.runtime.highs import new_highs
+
+RESULTS = Path(__file__).with_suffix(".csv")
+KEY = ["instance", "solver", "limit"]
+# Each family runs at its usual size with seed 1, and at this size with seed 2.
+LARGER = {
+    "roster": (30, 21),
+    "knapsack": (500, 30),
+    "cover": (2000, 15000),
+    "partition": (100, 5000),
+    "assignment": (20, 200),
+    "bins": (200,),
+    "clauses": (400, 2400),
+    "path": (60,),
+    "transport": (30, 50),
+    "lots": (10, 16),
+    "latin": (30,),
+    "prices": (24,),
+}
+TUNED_ON = "air03", "air04", "cap6000", "enigma", "fast0507", "harp2", "p0548"
+MIPLIB = *TUNED_ON, "gt2", "l152lav", "lseu", "mod008", "p0282", "seymour"
+INSTANCES = [f"{name}-{seed}" for name in LARGER for seed in (1, 2)] + list(MIPLIB)
+
+
+def program(name):
+    """Return an instance as arrays, from which every solver builds its own model on the clock."""
+    if name in MIPLIB:
+        return linearize(nnopt.instance(name)).program
+    family, seed = name.split("-")
+    arrays = getattr(families, family)(int(seed), *(LARGER[family] if seed == "2" else ()))
+    return linearize(nnopt.ConstraintModel.from_arrays(*arrays[:4], (0, arrays.top))).program
+
+
+def model_of(given):
+    return nnopt.ConstraintModel.from_arrays(*given[:4], bounds=(given.low, given.high))
+
+
+def ours(given, left, method="auto"):
+    model = model_of(given)
+    result = nnopt.solve(model, method, time_limit=left(), seed=0, threads=1)
+    finders = [stage.name for stage in result.stages if stage.objective == result.objective]
+    return result.solution, result.optimal, finders[0]
+
+
+def highs(given, left):
+    solver = new_highs(given, mip_rel_gap=0.0)
+    solver.setOptionValue("time_limit", left())
+    solver.run()
+    found = solver.getInfo().primal_solution_status == 2
+    values = np.rint(solver.getSolution().col_value) if found else None
+    return values, solver.getModelStatus().name == "kOptimal", ""
+
+
+def cp_sat(given, left, workers):
+    """CP-SAT needs whole coefficients, which `whole` scales a row up to."""
+    from ortools.sat.python import cp_model
+
+    def whole(values):
+        return next(
+            10**k for k in range(9) if np.allclose(values * 10**k % 1 % (1 - 1e-7), 0, atol=1e-6)
+        )
+
+    model, rows = cp_model.CpModel(), given.rows
+    for low, high in zip(given.low, given.high, strict=True):
+        model.proto.variables.add().domain.extend([int(low), int(high)])
+    scale = whole(rows.data)
+    weights = np.rint(rows.data * scale).astype(int)
+    lower = np.ceil(given.lower * scale - 1e-6).clip(-(2**60)).astype(int).tolist()
+    upper = np.floor(given.upper * scale + 1e-6).clip(max=2**60).astype(int).tolist()
+    for row, own in enumerate(map(slice, rows.indptr[:-1], rows.indptr[1:])):
+        linear = model.proto.constraints.add().linear
+        linear.vars.extend(rows.indices[own].tolist())
+        linear.coeffs.extend(weights[own].tolist())
+        linear.domain.extend([lower[row], upper[row]])
+    model.proto.objective.vars.extend(range(len(given.cost)))
+    model.proto.objective.coeffs.extend(
+        np.rint(given.cost * whole(given.cost)).astype(int).tolist()
+    )
+    solver = cp_model.CpSolver()
+    solver.parameters.max_time_in_seconds, solver.parameters.num_workers = left(), workers
+    status = solver.solve(model)
+    found = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
+    return list(solver.response_proto.solution) if found else None, status == cp_model.OPTIMAL, ""
+
+
+PEERS = {
+    "HiGHS": highs,
+    "CP-SAT 1": partial(cp_sat, workers=1),
+    "CP-SAT 8": partial(cp_sat, workers=8),
+}
+
+
+def measure(name, given, label, solver, limit):
+    """Run a solver, check its answer, and put its row in the results."""
+    began = time.perf_counter()
+    values, optimal, finder = solver(given, lambda: limit and limit - (time.perf_counter() - began))
+    seconds = time.perf_counter() - began
+    checked = None if values is None else nnopt.evaluate(model_of(given), np.array(values, int))
+    objective = checked.objective if checked and checked.feasible else np.nan
+    row = dict(zip(KEY, (name, label, limit or 0), strict=True))
+    row |= {"objective": objective, "optimal": optimal, "seconds": round(seconds, 2), "by": finder}
+    print(*row.values(), flush=True)
+    table = pd.concat([pd.read_csv(RESULTS) if RESULTS.exists() else None, pd.DataFrame([row])])
+    table.drop_duplicates(KEY, keep="last").sort_values(KEY).to_csv(RESULTS, index=False)
+
+
+def million():
+    arrays, first = families.cover(3, rows=2500, columns=20_000), []
+    began = time.perf_counter()
+    result = nnopt.solve(
+        nnopt.ConstraintModel.from_arrays(*arrays[:4]),
+        time_limit=5,
+        threads=1,
+        callback=lambda now: now.objective and first.append(time.perf_counter() - began),
+    )
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"{arrays.A.nnz:,} non-zeros: a first solution after {first[0]:.2f} s;", end=" ")
+    print(f"{result.objective} after {result.elapsed:.2f} s; {megabytes:.0f} MB")
+
+
+def tables():
+    rows = pd.read_csv(RESULTS)
+    rows["solver"] = rows.solver.str.replace(r" \d$", "", regex=True)  # CP-SAT's better run counts.
+    rows = rows.sort_values(["objective", "seconds"]).drop_duplicates(KEY)
+    rows["run"] = rows.solver + (", " + rows.limit.astype(str) + " s").replace(", 0 s", "")
+    best = rows.groupby("instance").objective.transform("min")
+    rows["gap"] = gap(rows.objective, best)
+    runs = [f"{who}, {time} s" for limit in (2, 20) for who, time in contest(limit)]
+    runs += ["hopfield, 2 s", "default"]
+    shown = rows.gap.map("{:.2f}".format).where(rows.objective.notna(), "-")
+    rows["shown"] = shown.replace("0.00", "0") + rows.optimal.map({True: "*", False: ""})
+    gaps, values, shown, proven = (
+        rows.pivot(index="instance", columns="run", values=column).reindex(INSTANCES, columns=runs)
+        for column in ("gap", "objective", "shown", "optimal")
+    )
+    summary = {"mean gap": gaps.mean(), "held out": gaps.drop(list(TUNED_ON)).mean()}
+    summary["where all are feasible"] = gaps[values.notna().all(axis=1)].mean()
+    summary |= {"feasible": values.notna().sum(), "proven": proven.sum()}
+    print(pd.DataFrame(summary).astype(float).round(2).to_markdown(), end="\n\n")
+    print(shown.to_markdown(disable_numparse=True), end="\n\n")
+    for limit in 2, 20:
+        own, *peers = (values[f"{who}, {time} s"] for who, time in contest(limit))
+        peer = np.fmin(*peers)
+        behind = gap(own, np.fmin(own, peer))[peer.notna()]
+        print(f"More than 2% behind a peer at {limit} s:", behind[behind > 2].round(1).to_dict())
+        finders = rows[(rows.run == own.name) & rows.objective.notna()].by.value_counts()
+        print("The stage that found the answer:", finders.to_dict())
+
+
+def contest(limit):
+    return ("auto", limit // 2), ("HiGHS", limit), ("CP-SAT", limit)
+
+
+def gap(value, best):
+    return (100 * (value - best).abs() / np.fmax(value.abs(), best.abs()).clip(1e-9)).fillna(100)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("part", choices=["2", "20", "own", "million", "tables"])
+    parser.add_argument("names", nargs="*", default=INSTANCES)
+    parser.add_argument("--only", choices=["auto"])
+    arguments = parser.parse_args()
+    if arguments.part == "tables":
+        raise SystemExit(tables())
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    nnopt.solve(model_of(program("lots-1")), threads=1, effort=0.5)  # This loads the kernels.
+    if arguments.part == "million":
+        raise SystemExit(million())
+    for name in arguments.names:
+        given = program(name)
+        if arguments.part == "own":
+            measure(name, given, "hopfield", partial(ours, method="hopfield"), 2)
+            measure(name, given, "default", ours, None)
+            continue
+        measure(name, given, "auto", ours, int(arguments.part) // 2)
+        for label, peer in () if arguments.only else PEERS.items():
+            measure(name, given, label, peer, int(arguments.part))
