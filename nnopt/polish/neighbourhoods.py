@@ -4,6 +4,8 @@ Each kind of neighbourhood ranks the variables, and frees a share of them. That 
 HiGHS finishes its sub-problems, and shrinks when it does not.
 """
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
