@@ -14,7 +14,7 @@ from nnopt.errors import InputError
 if TYPE_CHECKING:
     from nnopt.training.tune import Tuning
 
-_SOURCES_HELP = "Tour problems like those you solve. By default, generated ones."
+_SOURCES_HELP = "Tours or fleets like those you solve. By default, generated ones."
 _OUTPUT_HELP = "Where to save the model; by default model.json."
 
 
@@ -76,7 +76,7 @@ def _summary(tuning: "Tuning", output: str) -> Iterator[str]:
         before, after = (number(float(f"{mean:.7g}")) for mean in (row.before, row.after))
         verdict = "kept" if row.kept else "no better, so left as it was"
         rows.append((row.part, *counts, before, after, f"{row.change_percent:+.2f}%", verdict))
-    yield "mean tour length on the instances kept out of training"
+    yield "mean objective on the instances kept out of training"
     yield ""
     yield from (f"  {line}" for line in table(rows, "<>>>>><"))
     yield ""

@@ -7,11 +7,15 @@ from functools import partial
 from typing import Any
 
 from nnopt.learners.mlp import MLP
+from nnopt.problems.base import Problem
+from nnopt.problems.routing.problem import Routing
 from nnopt.problems.tsp import TSP
 from nnopt.runtime import costs
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
+from nnopt.training.routes import train_route_scorer
+from nnopt.training.routing_instances import generate_routings
 from nnopt.training.settings import fit_tuner, try_settings
 from nnopt.training.trials import TrainingContext
 from nnopt.tuning.tunables import POSITION, RING, RING_SIZES
@@ -21,7 +25,7 @@ _MIN_RUNS = 8  # of one instance: its runs are only ever compared with each othe
 _MAX_RUNS = 150  # of one instance, at an effort of 1
 _MIN_INSTANCES = 4  # generated at any effort, so that a quarter can be held out
 
-Trainer = Callable[[Sequence[TSP], TrainingContext], dict[str, MLP]]
+Trainer = Callable[[Sequence[Any], TrainingContext], dict[str, MLP]]
 
 
 @dataclass(frozen=True)
@@ -35,14 +39,16 @@ class Course:
         train: returns the part's networks, by their names in a `Model`.
         judged_by: the arguments of the solve that the networks should improve.
         shipped_effort: the effort with which the shipped weights are trained.
+        kind: the class of the problems that the part serves.
     """
 
     needs: str
-    suits: Callable[[TSP], bool]
-    generated: Callable[[float, int], list[TSP]]
+    suits: Callable[[Any], bool]
+    generated: Callable[[float, int], Sequence[Problem]]
     train: Trainer
     judged_by: Mapping[str, Any]
     shipped_effort: float
+    kind: type[Problem] = TSP
 
 
 def _tuner_trainer(
@@ -72,10 +78,14 @@ def _train_edges(problems: Sequence[TSP], context: TrainingContext) -> dict[str,
     )
 
 
+def _count(usual: int, effort: float) -> int:
+    return max(round(usual * effort), _MIN_INSTANCES)
+
+
 def _generated(
     count: int, sizes: tuple[int, int], kinds: Sequence[str], effort: float, seed: int
 ) -> list[TSP]:
-    return generate_many(max(round(count * effort), _MIN_INSTANCES), sizes, seed, kinds)
+    return generate_many(_count(count, effort), sizes, seed, kinds)
 
 
 COURSES = {
@@ -107,5 +117,14 @@ COURSES = {
         train=_tuner_trainer(RING, RING.settings, "ring", costs.ring_trial),
         judged_by={"method": "ring"},
         shipped_effort=4,
+    ),
+    "routes": Course(
+        needs="20 to 5,000 stops of a fleet",
+        suits=lambda problem: 20 <= len(problem.stops) <= 5000,
+        generated=lambda effort, seed: generate_routings(_count(40, effort), (60, 600), seed),
+        train=train_route_scorer,
+        judged_by={"effort": 0.1},
+        shipped_effort=5,
+        kind=Routing,
     ),
 }

@@ -60,9 +60,24 @@ def train_edge_scorer(
         examples += [_examples(problem, solution, steps) for steps in _ASCENT_STEPS]
         quick_examples += _quick_examples(problem, solution)
         on_progress(_SOLVING_SHARE * done / len(problems))
-    rows, in_tour = _shuffled(examples, generator)
+    rows, in_tour = shuffled(examples, generator)
 
-    start = base["edge-mlp"] if base else MLP.random((FEATURES, _HIDDEN_UNITS, 1), seed=generator)
+    parts = {"edge-mlp": fit_scorer(rows, in_tour, base["edge-mlp"] if base else None, generator)}
+    parts["edge-perceptron"] = _perceptron(rows, in_tour, generator)
+    if quick_examples:
+        parts["edge-quick"] = _perceptron(*shuffled(quick_examples, generator), generator)
+    on_progress(1.0)
+    return parts
+
+
+def fit_scorer(
+    rows: NDArray[np.float32],
+    taken: NDArray[np.bool_],
+    base: MLP | None,
+    generator: np.random.Generator,
+) -> MLP:
+    """Return an MLP that gives the log odds that an edge is taken, trained further from `base`."""
+    start = base or MLP.random((rows.shape[1], _HIDDEN_UNITS, 1), seed=generator)
     weights, biases = (
         [layer.astype(np.float32) for layer in some] for some in (start.weights, start.biases)
     )
@@ -71,7 +86,7 @@ def train_edge_scorer(
         train(
             net,
             rows,
-            in_tour[:, None],
+            taken[:, None],
             loss="cross_entropy",
             optimizer=Adam(rate),
             epochs=_EPOCHS_PER_RATE,
@@ -79,15 +94,10 @@ def train_edge_scorer(
             seed=generator,
         )
     # Drop the logistic output: it saturates, and unlikely edges would all score the same.
-    parts = {"edge-mlp": MLP(net.weights, net.biases, activation=net.activations[0])}
-    parts["edge-perceptron"] = _perceptron(rows, in_tour, generator)
-    if quick_examples:
-        parts["edge-quick"] = _perceptron(*_shuffled(quick_examples, generator), generator)
-    on_progress(1.0)
-    return parts
+    return MLP(net.weights, net.biases, activation=net.activations[0])
 
 
-def _shuffled(examples: list[Examples], generator: np.random.Generator) -> Examples:
+def shuffled(examples: list[Examples], generator: np.random.Generator) -> Examples:
     """Join the examples, and return at most `_MAX_EXAMPLES` of them in random order."""
     rows, in_tour = (np.concatenate(column) for column in zip(*examples, strict=True))
     kept = generator.permutation(len(rows))[:_MAX_EXAMPLES]

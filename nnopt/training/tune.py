@@ -14,6 +14,7 @@ from nnopt.bench.workers import Workers
 from nnopt.errors import InputError, positive_number, whole_number
 from nnopt.formats.catalogue import file_or_instance
 from nnopt.plotting.progress import ProgressBar
+from nnopt.problems.base import Problem
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 from nnopt.training.courses import COURSES, Course
@@ -34,7 +35,7 @@ class Comparison:
     Attributes:
         part: its name.
         trained_on, held_out: the numbers of instances.
-        before, after: the mean tour lengths.
+        before, after: the mean objectives.
         change_percent: the mean relative change over the runs, so that each instance counts alike.
         kept: whether the trained part was better. If not, the model keeps what it had.
     """
@@ -74,7 +75,7 @@ def tune(
     scheduler: str | None = None,
     progress: Callable[[str, float], object] | bool | None = None,
 ) -> Tuning:
-    """Train a model further on some tour problems. A quarter of them are kept out, to judge it.
+    """Train a model further on some tours or fleets. A quarter of them are kept out, to judge it.
 
     Args:
         instances: problems, paths or catalogue names. By default, generated ones.
@@ -91,22 +92,25 @@ def tune(
         The new model, and how each part did before and after.
 
     Raises:
-        InputError: if an argument is invalid, an instance is no tour problem, or fewer than two
+        InputError: if an argument is invalid, an instance is no tour or routing problem, or fewer than two
             different instances suit a part named in `parts` (by default, suit any part).
     """
     names, base = _part_names(parts), as_model(model)
     seed = whole_number("seed", seed)
     if positive_number("effort", effort) > _MAX_EFFORT:
         raise InputError(f"effort must be at most {_MAX_EFFORT:,}, not {effort}")
-    own = None if instances is None else _distinct_tours(instances)
+    own = None if instances is None else _distinct(instances)
     generator = np.random.default_rng(seed)
     suited_to, skipped = {}, {}
     for name in names:
         course = COURSES[name]
-        pool = own
+        pool: Sequence[Problem] | None = own
         if pool is None:
             # Avoid `seed` itself, which may have generated the shipped parts' training instances.
             pool = course.generated(effort, int(generator.integers(2**32, 2**33)))
+        pool = [problem for problem in pool if isinstance(problem, course.kind)]
+        if not pool and parts is None and own:
+            continue
         suited = [pool[i] for i in generator.permutation(len(pool)) if course.suits(pool[i])]
         if len(suited) >= 2:
             suited_to[name] = suited
@@ -140,23 +144,24 @@ def _part_names(parts: Iterable[str] | None) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _distinct_tours(instances: Any) -> list[TSP]:
+def _distinct(instances: Any) -> list[Problem]:
     """Load the instances without duplicates, so that none is both trained on and held out."""
     if isinstance(instances, str | os.PathLike) or not isinstance(instances, Iterable):
         instances = [instances]
-    tours = {}
+    problems = {}
     for source in instances:
         named = isinstance(source, str | os.PathLike)
         problem = file_or_instance(source) if named else as_problem(source)
-        if not isinstance(problem, TSP):
-            cause = f"only tour problems can be tuned for, not {type(problem).__name__}"
+        if not any(isinstance(problem, course.kind) for course in COURSES.values()):
+            cause = f"only tour problems and fleets can be tuned for, not {type(problem).__name__}"
             raise InputError(cause, source if named else None)
-        tours[problem.with_ends().fingerprint()] = problem
-    return list(tours.values())
+        same = problem.with_ends() if isinstance(problem, TSP) else problem
+        problems[same.fingerprint()] = problem
+    return list(problems.values())
 
 
 def _train_and_judge(
-    name: str, problems: Sequence[TSP], context: TrainingContext
+    name: str, problems: Sequence[Problem], context: TrainingContext
 ) -> tuple[Model, Comparison]:
     """Train one part. Returns the better of the old and the new model, and their comparison."""
     course, base = COURSES[name], as_model(context.base)
@@ -174,7 +179,7 @@ def _train_and_judge(
 
 
 def _judge(
-    course: Course, problems: Sequence[TSP], models: Sequence[Model], context: TrainingContext
+    course: Course, problems: Sequence[Problem], models: Sequence[Model], context: TrainingContext
 ) -> Any:
     """Solve each problem with each model. Returns a row of lengths per model; inf if infeasible."""
     seeds = range(math.ceil(_JUDGING_RUNS * context.effort / len(problems)))
