@@ -92,7 +92,7 @@ def tune(
         The new model, and how each part did before and after.
 
     Raises:
-        InputError: if an argument is invalid, an instance is no tour or routing problem, or fewer than two
+        InputError: if an argument is invalid, an instance is no tour or fleet, or fewer than two
             different instances suit a part named in `parts` (by default, suit any part).
     """
     names, base = _part_names(parts), as_model(model)

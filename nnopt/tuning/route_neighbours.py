@@ -14,13 +14,13 @@ SCORED = 32  # Of a stop's near stops. The ones after these keep their places.
 
 
 def ranked_neighbours(
-    problem: Routing, near: NDArray[np.integer], model: Model, run: Run
-) -> NDArray[np.integer]:
+    problem: Routing, near: NDArray[np.int64], model: Model, run: Run
+) -> NDArray[np.int64]:
     """Return `near`, a row of stops for each place, with the likeliest neighbours first.
 
     If the run stops, the rows that have not been scored stay as they are.
     """
-    ranked, scored = near.copy(), near[:, :SCORED].astype(np.int64)
+    ranked, scored = near.copy(), near[:, :SCORED].copy()
     if scored.shape[1] < 2:
         return ranked
     scorer = model[SCORER]
