@@ -11,4 +11,4 @@ def route_search() -> None:
         np.random.default_rng(0).random((30, 2)), demands=1, capacity=8
     )
     for start in "ring", "savings":
-        nnopt.solve(problem, nnopt.AutoRoutes(start), effort=0.02, seed=0, threads=1)
+        nnopt.solve(problem, nnopt.AutoRoutes(start, recombine=True), effort=1.0, seed=0, threads=1)

@@ -13,7 +13,6 @@ import numpy as np
 import nnopt
 from nnopt.compiling.route_workloads import route_search
 from nnopt.encoders.circuit import Circuit
-from nnopt.encoders.fleet_rings import FleetRingEncoding
 from nnopt.learners.grid import Grid
 from nnopt.learners.perceptron import train_perceptron
 from nnopt.learners.som_training import train_online
@@ -27,7 +26,6 @@ from nnopt.solvers.annealing.serial import SerialLayout
 from nnopt.solvers.winner_take_all import compete
 from nnopt.tables.labels import Labels
 from nnopt.tuning.candidates import candidate_graph
-from nnopt.tuning.route_neighbours import ranked_neighbours
 
 _EFFORT = 0.02  # enough to enter each stage
 _TOUR_SIZES = 5, 12, 20, 50, 200, 600, 1500  # cities, on both sides of each change of path
@@ -191,14 +189,6 @@ def _plans() -> None:
     nnopt.evaluate(nnopt.Routing.from_points(_random(3, 2)), [[1, 2]])
 
 
-def _fleet_networks() -> None:
-    problem = nnopt.Routing.from_points(_random(9, 2))
-    rings = FleetRingEncoding(problem).network
-    rings.grow()
-    rings.routes()
-    ranked_neighbours(problem, np.tile([1, 2], (9, 1)), nnopt.Model(), Run(seed=0))
-
-
 # The slowest come first, so that the workers finish together.
 WORKLOADS = (
     route_search,
@@ -213,7 +203,6 @@ WORKLOADS = (
     _hurried_candidates,
     _bounds,
     _roads,
-    _fleet_networks,
     _plans,
     _sparse_tours,
 )

@@ -1,11 +1,21 @@
 """The stages in which networks work on a routing problem. Each function runs at most one."""
 
 from nnopt.encoders.fleet_rings import FleetRingEncoding
+from nnopt.encoders.recombination import encode_routes
+from nnopt.networks.steps import StepNet
 from nnopt.pipeline.job import Job
+from nnopt.polish.routes.pool import RoutePool
 from nnopt.problems.base import Solution
 from nnopt.problems.routing.problem import Routing
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import StopReason
 from nnopt.solvers.fleet_rings import FleetRingSettings, grow_rings
+from nnopt.solvers.steps.search import StepSearch
+
+
+def routing_problem(job: Job) -> Routing:
+    assert isinstance(job.problem, Routing)
+    return job.problem
 
 
 def encode_rings(problem: Routing, _: object) -> FleetRingEncoding:
@@ -15,11 +25,28 @@ def encode_rings(problem: Routing, _: object) -> FleetRingEncoding:
 
 def rings(job: Job, settings: FleetRingSettings, share: float) -> tuple[Solution, StopReason]:
     """Grow the rings in at most `share` of the time. Return their plan, and why they ended."""
-    problem, run = job.problem, job.run
-    assert isinstance(problem, Routing)
+    problem, run = routing_problem(job), job.run
     with job.stage("ring", kind="network") as stage:
         budget = run.budget.share(share)
         encoding = FleetRingEncoding(problem)
         stable = grow_rings(encoding.network, run, settings, budget)
         stage.solution = encoding.decode(encoding.network)
     return stage.solution, "stable" if stable else budget.ending
+
+
+def recombine(job: Job, pool: RoutePool, budget: Budget) -> None:
+    """Let a Hopfield net choose among the routes of the pool and of the best plan, its start.
+
+    The stage has a solution only if the net finds a cheaper one.
+    """
+    with job.stage("hopfield", kind="network") as stage:
+        routes = pool.stops, pool.starts, pool.costs, pool.kinds
+        encoding = encode_routes(routing_problem(job), job.best, *routes)
+        net, stage.objective_of = encoding.network, encoding.objective_of
+        start = net.as_state(encoding.write_in(job.best)).astype(int)
+        search = StepSearch(StepNet.of(net), job.run, work=budget.left, start=start)
+        before = search.best.rank
+        search.advance(budget)
+        stage.details["neurons"] = net.size
+        if search.best.rank < before:
+            stage.solution = encoding.read_out(net.as_state(search.best.state))

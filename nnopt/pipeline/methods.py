@@ -37,6 +37,7 @@ from nnopt.solvers.annealing.cooling import HopfieldAnnealing
 from nnopt.solvers.bifurcation import Bifurcation, bifurcate
 from nnopt.solvers.discrete import HopfieldDiscrete, settle
 from nnopt.solvers.edges.dynamics import HopfieldEdges
+from nnopt.solvers.fleet_rings import FleetRingSettings
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.ring import RingSettings
 from nnopt.solvers.tank import HopfieldTank, relax
@@ -174,6 +175,7 @@ _SEARCHES: dict[type[Problem], list[Method]] = {
 METHODS = _with_proofs(_SEARCHES) | {
     Routing: [
         Method("auto", routes.AutoRoutes, encode_rings, routes.solve_auto),
+        Method("ring", FleetRingSettings, encode_rings, routes.solve_ring),
     ],
 }
 

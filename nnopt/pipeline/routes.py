@@ -1,11 +1,13 @@
 """The methods for fleets."""
 
 from dataclasses import dataclass
-from typing import cast
+from typing import Literal, get_args
 
 import numpy as np
 
+from nnopt.errors import InputError
 from nnopt.pipeline import fleet_networks
+from nnopt.pipeline.fleet_networks import routing_problem
 from nnopt.pipeline.job import Job
 from nnopt.polish.routes.nearness import NEIGHBOURS, nearest_stops
 from nnopt.polish.routes.savings import savings
@@ -15,22 +17,48 @@ from nnopt.problems.base import Solution
 from nnopt.problems.routing.amounts import padded
 from nnopt.problems.routing.problem import Routing
 from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import StopReason
 from nnopt.solvers.fleet_rings import FleetRingSettings
+from nnopt.tuning.route_neighbours import ranked_neighbours
 
-_RING_EPOCHS = 30
-_RING_SHARE = 0.1  # Of a time limit, at most, if the search follows.
+Start = Literal["ring", "savings", "insertion"]
+Neighbours = Literal["mlp", "nearest"]
+
+_RING_EPOCHS = 100
+_ROUGH_RING_EPOCHS = 3  # Where the rings do not feel what makes the problem hard.
+_RING_SHARE = 0.1  # Of the work, at most, if the search follows.
+_LONE_RING_SHARE = 0.8  # The rest is for a repair.
+_RECOMBINING_SHARE = 0.1  # Of the search's work.
 
 
 @dataclass(frozen=True)
 class AutoRoutes:
-    """Settings of the method `auto` for fleets.
+    """Settings of the method `auto` for fleets. `AutoRoutes("savings", "nearest", False)` runs no
+    network at all.
 
     Args:
-        start: what makes the first plan: "ring", "savings" or "insertion".
+        start: what makes the first plan: "ring", "savings" or "insertion". Insertion stands in for
+            savings unless the vehicles are alike and only capacities limit them.
+        neighbours: what orders the neighbours that the search tries: the trained "mlp", or
+            "nearest" for their distance, with the waiting and lateness that windows force.
+        recombine: whether a Hopfield net recombines the routes that the search has met. By default
+            it does in long runs on small problems. It never does for the objective "longest".
+
+    Raises:
+        InputError: if a setting has none of these values.
     """
 
-    start: str = "ring"
+    start: Start = "ring"
+    neighbours: Neighbours = "mlp"
+    recombine: bool | None = None
+
+    def __post_init__(self) -> None:
+        choices = get_args(Start), get_args(Neighbours), (True, False, None)
+        for (name, value), allowed in zip(vars(self).items(), choices, strict=True):
+            if value not in allowed:
+                listed = ", ".join(map(repr, allowed))
+                raise InputError(f"{name} must be one of {listed}, not {value!r}")
 
 
 def task_of(problem: Routing) -> Task:
@@ -69,58 +97,75 @@ def solution_of(problem: Routing, plan: Plan) -> Solution:
 
 
 def solve_auto(job: Job, settings: AutoRoutes) -> StopReason:
-    """Rings or another first plan, its repair, and the search."""
-    task = task_of(_routing(job))
-    start = None
-    if job.initial is None and settings.start == "ring" and len(task.stops):
-        quick = FleetRingSettings(epochs=_RING_EPOCHS / max(job.run.budget.effort, 1))
-        start, _ = fleet_networks.rings(job, quick, _RING_SHARE)
-    _search(job, _repair(job, task, job.initial if start is None else start, settings.start))
+    """Rings or another first plan, its repair, the search, and a recombination of its routes."""
+    task, start = task_of(routing_problem(job)), job.initial
+    if start is None and settings.start == "ring" and len(task.stops):
+        start, _ = fleet_networks.rings(job, _starting_rings(job, task), _RING_SHARE)
+    _improve(job, task, start, settings)
     return "budget"
 
 
 def solve_ring(job: Job, settings: FleetRingSettings) -> StopReason:
     """The rings, a repair if their plan breaks a rule, and the search if a polish is asked for."""
-    task = task_of(_routing(job))
-    start, reason = job.initial, "stable"
+    task, start = task_of(routing_problem(job)), job.initial
+    reason: StopReason = "stable"
     if len(task.stops):
-        start, reason = fleet_networks.rings(job, settings, _RING_SHARE if job.polish else 0.8)
-    if job.polish or start is None or job.problem.violations(start):
-        search = _repair(job, task, start, "insertion")
-        if job.polish:
-            _search(job, search)
-            return "budget"
-    return cast(StopReason, reason)
+        share = _RING_SHARE if job.polish else _LONE_RING_SHARE
+        start, reason = fleet_networks.rings(job, settings, share)
+    if job.polish:
+        _improve(job, task, start, AutoRoutes(recombine=False))
+        return "budget"
+    if start is None or job.problem.violations(start):
+        _repair(job, task, start, AutoRoutes(neighbours="nearest"), pooling=False)
+    return reason
 
 
-def _routing(job: Job) -> Routing:
-    assert isinstance(job.problem, Routing)
-    return job.problem
+def _starting_rings(job: Job, task: Task) -> FleetRingSettings:
+    """Return a schedule that fits the rings' share of a run, and that no effort makes longer."""
+    size, effort = len(task.stops), job.run.budget.effort
+    affordable = _RING_SHARE * _search_budget(job).left / costs.fleet_epoch(size)
+    epochs = _ROUGH_RING_EPOCHS if len(task.precedences) else _RING_EPOCHS
+    return FleetRingSettings(max(min(epochs, affordable), 1) / effort)
 
 
-def _repair(job: Job, task: Task, start: Solution | None, otherwise: str) -> RouteSearch:
+def _search_budget(job: Job) -> Budget:
+    size = len(routing_problem(job).stops)
+    return job.run.budget.share(keep=costs.route_checking(size), usual=costs.usual_routes(size))
+
+
+def _improve(job: Job, task: Task, start: Solution | None, settings: AutoRoutes) -> None:
+    """Repair a start, search from there, and recombine the routes if the settings say so."""
+    recombine = settings.recombine
+    if recombine is None:
+        recombine = _search_budget(job).left >= costs.recombination(len(task.stops))
+    recombine = recombine and not task.longest and task.fleet.available.sum() > 1
+    search = _repair(job, task, start, settings, recombine)
+    with job.stage("search", kind="classical") as stage:
+        budget = _search_budget(job)
+        search.anneal(budget.share(1 - _RECOMBINING_SHARE * recombine))
+        stage.solution = solution_of(routing_problem(job), search.best)
+    if recombine and job.feasible and budget.left and len(task.stops):
+        fleet_networks.recombine(job, search.pool(), budget.share())
+
+
+def _repair(
+    job: Job, task: Task, start: Solution | None, settings: AutoRoutes, pooling: bool
+) -> RouteSearch:
     """Mend a solution or, without one, build a plan. Return a search that goes on from there."""
-    problem = _routing(job)
+    problem, run = routing_problem(job), job.run
     with job.stage("repair", kind="classical") as stage:
-        neighbours = nearest_stops(task, NEIGHBOURS, job.run)
-        search = RouteSearch(task, neighbours, job.run)
+        neighbours = nearest = nearest_stops(task, NEIGHBOURS, run)
+        if settings.neighbours == "mlp" and not run.should_stop():
+            neighbours = ranked_neighbours(problem, nearest, job.model, run)
+        search = RouteSearch(task, neighbours, run, pooling)
         if start is not None:
             search.start_from(plan_of(problem, start))
-        elif otherwise == "savings" and _savings_suit(task):
-            search.start_from(savings(task, neighbours))
+        elif settings.start == "savings" and _savings_suit(task):
+            search.start_from(savings(task, nearest))
         else:
             search.start_from(Plan([], []))
         stage.solution = solution_of(problem, search.best)
     return search
-
-
-def _search(job: Job, search: RouteSearch) -> None:
-    problem = _routing(job)
-    size = len(problem.stops)
-    with job.stage("search", kind="classical") as stage:
-        keep, usual = costs.route_checking(size), costs.usual_routes(size)
-        search.anneal(job.run.budget.share(keep=keep, usual=usual))
-        stage.solution = solution_of(problem, search.best)
 
 
 def _savings_suit(task: Task) -> bool:

@@ -102,6 +102,11 @@ def route_iteration(timed: bool, grouped: bool) -> float:
     return 15_000 if grouped else 6_000 if timed else 3_000
 
 
+def recombination(stops: int) -> float:
+    """The least budget in which a search has work to spare for recombining its routes."""
+    return max(5e8, 5e4 * stops**2)
+
+
 def route_checking(stops: int) -> float:
     """Reading a plan from the search, evaluating it and handing it over."""
     return CHECKING + 1_000 * stops

@@ -8,7 +8,6 @@ import pytest
 import nnopt
 from nnopt import Routing, Vehicle
 from nnopt.encoders.recombination import encode_routes
-from nnopt.polish.routes.pool import RoutePool
 
 POINTS = [(0, 0), (10, 0), (10, 2), (-10, 0), (-10, 2), (0, 30)]
 ROUTES = [[1, 2], [3, 4], [1, 2], [3, 4], [5], [2, 5], [1]]
@@ -27,8 +26,7 @@ def encoding():
         for route in ROUTES
     ]
     costs, starts = lengths + 3 * np.array(KINDS), np.cumsum([0, *map(len, ROUTES)])
-    pool = RoutePool(np.concatenate(ROUTES), starts, costs, np.array(KINDS), 0 * costs)
-    return encode_routes(PROBLEM, pool, INCUMBENT)
+    return encode_routes(PROBLEM, INCUMBENT, np.concatenate(ROUTES), starts, costs, np.array(KINDS))
 
 
 def test_a_state_keeps_the_groups_just_if_its_routes_are_a_plan_and_costs_as_much():
