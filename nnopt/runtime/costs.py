@@ -97,9 +97,12 @@ def usual_polish(cities: int) -> float:
 
 
 # The route search.
+SEGMENT_EXCHANGE = 100  # One try at exchanging two segments of a route.
+
+
 def route_iteration(timed: bool, grouped: bool) -> float:
     """One ruin and recreate, with or without time windows and precedences."""
-    return 15_000 if grouped else 6_000 if timed else 3_000
+    return 15_000 if grouped else 6_000 if timed else 4_000
 
 
 def recombination(stops: int) -> float:

@@ -6,10 +6,13 @@ that makes calls slow and compilation far slower.
 
 from typing import Any, cast
 
+import numba
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
+
+from nnopt.runtime.jit import Function
 
 
 class _Reference(types.Type):
@@ -57,3 +60,12 @@ def by_address(_: Any, target: Any) -> Any:
         return cgutils.alloca_once_value(builder, arguments[0])
 
     return _Reference(target)(target), store
+
+
+def merged(function: Function) -> Function:
+    """Paste a function into its one caller before anything is compiled.
+
+    Numba optimises a helper again for each level of calls above it, so a level that is there only
+    for the reader should not count.
+    """
+    return cast(Function, numba.njit(function, inline="always"))

@@ -9,6 +9,7 @@ import numpy as np
 
 from nnopt.polish.routes.iteration import iterate, load_plan
 from nnopt.polish.routes.layout import LONGEST_WEIGHT, Layout
+from nnopt.polish.routes.overloads import weigh_overloads
 from nnopt.polish.routes.state import FOREIGN, POOLED, REQUIRED, TALLY, Nodes, State
 from nnopt.polish.routes.task import Integers, Plan
 from nnopt.polish.routes.tuning import K
@@ -16,6 +17,7 @@ from nnopt.runtime.budget import Budget
 from nnopt.runtime.rng import random_state
 
 _NO_FILL = np.zeros(0, np.uint32)
+_TINY = 12  # Stops. Up to here, no iteration ends early.
 _FILLED_AT_ONCE = 1000  # Stops. So many are inserted even if time is up.
 _POOL_ROWS = 2**14
 _IMPATIENCE = 0.02  # What a missing stop's penalty gains at each try, as a share of its first one.
@@ -83,7 +85,11 @@ class Annealer:
         self.tally = self.state.tally[0]
 
     def load(
-        self, plan: Plan, stops: Integers | None = None, supply: Integers | None = None
+        self,
+        plan: Plan,
+        stops: Integers | None = None,
+        supply: Integers | None = None,
+        overloaded: bool = False,
     ) -> None:
         """Begin anew from a plan, less the stops that break a rule.
 
@@ -102,6 +108,8 @@ class Annealer:
             state.routes["foreign"][:vehicles] = (
                 np.arange(vehicles) >= (state.kinds["first"] + supply)[kind_of]
             )
+        if overloaded:
+            state.routes["most_load"] *= 1 + K.overload
         state.kept_links[:], state.kept_routes[:] = state.links, state.routes
         state.best[:], state.unsaved[:], state.searched[:] = state.links["succ"], False, 0
         state.seeds[: len(stops)], state.tally[:] = stops, 0
@@ -112,7 +120,6 @@ class Annealer:
             prizes[prizes < REQUIRED].sum(),
         )
         tally["length_weight"] = LONGEST_WEIGHT * layout.rules.longest
-        tally["load_weight"] = 1e9
 
         free, driven = state.kinds["first"].tolist(), dict[int, Integers]()
         ends = (state.kinds["first"] + state.kinds["idle"]).tolist()
@@ -156,30 +163,52 @@ class Annealer:
     ) -> Iterator[float]:
         """Cool from one share of the schedule to another. Yields the share of the budget spent."""
         tally = self.tally
-        if K.overload and tally["load_weight"] == 1e9:
-            tally["load_weight"] = (
-                K.load_weight
-                * schedule.hot
-                / self.state.demands[: self.layout.rules.stops, 0].mean()
-                * 10
-            )
+        rules, previous = self.layout.rules, 0.0
+        soft = self.layout.soft_capacity and first < K.until and tally["length"] > 0
+        tally["shortcut"] = self.layout.required_penalty * (rules.stops <= _TINY)
+        if soft:
+            self._soften(schedule)
+        else:
+            self.harden(budget)
         for done, steps in budget.pieces(schedule.step_cost):
             share = first + done * (last - first)
             if self._impatient and share >= _IMPATIENT_UNTIL:
                 self.state.penalties[:] = self.layout.penalties
-                if tally["missing"] > tally["best_missing"]:
-                    self.load(self.plan(best=True))
             self._impatient = share < _IMPATIENT_UNTIL
             tally["impatience"] = self._impatient * _IMPATIENCE * self.layout.required_penalty
             temperature = schedule.temperature(share)
             tally["pooling"], tally["pool_margin"] = self._pooling, _POOL_MARGIN * temperature
-            tally["feasible_steps"] = 0
-            iterate(self.state, steps, temperature, _NO_FILL)
-            if K.overload:
-                tally["load_weight"] *= (
-                    1.15 if tally["feasible_steps"] < K.feasible * steps else 1 / 1.15
+            if soft and share >= K.until:
+                soft = False
+                self.harden(budget)
+            elif soft:
+                wanted = K.feasible * (1 - share / K.until) ** K.pw
+                step = K.eta * (done - previous) * (last - first)
+                weigh_overloads(
+                    self.state.routes,
+                    self.state.kept_routes,
+                    step,
+                    wanted,
+                    K.toll * schedule.cold / K.cold,
+                    K.overload,
                 )
+            iterate(self.state, steps, temperature, _NO_FILL)
+            previous = done
             yield done
+
+    def _soften(self, schedule: Schedule) -> None:
+        routes = self.state.routes[: self.layout.rules.vehicles]
+        routes["load_weight"] = (
+            K.load_weight * self.tally["length"] / max(routes["load"].sum(), 1e-300)
+        )
+
+    def harden(self, budget: Budget) -> None:
+        """Forbid overloads, and move the stops that cause any."""
+        for routes in self.state.routes, self.state.kept_routes:
+            routes["most_load"] = self.layout.routes["most_load"]
+        if self.tally["overloaded"]:
+            load_plan(self.state, _NO_FILL, np.zeros(self.layout.rules.vehicles + 1, np.int64))
+            self.fill(budget)
 
     def score(self, best: bool) -> Score:
         """Return the score of the best plan, or of the current one."""

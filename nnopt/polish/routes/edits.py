@@ -41,11 +41,15 @@ def start_of(state: State, vehicle: int) -> int:
 
 
 @inline
-def surcharge(state: State, route: Any, length: float, load: float) -> float:
-    """Return what the search adds to the cost of a route with this length and load."""
-    tally = state.tally[0]
-    too_long = tally.length_weight * max(length - tally.length_limit, 0.0)
-    return too_long + tally.load_weight * max(load - route.capacity, 0.0)
+def priced(state: State, route: Any, length: float, load: float) -> float:
+    """Return what the search pays to add length and load to a route, but for any fixed cost."""
+    spare = route.capacity - route.load
+    cost = length + route.load_weight * (max(load - spare, 0.0) - max(-spare, 0.0))
+    if state.rules.longest:
+        tally = state.tally[0]
+        spare = tally.length_limit - route.length
+        cost += tally.length_weight * (max(length - spare, 0.0) - max(-spare, 0.0))
+    return cost
 
 
 @inline
@@ -79,10 +83,7 @@ def _account(state: State, vehicle: int, length: float, load: float, stops: int)
     """Add length, load and stops to a route, and what that costs to the iteration's change."""
     touch(state, vehicle)
     route = state.routes[vehicle]
-    change = length
-    if state.rules.soft:
-        change -= surcharge(state, route, route.length, route.load)
-        change += surcharge(state, route, route.length + length, route.load + load)
+    change = priced(state, route, length, load)
     opened = signed(route.stops == 0) - signed(route.stops + stops == 0)
     if opened:
         change += opened * state.rules.money * route.fixed_cost

@@ -7,12 +7,13 @@ predecessor and its first successor.
 
 from typing import NamedTuple
 
-from nnopt.polish.routes.edits import drive, insert, leg, remove, start_of
-from nnopt.polish.routes.insertion import Place, blinks, idle_vehicle, priced, scan
+from nnopt.polish.routes.edits import drive, insert, leg, priced, remove, start_of
+from nnopt.polish.routes.insertion import Place, blinks, idle_vehicle, scan, toll_of
 from nnopt.polish.routes.limits import completes, has_room, head, refresh, tail, then, visit
 from nnopt.polish.routes.state import NOWHERE, PENDING, State
 from nnopt.runtime.integers import signed
-from nnopt.runtime.jit import helper, inline
+from nnopt.runtime.jit import helper
+from nnopt.runtime.reference import merged
 from nnopt.runtime.rng import random_below
 
 _ALL_ROUTES = 4  # In a fleet of up to this many vehicles, a pair tries each.
@@ -26,12 +27,12 @@ class _Places(NamedTuple):
     second: int
 
 
-@helper
+@merged
 def _scan_pair(state: State, pickup: int, delivery: int, vehicle: int, best: _Places) -> _Places:
     """Return the cheapest of `best` and the pairs of places in one route."""
     route, links, timings = state.routes[vehicle], state.links, state.timings
     demand = state.demands[pickup, 0] + state.demands[delivery, 0]
-    toll = priced(state, vehicle, 0.0 * demand, demand)
+    toll = toll_of(state, route, demand)
     if route.load + demand > route.most_load or toll >= best.cost:
         return best
     refresh(state, vehicle)
@@ -54,7 +55,7 @@ def _scan_pair(state: State, pickup: int, delivery: int, vehicle: int, best: _Pl
                 there, onward = leg(state, place, sink), leg(state, sink, next_place)
                 length = detour + there + onward - skipped
                 if length + toll < best.cost:
-                    cost = priced(state, vehicle, length, demand)
+                    cost = toll + priced(state, route, length, 0.0 * toll)
                     driving = drive(state, place, sink, there)
                     done = then(so_far, driving, visit(timings[delivery]))
                     onward = drive(state, sink, next_place, onward)
@@ -75,7 +76,7 @@ def _scan_pair(state: State, pickup: int, delivery: int, vehicle: int, best: _Pl
     return best
 
 
-@inline
+@merged
 def _insert_pair(state: State, pickup: int, delivery: int, limit: float, thorough: bool) -> bool:
     """Insert two stops, if that costs less than `limit`. Return whether it does."""
     best, rules, tally = _Places(limit, NOWHERE, NOWHERE), state.rules, state.tally[0]
@@ -105,7 +106,7 @@ def _insert_pair(state: State, pickup: int, delivery: int, limit: float, thoroug
     return True
 
 
-@inline
+@merged
 def _find_bounds(state: State, first: int, last: int, vehicle: int) -> None:
     """Give each pending member the earliest node in the route that must come after it."""
     groups, waiting = state.groups, state.rules.vehicles + PENDING
@@ -122,7 +123,7 @@ def _find_bounds(state: State, first: int, last: int, vehicle: int) -> None:
             state.bounds[stop] = bound
 
 
-@helper
+@merged
 def _place_member(state: State, stop: int, vehicle: int, limit: float) -> Place:
     """Return the best place for a stop, behind its predecessors and before its bound."""
     groups, timings, node = state.groups, state.timings, start_of(state, vehicle)
@@ -134,7 +135,7 @@ def _place_member(state: State, stop: int, vehicle: int, limit: float) -> Place:
     return scan(state, stop, node, legs, Place(limit, NOWHERE))
 
 
-@inline
+@merged
 def _some_vehicle(state: State, stop: int) -> int:
     """Return a random vehicle for a whole group: that of a stop near one of its members, one that
     the iteration has touched, or an idle one. NOWHERE if the draw finds none."""

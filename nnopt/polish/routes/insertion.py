@@ -5,13 +5,14 @@ likely to have room; those beside the stop's nearest neighbours; and an idle veh
 Now and then a place is overlooked on purpose, which Christiaens and Vanden Berghe call a blink.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from nnopt.polish.routes.edits import leg, start_of, surcharge
+from nnopt.polish.routes.edits import leg, priced, start_of
 from nnopt.polish.routes.limits import admits
 from nnopt.polish.routes.state import NOWHERE, State
 from nnopt.runtime.integers import signed
-from nnopt.runtime.jit import helper, inline
+from nnopt.runtime.jit import inline
+from nnopt.runtime.reference import merged
 from nnopt.runtime.rng import random_below, random_unit
 
 _KINDS_TRIED = 4  # Kinds of idle vehicle for one stop, if there are more.
@@ -31,22 +32,19 @@ def blinks(state: State) -> bool:
 
 
 @inline
-def priced(state: State, vehicle: int, length: float, load: float) -> float:
-    """Return what it costs to add length and load to a route."""
-    route = state.routes[vehicle]
-    cost = length + (state.rules.money * route.fixed_cost if route.stops == 0 else 0.0)
-    if state.rules.soft:
-        cost -= surcharge(state, route, route.length, route.load)
-        cost += surcharge(state, route, route.length + length, route.load + load)
-    return cost
+def toll_of(state: State, route: Any, load: float) -> float:
+    """Return what it costs to add a load to a route, wherever it goes."""
+    spare = max(route.capacity - route.load, 0.0)
+    opening = state.rules.money * route.fixed_cost if route.stops == 0 else 0.0
+    return opening + route.load_weight * max(load - spare, 0.0)
 
 
 @inline
 def scan(state: State, stop: int, node: int, legs: int, best: Place) -> Place:
     """Return the cheapest of `best` and the places in some consecutive legs from a node on."""
     place, link = signed(state.links[stop].place), state.links[node]
-    vehicle, demand = signed(link.route), state.demands[stop, 0]
-    toll = priced(state, vehicle, 0.0 * demand, demand)
+    route = state.routes[link.route]
+    toll = toll_of(state, route, state.demands[stop, 0])
     if toll >= best.cost:
         return best
     onward = leg(state, place, signed(link.place))
@@ -56,7 +54,9 @@ def scan(state: State, stop: int, node: int, legs: int, best: Place) -> Place:
         onward = leg(state, place, signed(state.links[link.succ].place))
         detour = there + onward - link.leg
         if detour + toll < best.cost:
-            cost = priced(state, vehicle, detour, demand) if state.rules.longest else detour + toll
+            cost = toll + (
+                priced(state, route, detour, 0.0 * toll) if state.rules.longest else detour
+            )
             allowed = cost < best.cost and (
                 not state.rules.limited or admits(state, stop, node, there, onward)
             )
@@ -77,14 +77,14 @@ def idle_vehicle(state: State, kind: int) -> int:
     return signed(fleet.spare)
 
 
-@helper
+@merged
 def best_place(state: State, stop: int, limit: float, thorough: bool) -> Place:
     """Return the cheapest place that costs less than `limit`; its node is NOWHERE if none does.
 
     A `thorough` search tries every kind of vehicle, and all routes if the near ones have no place.
     """
     best, rules = Place(limit, NOWHERE), state.rules
-    demand, kinds = state.demands[stop, 0], len(state.kinds)
+    demand, place, kinds = state.demands[stop, 0], signed(state.links[stop].place), len(state.kinds)
     for slot in range(state.tally[0].touched):
         vehicle = signed(state.touched[slot])
         route = state.routes[vehicle]
@@ -92,6 +92,8 @@ def best_place(state: State, stop: int, limit: float, thorough: bool) -> Place:
             best = scan(state, stop, start_of(state, vehicle), route.stops + 1, best)
     for slot in range(rules.tried):
         link = state.links[state.neighbours[stop, slot]]
+        if rules.reach * leg(state, place, signed(link.place)) > best.cost:
+            break
         route = state.routes[link.route]
         scanned = route.touched & (route.stops <= rules.short_route)
         if (route.load + demand <= route.most_load) & ~scanned:

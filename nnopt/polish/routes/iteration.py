@@ -18,8 +18,8 @@ from nnopt.polish.routes.ruin import complete_groups, relink, ruin
 from nnopt.polish.routes.state import ABSENT, NOWHERE, PENDING, REQUIRED, State
 from nnopt.runtime.insertion import insert_sorted
 from nnopt.runtime.integers import signed
-from nnopt.runtime.jit import helper, inline, kernel
-from nnopt.runtime.reference import by_address
+from nnopt.runtime.jit import helper, kernel
+from nnopt.runtime.reference import by_address, merged
 from nnopt.runtime.rng import random_below, random_unit
 
 # Seeds come from this many stops that lie together, so that their records stay in the cache.
@@ -29,7 +29,7 @@ _VEHICLE_SWAP_SHARE = 0.1  # Of iterations in a mixed fleet that give a route an
 _BELOW_LONGEST = 0.97  # Routes pay for their length past this share of the best plan's longest.
 
 
-@inline
+@merged
 def _choose_seed(state: State) -> int:
     """Return the stop around which to ruin. If required stops are missing, one becomes pending."""
     tally, count = state.tally[0], state.tally[0].seeds
@@ -52,7 +52,7 @@ def _choose_seed(state: State) -> int:
     return seed
 
 
-@inline
+@merged
 def _sort_pending(state: State) -> None:
     """Order the pending stops by one of the keys, or at random."""
     row = signed(state.key_choices[random_below(state.random, len(state.key_choices))])
@@ -66,7 +66,7 @@ def _sort_pending(state: State) -> None:
             insert_sorted(state.sorted_keys, state.pending, slot, state.keys[stop, row], stop)
 
 
-@inline
+@merged
 def _recreate(state: State, threshold: float) -> bool:
     """Insert each pending stop, or leave it out. Return False once the change passes the threshold
     or a rule is broken."""
@@ -76,7 +76,7 @@ def _recreate(state: State, threshold: float) -> bool:
         stop = signed(state.pending[slot])
         if state.links[stop].route != rules.vehicles + PENDING:
             continue
-        room = threshold - tally.change + rules.shortcut * (tally.pending - slot - 1)
+        room = threshold - tally.change + tally.shortcut * (tally.pending - slot - 1)
         was_absent = state.kept_links[stop].route >= rules.vehicles
         thorough = was_absent and state.prizes[stop] == REQUIRED
         if len(groups.of) and groups.of[stop] != NOWHERE:
@@ -97,7 +97,7 @@ def _recreate(state: State, threshold: float) -> bool:
                 leave_out(state, stop)
             else:
                 insert(state, stop, best.after)
-        if tally.change >= threshold + rules.shortcut * (tally.pending - slot - 1):
+        if tally.change >= threshold + tally.shortcut * (tally.pending - slot - 1):
             return False
     if tally.change >= threshold:
         return False
@@ -169,11 +169,10 @@ def iterate(whole_state: State, steps: int, temperature: float, fill: NDArray[np
             ):
                 for slot in range(changed):
                     remember_route(state, signed(state.touched[slot]))
-        tally.feasible_steps += tally.overloaded == 0
     _note_plan(state)
 
 
-@helper
+@merged
 def _evict(state: State, stop: int) -> None:
     """Leave a stop unserved, with its whole group."""
     remove(state, stop)

@@ -25,7 +25,6 @@ from nnopt.polish.routes.tuning import K
 
 _MOST_TABLED = 1500  # Places. Their table takes 18 MB; past that, computing a distance is as quick.
 _FEWEST_RENUMBERED = 200  # Stops. With fewer, all records fit the cache in any order.
-_TINY = 12  # Stops. Up to here, no iteration ends early.
 LONGEST_WEIGHT = 50.0  # What length past the limit counts for, when the longest route is the goal.
 
 
@@ -69,6 +68,12 @@ class Layout:
         dearest = 4 * task.diameter + fleet.fixed_cost.max() + prizes[prizes < REQUIRED].sum()
         self.required_penalty = 2 * money * float(dearest) or 1.0
         self.penalties = np.where(prizes < REQUIRED, money * prizes, self.required_penalty)
+        self.soft_capacity = bool(
+            K.overload
+            and np.isfinite(fleet.capacity[:, 0]).all()
+            and not self.profiled
+            and (K.timed_soft or not task.timed)
+        )
         forbids = not metric.has_points and np.isinf(metric.data).any()
         rules = Rules(
             stops=size,
@@ -77,13 +82,12 @@ class Layout:
             reversible=bool(task.symmetric and not grouped and (not task.timed or K.timed_reverse)),
             timed=bool(task.timed),
             limited=bool(task.timed or grouped or self.profiled or forbids),
-            soft=bool(task.longest or K.overload),
+            reach=float(K.reach),
             longest=bool(task.longest),
             optional=bool((prizes < REQUIRED).any()),
             regroup=len(kind) > 1 or bool((prizes < REQUIRED).any()),
             pace=1 / task.speed,
             money=money,
-            shortcut=self.required_penalty if size <= _TINY else 0.0,
             tried=min(int(K.tried), neighbours.shape[1]),
             short_route=int(K.short_route),
             split_share=float(K.split_share),
@@ -99,7 +103,7 @@ class Layout:
             *(prizes, groups, self.node_of[neighbours[self.places]].astype(np.uint32)),
             *(*self._keys(remoteness), hashes),
         )
-        self.rules, self.groups = rules, groups
+        self.rules, self.groups, self.table, self.carried = rules, groups, table, carried
 
     def _by_node(self, rows: Floats) -> Floats:
         """Return the stops' rows, and zeros for the starts and ends."""
@@ -153,7 +157,7 @@ class Layout:
         own = routes[: len(kind)]
         own["kind"], own["fixed_cost"] = kind, fleet.fixed_cost[kind]
         own["capacity"] = fleet.capacity[kind, 0]
-        own["most_load"] = own["capacity"] * (1 + K.overload)
+        own["most_load"] = own["capacity"]
         own["max_duration"] = fleet.max_duration[kind]
         return routes
 
@@ -188,8 +192,8 @@ class Layout:
         size = len(self.places) if len(self.task.precedences) else 0
         pairs = self.node_of[self.task.precedences]
         earlier, later = (
-            _lists(pairs[:, 1], pairs[:, 0], size),
-            _lists(pairs[:, 0], pairs[:, 1], size),
+            lists_by_owner(pairs[:, 1], pairs[:, 0], size),
+            lists_by_owner(pairs[:, 0], pairs[:, 1], size),
         )
         starts, values = earlier[0].tolist(), earlier[1].tolist()
         before = {
@@ -199,10 +203,10 @@ class Layout:
         names, group = np.unique(self.task.group[self.places[members]], return_inverse=True)
         group_of = np.full(size, NOWHERE)
         group_of[members] = group
-        return Groups(group_of, *_lists(group, members, len(names)), *earlier, *later)
+        return Groups(group_of, *lists_by_owner(group, members, len(names)), *earlier, *later)
 
 
-def _lists(owners: Integers, values: Integers, count: int) -> tuple[Integers, Any]:
+def lists_by_owner(owners: Integers, values: Integers, count: int) -> tuple[Integers, Any]:
     """Return where each owner's values start, and the values in their order by owner."""
     starts = np.append(0, np.cumsum(np.bincount(owners, minlength=count)))
     return starts, values[np.argsort(owners, kind="stable")].astype(np.uint32)

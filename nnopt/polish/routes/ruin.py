@@ -16,13 +16,14 @@ from nnopt.polish.routes.limits import first_fault
 from nnopt.polish.routes.state import ABSENT, NOWHERE, State
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline
+from nnopt.runtime.reference import merged
 from nnopt.runtime.rng import random_below, random_unit
 
 _WHOLE_GROUPS = 0.3  # The share of ruins in which a large group leaves whole, to change vehicles.
 _MOST_PICKED_UP = 5  # Unserved stops near the seed that one iteration tries, at most.
 
 
-@inline
+@merged
 def _remove_string(state: State, stop: int, longest: int) -> int:
     """Remove a string around a stop, and return the node before it.
 

@@ -7,13 +7,16 @@ outcome for each sector goes on. A small plan is one sector.
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from nnopt.polish.routes.annealer import Annealer, Schedule, Score
 from nnopt.polish.routes.layout import Layout
 from nnopt.polish.routes.pool import RoutePool
-from nnopt.polish.routes.task import Integers, Plan, Task
+from nnopt.polish.routes.population import Population
+from nnopt.polish.routes.sequence import Sequencer, is_one_sequence, legs_of
+from nnopt.polish.routes.task import Floats, Integers, Plan, Task
 from nnopt.polish.routes.tuning import K
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
@@ -21,6 +24,7 @@ from nnopt.runtime.run import Run
 
 _SECTOR_STOPS = 200  # The least that a sector holds, so that few good moves cross its borders.
 _SECTOR_ROUTES = 8
+_FEWEST_FOUNDERS = 3
 _MOST_EPOCHS = 24
 _EPOCH_STEPS = 20  # Iterations for each stop, at least, which repay the making of sectors.
 
@@ -66,24 +70,73 @@ class RouteSearch:
         if not size or not budget.left:
             return
         threads = run.threads if budget.left >= costs.WORTH_A_THREAD else 1
+        if K.seq and is_one_sequence(self._layout) and not self.score.missing:
+            self._reorder(budget, threads)
+            return
         while len(self._annealers) < threads:
             self._annealers.append(Annealer(self._layout, run.generator(), self._pooling))
         sweeps = budget.left / self._step_cost / size
+        founders = int(min(K.found * sweeps * threads / (K.round * size / 100), K.pop))
+        breeds = (first, last) == (0, 1) and founders >= _FEWEST_FOUNDERS
+        if breeds:
+            sweeps *= K.found / math.ceil(founders / threads)
         if self._schedule is None:
             # A short run cannot undo the damage of a hot start.
             heat = min(sweeps / (last - first) / K.hot_full, 1.0) ** K.hot_power
             scale = self._annealers[0].mean_leg()
-            self._schedule = Schedule(
-                max(K.hot * heat, K.cold) * scale, K.cold * scale, self._step_cost
-            )
-        epochs = 1 if threads == 1 else int(min(max(sweeps / _EPOCH_STEPS, 1), _MOST_EPOCHS))
-        shares = np.linspace(first, last, epochs + 1)
-        for epoch in range(epochs):
-            if not run.should_stop():
-                part = budget.share(1 / (epochs - epoch))
-                for done in self._epoch(part, threads, *shares[epoch : epoch + 2]):
-                    run.report(self._feasible_cost(), (epoch + done) / epochs)
+            hot = max(K.hot * heat, K.cold) * scale
+            self._schedule = Schedule(hot, K.cold * scale, self._step_cost)
+        if breeds:
+            progress = self._breed(budget, threads, founders)
+        else:
+            epochs = 1 if threads == 1 else int(min(max(sweeps / _EPOCH_STEPS, 1), _MOST_EPOCHS))
+            progress = self._cool(budget, threads, np.linspace(first, last, epochs + 1))
+        for _ in progress:
+            run.report(self._feasible_cost(), budget.done)
         run.report(self._feasible_cost(), 1.0)
+
+    def _cool(self, budget: Budget, threads: int, shares: Floats) -> Iterator[float]:
+        """Run an epoch between each two shares of the schedule."""
+        for epoch, (first, last) in enumerate(pairwise(shares)):
+            if not self._run.should_stop():
+                yield from self._epoch(
+                    budget.share(1 / (len(shares) - 1 - epoch)), threads, first, last
+                )
+
+    def _breed(self, budget: Budget, threads: int, founders: int) -> Iterator[float]:
+        """Anneal some plans from the start, and then children of two of them from halfway."""
+        team, population = (
+            self._annealers[:threads],
+            Population(self._task, founders, self._generator),
+        )
+        start, batches = self.best, math.ceil(founders / threads)
+        children = round(batches * (1 / K.found - 1) / K.child)
+        weights = [1.0] * batches + [K.child] * children
+        for batch, weight in enumerate(weights):
+            if self._run.should_stop():
+                return
+            for annealer in team:
+                annealer.load(start if batch < batches else self._cleaned(population.child()))
+                annealer.fill(budget)
+            part = budget.share(weight / sum(weights[batch:]))
+            yield from self._side_by_side(team, part, 0.0 if batch < batches else K.child_from, 1.0)
+            for annealer in team:
+                population.offer(annealer.score(True), annealer.plan(True))
+                self._note([annealer])
+        team[0].load(self.best)
+
+    def _side_by_side(
+        self, team: list[Annealer], budget: Budget, first: float, last: float
+    ) -> Iterator[float]:
+        assert self._schedule is not None
+        budgets = budget.for_threads(len(team))
+        tasks = [
+            a.anneal(b, self._schedule, first, last) for a, b in zip(team, budgets, strict=True)
+        ]
+        yield from tasks[0] if len(team) == 1 else self._run.side_by_side(tasks)
+        if last == 1 or self._run.should_stop():
+            for annealer in team:
+                annealer.harden(budget)
 
     def pool(self) -> RoutePool:
         """Return the distinct routes that good plans have held."""
@@ -101,23 +154,29 @@ class RouteSearch:
             visits, starts, *(entries[name].copy() for name in ("cost", "kind", "plan_cost"))
         )
 
+    def _reorder(self, budget: Budget, threads: int) -> None:
+        """Anneal the order of the only route, once on each thread."""
+        layout, run = self._layout, self._run
+        legs = legs_of(layout, self._generator)
+        team = [Sequencer(layout, legs, self.best, run.generator()) for _ in range(threads)]
+        fixed_cost = float(self._task.fleet.fixed_cost[0])
+        tasks = list(map(Sequencer.anneal, team, budget.share().for_threads(threads)))
+        for done in tasks[0] if threads == 1 else run.side_by_side(tasks):
+            run.report(fixed_cost + min(member.length for member in team), done)
+        self.start_from(min(team, key=lambda member: member.length).plan())
+
     def _epoch(self, budget: Budget, threads: int, first: float, last: float) -> Iterator[float]:
         """Run one epoch, and leave its outcome in the first annealer. Yields the share done."""
         assert self._schedule is not None
         annealers, leader = self._annealers[:threads], self._annealers[0]
         self._sectors = count = self._share_out(annealers) if threads > 1 else 1
-        budgets = budget.for_threads(threads)
-        tasks = [
-            a.anneal(b, self._schedule, first, last)
-            for a, b in zip(annealers, budgets, strict=True)
-        ]
-        yield from tasks[0] if threads == 1 else self._run.side_by_side(tasks)
+        yield from self._side_by_side(annealers, budget, first, last)
         teams = [annealers[sector::count] for sector in range(count)]
         self._note([min(team, key=lambda annealer: annealer.score(True)) for team in teams])
         if threads > 1:
             winners = [min(team, key=lambda annealer: annealer.score(False)) for team in teams]
             if winners != [leader]:
-                leader.load(_joined([winner.plan(False) for winner in winners]))
+                leader.load(_joined([winner.plan(False) for winner in winners]), overloaded=True)
         self._sectors = 1
 
     def _share_out(self, annealers: list[Annealer]) -> int:
@@ -127,7 +186,7 @@ class RouteSearch:
         count = min(len(annealers), sizes.sum() // _SECTOR_STOPS, len(sizes) // _SECTOR_ROUTES)
         if count < 2 or self._task.longest or annealers[0].score(False).missing:
             for annealer in annealers[1:]:
-                annealer.load(plan)
+                annealer.load(plan, overloaded=True)
             return 1
         points = self._task.space.points[layout.places]
         points = (points - points.mean(axis=0)) @ self._generator.normal(size=(points.shape[1], 2))
@@ -152,7 +211,9 @@ class RouteSearch:
                 + (idle + (thread + turn) % count) // count
             )
             part = Plan([plan.routes[route] for route in own], kinds[own].tolist())
-            annealer.load(part, np.flatnonzero(sector_of == thread % count), supply)
+            annealer.load(
+                part, np.flatnonzero(sector_of == thread % count), supply, overloaded=True
+            )
         return int(count)
 
     def _note(self, parts: list[Annealer]) -> None:

@@ -40,7 +40,7 @@ TIMING = _record(
 )
 # The loads are those of the first dimension. Between `capacity` and `most_load` they cost extra.
 ROUTE = _record(
-    f8="load most_load capacity length fixed_cost max_duration",
+    f8="load most_load capacity length fixed_cost max_duration load_weight",
     i4="stops",
     u4="kind",
     b1="touched stale foreign",
@@ -52,13 +52,13 @@ TALLY = _record(
     f8="""
         change
         length fixed lost cost best_cost best_total
-        length_limit length_weight load_weight impatience
+        length_limit length_weight impatience shortcut
         blink most_strings repeat_share pool_margin
     """,
     i8="""
         edited touched pending to_save
         missing overloaded best_missing
-        longest_string pooling seeds window searches feasible_steps
+        longest_string pooling seeds window searches
     """,
 )
 
@@ -72,13 +72,12 @@ class Rules(NamedTuple):
     reversible: bool  # reversing a part of a route is worth trying
     timed: bool
     limited: bool  # there is more to check than one capacity
-    soft: bool  # routes may carry a surcharge
     longest: bool
     optional: bool  # some stops have prizes
     regroup: bool  # a large group may have to leave its route as a whole
     pace: float  # time for each unit of distance
     money: float  # what a unit of fixed cost counts for, in units of length
-    shortcut: float  # the most that an insertion is assumed to save
+    reach: float
     tried: int  # neighbours beside which a stop is tried
     short_route: int  # stops; a touched route with no more is tried at every place
     split_share: float
