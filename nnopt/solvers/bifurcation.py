@@ -1,7 +1,9 @@
 """Simulated bifurcation: continuous neurons with momentum, many replicas in one matrix product.
 
 Each neuron is a particle between walls at -1 and 1. A spring holds it at 0 and fades, while its
-field pushes it to one wall. This is the ballistic rule of Goto and others (2021).
+field pushes it to one wall. This is the ballistic rule of Goto and others (2021). As in their
+later, generalised rule, each particle has its own spring, which fades more slowly near a wall. That
+makes the motion mildly chaotic; without it, long runs bring all replicas to the same answer.
 """
 
 from collections.abc import Callable
@@ -18,6 +20,13 @@ from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.arrays import Arrays
 
 _USUAL_STEPS = 1000
+_REPLICAS = 16
+_GPU_REPLICAS = 256  # With fewer, a GPU mostly waits for its memory or for Python.
+_CHAOS = 0.3  # A spring fades more slowly by this share at a wall than at 0.
+# Half precision keeps three digits. Where the pull is over this many times the couplings, as under
+# penalties, the force is a small difference of large terms, and needs more.
+_HALF_PRECISION_PULL = 4
+_CLOSING_WORK = 4  # For each stored weight: the descent and the evaluations, always on the CPU.
 _TIME_SHARE = 0.95  # The rest, and a few steps' time, is for the descent that follows.
 
 
@@ -26,7 +35,8 @@ class Bifurcation:
     """Settings of the method `hopfield-bifurcation`.
 
     Args:
-        replicas: states that run side by side. A GPU can take hundreds.
+        replicas: states that run side by side. By default 16, or 256 on a GPU, which also rounds
+            the number up to a multiple of 16.
         steps: before `effort`. By default 1,000, or as many as a time limit allows.
         arrays: an array library, such as the module `cupy`. By default NumPy.
 
@@ -34,12 +44,13 @@ class Bifurcation:
         InputError: `replicas` or `steps` is not a whole number above 0.
     """
 
-    replicas: int = 16
+    replicas: int | None = None
     steps: int | None = None
     arrays: Any = None
 
     def __post_init__(self) -> None:
-        whole_number("replicas", self.replicas, 1)
+        if self.replicas is not None:
+            whole_number("replicas", self.replicas, 1)
         if self.steps is not None:
             whole_number("steps", self.steps, 1)
 
@@ -50,37 +61,112 @@ def bifurcate(
     """Return the activations, from 0 to 1, of the replica that ends lowest, and why it ended.
 
     The particles always start near 0, so `start` is not used.
+
+    Raises:
+        InputError: the net has groups or clamps, or is too large for `settings.arrays`.
     """
     if len(net.groups) or net.clamped:
         raise InputError("simulated bifurcation takes a net without groups or clamped neurons")
-    arrays, generator = Arrays(settings.arrays), run.generator()
-    xp = arrays.xp
-    # For positions p = 2x - 1, twice the field is W p + pull.
-    pull = net.weights.product(np.ones(net.size)) + 2 * net.bias
-    gain = 0.5 / (np.sqrt(np.mean(net.weights.norms() ** 2 + pull**2)) or 1.0)
-    product = arrays.multiplier(net.weights, gain, np.float32)
-    pull = xp.asarray(gain * pull[:, None], dtype=xp.float32)
-    shape = 2, net.size, settings.replicas
-    position, momentum = map(xp.asarray, generator.uniform(-0.1, 0.1, shape).astype(np.float32))
-    time_step = min(1.25, 1.8 / (1 + _stiffness(product, position, xp)) ** 0.5)
+    arrays = Arrays(settings.arrays)
+    arrays.warm_up(_rehearse)
+    return _simulate(net, run, settings, arrays)
 
-    dense = not isinstance(net.weights, SparseWeights)
-    step_cost = costs.bifurcation_step(net.size, net.weights.stored, dense, settings.replicas)
+
+def _simulate(
+    net: HopfieldNet, run: Run, settings: Bifurcation, arrays: Arrays
+) -> tuple[Floats, StopReason]:
+    replicas = arrays.padded(settings.replicas or (_GPU_REPLICAS if arrays.on_gpu else _REPLICAS))
+    particles = _Particles(net, replicas, arrays, run.generator())
+    dense = arrays.on_gpu or not isinstance(net.weights, SparseWeights)
+    stored = net.size**2 if arrays.on_gpu else net.weights.stored
+    on_one_core = costs.bifurcation_step(net.size, stored, dense, replicas)
+    step_cost = arrays.step_cost(on_one_core, operations=2)
     work = np.ceil((settings.steps or _USUAL_STEPS) * run.budget.effort) * step_cost
     fills_time = settings.steps is None and run.budget.timed
-    budget = run.budget.share(_TIME_SHARE, keep=5 * step_cost, most=np.inf if fills_time else work)
+    keep = max(5 * step_cost, _CLOSING_WORK * net.weights.stored)
+    budget = run.budget.share(_TIME_SHARE, keep=keep, most=np.inf if fills_time else work)
+    reached = 0.0
     for share, count in budget.pieces(step_cost):
-        for _ in range(count):
-            force = product(position) + pull - float(1 - share) * position
-            momentum = momentum + time_step * force
-            position = position + time_step * momentum
-            momentum = momentum * xp.astype(xp.abs(position) < 1, xp.float32)
-            position = xp.clip(position, -1.0, 1.0)
+        # At this rate, a spring at 0 has fallen to 1 - share by the end of the piece.
+        particles.advance(count, 1 - ((1 - share) / (1 - reached)) ** (1 / count))
+        reached = share
         run.report(None, share)
-    spins = xp.sign(position)
-    lowest = int(xp.argmax(xp.sum(spins * (product(spins) / 2 + pull), axis=0)))
-    activations = (arrays.to_numpy(position[:, lowest]).astype(float) + 1) / 2
-    return activations, budget.ending
+    return (particles.lowest()[: net.size] + 1.0) / 2, budget.ending
+
+
+def _rehearse(arrays: Arrays) -> None:
+    """Run a small net in each precision."""
+    size = 300
+    for bias in (1 - size) / 2, 0:
+        net = HopfieldNet(1 - np.eye(size), np.full(size, bias))
+        _simulate(net, Run(seed=0), Bifurcation(steps=2), arrays)
+
+
+class _Particles:
+    """A position, a momentum and a spring for each neuron (row) of each replica (column)."""
+
+    def __init__(
+        self, net: HopfieldNet, replicas: int, arrays: Arrays, generator: np.random.Generator
+    ) -> None:
+        xp, weights = arrays.xp, arrays.place(net.weights)
+        self._arrays = arrays
+        # For positions p = 2x - 1, twice the field is W p + pull.
+        pull = weights.product(np.ones(weights.size))
+        pull[: net.size] += 2 * net.bias
+        coupling_power, pull_power = np.sum(weights.norms() ** 2), np.sum(pull**2)
+        gain = 0.5 / (np.sqrt((coupling_power + pull_power) / net.size) or 1.0)
+        self._product = self._quick_product = arrays.multiplier(weights, gain, "float32")
+        self._precision = xp.float32
+        if arrays.on_gpu and pull_power < _HALF_PRECISION_PULL**2 * coupling_power:
+            self._quick_product = arrays.multiplier(weights, gain, "float16")
+            self._precision = xp.float16
+        # The CPU draws the start, so that every library gets the same. Bytes are quickest.
+        noise = generator.integers(-100, 101, (2, weights.size, replicas), dtype=np.int8)
+        self._position, self._momentum = (
+            xp.astype(xp.asarray(part), xp.float32) / 1000 for part in noise
+        )
+        self._spring = xp.ones_like(self._position)
+        # A copy for each replica is quicker to add than one column that is broadcast.
+        self._pull = xp.asarray(gain * pull[:, None], dtype=xp.float32) * self._spring
+        time_step = min(1.25, 1.8 / (1 + _stiffness(self._product, self._position, xp)) ** 0.5)
+        self._time_step = xp.asarray(time_step, dtype=xp.float32)
+        self._step = arrays.fused(self._move)
+
+    def advance(self, steps: int, fading: float) -> None:
+        """Take steps, in each of which the spring of a particle at 0 loses the share `fading`."""
+        xp = self._arrays.xp
+        state = self._position, self._momentum, self._spring
+        constants = self._pull, self._time_step, xp.asarray(fading, dtype=xp.float32)
+        output = xp.astype(self._position, self._precision)
+        for _ in range(steps):
+            output = self._step(self._quick_product(output), *state, *constants)
+        self._arrays.wait()
+
+    def lowest(self) -> Floats:
+        """Return the positions of the replica whose signs have the lowest energy."""
+        xp = self._arrays.xp
+        spins = xp.sign(self._position)
+        best = int(xp.argmax(xp.sum(spins * (self._product(spins) / 2 + self._pull), axis=0)))
+        return self._arrays.to_numpy(self._position[:, best]).astype(float)
+
+    def _move(
+        self,
+        field: Any,
+        position: Any,
+        momentum: Any,
+        spring: Any,
+        pull: Any,
+        time_step: Any,
+        fading: Any,
+    ) -> Any:
+        """Take one step in place, and return the positions in the precision of the product."""
+        xp = self._arrays.xp
+        spring *= (1 - fading) + (fading * _CHAOS) * position * position
+        momentum += time_step * (field + pull - spring * position)
+        position += time_step * momentum
+        momentum *= xp.astype(xp.abs(position) < 1, xp.float32)
+        position[...] = self._arrays.clip(position, -1.0, 1.0)
+        return xp.astype(position, self._precision, copy=False)
 
 
 def _stiffness(product: Callable[[Any], Any], vectors: Any, xp: Any) -> float:
