@@ -19,12 +19,15 @@ from binary_peers import filling
 import nnopt
 
 RESULTS = Path(__file__).with_suffix(".csv")
-SEED = 7  # Of the instances. Both solvers were tuned on other seeds.
-RUNS = {1: range(5), 6: range(3)}  # The peer's seconds, and the seeds. nnopt gets half the time.
+SEED = 8  # Of the instances. Both solvers were tuned on other seeds.
+RUNS = {1: range(3), 6: range(3)}  # The peer's seconds, and the seeds. nnopt gets half the time.
 # The peer's mode, whether it is heated, its time step and its agents.
 SHORTLIST = [
     ("discrete", False, 0.75, 256),
-    ("ballistic", False, 0.5, 256),
+    ("discrete", True, 0.75, 256),
+    ("discrete", False, 0.75, 1024),
+    ("ballistic", False, 0.5, 128),
+    ("ballistic", False, 0.25, 256),
 ]
 
 

@@ -4,6 +4,9 @@ Each neuron is a particle between walls at -1 and 1. A spring holds it at 0 and 
 field pushes it to one wall. This is the ballistic rule of Goto and others (2021). As in their
 later, generalised rule, each particle has its own spring, which fades more slowly near a wall. That
 makes the motion mildly chaotic; without it, long runs bring all replicas to the same answer.
+
+A GPU has steps and replicas to spare. Unless the net is stiff, it runs their discrete rule, in
+which a particle acts by its sign. That starts slower, but keeps improving in long runs.
 """
 
 from collections.abc import Callable
@@ -23,6 +26,9 @@ _USUAL_STEPS = 1000
 _REPLICAS = 16
 _GPU_REPLICAS = 256  # With fewer, a GPU mostly waits for its memory or for Python.
 _CHAOS = 0.3  # A spring fades more slowly by this share at a wall than at 0.
+_FEWEST_CHAOTIC_STEPS = 300  # A shorter run has no time to settle after the chaos.
+_DISCRETE_STIFFNESS = 1.2  # Spin glasses have about 1. On stiff nets the discrete rule oscillates.
+_FEWEST_GPU_STEPS = 128  # These take milliseconds, so they are made even if set-up took the time.
 # Half precision keeps three digits. Where the pull is over this many times the couplings, as under
 # penalties, the force is a small difference of large terms, and needs more.
 _HALF_PRECISION_PULL = 4
@@ -85,8 +91,14 @@ def _simulate(
     fills_time = settings.steps is None and run.budget.timed
     keep = max(5 * step_cost, _CLOSING_WORK * net.weights.stored)
     budget = run.budget.share(_TIME_SHARE, keep=keep, most=np.inf if fills_time else work)
+    if not arrays.on_gpu and budget.total < _FEWEST_CHAOTIC_STEPS * step_cost:
+        particles.chaos = 0.0
+    if arrays.on_gpu and fills_time and budget.left < _FEWEST_GPU_STEPS * step_cost:
+        pieces = Run().budget.share(most=_FEWEST_GPU_STEPS * step_cost).pieces(step_cost)
+    else:
+        pieces = budget.pieces(step_cost)
     reached = 0.0
-    for share, count in budget.pieces(step_cost):
+    for share, count in pieces:
         # At this rate, a spring at 0 has fallen to 1 - share by the end of the piece.
         particles.advance(count, 1 - ((1 - share) / (1 - reached)) ** (1 / count))
         reached = share
@@ -95,10 +107,11 @@ def _simulate(
 
 
 def _rehearse(arrays: Arrays) -> None:
-    """Run a small net in each precision."""
-    size = 300
-    for bias in (1 - size) / 2, 0:
-        net = HopfieldNet(1 - np.eye(size), np.full(size, bias))
+    """Run a small net in each precision, by each rule."""
+    ones = 1 - np.eye(300)
+    pairs = np.eye(300)[::-1]
+    for weights, pull in (ones, 0), (ones, 100), (pairs, 0), (pairs, 100):
+        net = HopfieldNet(weights, (pull - weights.sum(axis=1)) / 2)
         _simulate(net, Run(seed=0), Bifurcation(steps=2), arrays)
 
 
@@ -128,7 +141,10 @@ class _Particles:
         self._spring = xp.ones_like(self._position)
         # A copy for each replica is quicker to add than one column that is broadcast.
         self._pull = xp.asarray(gain * pull[:, None], dtype=xp.float32) * self._spring
-        time_step = min(1.25, 1.8 / (1 + _stiffness(self._product, self._position, xp)) ** 0.5)
+        stiffness = _stiffness(self._product, self._position, arrays)
+        self._discrete = arrays.on_gpu and stiffness < _DISCRETE_STIFFNESS
+        self.chaos = 0.0 if self._discrete else _CHAOS
+        time_step = min(1.125 if self._discrete else 1.25, 1.8 / (1 + stiffness) ** 0.5)
         self._time_step = xp.asarray(time_step, dtype=xp.float32)
         self._step = arrays.fused(self._move)
 
@@ -145,7 +161,7 @@ class _Particles:
     def lowest(self) -> Floats:
         """Return the positions of the replica whose signs have the lowest energy."""
         xp = self._arrays.xp
-        spins = xp.sign(self._position)
+        spins = 2 * xp.astype(self._position > 0, xp.float32) - 1
         best = int(xp.argmax(xp.sum(spins * (self._product(spins) / 2 + self._pull), axis=0)))
         return self._arrays.to_numpy(self._position[:, best]).astype(float)
 
@@ -159,20 +175,21 @@ class _Particles:
         time_step: Any,
         fading: Any,
     ) -> Any:
-        """Take one step in place, and return the positions in the precision of the product."""
+        """Take one step in place, and return what the neurons put into the next product."""
         xp = self._arrays.xp
-        spring *= (1 - fading) + (fading * _CHAOS) * position * position
+        spring *= (1 - fading) + (fading * self.chaos) * position * position
         momentum += time_step * (field + pull - spring * position)
         position += time_step * momentum
         momentum *= xp.astype(xp.abs(position) < 1, xp.float32)
         position[...] = self._arrays.clip(position, -1.0, 1.0)
-        return xp.astype(position, self._precision, copy=False)
+        output = 2 * xp.astype(position > 0, xp.float32) - 1 if self._discrete else position
+        return xp.astype(output, self._precision, copy=False)
 
 
-def _stiffness(product: Callable[[Any], Any], vectors: Any, xp: Any) -> float:
+def _stiffness(product: Callable[[Any], Any], vectors: Any, arrays: Arrays) -> float:
     """Return the size of the largest eigenvalue, by power iteration. It limits the time step."""
-    vector, growth = vectors[:, :1], 0.0
-    for _ in range(8):
-        vector = product(vector / (float(xp.linalg.vector_norm(vector)) or 1.0))
-        growth = float(xp.linalg.vector_norm(vector))
+    vector, growth = vectors[:, :1], 1.0
+    for _ in range(9):
+        vector = product(vector / (growth or 1.0))
+        growth = float(np.linalg.norm(arrays.to_numpy(vector)))  # CuPy's compiles for each size.
     return growth
