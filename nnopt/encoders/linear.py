@@ -21,10 +21,11 @@ from nnopt.runtime.deferred import sparse
 from nnopt.runtime.programs import LinearProgram
 
 MOST_ADDED_ENTRIES = 2_000_000  # beyond which HiGHS would hardly finish its first relaxation
-MOST_INTEGER_STEPS = 20_000  # products with an integer's bits, which are built one by one
+MOST_INTEGER_STEPS = 5000  # products with an integer's bits, built one by one in about 0.2 s
 MOST_CHORDS = 1000  # under one square
 LARGEST_PRODUCT = 1e6  # times HiGHS's tolerance for whole numbers, this is one unit
 HIGHS_TOLERANCE = 1e-6  # by which it lets a row be missed anyway
+LEAST_SOFT_WEIGHT = 1e-4  # of a soft row's largest, so that HiGHS sees its misses
 LARGEST_SOFT_TOLERANCE = 1e-4  # a soft row's cost jumps at its tolerance, which is not linear
 WEIGHT_RANGE = 1e-8, 1e12  # of sizes; HiGHS drops or refuses weights not far beyond
 COST_RANGE = 1e-5, 1e15  # of the largest size; HiGHS's gaps and infinities are absolute
@@ -96,7 +97,9 @@ class _Builder:
             gains @ self.most + losses @ self.least,
         )
         fractions = abs(rows[soft] - rows[soft].rint()).sum(axis=1) > 0
-        if terms.tolerance[soft].max() > LARGEST_SOFT_TOLERANCE:
+        largest = abs(rows[soft]).max(axis=1).data
+        faint = ((largest > 0) & (largest < LEAST_SOFT_WEIGHT)).any()
+        if faint or terms.tolerance[soft].max() > LARGEST_SOFT_TOLERANCE:
             raise _Unsuitable
         misses = []
         for at, row in enumerate(soft.tolist()):
@@ -138,7 +141,10 @@ class _Builder:
             for factor in range(1, length + 1):
                 self._rows(table[pushed_up[group]][:, [0, factor]], [1, -1], -np.inf, 0)
             self._rows(table[pushed_down[group]], [1] + [-1] * length, 1 - length, np.inf)
-        for product in np.flatnonzero(~of_bits & (pushed_up | pushed_down)).tolist():
+        of_integers = np.flatnonzero(~of_bits & (pushed_up | pushed_down))
+        if np.count_nonzero(lengths[of_integers] > 1) > MOST_INTEGER_STEPS:
+            raise _Unsuitable  # Each takes at least one step.
+        for product in of_integers.tolist():
             own = slice(*factors.indptr[product : product + 2])
             first, *others = np.repeat(factors.indices[own], factors.data[own]).tolist()
             narrow = self.high[first] - self.low[first] <= MOST_CHORDS

@@ -33,6 +33,12 @@ _LP_HEADING = re.compile(
     r"|bounds?|end|st|s\.t\.|subject to|such that)(?=\s)(?![ \t]*(?:[-+<>=:*^]|free\b))",
     re.IGNORECASE,
 )
+# CPLEX, Gurobi and GLPK write a row with two limits as an equality with a slack of such a name.
+_RANGE_SLACK = re.compile(r"(MPS_)?Rg.+|~r_\d+")
+# Gurobi writes names like x[a,-1]. HiGHS would see operators, so it gets private characters.
+_SUBSCRIPT = re.compile(r"\[(?<=[\w\]]\[)[^\s\[\]^*]*\]")
+_HIDDEN = {ord(sign): 0xE000 + ord(sign) for sign in "[]+-:/<>="}
+_SHOWN = {hidden: sign for sign, hidden in _HIDDEN.items()}
 _KINDS = {0: "continuous", 2: "semi-continuous", 3: "semi-integer"}  # by HiGHS's numbers
 
 
@@ -42,6 +48,7 @@ def parse_lp(text: str, path: FilePath) -> ConstraintModel:
         raise InputError("this is lp_solve's dialect of LP; save the model as MPS instead")
     text = re.sub(r"\\.*", "", text)
     check_decoded(text)
+    text = _SUBSCRIPT.sub(lambda found: found[0].translate(_HIDDEN), text)
     # HiGHS would let a line in the bounds widen a binary variable.
     parts = _LP_HEADING.split(f"\n{text}\n")
     lists = (body for is_binary, body in zip(parts[1::2], parts[2::2], strict=True) if is_binary)
@@ -76,7 +83,7 @@ def _parsed(text: str, suffix: str) -> Any:
         scratch.write_text(text, encoding="utf-8")
         failed = highs.readModel(str(scratch)).name == "kError"
     if doubts or failed:
-        message = doubts[0] if doubts else "HiGHS cannot parse the file"
+        message = doubts[0].translate(_SHOWN) if doubts else "HiGHS cannot parse the file"
         line = re.search(r"--> .*:(\d+):\d+", message)
         cause = re.sub(r"^(ERROR|WARNING):\s*|: ignored$", "", message.split("\n")[0])
         cause = cause.replace(" is ignored", " is not allowed").replace(str(scratch), "the file")
@@ -93,23 +100,31 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
     is_binary = np.fromiter(map(binaries.__contains__, names), bool)
     low[is_binary], high[is_binary] = np.maximum(low[is_binary], 0), np.minimum(high[is_binary], 1)
     kinds = np.array([kind.value for kind in lp.integrality_] or [0] * size)
-    row_names = [name.replace("HiGHS_R", "row ") for name in lp.row_names_]
+    names = [name.translate(_SHOWN) for name in names]
+    row_names = [name.replace("HiGHS_R", "row ").translate(_SHOWN) for name in lp.row_names_]
     constants = np.zeros(size)
     kept = np.ones(size, bool)
     for value, name in enumerate(_CONSTANTS):
         at = names.index(name) if name in names else None
         if at is not None and (low[at] == high[at] == value or _CONSTANT_ROWS[value] in row_names):
             constants[at], kept[at] = value, False
-    is_fixed = (kinds == 0) & (low == high) & (low == np.rint(low))
-    _check_whole(names, np.where(is_fixed | ~kept, 1, kinds))
     rows = sparse.csc_array((matrix.value_, matrix.index_, matrix.start_), (lp.num_row_, size))
     shift, cost = rows @ constants, np.array(lp.col_cost_)
+    lower, upper = lp.row_lower_ - shift, lp.row_upper_ - shift
     stays = np.array([name not in _CONSTANT_ROWS for name in row_names], bool) | kept.all()
-    rows = rows[:, kept].tocsr()[stays]
     q = sparse.csc_array((size, size))
     if hessian.dim_:  # It holds the lower triangle of H, for x'Hx / 2.
         q = sparse.csc_array((hessian.value_, hessian.index_, hessian.start_), (size, size))
         q = q - sparse.diags_array(q.diagonal() / 2)
+    in_objective = abs(cost) + abs(q).sum(axis=0) + abs(q).sum(axis=1) > 0
+    for at in np.flatnonzero((kinds == 0) & ~in_objective & (np.diff(rows.indptr) == 1)).tolist():
+        if _RANGE_SLACK.fullmatch(names[at]) and low[at] <= high[at]:
+            row, weight = rows.indices[rows.indptr[at]], rows.data[rows.indptr[at]]
+            least, most = sorted([weight * low[at], weight * high[at]])
+            lower[row], upper[row], kept[at] = lower[row] - most, upper[row] - least, False
+    is_fixed = (kinds == 0) & (low == high) & (low == np.rint(low))
+    _check_whole(names, np.where(is_fixed | ~kept, 1, kinds))
+    rows = rows[:, kept].tocsr()[stays]
     offset = lp.offset_ + float(cost[~kept] @ constants[~kept])
     cost, q = cost[kept], q[kept][:, kept]
     if _are_whole(np.concatenate([cost, q.data, [offset]])):
@@ -118,8 +133,8 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
     model = ConstraintModel.from_arrays(
         Quadratic(cost, q),
         rows,
-        (lp.row_lower_ - shift)[stays],
-        (lp.row_upper_ - shift)[stays],
+        lower[stays],
+        upper[stays],
         (low[kept], high[kept]),
         maximize=lp.sense_.name == "kMaximize" if maximize is None else maximize,
         offset=offset,

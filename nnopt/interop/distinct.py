@@ -62,6 +62,7 @@ def _steered(problem: Problem, known: list[Solution], generator: np.random.Gener
     if not isinstance(problem, ConstraintModel):
         return problem
     model, best = copy.deepcopy(problem), known[0]
+    model.implied = None  # The search stays within the bounds, however they came about.
     if model.low.min() >= 0 and model.high.max() <= 1:
         model.limit(1 - 2 * np.array(known), lower=1 - np.sum(known, axis=1))
     elif (best > model.low).any():

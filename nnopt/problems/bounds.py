@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,21 @@ Model = TypeVar("Model")
 
 MAX_BOUND = 1e15  # in size: a float64 still holds every step. A wider bound counts as none.
 BOUND_ROUNDING = 1e-9  # by which a bound may miss a whole number and still allow it
+
+
+class Implied(NamedTuple):
+    """How a model came by the bounds that it was not given.
+
+    Attributes:
+        low, high: The bounds as given, some of which are infinite.
+        floored, capped: Whether a variable's least, or its greatest, value only keeps an optimum
+            of the rows that were known. A further row may need more.
+    """
+
+    low: Floats
+    high: Floats
+    floored: NDArray[np.bool_]
+    capped: NDArray[np.bool_]
 
 
 def read_bounds(bounds: Any, names: Labels) -> tuple[Floats, Floats]:
@@ -83,6 +98,7 @@ def with_implied_bounds(build: Callable[[Any], Model], low: Floats, high: Floats
     cost[terms.factors.indices] = np.nan  # No direction is known to be the better one.
     cost[abs(terms.rows[~usable][:, :size]).sum(axis=0) > 0] = np.nan
     least, most, broken = tighten(rows, lower, upper, low, high)
+    implied = Implied(low, high, np.isinf(least) & (broken < 0), np.isinf(most) & (broken < 0))
     if broken < 0 and np.isinf(most - least).any():
         most = np.minimum(most, _enough(rows, lower, upper, cost, least, most))
         least = np.maximum(least, -_enough(-rows, lower, upper, -cost, -most, -least))
@@ -92,7 +108,9 @@ def with_implied_bounds(build: Callable[[Any], Model], low: Floats, high: Floats
     if broken >= 0:  # There is no solution to cut off, so any bounds will do.
         low = np.where(np.isinf(low), np.minimum(high, 0), low)
         high = np.where(np.isinf(high), np.maximum(low, 0), high)
-    return build((low, np.maximum(low, high)))
+    model: Any = build((low, np.maximum(low, high)))
+    model.implied = implied
+    return model  # type: ignore[no-any-return]
 
 
 def _enough(

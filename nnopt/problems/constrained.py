@@ -57,6 +57,7 @@ class ConstraintModel(Statements, BinaryProblem):
     Attributes:
         low: Each variable's least value.
         high: Each variable's greatest value.
+        implied: The bounds as given, if `from_arrays`, a file or a CQM left some open, or None.
 
     Raises:
         InputError: Both objectives are given, the objective or the bounds do not fit the

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError, whole_number
+from nnopt.problems.bounds import Implied
 from nnopt.problems.coefficients import as_numbers, dict_values, is_dict
 from nnopt.problems.rows import Block, checked_block, row_name
 from nnopt.problems.terms import MAX_EXACT, Products
@@ -25,6 +26,7 @@ class Statements(ABC):
 
     _products: Products
     _blocks: list[Block]
+    implied: Implied | None = None
 
     def exactly(
         self, k: Any, of: Any, name: Any = None, *, penalty: Any = None, squared: bool = False
@@ -104,6 +106,8 @@ class Statements(ABC):
         one_name = isinstance(name, str | tuple) or not isinstance(name, Iterable)
         block = checked_block(Block(str(name) if one_name else name, *entries, *numbers))
         _check_exact(block, self._products)
+        if self.implied is not None:
+            _check_caps(block, self.implied, self._products)
         self._blocks.append(block)
 
 
@@ -149,6 +153,25 @@ def _check_exact(block: Block, products: Products) -> None:
     if totals.max() >= MAX_EXACT:
         name = row_name(block.name, count, int(totals.argmax()))
         raise InputError(f"the weights of {name} add up past 2^53; give them as floats")
+
+
+def _check_caps(block: Block, implied: Implied, products: Products) -> None:
+    """Refuse a constraint that could need a variable beyond where earlier rows had it capped."""
+    count, size = len(block.lengths), len(products.names)
+    below, above = (
+        np.repeat(np.broadcast_to(np.isfinite(side), count), block.lengths)
+        for side in (block.lower, block.upper)
+    )
+    columns, gains, losses = block.columns, block.weights > 0, block.weights < 0
+    factors = products.factors()[columns[columns >= size] - size].indices
+    raised = np.append(columns[(columns < size) & (gains & below | losses & above)], factors)
+    lowered = np.append(columns[(columns < size) & (losses & below | gains & above)], factors)
+    wrong = np.append(raised[implied.capped[raised]], lowered[implied.floored[lowered]])
+    if len(wrong):
+        raise InputError(
+            f"variable {products.names.show(wrong[0])} was bounded to suit the first constraints,"
+            " and this one may need more: give it finite bounds, or give all the rows at once"
+        )
 
 
 def _in_order(side: Any, rows: list[Any]) -> Any:

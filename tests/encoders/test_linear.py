@@ -38,3 +38,6 @@ def test_unsafe_numbers_give_no_form():
     assert linearize(ConstraintModel(2, minimize={(0, 1): 1}, bounds=(0, 10**5))) is None
     assert linearize(ConstraintModel(2, minimize=[1e-12, -1e-12])) is None
     assert linearize(ConstraintModel.from_arrays([1, 1], np.array([[1e-12, 1]]), 1e-12)) is None
+    faint = ConstraintModel(2, minimize=[1, 1])
+    faint.limit([2e-7, 1e-7], lower=2e-7, penalty=1e8)
+    assert linearize(faint) is None

@@ -165,6 +165,25 @@ def test_refusals(read, text, old, new, cause):
         read(text.replace(old, new))
 
 
+def test_names_with_subscripts(read):
+    text = LP.replace(" x", " x[a,-1]").replace(" y", " y[0][9:30]").replace(" c:", " c[2]:")
+    model = read(text.replace("\nst", " +[ 2 x[a,-1] * y[0][9:30] ]/2\nst"))
+    assert (model.labels, model.constraint_names()) == (["x[a,-1]", "y[0][9:30]"], ["c[2]"])
+    assert model.objective(np.r_[3, 2]) == 3 * 3 + 2 * 2 + 3 * 2
+
+
+@pytest.mark.parametrize(
+    ("row", "slack"), [("- Rgc = 4", "Rgc"), ("+ Rgc = 7", "Rgc"), ("- ~r_1 = 4", "~r_1")]
+)
+def test_a_range_that_is_written_with_a_slack(read, row, slack):
+    text = LP.replace("<= 7", row).replace("y <= 2", f"y <= 2\n 0 <= {slack} <= 3")
+    model = read(text)
+    assert model.labels == ["x", "y"]
+    assert (*model.terms().lower, *model.terms().upper) == (4, 7)
+    with pytest.raises(InputError, match="is continuous"):
+        read(text.replace("3 x", f"3 x + {slack}"))
+
+
 def test_miplib_reads_as_highs_reads_it(data, tmp_path):
     paths = [path for path in (data / "miplib").glob("*.mps.gz") if path.stat().st_size < 60_000]
     assert paths

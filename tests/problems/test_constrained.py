@@ -96,6 +96,18 @@ def test_from_arrays_finds_the_bounds_that_rows_imply():
         ConstraintModel.from_arrays([1, 1, -1], [[1, 1, 0]], upper=3, bounds=(0, None))
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_later_constraint_is_not_cut_off_by_a_cap(sign):
+    bounds = {0: sorted([0, sign * np.inf]), 1: (0, 9)}
+    model = ConstraintModel.from_arrays([sign, 1], [[sign, 1]], lower=3, bounds=bounds)
+    model.limit([sign, 1], upper=20)
+    model.at_least(5, of=[1])
+    for weights, limit in ([sign, 0], {"lower": 10}), ({(0, 1): -sign}, {"upper": -50}):
+        with pytest.raises(InputError, match="variable 0 was bounded to suit"):
+            model.limit(weights, **limit)
+    assert model.constraint_count == 3
+
+
 def test_a_later_constraint_counts():
     model = ConstraintModel(2)
     before = model.is_plain, model.fault_count(np.r_[1, 1]), model.fingerprint()
