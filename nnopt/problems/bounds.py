@@ -110,7 +110,7 @@ def with_implied_bounds(build: Callable[[Any], Model], low: Floats, high: Floats
         high = np.where(np.isinf(high), np.maximum(low, 0), high)
     model: Any = build((low, np.maximum(low, high)))
     model.implied = implied
-    return model  # type: ignore[no-any-return]
+    return model
 
 
 def _enough(
