@@ -51,7 +51,7 @@ def program(name):
     if name in MIPLIB:
         return linearize(nnopt.instance(name)).program
     family, seed = name.split("-")
-    arrays = getattr(families, family)(int(seed), *(LARGER[family] if seed == "2" else ()))
+    arrays = getattr(families, family)(int(seed), *(LARGER[family] if int(seed) % 2 == 0 else ()))
     return linearize(nnopt.ConstraintModel.from_arrays(*arrays[:4], (0, arrays.top))).program
 
 

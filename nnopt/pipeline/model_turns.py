@@ -21,6 +21,7 @@ _FIRST_TURN = 0.6  # of the budget, at most
 _TURN = 0.2  # of the work so far
 _SUB_PROBLEM = 0.06  # of the work so far, at most
 _WHOLE_GROWTH = 3  # HiGHS starts afresh in each turn on the whole model, so each is longer.
+_NET_FAVOUR = 1.6  # The net gains in rare leaps, so it gets this much more time for its progress.
 _CORE = 8  # of the neighbourhoods; see `StepSearch.core`
 _GAP_CLOSED = 0.5  # A turn that leaves at most this share of the gap to the bound made progress.
 _SAME_COST = 1e-9  # A bound this near to a cost that is not whole, as a share, proves it.
@@ -64,7 +65,8 @@ class ModelTurns:
             else:
                 self._solve_whole(promising, turn)
             closed = name == "highs" and self._gap < _GAP_CLOSED * gap
-            turns.record(name, turn.spent, search.best.rank < before or closed)
+            work = turn.spent / (_NET_FAVOUR if name == "hopfield" else 1)
+            turns.record(name, work, search.best.rank < before or closed)
             promising = self._promising_part()
         if self._gap <= 0:
             return "optimal" if job.feasible else "infeasible"

@@ -31,12 +31,12 @@ _MOST_PHASES = 120
 _CIRCUIT_SHARE = 0.2  # Of the whole search. The first phases end sooner if they take more.
 _OPENING = 0.4  # The share of the work that the first replica gets during the first phases.
 _REFINING = 0.15  # The share of the work that the later phases get.
-_OPENING_PATIENCE = 100
+_OPENING_HEAT, _OPENING_PATIENCE = 0.15, 100
 _CORES = 2, 4, 8, np.inf  # Firmly held neurons in a core, for each group.
-_HEATS = 0.015, 0.15  # See `dynamics.start`.
+_HEATS = 0.02, 0.35  # See `dynamics.start`.
 _INFEASIBLE_HEATS = 0.1, 1.5  # The same, while no feasible state is known.
 _CALM, _URGENT = 0.1, 2.0  # Urgencies, times the groups. A search that is not feasible tries both.
-_PATIENCE = 1500  # Work units for each link, after which a round without a better state ends.
+_PATIENCE = 3000  # Work units for each link, after which a round without a better state ends.
 _PATIENCE_GROWTH = 1.15  # from one round to the next
 
 
@@ -94,7 +94,7 @@ class StepSearch:
         self.under_way = False
         self._relaxing: Work = iter(()) if self._prepared else self._relax()
         # A replica without duals runs beside the circuit, so that there is an early answer.
-        opening = Pace(_HEATS[1], _URGENT, _OPENING_PATIENCE)
+        opening = Pace(_OPENING_HEAT, _URGENT, _OPENING_PATIENCE)
         self._opening = self._take_steps(
             self.best.state, net.low < net.high, opening, run.generator(), self._news[0]
         )
