@@ -9,15 +9,17 @@ from nnopt.encoders.linear import LinearForm
 from nnopt.pipeline.job import Job, ObjectiveOf
 from nnopt.pipeline.result import StageKind
 from nnopt.polish.neighbourhoods import Hints, Neighbourhoods
+from nnopt.proofs.halves import solve_by_halves, suits_halves
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
-from nnopt.runtime.highs import TOLERANCE, solve_program
+from nnopt.runtime.highs import TOLERANCE, Outcome, solve_program
 from nnopt.runtime.programs import Floats, LinearProgram, rounded_up
 from nnopt.runtime.run import StopReason
 from nnopt.runtime.turns import Turns
 from nnopt.solvers.steps.search import StepSearch
 
 _FIRST_TURN = 0.6  # of the budget, at most
+_HALVES = 0.8  # of what is left, at most
 _TURN = 0.2  # of the work so far
 _SUB_PROBLEM = 0.06  # of the work so far, at most
 _WHOLE_GROWTH = 3  # HiGHS starts afresh in each turn on the whole model, so each is longer.
@@ -52,6 +54,11 @@ class ModelTurns:
         # Many a small model falls to HiGHS at once, so it gets an early try.
         turns = Turns({"highs": -costs.HIGHS_TURN, "hopfield": 0.0, "neighbourhoods": 0.0})
         promising = self._promising_part()
+        if self._gap > 0 and suits_halves(promising, budget.share(_HALVES)):
+            with self._stage("halves", "exact"):
+                outcome = solve_by_halves(promising, budget)
+                self._offer(outcome.solution)
+            self._raise_bound(outcome)
         while self._gap > 0 and budget.left and not search.finished:
             lengths = self._turn_lengths(promising, budget)
             name = turns.next(lengths)
@@ -156,11 +163,14 @@ class ModelTurns:
         job, run = self._job, self._job.run
         with self._stage("highs", "exact"):
             start = self._form.lift(job.best) if job.feasible else None
-            found, bound, finished = solve_program(
-                program, run, turn, start, waiting=lambda: run.report(None, turn.done)
-            )
-            self._offer(found)
-        self._least_whole = np.inf if finished else _WHOLE_GROWTH * turn.spent
+            outcome = solve_program(program, run, turn, start, lambda: run.report(None, turn.done))
+            self._offer(outcome.solution)
+        self._least_whole = np.inf if outcome.finished else _WHOLE_GROWTH * turn.spent
+        self._raise_bound(outcome)
+
+    def _raise_bound(self, outcome: Outcome) -> None:
+        """Take the bound from a search of the promising part, whose solution has been checked."""
+        job, program, (_, bound, finished) = self._job, self._program, outcome
         margin = min(
             TOLERANCE * max(abs(self._cost), abs(program.cost).max()), self._step / 2 or np.inf
         )

@@ -27,7 +27,8 @@ Mask = NDArray[np.bool_]
 # disputed: those on which the net's states and its circuit disagree with the solution, as in Danna,
 #     Rothberg and Le Pape's RINS (2005).
 # chosen: like near, but it fixes only bits that are on, and leaves their alternatives free.
-_KINDS = "near", "disputed", "chosen"
+# switches: like near, but it fixes only bits, so that the amounts which they allow can follow.
+_KINDS = "near", "disputed", "chosen", "switches"
 _FIRST_ENTRIES = 1500  # non-zeros in the first sub-problem of each kind
 _GROWTH, _SHRINKAGE = 1.1, 0.75
 _EASY, _FAST_GROWTH = (
@@ -69,17 +70,20 @@ class Neighbourhoods:
 
         Returns feasible values that are better, or None.
         """
-        kind = self._turns.next(dict.fromkeys(_KINDS, 0.0))
         sums, size = program.rows @ values, len(hints.core)
         broken = np.maximum(program.lower - sums, sums - program.upper) > TOLERANCE
         own, low, high = values[:size], program.low[:size], program.high[:size]
         movable = (hints.core | (np.abs(own - hints.states[0]) > 0.5)) & (low < high)
-        rows = program.rows[:, :size]
+        bits = movable & (high - low == 1)
+        # The variables of which each kind fixes a share. A kind with none, or with the same as
+        # `near`, is left out.
+        fixable = {"switches": bits, "chosen": bits & (own > low)}
+        fixable = {kind: mask for kind, mask in fixable.items() if 0 < mask.sum() < movable.sum()}
+        fixable |= {"near": movable, "disputed": movable}
+        kind = self._turns.next(dict.fromkeys(fixable, 0.0))
+        ranked, rows = fixable[kind], program.rows[:, :size]
         entries = int(movable[rows.indices].sum())
-        share = self._shares.get(kind, min(_FIRST_ENTRIES / max(entries, 1), 0.5))
-        ranked = movable.copy()
-        if kind == "chosen" and (chosen := movable & (high - low == 1) & (own > low)).any():
-            ranked = chosen
+        share = self._shares.get(kind, min(_FIRST_ENTRIES / max(entries, 1), 0.25))
         if kind == "disputed" and not broken.any():
             distance = self._agreement(own, hints)
         else:

@@ -161,6 +161,7 @@ def softassign_step(items: int, products: int) -> float:
 
 # Constraint models. The stepping kernels count their own work.
 HIGHS_ENTRY = 12_000  # A non-zero: the least budget in which HiGHS gets through its first node.
+HALF_STATE = 100  # A state of half the variables, to list and to sort.
 HIGHS_TURN = 60_000_000  # The least budget in which it solves more than trifles.
 
 
