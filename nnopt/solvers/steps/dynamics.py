@@ -40,7 +40,7 @@ _TILT, _HARDENING = 1.2, 0.15
 _RANDOM_START = 0.03  # The chance that a chain starts anywhere, for each stable state in a row.
 _CHAIN_CHANCE = 0.6  # at a stable state
 _NOISE = 5.0  # The mean loss at which a chain is still kept, in rises of a multiplier.
-_NOISE_GROWTH = 1.15  # For each stable state in a row, since multipliers cannot move every one.
+_NOISE_GROWTH = 1.15  # For each stable state in a row.
 
 
 @inline
@@ -213,10 +213,10 @@ def _change_multipliers(replica: Replica) -> None:
     first = random_below(replica.random, max(count(broken), 1))
     for place in range(first, first + min(count(broken), _MOST_GROUPS_RAISED)):
         group = replica.groups[broken[0, place % count(broken)]]
-        # A near miss gets a larger rise, or its penalty would hardly grow.
-        rise = status.rise * max(group.unit, 0.5 / miss(group, group.sum))
-        rise *= 0.5 + random_unit(replica.random)
-        tilt = _TILT * rise * np.sign(group.lower - group.sum) * group.equality
+        rise = status.rise * (0.5 + random_unit(replica.random))
+        tilt = _TILT * rise * group.unit * np.sign(group.lower - group.sum) * group.equality
+        # After a near miss the multiplier rises further, or the penalty would hardly grow.
+        rise *= max(group.unit, 0.5 / miss(group, group.sum))
         raise_multiplier(replica, group, _HARDENING * rise if group.equality else rise, tilt)
     status.rise *= 1 + status.urgency
     if status.cost < status.best_cost - 1e-5 * status.least_rise:

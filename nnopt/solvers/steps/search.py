@@ -37,6 +37,7 @@ _HEATS = 0.02, 0.35  # See `dynamics.start`.
 _INFEASIBLE_HEATS = 0.1, 1.5  # The same, while no feasible state is known.
 _CALM, _URGENT = 0.1, 2.0  # Urgencies, times the groups. A search that is not feasible tries both.
 _PATIENCE = 3000  # Work units for each link, after which a round without a better state ends.
+_OVERHEAD = 4000  # Links, for what Python adds to each round on a small net.
 _PATIENCE_GROWTH = 1.15  # from one round to the next
 
 
@@ -195,7 +196,7 @@ class StepSearch:
         dynamics.start(replica, self._typical_cost, pace.heat, urgency, np.inf)
         status = replica.status[0]
         piece = max(_PIECE, 4 * self.net.size)
-        allowed = max(pace.patience * len(replica.links), 8 * self._pass)
+        allowed = max(pace.patience * (len(replica.links) + _OVERHEAD), 8 * self._pass)
         rank, better_at, waited, latest = (np.inf, np.inf), 0, 0, None
         yield 3 * self._pass + 60 * len(replica.links)
         while waited <= allowed and len(replica.moves):
