@@ -68,11 +68,18 @@ def ours(given, left, method="auto"):
 
 def highs(given, left):
     solver = new_highs(given, mip_rel_gap=0.0)
+    found, grace = [None], 0.1 * left() + 0.05
+
+    def keep(values):
+        if left() > -grace:  # HiGHS can overrun its limit by seconds.
+            found.append(np.rint(values))
+
+    solver.cbMipImprovingSolution.subscribe(lambda event: keep(event.data_out.mip_solution))
     solver.setOptionValue("time_limit", left())
     solver.run()
-    found = solver.getInfo().primal_solution_status == 2
-    values = np.rint(solver.getSolution().col_value) if found else None
-    return values, solver.getModelStatus().name == "kOptimal", ""
+    if solver.getInfo().primal_solution_status == 2:
+        keep(solver.getSolution().col_value)
+    return found[-1], solver.getModelStatus().name == "kOptimal" and left() > -grace, ""
 
 
 def cp_sat(given, left, workers):

@@ -9,8 +9,11 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 import nnopt
 from nnopt import ConstraintModel
+from nnopt.encoders.linear import linearize
 from nnopt.encoders.steps import StepEncoding
 from nnopt.pipeline import exact
+from nnopt.proofs.halves import solve_by_halves, suits_halves
+from nnopt.runtime.run import Run
 from nnopt.runtime.turns import Turns
 from reports import model_families as families
 from tests.random_models import feasible_states, random_model
@@ -182,3 +185,25 @@ def test_time_goes_to_the_search_that_makes_progress_and_none_starves():
         taken.append(turns.next({"a": 1.0, "b": 1.0}))
         turns.record(taken[-1], 1.0, progress=taken[-1] == "b")
     assert 5 < taken.count("a") < 20
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_meeting_in_the_middle_agrees_with_brute_force(seed):
+    random = np.random.default_rng(seed)
+    rows, low = random.integers(-20, 20, (3, 6)), random.integers(-2, 2, 6)
+    high = low + random.integers(0, 4, 6)
+    sums = rows @ random.integers(low, high + 1) + (seed % 3 == 0)
+    model = ConstraintModel.from_arrays(
+        random.integers(-9, 9, 6), rows, sums - [0, 15 * (seed % 2), 30], sums, (low, high)
+    )
+    program, budget, states = linearize(model).program, Run().budget, feasible_states(model)
+    assert suits_halves(program, budget)
+    found, bound, finished = solve_by_halves(program, budget)
+    assert finished
+    assert bound == (model.objective(states[0]) if states else np.inf)
+    assert found is None or found.tolist() in [state.tolist() for state in states]
+
+
+def test_thirty_invoices_that_add_up_are_found_and_proven_fewest():
+    result = solve(built(families.prices(5, items=30)))
+    assert (result.optimal, result.stages[-1].name) == (True, "halves")
