@@ -27,6 +27,8 @@ Neighbours = Literal["mlp", "nearest"]
 
 _RING_EPOCHS = 100
 _ROUGH_RING_EPOCHS = 3  # Where the rings do not feel what makes the problem hard.
+_FEWEST_RING_EPOCHS = 15  # With fewer, the rings' plan is far worse than that of savings.
+_ANY_START_STOPS = 500  # Up to here, the search soon mends even such a plan.
 _RING_SHARE = 0.1  # Of the work, at most, if the search follows.
 _LONE_RING_SHARE = 0.8  # The rest is for a repair.
 _RECOMBINING_SHARE = 0.1  # Of the search's work.
@@ -38,8 +40,9 @@ class AutoRoutes:
     network at all.
 
     Args:
-        start: what makes the first plan: "ring", "savings" or "insertion". Insertion stands in for
-            savings unless the vehicles are alike and only capacities limit them.
+        start: what makes the first plan: "ring", "savings" or "insertion". Savings stand in for
+            rings on a large problem with too little time, and insertion for savings unless the
+            vehicles are alike and only capacities limit them.
         neighbours: what orders the neighbours that the search tries: the trained "mlp", or
             "nearest" for their distance, with the waiting and lateness that windows force.
         recombine: whether a Hopfield net recombines the routes that the search has met. By default
@@ -99,8 +102,8 @@ def solution_of(problem: Routing, plan: Plan) -> Solution:
 def solve_auto(job: Job, settings: AutoRoutes) -> StopReason:
     """Rings or another first plan, its repair, the search, and a recombination of its routes."""
     task, start = task_of(routing_problem(job)), job.initial
-    if start is None and settings.start == "ring" and len(task.stops):
-        start, _ = fleet_networks.rings(job, _starting_rings(job, task), _RING_SHARE)
+    if start is None and settings.start == "ring" and (rings := _starting_rings(job, task)):
+        start, _ = fleet_networks.rings(job, rings, _RING_SHARE)
     _improve(job, task, start, settings)
     return "budget"
 
@@ -120,12 +123,15 @@ def solve_ring(job: Job, settings: FleetRingSettings) -> StopReason:
     return reason
 
 
-def _starting_rings(job: Job, task: Task) -> FleetRingSettings:
-    """Return a schedule that fits the rings' share of a run, and that no effort makes longer."""
-    size, effort = len(task.stops), job.run.budget.effort
+def _starting_rings(job: Job, task: Task) -> FleetRingSettings | None:
+    """Return a schedule that fits the rings' share of a run, or None if no useful one does."""
+    size = len(task.stops)
     affordable = _RING_SHARE * _search_budget(job).left / costs.fleet_epoch(size)
+    if size == 0 or (affordable < _FEWEST_RING_EPOCHS and size > _ANY_START_STOPS):
+        return None
     epochs = _ROUGH_RING_EPOCHS if len(task.precedences) else _RING_EPOCHS
-    return FleetRingSettings(max(min(epochs, affordable), 1) / effort)
+    # The effort is in the share already, and the schedule would count it again.
+    return FleetRingSettings(max(min(epochs, affordable), 1) / job.run.budget.effort)
 
 
 def _search_budget(job: Job) -> Budget:
@@ -155,12 +161,12 @@ def _repair(
     problem, run = routing_problem(job), job.run
     with job.stage("repair", kind="classical") as stage:
         neighbours = nearest = nearest_stops(task, NEIGHBOURS, run)
-        if settings.neighbours == "mlp" and not run.should_stop():
+        if settings.neighbours == "mlp" and run.budget.left > costs.ROUTE_SCORER * len(task.stops):
             neighbours = ranked_neighbours(problem, nearest, job.model, run)
         search = RouteSearch(task, neighbours, run, pooling)
         if start is not None:
             search.start_from(plan_of(problem, start))
-        elif settings.start == "savings" and _savings_suit(task):
+        elif settings.start != "insertion" and _savings_suit(task):
             search.start_from(savings(task, nearest))
         else:
             search.start_from(Plan([], []))

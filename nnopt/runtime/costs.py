@@ -105,9 +105,12 @@ def route_iteration(timed: bool, grouped: bool) -> float:
     return 15_000 if grouped else 6_000 if timed else 4_000
 
 
+ROUTE_SCORER = 100_000  # A stop: the least budget in which scoring its edges pays.
+
+
 def recombination(stops: int) -> float:
     """The least budget in which a search has work to spare for recombining its routes."""
-    return max(5e8, 5e4 * stops**2)
+    return max(5e8, 1e5 * stops**2)
 
 
 def route_checking(stops: int) -> float:

@@ -70,9 +70,8 @@ def grow_rings(rings: FleetRings, run: Run, settings: FleetRingSettings, budget:
     epoch = costs.fleet_epoch(stops)
     finish = _SETTLING_EPOCHS * epoch
     epochs = settings.epochs * budget.effort
+    # No level is skipped, since stops that find no neuron near them open far too many rings.
     for level in range(rings.level, 0, -1):
-        if budget.left < finish + 2 * costs.RING_GROWING * stops / 2**level:
-            break
         rings.grow(level, run)
         cost = costs.fleet_epoch(rings.size)
         part = budget.share(_COARSE_EPOCHS, most=_COARSE_EPOCHS * epochs * cost)
@@ -87,8 +86,9 @@ def grow_rings(rings: FleetRings, run: Run, settings: FleetRingSettings, budget:
         run.report(done=done)
     stable = False
     for _ in range(_MOST_SETTLING_EPOCHS):
-        stable = train() == 0 and not run.should_stop()
+        # Rings that had no time to harden would shed each overload into a new ring.
         if stable or budget.left == 0:
             break
+        stable = train() == 0 and not run.should_stop()
     run.report(done=1.0)
     return stable
