@@ -78,7 +78,8 @@ class _Builder:
         self.least, self.most = term_bounds(terms.factors, model.low, model.high)
         self.low, self.high, self.cost = self.least.tolist(), self.most.tolist(), cost.tolist()
         self.whole = [True] * model.size + [False] * terms.factors.shape[0]
-        self.recipes: list[Callable[[Floats, Floats], float]] = []  # From columns and rows' sums.
+        # Some columns, and how their values follow from earlier columns and the rows' sums.
+        self.recipes: list[tuple[Any, Callable[[Floats, Floats], Any]]] = []
         allowed = np.where(terms.tolerance > HIGHS_TOLERANCE, terms.tolerance, 0)
         self.lower, self.upper = [terms.lower - allowed], [terms.upper + allowed]
         self.entries: list[tuple[Any, Any, Any]] = []  # Rows, columns and weights.
@@ -101,25 +102,24 @@ class _Builder:
         faint = ((largest > 0) & (largest < LEAST_SOFT_WEIGHT)).any()
         if faint or terms.tolerance[soft].max() > LARGEST_SOFT_TOLERANCE:
             raise _Unsuitable
-        misses = []
-        for at, row in enumerate(soft.tolist()):
-            sides = (1, self.lower[0][row], lowest[at]), (-1, self.upper[0][row], highest[at])
-            for sign, limit, farthest in sides:
-                if (most := sign * (limit - farthest)) <= 0:
-                    continue
-                miss = self._column(
-                    0, most, lambda _, sums, r=row, s=sign, b=limit: max(0, s * (b - sums[r]))
-                )
-                misses.append((row, miss, sign))
-                charged = miss
-                if terms.squared[row]:
-                    if fractions[at] or limit % 1:
-                        raise _Unsuitable
-                    charged = self._column(0, most**2, lambda x, _, j=miss: x[j] ** 2)
-                    self._add_chords(charged, miss)
-                self.cost[charged] = terms.penalty[row]
-        if misses:
-            self.entries.append(tuple(np.array(misses).T))
+        sides = (1, self.lower[0][soft], lowest), (-1, self.upper[0][soft], highest)
+        for sign, limits, farthest in sides:
+            most = sign * (limits - farthest)
+            missed = most > 0
+            if (missed & terms.squared[soft] & (fractions | (limits != np.rint(limits)))).any():
+                raise _Unsuitable
+            self._add_side(sign, soft[missed], limits[missed], most[missed])
+
+    def _add_side(self, sign: int, rows: Any, limits: Floats, most: Floats) -> None:
+        """Add the misses of some rows' lower limits, or if `sign` is -1 of their upper ones."""
+        penalty, squared = self.terms.penalty[rows], self.terms.squared[rows]
+        misses = self._columns(
+            most, penalty * ~squared, lambda _, sums: np.maximum(0, sign * (limits - sums[rows]))
+        )
+        self.entries.append((rows, misses, np.full(len(rows), sign)))
+        bases, most = misses[squared], most[squared]
+        squares = self._columns(most**2, penalty[squared], lambda x, _: x[bases] ** 2)
+        self._add_chords(squares, bases, np.zeros(len(most)), most)
 
     def tie_products(self) -> None:
         """Make each product's column follow its factors."""
@@ -141,16 +141,20 @@ class _Builder:
             for factor in range(1, length + 1):
                 self._rows(table[pushed_up[group]][:, [0, factor]], [1, -1], -np.inf, 0)
             self._rows(table[pushed_down[group]], [1] + [-1] * length, 1 - length, np.inf)
-        of_integers = np.flatnonzero(~of_bits & (pushed_up | pushed_down))
-        if np.count_nonzero(lengths[of_integers] > 1) > MOST_INTEGER_STEPS:
-            raise _Unsuitable  # Each takes at least one step.
-        for product in of_integers.tolist():
+        of_integers = ~of_bits & (pushed_up | pushed_down)
+        bases = factors.indices[factors.indptr[:-1]]
+        low, high = self.least[bases], self.most[bases]
+        is_square = (lengths == 1) & (factors.sum(axis=1) == 2)
+        chorded = of_integers & is_square & ~pushed_up & (high - low <= MOST_CHORDS)
+        self._add_chords(
+            size + np.flatnonzero(chorded), bases[chorded], low[chorded], high[chorded]
+        )
+        in_bits = np.flatnonzero(of_integers & ~chorded)
+        if len(in_bits) > MOST_INTEGER_STEPS:  # Each takes at least one step.
+            raise _Unsuitable
+        for product in in_bits.tolist():
             own = slice(*factors.indptr[product : product + 2])
             first, *others = np.repeat(factors.indices[own], factors.data[own]).tolist()
-            narrow = self.high[first] - self.low[first] <= MOST_CHORDS
-            if others == [first] and narrow and not pushed_up[product]:
-                self._add_chords(size + product, first)
-                continue
             for other in others:
                 first = self._times(first, other)
             self._rows([[size + product, first]], [1, -1], 0, 0)
@@ -175,8 +179,8 @@ class _Builder:
         """Return the value of every column."""
         values = term_values(self.terms.factors, np.asarray(solution))
         sums = self.terms.rows @ values
-        columns = np.concatenate([values, np.zeros(len(self.recipes))])
-        for column, recipe in enumerate(self.recipes, len(values)):
+        columns = np.concatenate([values, np.zeros(len(self.cost) - len(values))])
+        for column, recipe in self.recipes:
             columns[column] = recipe(columns, sums)
         return columns
 
@@ -185,8 +189,18 @@ class _Builder:
         self.high.append(high)
         self.cost.append(0.0)
         self.whole.append(whole)
-        self.recipes.append(recipe)
+        self.recipes.append((len(self.cost) - 1, recipe))
         return len(self.cost) - 1
+
+    def _columns(self, high: Floats, cost: Floats, recipe: Any) -> Any:
+        """Add continuous columns that start from 0, and return their numbers."""
+        columns = len(self.cost) + np.arange(len(high))
+        self.low += [0.0] * len(high)
+        self.high += high.tolist()
+        self.cost += cost.tolist()
+        self.whole += [False] * len(high)
+        self.recipes.append((columns, recipe))
+        return columns
 
     def _rows(self, table: Any, weights: Any, lower: Any, upper: Any) -> None:
         """Add a row for each line of a table of columns."""
@@ -200,13 +214,17 @@ class _Builder:
         if self.entry_count > MOST_ADDED_ENTRIES:
             raise _Unsuitable
 
-    def _add_chords(self, square: int, base: int) -> None:
-        """Keep a column at or above the square of another, which is whole."""
-        if self.high[base] - self.low[base] > MOST_CHORDS:
+    def _add_chords(self, squares: Any, bases: Any, low: Floats, high: Floats) -> None:
+        """Keep columns at or above the squares of others, which are whole and in these bounds."""
+        counts = np.ceil(high - low).clip(1)
+        if not len(counts):
+            return
+        if counts.max() > MOST_CHORDS or 2 * counts.sum() > MOST_ADDED_ENTRIES:
             raise _Unsuitable
-        k = np.arange(self.low[base], max(self.high[base], self.low[base] + 1))
+        owner = np.repeat(np.arange(len(counts)), counts.astype(int))
+        k = np.arange(len(owner)) + (low + counts - np.cumsum(counts))[owner]
         weights = np.column_stack([np.ones(len(k)), -2 * k - 1])
-        self._rows([[square, base]] * len(k), weights, -k * (k + 1), np.inf)
+        self._rows(np.column_stack([squares, bases])[owner], weights, -k * (k + 1), np.inf)
 
     def _times(self, a: int, b: int) -> int:
         """Return a new column that equals a column times a variable or a bit."""
