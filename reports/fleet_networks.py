@@ -71,7 +71,7 @@ def recall(name, data):
     """Return the share of the best known plan's edges that are among each stop's first few."""
     problem, run = nnopt.instance(name), Run(threads=1)
     following = np.full(problem.size, -1)
-    for route in problem.routes(nnopt.read_solution(next(data.rglob(f"{name}.sol")), problem)):
+    for route in problem.routes(nnopt.read_solution(problem, next(data.rglob(f"{name}.sol")))):
         following[route[:-1]] = route[1:]
     nearest, stops = nearest_stops(task_of(problem), NEIGHBOURS, run), problem.stops
     lists = {"nearest": nearest, "mlp": ranked_neighbours(problem, nearest, nnopt.Model(), run)}
