@@ -14,6 +14,7 @@ from nnopt.encoders.vertices import encode_clique, encode_independent_set, encod
 from nnopt.errors import InputError, NotApplicable
 from nnopt.pipeline import assignments, exact, graphs, models, routes, sparse_tours, tours
 from nnopt.pipeline.assignments import QapAnnealing
+from nnopt.pipeline.conflict import name_conflict
 from nnopt.pipeline.fleet_networks import encode_rings
 from nnopt.pipeline.graphs import HopfieldExchange
 from nnopt.pipeline.hopfield import Dynamics, Encoder, solve_hopfield
@@ -91,7 +92,7 @@ def _auto_with_proofs(
 ) -> StopReason:
     reason = exact.solve_auto(kind, search, job, settings)
     if kind is ConstraintModel and reason == "infeasible":
-        models.name_conflict(job)
+        name_conflict(job)
     return reason
 
 

@@ -12,13 +12,12 @@ from nnopt.polish.neighbourhoods import Hints, Neighbourhoods
 from nnopt.proofs.halves import solve_by_halves, suits_halves
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
-from nnopt.runtime.highs import TOLERANCE, Outcome, solve_program
-from nnopt.runtime.programs import Floats, LinearProgram, rounded_up
+from nnopt.runtime.highs import solve_program
+from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram, rounded_up
 from nnopt.runtime.run import StopReason
 from nnopt.runtime.turns import Turns
 from nnopt.solvers.steps.search import StepSearch
 
-_FIRST_TURN = 0.6  # of the budget, at most
 _HALVES = 0.8  # of what is left, at most
 _TURN = 0.2  # of the work so far
 _SUB_PROBLEM = 0.06  # of the work so far, at most
@@ -26,7 +25,7 @@ _WHOLE_GROWTH = 3  # HiGHS starts afresh in each turn on the whole model, so eac
 _NET_FAVOUR = 1.6  # The net gains in rare leaps, so it gets this much more time for its progress.
 _CORE = 8  # of the neighbourhoods; see `StepSearch.core`
 _GAP_CLOSED = 0.5  # A turn that leaves at most this share of the gap to the bound made progress.
-_SAME_COST = 1e-9  # A bound this near to a cost that is not whole, as a share, proves it.
+_ROUNDING = 1e-14  # of a cost that is not whole
 
 
 class ModelTurns:
@@ -42,7 +41,7 @@ class ModelTurns:
         net, low, high = search.net, form.program.low.copy(), form.program.high.copy()
         low[: net.size], high[: net.size] = net.low, net.high
         self._program = form.program._replace(low=low, high=high)
-        self._step = self._program.cost_step()
+        self._step, self._resolution = self._program.cost_step(), self._program.resolution()
         self._bound = -np.inf
         self._neighbourhoods = [Neighbourhoods(job.run.generator()) for _ in range(job.run.threads)]
         self._least_whole = 0.0  # The shortest turn on the whole model that is still worth a try.
@@ -50,7 +49,6 @@ class ModelTurns:
     def take(self, budget: Budget) -> StopReason:
         """Give turns to whichever search is making progress, until one proves the answer."""
         job, search = self._job, self._search
-        self._first_turn(budget.share(_FIRST_TURN))
         # Many a small model falls to HiGHS at once, so it gets an early try.
         turns = Turns({"highs": -costs.HIGHS_TURN, "hopfield": 0.0, "neighbourhoods": 0.0})
         promising = self._promising_part()
@@ -58,7 +56,7 @@ class ModelTurns:
             with self._stage("halves", "exact"):
                 outcome = solve_by_halves(promising, budget)
                 self._offer(outcome.solution)
-            self._raise_bound(outcome)
+            self._raise_bound(outcome.bound)
         while self._gap > 0 and budget.left and not search.finished:
             lengths = self._turn_lengths(promising, budget)
             name = turns.next(lengths)
@@ -79,15 +77,6 @@ class ModelTurns:
             return "optimal" if job.feasible else "infeasible"
         job.bound = self._form.offset + self._form.sense * self._bound
         return "stable" if search.finished else budget.ending
-
-    def _first_turn(self, budget: Budget) -> None:
-        """The net goes on until its rounds are under way, and then for half as long again."""
-        search = self._search
-        with self._job.stage("hopfield", kind="network", objective_of=self._objective_of) as stage:
-            while budget.left and not (search.under_way or search.finished):
-                search.advance(budget.share(longest=costs.HIGHS_TURN / 4))
-            search.advance(budget.share(longest=max(costs.HIGHS_TURN, budget.spent / 2)))
-            stage.solution = search.best.state
 
     def _turn_lengths(self, promising: LinearProgram, budget: Budget) -> dict[str, float]:
         """Return the work of the next turn of each search that is worth one."""
@@ -120,9 +109,9 @@ class ModelTurns:
 
     @property
     def _gap(self) -> float:
-        if self._bound == np.inf:
-            return 0.0
-        return self._cost - self._bound - (self._step / 2 or _SAME_COST * abs(self._bound))
+        if not self._job.feasible:
+            return 0.0 if self._bound == np.inf else np.inf
+        return self._cost - self._bound - self._tolerance
 
     def _promising_part(self) -> LinearProgram:
         """Raise the bound by the circuit's duals, and return the program without the values at
@@ -166,18 +155,17 @@ class ModelTurns:
             outcome = solve_program(program, run, turn, start, lambda: run.report(None, turn.done))
             self._offer(outcome.solution)
         self._least_whole = np.inf if outcome.finished else _WHOLE_GROWTH * turn.spent
-        self._raise_bound(outcome)
+        self._raise_bound(outcome.bound)
 
-    def _raise_bound(self, outcome: Outcome) -> None:
-        """Take the bound from a search of the promising part, whose solution has been checked."""
-        job, program, (_, bound, finished) = self._job, self._program, outcome
-        margin = min(
-            TOLERANCE * max(abs(self._cost), abs(program.cost).max()), self._step / 2 or np.inf
-        )
-        if finished and job.feasible and abs(self._cost - bound) <= margin:
-            self._bound = self._cost
-        elif bound < self._cost or not job.feasible:  # A bound above a solution would be an error.
-            self._bound = max(self._bound, rounded_up(bound - TOLERANCE, self._step))
+    def _raise_bound(self, bound: float) -> None:
+        """Take the bound from a search of the promising part, unless a solution belies it."""
+        if not self._job.feasible or bound <= self._cost + self._tolerance:
+            bound = rounded_up(bound - TOLERANCE, self._step) if self._step else bound
+            self._bound = max(self._bound, bound)
+
+    @property
+    def _tolerance(self) -> float:
+        return self._resolution + _ROUNDING * abs(self._cost) * (not self._step)
 
     def _offer(self, values: Floats | None) -> None:
         if values is not None:

@@ -17,14 +17,15 @@ from nnopt.pipeline.model_turns import ModelTurns
 from nnopt.problems.coefficients import without_diagonal
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.terms import term_bounds
-from nnopt.proofs.conflicts import find_conflict
 from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
 from nnopt.runtime.propagation import tighten
 from nnopt.runtime.run import StopReason
 from nnopt.solvers.annealing.anneal import anneal
 from nnopt.solvers.annealing.cooling import HopfieldAnnealing
 from nnopt.solvers.steps.search import StepSearch
 
+_FIRST_TURN = 0.6  # The most of the budget that the net gets before HiGHS has a turn.
 _ANNEALING_SHARE = 0.6  # Of a time limit, where HiGHS follows.
 _ANNEALING_PATIENCE = 0.1  # The share of its budget within which it must find a feasible state.
 
@@ -44,39 +45,44 @@ def _solve(job: Job, settings: HopfieldAnnealing, with_highs: bool) -> StopReaso
     assert isinstance(model, ConstraintModel)
     with job.stage("encode", kind="classical"):
         encoding = encode_any_model(model)
-    if reason := _anneal(job, encoding, settings, with_highs):
-        return reason
+    if annealed := _anneal(job, encoding, settings, with_highs):
+        return annealed
     with job.stage("simplify", kind="classical") as stage:
         net, contradicts = _simplified(model, encoding.network)
         stage.details["fixed"] = int((net.low == net.high).sum())
         infeasible = with_highs and contradicts and not job.feasible
-        form = linearize(model) if with_highs and not infeasible and run.budget.left else None
 
     entries = net.groups.members.nnz + net.factors.nnz
     checking = 4 * costs.net_pass(net.size, entries)
     budget = run.budget.share(keep=checking, usual=costs.usual_model(entries))
     search = StepSearch(net, run, budget.total, job.best if job.feasible else job.initial)
-    if form is not None:
-        reason = ModelTurns(job, search, encoding.objective_of, form).take(budget)
-    else:
-        with job.stage("hopfield", kind="network", objective_of=encoding.objective_of) as stage:
-            search.advance(budget.share(most=0) if infeasible else budget)
-            stage.solution = search.best.state
-        reason = "infeasible" if infeasible else "stable" if search.finished else budget.ending
-    job.alternatives = [found.state for found in search.found if not found.broken]
-    return reason
+    net_stage = partial(job.stage, "hopfield", kind="network", objective_of=encoding.objective_of)
+    with net_stage() as stage:
+        if not with_highs:
+            search.advance(budget)
+        elif not infeasible:
+            _first_turn(search, budget.share(_FIRST_TURN))
+        stage.solution = search.best.state
+
+    reason: StopReason | None = "infeasible" if infeasible else None
+    if with_highs and not infeasible:
+        affordable = budget.left > costs.linear_form(len(net.groups), entries)
+        if affordable and (form := linearize(model)):
+            reason = ModelTurns(job, search, encoding.objective_of, form).take(budget)
+        elif budget.left and not search.finished:
+            with net_stage() as stage:
+                search.advance(budget)
+                stage.solution = search.best.state
+    states = (found.state for found in search.found if not found.broken)
+    job.alternatives = [state for state in states if not model.fault_count(state)]
+    return reason or ("stable" if search.finished else budget.ending)
 
 
-def name_conflict(job: Job) -> None:
-    """Find a few constraints that cannot hold together, in a model that is proven infeasible."""
-    model, run = job.problem, job.run
-    assert isinstance(model, ConstraintModel)
-    with job.stage("conflict", kind="exact"):
-        rows = np.flatnonzero(model.terms().penalty == np.inf)
-        if form := linearize(model):
-            budget = run.budget.share(usual=costs.usual_model(form.program.rows.nnz))
-            rows = find_conflict(form.program, rows, run, budget)
-        job.conflict = tuple(map(model.constraint_name, rows.tolist()))
+def _first_turn(search: StepSearch, budget: Budget) -> None:
+    """Let the net go on until its rounds are under way, and then for half as long again."""
+    while budget.left and not (search.under_way or search.finished):
+        search.advance(budget.share(longest=costs.HIGHS_TURN / 4))
+    search.advance(budget.share(longest=max(costs.HIGHS_TURN, budget.spent / 2)))
 
 
 def _anneal(
@@ -105,9 +111,8 @@ def _anneal(
 def _simplified(model: ConstraintModel, given: HopfieldNet | StepNet) -> tuple[StepNet, bool]:
     """Return the net within the bounds that the constraints imply, and whether they conflict."""
     net, terms = given if isinstance(given, StepNet) else StepNet.of(given), model.terms()
-    slack = np.where(terms.penalty == np.inf, terms.tolerance, np.inf)
     bounds = term_bounds(terms.factors, model.low, model.high)
-    low, high, broken = tighten(terms.rows, terms.lower - slack, terms.upper + slack, *bounds)
+    low, high, broken = tighten(terms.rows, *terms.hard_limits(), *bounds)
     if broken >= 0:
         return net, True
     implied = np.clip([low[: net.size], high[: net.size]], net.low, net.high).astype(np.int64)

@@ -16,6 +16,7 @@ from nnopt.pipeline.job import PROOFS, Job
 from nnopt.pipeline.methods import Method, find_method
 from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.problems.convert import as_problem
+from nnopt.problems.routing.problem import Routing
 from nnopt.problems.tsp import TSP
 from nnopt.runtime.jit import compile_clock
 from nnopt.runtime.run import Run, StopReason
@@ -90,8 +91,8 @@ def solve_within(
     """Do as `solve` does, within a `Run` that the caller has made, and so can stop."""
     problem = as_problem(problem)
     chosen, settings = find_method(problem, method)
-    if polish and not isinstance(problem, TSP):
-        warnings.warn("polish is for tours, and changes nothing here", stacklevel=3)
+    if polish and not isinstance(problem, TSP | Routing):
+        warnings.warn("polish is for tours and fleets, and changes nothing here", stacklevel=3)
     start = None if initial is None else chosen.as_start(problem, problem.as_solution(initial))
     job = Job(problem, run, polish, start, target, callback, model)
     reason: StopReason = "interrupted"

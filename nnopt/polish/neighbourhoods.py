@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.deferred import csgraph, sparse
-from nnopt.runtime.highs import TOLERANCE, solve_program
-from nnopt.runtime.programs import Floats, LinearProgram
+from nnopt.runtime.highs import solve_program
+from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram
 from nnopt.runtime.propagation import tighten
 from nnopt.runtime.run import Run
 from nnopt.runtime.turns import Turns
@@ -102,7 +102,7 @@ class Neighbourhoods:
         )
         if found is not None and start is not None:
             gain = program.cost @ (start - found)
-            found = found if gain > 1e-9 * abs(program.cost @ start) else None
+            found = found if gain > program.resolution() else None
         growth = _FAST_GROWTH if budget.done < _EASY else _GROWTH
         self._shares[kind] = min(share * (growth if finished else _SHRINKAGE), 1.0)
         self._turns.record(kind, budget.spent, found is not None)

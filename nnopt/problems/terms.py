@@ -43,6 +43,11 @@ class Terms(NamedTuple):
     penalty: Floats
     squared: NDArray[np.bool_]
 
+    def hard_limits(self) -> tuple[Floats, Floats]:
+        """Return the least and the greatest sum that each row has in a feasible solution."""
+        slack = np.where(self.penalty == np.inf, self.tolerance, np.inf)
+        return self.lower - slack, self.upper + slack
+
 
 class Product(NamedTuple):
     """A dict's key for a product, which no variable that is named by a tuple is mistaken for."""

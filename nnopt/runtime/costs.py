@@ -183,6 +183,11 @@ def circuit_step(neurons: int, groups: int, entries: int) -> float:
     return 2 * neurons + 2 * groups + entries
 
 
+def linear_form(rows: int, entries: int) -> float:
+    """Writing a model as a linear program, and bounding it by duals."""
+    return 200 * rows + 40 * entries
+
+
 def neighbourhood(entries: int) -> float:
     """Choosing the variables of a sub-problem, in a model of this many non-zeros."""
     return 1e6 + 100 * entries

@@ -11,11 +11,10 @@ import numpy as np
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import compile_clock
-from nnopt.runtime.programs import Floats, LinearProgram
+from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram
 from nnopt.runtime.run import Run
 
-TOLERANCE = 1e-6  # HiGHS's own, on costs and on rows
-_LEAST_COST = 1000.0  # of the largest variable
+_LARGEST_COST = 1e9  # to which a variable's may be scaled up
 _POLL_SECONDS = 0.005  # between two looks at the run, while HiGHS works
 _GRACE = 0.04  # of the time so far: how long HiGHS may overrun a time limit before it is left
 
@@ -93,7 +92,7 @@ def solve_program(
         return Outcome(None, -np.inf, False)
 
     # HiGHS's tolerance on costs is absolute, so small costs that are not whole are scaled up.
-    unit = 1.0 if part.cost_step() else min(abs(part.cost).max() / _LEAST_COST, 1.0)
+    unit = min(max(part.resolution() / TOLERANCE, abs(part.cost).max() / _LARGEST_COST), 1.0)
     part = part._replace(cost=part.cost / unit)
     highs = new_highs(part, mip_rel_gap=0.0, time_limit=budget.seconds_left, **options)
     if start is not None:
@@ -114,14 +113,17 @@ def solve_program(
     highs.cbMipInterrupt.subscribe(check)
     highs.cbMipImprovingSolution.subscribe(improve)
     finished = False
-    if _run_unless_stopped(highs, run, waiting):
+    try:
+        ended = _run_unless_stopped(highs, run, waiting)
+    finally:
+        abandoned.set()
+    if ended:
         status, known = highs.getModelStatus(), highspy().HighsModelStatus
         finished, info = status in (known.kOptimal, known.kInfeasible), highs.getInfo()
         if info.primal_solution_status == highspy().kSolutionStatusFeasible:
             latest[0] = np.array(highs.getSolution().col_value)
         if finished:
             latest[1] = info.objective_function_value if status == known.kOptimal else np.inf
-    abandoned.set()
     values, bound = latest
     if values is not None:
         fixed[free] = np.where(part.whole, np.rint(values), values)

@@ -11,6 +11,7 @@ from nnopt.runtime.deferred import sparse
 
 Floats = NDArray[np.float64]
 
+TOLERANCE = 1e-6  # HiGHS's own, on costs and on rows
 _ROUNDING = 1e-12  # of the sizes of a bound's terms: given away, so that the bound stays valid
 
 
@@ -35,6 +36,10 @@ class LinearProgram(NamedTuple):
         if (cost != np.rint(cost)).any() or cost[~self.whole].any() or abs(cost).max() > 2**53:
             return 0.0
         return float(np.gcd.reduce(cost.astype(np.int64))) or 1.0
+
+    def resolution(self) -> float:
+        """Return how near to a bound a cost must be, to count as optimal."""
+        return self.cost_step() / 2 or TOLERANCE * abs(self.cost[self.cost != 0]).min(initial=1.0)
 
     def dual_bound(self, duals: Floats) -> tuple[float, Floats]:
         """Return a cost that no solution is below, and each variable's reduced cost.

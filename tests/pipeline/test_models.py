@@ -207,3 +207,33 @@ def test_meeting_in_the_middle_agrees_with_brute_force(seed):
 def test_thirty_invoices_that_add_up_are_found_and_proven_fewest():
     result = solve(built(families.prices(5, items=30)))
     assert (result.optimal, result.stages[-1].name) == (True, "halves")
+
+
+def test_a_conflict_names_the_rows_that_bound_an_open_variable():
+    model = ConstraintModel.from_arrays(
+        [1, 1],
+        [[1, 0], [0, 1], [1, 1]],
+        [-np.inf, -np.inf, 4000],
+        [1500, 2000, np.inf],
+        bounds=(0, None),
+        names=["north", "south", "demand"],
+    )
+    assert solve(model).conflict == ("north", "south", "demand")
+
+
+def test_cents_are_told_apart_in_an_objective_of_billions():
+    random = np.random.default_rng(0)
+    rows = random.integers(1, 100, (3, 13))
+    prices, gains = np.round(rows.mean(axis=0) / 10 + random.random(13), 2), []
+    for base in 0, 10**9:
+        model = ConstraintModel(13, maximize=prices, bounds=(base, base + 3))
+        model.limit(rows, upper=rows.sum(axis=1) * base + 3 * rows.sum(axis=1) // 2)
+        gains.append(prices @ (solve(model).solution - base))
+    assert gains[1] == pytest.approx(gains[0])
+
+
+def test_a_broken_row_without_terms_leaves_no_alternative():
+    model = ConstraintModel(40, minimize=np.ones(40))
+    model.limit({}, lower=1, name="empty")
+    result = solve(model)
+    assert (result.conflict, result.alternatives) == (("empty",), ())

@@ -215,13 +215,14 @@ class StepSearch:
         yield 0
 
     def _raise_floor(self) -> None:
-        if self.net.linear:
-            program, all_hard = self.net.relaxation(), (self.net.price == np.inf).all()
-            step = all_hard * program.cost_step()
-            bound = program.dual_bound(self.duals)[0]
-            if bound > self._bound:
-                self._bound, self.best_duals = bound, self.duals
-                self._floor = rounded_up(bound, step) + (step / 2 or 1e-10 * abs(bound))
+        if not self.net.linear:
+            return
+        program = self.net.relaxation()
+        bound = program.dual_bound(self.duals)[0]
+        if bound > self._bound:
+            self._bound, self._floor, self.best_duals = bound, bound, self.duals
+            if (self.net.price == np.inf).all():  # Then the cost is that of the program.
+                self._floor = rounded_up(bound, program.cost_step()) + program.resolution()
 
     @staticmethod
     def _mean_size(*parts: Floats) -> float:
