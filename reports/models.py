@@ -135,6 +135,13 @@ def measure(name, given, label, solver, limit):
     table.drop_duplicates(KEY, keep="last").sort_values(KEY).to_csv(RESULTS, index=False)
 
 
+def one_worker_was_better(name):
+    """Whether CP-SAT did better with 1 worker than with 8, in 2 s."""
+    rows = pd.read_csv(RESULTS).query("instance == @name and limit == 2").set_index("solver")
+    values = rows.objective.fillna(np.inf)
+    return values["CP-SAT 1"] < values["CP-SAT 8"] or rows.optimal["CP-SAT 1"]
+
+
 def million():
     arrays, first = families.cover(3, rows=2500, columns=20_000), []
     began = time.perf_counter()
@@ -206,4 +213,5 @@ if __name__ == "__main__":
             continue
         measure(name, given, "auto", ours, int(arguments.part) // 2)
         for label, peer in () if arguments.only else PEERS.items():
-            measure(name, given, label, peer, int(arguments.part))
+            if (label, arguments.part) != ("CP-SAT 1", "20") or one_worker_was_better(name):
+                measure(name, given, label, peer, int(arguments.part))
