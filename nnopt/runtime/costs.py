@@ -164,6 +164,7 @@ def softassign_step(items: int, products: int) -> float:
 
 # Constraint models. The stepping kernels count their own work.
 HIGHS_ENTRY = 12_000  # A non-zero: the least budget in which HiGHS gets through its first node.
+STEP_LINK = 60  # A weight of a group, to lay it out for a replica that takes steps.
 HALF_STATE = 100  # A state of half the variables, to list and to sort.
 HIGHS_TURN = 60_000_000  # The least budget in which it solves more than trifles.
 

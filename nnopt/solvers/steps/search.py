@@ -29,20 +29,23 @@ _PIECE = 500_000  # Work units between two pauses.
 _FIRST_PHASES = 12  # of the circuit, before any round follows it
 _MOST_PHASES = 120
 _CIRCUIT_SHARE = 0.2  # Of the whole search. The first phases end sooner if they take more.
-_OPENING = 0.4  # The share of the work that the first replica gets during the first phases.
 _REFINING = 0.15  # The share of the work that the later phases get.
-_OPENING_HEAT, _OPENING_PATIENCE = 0.15, 100
+_OPENING = 0.4  # The share of the work that the first replica gets during the first phases.
+_OPENING_HEAT, _OPENING_PATIENCE = 0.15, 100  # The pace of that first replica.
 _CORES = 2, 4, 8, np.inf  # Firmly held neurons in a core, for each group.
+_FEWEST_CORE_GROUPS = 60  # A net with fewer has the cores of one with this many.
 _HEATS = 0.02, 0.35  # See `dynamics.start`.
 _INFEASIBLE_HEATS = 0.1, 1.5  # The same, while no feasible state is known.
-_CALM, _URGENT = 0.1, 2.0  # Urgencies, times the groups. A search that is not feasible tries both.
+# Urgencies, times the number of groups. While no feasible state is known, rounds try both.
+_CALM, _URGENT = 0.1, 2.0
+_FEWEST_GROUPS = 300  # A net with fewer has the urgency of one with this many.
 _PATIENCE = 3000  # Work units for each link, after which a round without a better state ends.
 _OVERHEAD = 4000  # Links, for what Python adds to each round on a small net.
 _PATIENCE_GROWTH = 1.15  # from one round to the next
 
 
 class Pace(NamedTuple):
-    """How one replica runs."""
+    """How one replica runs. See `dynamics.start` and `_PATIENCE`."""
 
     heat: float
     urgency: float
@@ -90,6 +93,7 @@ class StepSearch:
         self.best_duals, self._bound = self.duals, -np.inf
         self._floor = -np.inf  # A feasible state that costs no more than this is optimal.
         self._raise_floor()
+        # Each thread leaves its latest state here, since only the caller's may change `found`.
         self._news: list[list[Levels]] = [[] for _ in range(run.threads)]
         self._prepared = not (net.linear and len(net.groups))
         self.under_way = False
@@ -145,6 +149,7 @@ class StepSearch:
             self.activations, self.duals = circuit.activations, circuit.duals
             self.reluctance = circuit.reluctance()
             self._raise_floor()
+            # A typical cost is that of moving one of the neurons that are held least firmly.
             held = self.reluctance[self.core(_CORES[0])]
             held = held[held > 1e-4 * self._mean_size(self.net.bias)]
             if len(held) > 10:
@@ -158,7 +163,8 @@ class StepSearch:
     def core(self, per_group: float) -> NDArray[np.bool_]:
         """Return the neurons that the circuit does not hold, and those that it holds least."""
         reluctance, net = self.reluctance, self.net
-        count = (reluctance <= 0).sum() + per_group * max(min(len(net.groups), net.size // 4), 60)
+        groups = max(min(len(net.groups), net.size // 4), _FEWEST_CORE_GROUPS)
+        count = (reluctance <= 0).sum() + per_group * groups
         limit = np.partition(reluctance, int(count))[int(count)] if count < net.size else np.inf
         return (reluctance <= limit) & (reluctance < np.inf)
 
@@ -192,25 +198,23 @@ class StepSearch:
     ) -> Generator[float, None, None]:
         """Run a replica until it has long found nothing better, and put its best in `news`."""
         replica = lay_out(self.net, state, core, self.duals, generator)
-        urgency = pace.urgency / max(len(self.net.groups), 300)
+        urgency = pace.urgency / max(len(self.net.groups), _FEWEST_GROUPS)
         dynamics.start(replica, self._typical_cost, pace.heat, urgency, np.inf)
         status = replica.status[0]
         piece = max(_PIECE, 4 * self.net.size)
         allowed = max(pace.patience * (len(replica.links) + _OVERHEAD), 8 * self._pass)
-        rank, better_at, waited, latest = (np.inf, np.inf), 0, 0, None
-        yield 3 * self._pass + 60 * len(replica.links)
-        while waited <= allowed and len(replica.moves):
+        to_beat, better_at = (np.inf, np.inf), status["work"]
+        yield 3 * self._pass + costs.STEP_LINK * len(replica.links)
+        while status["work"] - better_at <= allowed and len(replica.moves):
             before = status["work"]
             dynamics.advance(replica, piece)
-            if (status["fewest_broken"], status["best_cost"]) < rank:
-                rank, better_at = (status["fewest_broken"], status["best_cost"]), status["work"]
-                rank = rank[0], rank[1] - 1e-9 * abs(rank[1]) if not rank[0] else np.inf
-                if news and latest is news[-1]:
-                    news.pop()
-                news.append(latest := replica.neurons["best"].copy())
-            waited = status["work"] - better_at
+            broken, cost = status["fewest_broken"], status["best_cost"]
+            if (broken, cost) < to_beat:
+                # The margin keeps the drift of a running sum from counting as progress.
+                to_beat = broken, np.inf if broken else cost - 1e-12 * abs(cost)
+                news[:], better_at = [replica.neurons["best"].copy()], status["work"]
             yield status["work"] - before
-            if not rank[0] and status["best_cost"] <= self._floor:
+            if cost <= self._floor:
                 break
         yield 0
 
