@@ -16,6 +16,7 @@ from nnopt.polish.routes.task import Plan, Task
 from nnopt.problems.base import Solution
 from nnopt.problems.routing.amounts import padded
 from nnopt.problems.routing.problem import Routing
+from nnopt.proofs.routes import best_plan, is_tiny
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import StopReason
@@ -101,7 +102,12 @@ def solution_of(problem: Routing, plan: Plan) -> Solution:
 
 def solve_auto(job: Job, settings: AutoRoutes) -> StopReason:
     """Rings or another first plan, its repair, the search, and a recombination of its routes."""
-    task, start = task_of(routing_problem(job)), job.initial
+    problem = routing_problem(job)
+    if type(problem) is Routing and is_tiny(problem):  # A subclass may judge plans otherwise.
+        with job.stage("exact", kind="exact") as stage:
+            stage.solution, feasible = best_plan(problem)
+        return "optimal" if feasible else "infeasible"
+    task, start = task_of(problem), job.initial
     if start is None and settings.start == "ring" and (rings := _starting_rings(job, task)):
         start, _ = fleet_networks.rings(job, rings, _RING_SHARE)
     _improve(job, task, start, settings)

@@ -44,11 +44,12 @@ def start_of(state: State, vehicle: int) -> int:
 def priced(state: State, route: Any, length: float, load: float) -> float:
     """Return what the search pays to add length and load to a route, but for any fixed cost."""
     spare = route.capacity - route.load
-    cost = length + route.load_weight * (max(load - spare, 0.0) - max(-spare, 0.0))
+    cost = length + route.load_price * load
+    cost += route.load_weight * (max(load - spare, 0.0) - max(-spare, 0.0))
     if state.rules.longest:
         tally = state.tally[0]
         spare = tally.length_limit - route.length
-        cost += tally.length_weight * (max(length - spare, 0.0) - max(-spare, 0.0))
+        cost += tally.length_weight * (max(length - spare, 0.0) ** 2 - max(-spare, 0.0) ** 2)
     return cost
 
 
@@ -58,6 +59,7 @@ def touch(state: State, vehicle: int) -> None:
     route, tally = state.routes[vehicle], state.tally[0]
     route.stale = True
     if not route.touched:
+        route.gap = start_of(state, vehicle)
         route.touched = True
         state.touched[tally.touched] = vehicle
         tally.touched += 1
@@ -86,7 +88,7 @@ def _account(state: State, vehicle: int, length: float, load: float, stops: int)
     change = priced(state, route, length, load)
     opened = signed(route.stops == 0) - signed(route.stops + stops == 0)
     if opened:
-        change += opened * state.rules.money * route.fixed_cost
+        change += opened * state.tally[0].money * route.fixed_cost
         state.kinds[route.kind].idle -= opened
     route.length += length
     route.load += load
@@ -102,6 +104,7 @@ def remove(state: State, stop: int) -> None:
     saved = state.links[before].leg + link.leg
     bridge = _join(state, before, signed(link.succ), state.routes[vehicle].stops == 1)
     _account(state, vehicle, bridge - saved, -state.demands[stop, 0], signed(-1))
+    state.routes[vehicle].gap = before
     link.route = state.rules.vehicles + PENDING
     state.pending[tally.pending] = stop
     tally.pending += 1
@@ -145,6 +148,7 @@ def lay(state: State, vehicle: int, first: int, last: int) -> None:
         load += state.demands[following, 0]
         state.links[following].route, node = vehicle, following
     _account(state, vehicle, length - route.length, load - route.load, last - first - route.stops)
+    route.gap = end - 1
 
 
 @inline

@@ -8,7 +8,7 @@ predecessor and its first successor.
 from typing import NamedTuple
 
 from nnopt.polish.routes.edits import drive, insert, leg, priced, remove, start_of
-from nnopt.polish.routes.insertion import Place, blinks, idle_vehicle, scan, toll_of
+from nnopt.polish.routes.insertion import TRIED, Place, blinks, idle_vehicle, scan, toll_of
 from nnopt.polish.routes.limits import completes, has_room, head, refresh, tail, then, visit
 from nnopt.polish.routes.state import NOWHERE, PENDING, State
 from nnopt.runtime.integers import signed
@@ -82,7 +82,7 @@ def _insert_pair(state: State, pickup: int, delivery: int, limit: float, thoroug
     best, rules, tally = _Places(limit, NOWHERE, NOWHERE), state.rules, state.tally[0]
     tally.searches += 1
     everywhere = thorough or rules.vehicles <= _ALL_ROUTES
-    near = rules.vehicles if everywhere else tally.touched + rules.tried
+    near = rules.vehicles if everywhere else tally.touched + min(TRIED, state.neighbours.shape[1])
     for slot in range(near + len(state.kinds)):
         if slot >= near:
             vehicle = idle_vehicle(state, slot - near)
@@ -143,8 +143,10 @@ def _some_vehicle(state: State, stop: int) -> int:
     draw = random_below(state.random, 3)
     if draw == 0 and tally.touched:
         return signed(state.touched[random_below(state.random, signed(tally.touched))])
-    if draw == 1 and rules.tried:
-        near = state.neighbours[stop, random_below(state.random, rules.tried)]
+    if draw == 1:
+        near = state.neighbours[
+            stop, random_below(state.random, min(TRIED, state.neighbours.shape[1]))
+        ]
         if state.links[near].route < rules.vehicles:
             return signed(state.links[near].route)
     vehicle = idle_vehicle(state, random_below(state.random, len(state.kinds)))

@@ -1,7 +1,7 @@
 """The cheapest place for one stop, found in time that does not grow with the plan.
 
-The places tried are those in short routes that this iteration has touched, since only these are
-likely to have room; those beside the stop's nearest neighbours; and an idle vehicle of each kind.
+The places tried are those in the routes that this iteration has touched, since these are likeliest
+to have room; those beside the stop's nearest neighbours; and an idle vehicle of each kind.
 Now and then a place is overlooked on purpose, which Christiaens and Vanden Berghe call a blink.
 """
 
@@ -15,6 +15,10 @@ from nnopt.runtime.jit import inline
 from nnopt.runtime.reference import merged
 from nnopt.runtime.rng import random_below, random_unit
 
+TRIED = 16  # Neighbours beside which a stop is tried.
+_REACH = 0.5  # Of the way to a neighbour. Once a place costs less, farther ones are not tried.
+_SHORT_ROUTE = 16  # Stops. A touched route with no more is tried at every place.
+_GAP_LEGS = 8  # The places tried in a longer one, from its gap on.
 _KINDS_TRIED = 4  # Kinds of idle vehicle for one stop, if there are more.
 
 
@@ -35,8 +39,8 @@ def blinks(state: State) -> bool:
 def toll_of(state: State, route: Any, load: float) -> float:
     """Return what it costs to add a load to a route, wherever it goes."""
     spare = max(route.capacity - route.load, 0.0)
-    opening = state.rules.money * route.fixed_cost if route.stops == 0 else 0.0
-    return opening + route.load_weight * max(load - spare, 0.0)
+    opening = state.tally[0].money * route.fixed_cost if route.stops == 0 else 0.0
+    return opening + route.load_price * load + route.load_weight * max(load - spare, 0.0)
 
 
 @inline
@@ -63,6 +67,8 @@ def scan(state: State, stop: int, node: int, legs: int, best: Place) -> Place:
             if allowed and not blinks(state):
                 best = Place(cost, node)
         node = signed(link.succ)
+        if node >= state.rules.stops:
+            break
     return best
 
 
@@ -88,14 +94,17 @@ def best_place(state: State, stop: int, limit: float, thorough: bool) -> Place:
     for slot in range(state.tally[0].touched):
         vehicle = signed(state.touched[slot])
         route = state.routes[vehicle]
-        if route.load + demand <= route.most_load and 0 < route.stops <= rules.short_route:
-            best = scan(state, stop, start_of(state, vehicle), route.stops + 1, best)
-    for slot in range(rules.tried):
+        if route.load + demand <= route.most_load and route.stops:
+            node, legs = start_of(state, vehicle), route.stops + 1
+            if route.stops > _SHORT_ROUTE:
+                node, legs = signed(route.gap), _GAP_LEGS
+            best = scan(state, stop, node, legs, best)
+    for slot in range(min(TRIED, state.neighbours.shape[1])):
         link = state.links[state.neighbours[stop, slot]]
-        if rules.reach * leg(state, place, signed(link.place)) > best.cost:
+        if not rules.timed and _REACH * leg(state, place, signed(link.place)) > best.cost:
             break
         route = state.routes[link.route]
-        scanned = route.touched & (route.stops <= rules.short_route)
+        scanned = route.touched & (route.stops <= _SHORT_ROUTE)
         if (route.load + demand <= route.most_load) & ~scanned:
             best = scan(state, stop, signed(link.pred), signed(2), best)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nnopt.polish.routes.edits import insert, keep, lay, leave_out, pick_up, remove, undo
 from nnopt.polish.routes.groups import insert_group
 from nnopt.polish.routes.insertion import best_place
-from nnopt.polish.routes.limits import first_fault
+from nnopt.polish.routes.limits import first_fault, retime_around
 from nnopt.polish.routes.pool import remember_route
 from nnopt.polish.routes.ruin import complete_groups, relink, ruin
 from nnopt.polish.routes.state import ABSENT, NOWHERE, PENDING, REQUIRED, State
@@ -25,8 +25,9 @@ from nnopt.runtime.rng import random_below, random_unit
 # Seeds come from this many stops that lie together, so that their records stay in the cache.
 _SEED_WINDOW = 512
 _FORCED_SHARE = 0.2  # Of iterations that insert optional stops at a loss, which others may repay.
+_RELINK_SHARE = 0.2  # Of iterations that try to join two gaps crosswise.
+_RELINK_ROOM = 0.3  # Of what the ruin saved, which that may spend.
 _VEHICLE_SWAP_SHARE = 0.1  # Of iterations in a mixed fleet that give a route another vehicle.
-_BELOW_LONGEST = 0.97  # Routes pay for their length past this share of the best plan's longest.
 
 
 @merged
@@ -76,7 +77,7 @@ def _recreate(state: State, threshold: float) -> bool:
         stop = signed(state.pending[slot])
         if state.links[stop].route != rules.vehicles + PENDING:
             continue
-        room = threshold - tally.change + tally.shortcut * (tally.pending - slot - 1)
+        room = threshold - tally.change + rules.shortcut * (tally.pending - slot - 1)
         was_absent = state.kept_links[stop].route >= rules.vehicles
         thorough = was_absent and state.prizes[stop] == REQUIRED
         if len(groups.of) and groups.of[stop] != NOWHERE:
@@ -97,7 +98,9 @@ def _recreate(state: State, threshold: float) -> bool:
                 leave_out(state, stop)
             else:
                 insert(state, stop, best.after)
-        if tally.change >= threshold + tally.shortcut * (tally.pending - slot - 1):
+                if rules.only_windows:
+                    retime_around(state, stop)
+        if tally.change >= threshold + rules.shortcut * (tally.pending - slot - 1):
             return False
     if tally.change >= threshold:
         return False
@@ -125,7 +128,7 @@ def _note_plan(state: State) -> None:
     as_good = cost <= tally.best_cost + margin and total < tally.best_total - margin
     if tally.missing < tally.best_missing or cost < tally.best_cost - margin or as_good:
         tally.best_missing, tally.best_cost, tally.best_total = tally.missing, cost, total
-        tally.length_limit = _BELOW_LONGEST * longest
+        tally.best_longest = longest
         for slot in range(tally.to_save):
             node = state.to_save[slot]
             state.best[node], state.unsaved[node] = state.links[node].succ, False
@@ -148,8 +151,8 @@ def iterate(whole_state: State, steps: int, temperature: float, fill: NDArray[np
         if gap != NOWHERE and whole:
             draw = random_unit(state.random)
             swaps = len(state.kinds) > 1 and draw > 1 - _VEHICLE_SWAP_SHARE
-            if swaps or (draw < rules.relink_share and other_gap != NOWHERE):
-                room = rules.relink_room * (threshold - tally.change)
+            if swaps or (draw < _RELINK_SHARE and other_gap != NOWHERE):
+                room = _RELINK_ROOM * (threshold - tally.change)
                 sound = relink(state, gap, NOWHERE if swaps else other_gap, room)
         if sound:
             _sort_pending(state)

@@ -21,11 +21,13 @@ from nnopt.polish.routes.state import (
     Rules,
 )
 from nnopt.polish.routes.task import Floats, Integers, Task
-from nnopt.polish.routes.tuning import K
 
 _MOST_TABLED = 1500  # Places. Their table takes 18 MB; past that, computing a distance is as quick.
 _FEWEST_RENUMBERED = 200  # Stops. With fewer, all records fit the cache in any order.
-LONGEST_WEIGHT = 50.0  # What length past the limit counts for, when the longest route is the goal.
+_FEWEST_CUT_SHORT = 13  # Stops. With fewer, there is time to finish every iteration.
+_SPACING_RANK = 6  # The neighbours by which the spacing of stops is measured.
+_LONGEST_PENALTY = 1e5  # A longest route pays for squares of lengths, which this must outweigh.
+_RANDOM_ORDER = 4  # Its weight among the orders in `_keys`.
 
 
 class Layout:
@@ -36,7 +38,13 @@ class Layout:
         node_of: the stop at each of the task's places, or NOWHERE for a depot.
         shared: the fields of `State` that never change.
         links, routes, kinds, timings: the records of a plan that serves no stop.
+        kind_of: each vehicle's kind.
         penalties: what leaving each stop out costs the search at first.
+        required_penalty: that of a required stop.
+        profiled: whether loads need more than a sum in one dimension.
+        soft_capacity: whether routes may be overloaded for a while.
+        spacing: the mean distance to the nearest few neighbours.
+        farthest_first: the stops, by their distance from the nearest start.
     """
 
     def __init__(self, task: Task, neighbours: Integers) -> None:
@@ -53,57 +61,48 @@ class Layout:
         self._visited = np.concatenate([self.places, ends])  # Each node's place, or -1 for no end.
 
         table, metric, durations, node_places = self._travel()
-        self.links = self._links(node_places)
-        self.routes = self._routes()
+        self.links, self.routes = self._links(node_places), self._routes()
         grouped, carries = len(task.precedences) > 0, bool(task.carried.any())
-        self.profiled = bool(np.isfinite(fleet.capacity).any()) and (
-            carries or task.demands.shape[1] > 1
-        )
+        bounded = np.isfinite(fleet.capacity)
+        self.profiled = bool(bounded.any() and (carries or bounded.shape[1] > 1))
+        self.soft_capacity = bool(bounded.all() and not (self.profiled or task.timed))
         self.timings = self._timings() if task.timed or grouped else np.zeros(0, TIMING)
-        starts = np.unique(node_places[size::2])
-        remoteness = distances(metric, starts[:, None], node_places[:size]).min(axis=0)
-        groups, prizes = self._groups(), task.prizes[self.places]
-        money = LONGEST_WEIGHT if task.longest else 1.0
+        self.groups, prizes = self._groups(), task.prizes[self.places]
         # Serving one more required stop must outweigh any detour, vehicle or prize.
         dearest = 4 * task.diameter + fleet.fixed_cost.max() + prizes[prizes < REQUIRED].sum()
-        self.required_penalty = 2 * money * float(dearest) or 1.0
-        self.penalties = np.where(prizes < REQUIRED, money * prizes, self.required_penalty)
-        self.soft_capacity = bool(
-            K.overload
-            and np.isfinite(fleet.capacity[:, 0]).all()
-            and not self.profiled
-            and (K.timed_soft or not task.timed)
-        )
-        forbids = not metric.has_points and np.isinf(metric.data).any()
-        rules = Rules(
+        self.required_penalty = (_LONGEST_PENALTY if task.longest else 2) * float(dearest) or 1.0
+        self.penalties = np.where(prizes < REQUIRED, prizes, self.required_penalty)
+        forbids = not metric.has_points and bool(np.isinf(metric.data).any())
+        self.rules = Rules(
             stops=size,
             vehicles=len(kind),
             symmetric=bool(task.symmetric),
-            reversible=bool(task.symmetric and not grouped and (not task.timed or K.timed_reverse)),
+            reversible=bool(task.symmetric and not (grouped or task.timed)),
             timed=bool(task.timed),
+            only_windows=bool(
+                task.timed and not (grouped or self.profiled) and np.isinf(fleet.max_duration).all()
+            ),
             limited=bool(task.timed or grouped or self.profiled or forbids),
-            reach=float(K.reach),
             longest=bool(task.longest),
             optional=bool((prizes < REQUIRED).any()),
-            regroup=len(kind) > 1 or bool((prizes < REQUIRED).any()),
             pace=1 / task.speed,
-            money=money,
-            tried=min(int(K.tried), neighbours.shape[1]),
-            short_route=int(K.short_route),
-            split_share=float(K.split_share),
-            most_spared=int(K.most_spared),
-            relink_share=float(K.relink_share),
-            relink_room=float(K.relink_room),
+            shortcut=metric.barrier
+            if forbids
+            else self.required_penalty * (size < _FEWEST_CUT_SHORT),
         )
-        demands = self._by_node(task.demands)
-        carried = self._by_node(task.carried)[: None if carries and self.profiled else 0]
+
+        near, own = self.node_of[neighbours[self.places]].astype(np.uint32), node_places[:size]
+        ways = distances(metric, own[:, None], own[near[:, :_SPACING_RANK]])
+        self.spacing = float(ways.mean()) if ways.size else 0.0
+        remoteness = distances(metric, np.unique(node_places[size::2])[:, None], own).min(axis=0)
+        self.farthest_first = np.argsort(-remoteness, kind="stable").astype(np.uint32)
+        self.table, demands = table, self._by_node(task.demands)
+        self.carried = self._by_node(task.carried)[: None if carries and self.profiled else 0]
         hashes = np.random.default_rng(0).integers(2**63, size=size + len(counts))
         self.shared = (
-            *(rules, table, metric, durations, demands, carried, fleet.capacity[kind]),
-            *(prizes, groups, self.node_of[neighbours[self.places]].astype(np.uint32)),
-            *(*self._keys(remoteness), hashes),
+            *(self.rules, table, metric, durations, demands, self.carried, fleet.capacity[kind]),
+            *(prizes, self.groups, near, *self._keys(remoteness), hashes),
         )
-        self.rules, self.groups, self.table, self.carried = rules, groups, table, carried
 
     def _by_node(self, rows: Floats) -> Floats:
         """Return the stops' rows, and zeros for the starts and ends."""
@@ -181,20 +180,18 @@ class Layout:
         sizes = (task.demands + np.abs(task.carried))[self.places]
         bulk = (sizes / np.maximum(sizes.max(axis=0, initial=0), 1e-300)).sum(axis=1)
         prizes = np.minimum(task.prizes[self.places], np.finfo(float).max)
-        weighted = [(-bulk, K.w_demand), (-remoteness, K.w_far), (remoteness, K.w_close)]
-        weighted += [(due - ready, K.w_width), (ready, K.w_ready), (-due, K.w_due), (-prizes, 4)]
+        weighted = [(-bulk, 4), (-remoteness, 2), (remoteness, 1), (-prizes, 4)]
+        weighted += [(due - ready, 2), (ready, 1), (-due, 1)]
         # A key that tells no two stops apart would only repeat the order of removal.
-        weights = [int(weight) * (key[1:] != key[:-1]).any() for key, weight in weighted]
-        choices = np.repeat(np.arange(NOWHERE, len(weighted)), [int(K.w_random), *weights])
+        weights = [weight * (key[1:] != key[:-1]).any() for key, weight in weighted]
+        choices = np.repeat(np.arange(NOWHERE, len(weighted)), [_RANDOM_ORDER, *weights])
         return np.column_stack([key for key, _ in weighted]), choices
 
     def _groups(self) -> Groups:
         size = len(self.places) if len(self.task.precedences) else 0
         pairs = self.node_of[self.task.precedences]
-        earlier, later = (
-            lists_by_owner(pairs[:, 1], pairs[:, 0], size),
-            lists_by_owner(pairs[:, 0], pairs[:, 1], size),
-        )
+        earlier = lists_by_owner(pairs[:, 1], pairs[:, 0], size)
+        later = lists_by_owner(pairs[:, 0], pairs[:, 1], size)
         starts, values = earlier[0].tolist(), earlier[1].tolist()
         before = {
             stop: values[starts[stop] : starts[stop + 1]] for stop in np.unique(pairs).tolist()

@@ -107,6 +107,35 @@ def refresh(state: State, vehicle: int) -> None:
             _reload(state.links, state.demands, state.carried, state.aboard, start)
 
 
+@helper
+def retime_around(state: State, stop: int) -> None:
+    """Bring a route's times up to date after one insertion, where only windows limit it.
+
+    That needs only the earliest ends of heads and the latest beginnings of tails, and a change in
+    those stops at the first window that absorbs it.
+    """
+    links, timings, stops = state.links, state.timings, state.rules.stops
+    node = signed(links[stop].pred)
+    done = timings[node].head_done
+    while True:
+        driving, node = links[node].drive, signed(links[node].succ)
+        done = max(done + (driving + timings[node].service), timings[node].done)
+        if node != stop and done == timings[node].head_done:
+            break
+        timings[node].head_done = done
+        if node >= stops:
+            break
+    node = signed(links[stop].succ)
+    due = timings[node].tail_due
+    while True:
+        node = signed(links[node].pred)
+        due = min(due - (links[node].drive + timings[node].service), timings[node].due)
+        if node >= stops or (node != stop and due == timings[node].tail_due):
+            break
+        timings[node].tail_due = due
+    state.routes[links[stop].route].stale = False
+
+
 @inline
 def has_room(state: State, node: int, vehicle: int, loads: NDArray[np.float64], stop: int) -> bool:
     """Return whether a vehicle could leave a node with a stop's row of `loads` on top."""

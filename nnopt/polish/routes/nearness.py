@@ -5,11 +5,11 @@ import numpy as np
 from nnopt.geometry.distance import distances
 from nnopt.geometry.neighbours import nearest_points
 from nnopt.polish.routes.task import Floats, Integers, Task
-from nnopt.polish.routes.tuning import K
 from nnopt.runtime.run import Run
 
 NEIGHBOURS = 40  # For each stop: enough for a ruin to reach several routes.
 _SHORTLIST = 3  # With time windows, neighbours are chosen from this many times as many near stops.
+_WAITING = 0.2  # What forced waiting counts for, beside driving and lateness.
 _ROWS_AT_ONCE = 256  # Of a matrix, between two looks at the clock.
 
 
@@ -70,4 +70,4 @@ def _apart(task: Task, origins: Integers, destinations: Integers) -> Floats:
     ready, due = task.time_windows.T
     waiting = np.maximum(ready[destinations] - times - due[origins], 0.0)
     lateness = np.maximum(ready[origins] + times - due[destinations], 0.0)
-    return lengths + speed * (K.wait * waiting + K.late * lateness)
+    return lengths + speed * (_WAITING * waiting + lateness)

@@ -21,7 +21,7 @@ class RoutePool(NamedTuple):
     Attributes:
         stops, starts: route r visits `stops[starts[r]:starts[r + 1]]`, in that order.
         costs: each one's length plus its vehicle's fixed cost.
-        kinds: the kind of its vehicle, as in `Task.kinds`.
+        kinds: the kind of its vehicle, a row of the fleet.
         plan_costs: the cost of the best plan in which it was met.
     """
 
@@ -30,6 +30,20 @@ class RoutePool(NamedTuple):
     costs: NDArray[np.float64]
     kinds: NDArray[np.int64]
     plan_costs: NDArray[np.float64]
+
+
+def gathered(states: list[State], places: NDArray[np.int64]) -> RoutePool:
+    """Return the distinct routes in these searches' pools. `places` holds each stop's place."""
+    used = [(state, state.pool["stops"] > 0) for state in states]
+    entries = np.concatenate([state.pool[rows] for state, rows in used])
+    stops = np.concatenate([state.pool_stops[rows] for state, rows in used])
+    by_cost = np.argsort(entries["cost"], kind="stable")
+    chosen = by_cost[np.unique(entries["key"][by_cost], return_index=True)[1]]
+    chosen = chosen[np.argsort(entries["plan_cost"][chosen], kind="stable")]
+    sizes = entries["stops"][chosen]
+    visits = places[stops[chosen][np.arange(stops.shape[1]) < sizes[:, None]]]
+    columns = (entries[name][chosen] for name in ("cost", "kind", "plan_cost"))
+    return RoutePool(visits, np.append(0, np.cumsum(sizes)), *columns)
 
 
 @helper

@@ -19,23 +19,23 @@ from nnopt.runtime.jit import helper, inline
 from nnopt.runtime.reference import merged
 from nnopt.runtime.rng import random_below, random_unit
 
+_SPLIT_SHARE = 0.5  # Of strings, in whose middle some stops stay.
+_MOST_SPARED = 10  # Stops that stay there.
+_REPEAT_SHARE = 0.1  # Of ruins that may take several strings from one route.
 _WHOLE_GROUPS = 0.3  # The share of ruins in which a large group leaves whole, to change vehicles.
 _MOST_PICKED_UP = 5  # Unserved stops near the seed that one iteration tries, at most.
 
 
 @merged
 def _remove_string(state: State, stop: int, longest: int) -> int:
-    """Remove a string around a stop, and return the node before it.
-
-    Half of the strings are split: some stops in their middle stay.
-    """
+    """Remove a string around a stop, and return the node before it."""
     links, rules = state.links, state.rules
     size = signed(state.routes[links[stop].route].stops)
     length = 1 + random_below(state.random, min(size, longest))
     spared = split = 0
-    if 1 < length < size and random_unit(state.random) < rules.split_share:
+    if 1 < length < size and random_unit(state.random) < _SPLIT_SHARE:
         split = 1 + random_below(state.random, length - 1)
-        spared = 1 + random_below(state.random, min(size - length, rules.most_spared))
+        spared = 1 + random_below(state.random, min(size - length, _MOST_SPARED))
     # The string grows from the stop towards both sides, as far as the route allows.
     first = last = stop
     span, backwards = 1, random_below(state.random, length + spared)
@@ -53,6 +53,7 @@ def _remove_string(state: State, stop: int, longest: int) -> int:
         if not split <= step < split + spared:
             remove(state, first)
         first = following
+    state.routes[links[before].route].gap = before
     return before
 
 
@@ -61,7 +62,7 @@ def ruin(state: State, seed: int) -> tuple[int, int]:
     """Make stops near the seed pending. Return the nodes before the first two gaps, or NOWHERE."""
     rules, tally = state.rules, state.tally[0]
     strings = 1 + int(random_unit(state.random) * tally.most_strings)
-    once_a_route = random_unit(state.random) >= tally.repeat_share
+    once_a_route = random_unit(state.random) >= _REPEAT_SHARE
     picked = random_below(state.random, _MOST_PICKED_UP + 1) if rules.optional else 0
     gap = other_gap = NOWHERE
     for slot in range(-1, state.neighbours.shape[1]):
@@ -88,7 +89,8 @@ def complete_groups(state: State, always: bool) -> bool:
     """Make the other members of pending stops' groups pending too. Unless `always`, a large group
     usually keeps them in its route. Returns whether every group is whole."""
     groups, tally, vehicles = state.groups, state.tally[0], state.rules.vehicles
-    whole = always or (state.rules.regroup and random_unit(state.random) < _WHOLE_GROUPS)
+    movable = vehicles > 1 or state.rules.optional
+    whole = always or (movable and random_unit(state.random) < _WHOLE_GROUPS)
     all_whole = True
     for slot in range(tally.pending):
         stop = state.pending[slot]
@@ -195,4 +197,6 @@ def relink(state: State, gap: int, other_gap: int, room: float) -> bool:
         middle = cut + last - first
     for turn in range(1 if one == other else 2):
         lay(state, other if turn else one, middle if turn else 0, end if turn else middle)
+    for node in gap, other_gap:
+        state.routes[links[node].route].gap = node
     return first_fault(state, one) == NOWHERE and first_fault(state, other) == NOWHERE

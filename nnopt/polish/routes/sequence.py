@@ -16,12 +16,17 @@ from numpy.typing import NDArray
 from nnopt.polish.routes.layout import Layout, lists_by_owner
 from nnopt.polish.routes.state import Nodes
 from nnopt.polish.routes.task import Floats, Integers, Plan
-from nnopt.polish.routes.tuning import K
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state, random_unit
+
+# Temperatures are in steps: the median of how much longer a near leg is than the nearest.
+_HOT = 1.2
+_COLD = 0.02
+_NEAREST = 8  # Legs from each node that count as near.
+_ROUND = 2000  # Tries for each pair of nodes in one cooling, at least.
 
 
 class Legs(NamedTuple):
@@ -94,14 +99,14 @@ class Sequencer:
     def anneal(self, budget: Budget) -> Iterator[float]:
         """Cool, several times over if the budget allows. Yields the share of it that is spent."""
         legs, size = self._legs, len(self._order)
-        nearest = legs.sorted_lengths[:, :8]
+        nearest = legs.sorted_lengths[:, :_NEAREST]
         with np.errstate(invalid="ignore"):
             steps = nearest - nearest[:, :1]
         steps = steps[(steps > 0) & (steps < self._layout.task.diameter)]
         scale = float(np.median(steps)) if len(steps) else 1.0
-        rounds = max(int(budget.left / costs.SEGMENT_EXCHANGE / (K.s_round * size**2)), 1)
+        rounds = max(int(budget.left / costs.SEGMENT_EXCHANGE / (_ROUND * size**2)), 1)
         for done, count in budget.pieces(costs.SEGMENT_EXCHANGE):
-            temperature = scale * K.s_hot * (K.s_cold / K.s_hot) ** (done * rounds % 1)
+            temperature = scale * _HOT * (_COLD / _HOT) ** (done * rounds % 1)
             state = self._order, self._ranks, self._best, self._scratch, self._lengths
             _exchange_segments(legs, *state, self._random, count, temperature)
             self.length = float(self._lengths[1])

@@ -38,29 +38,31 @@ LINK = _record(f8="leg drive", u4="pred succ route place")
 TIMING = _record(
     f8="service done due head_busy head_done head_due tail_busy tail_done tail_due", i8="rank"
 )
-# The loads are those of the first dimension. Between `capacity` and `most_load` they cost extra.
+# The loads are those of the first dimension. Each unit costs `load_price`, and from `capacity` up
+# to `most_load` also `load_weight`. `gap` is the node behind which stops were last removed.
 ROUTE = _record(
-    f8="load most_load capacity length fixed_cost max_duration load_weight",
+    f8="load most_load capacity length fixed_cost max_duration load_weight load_price",
     i4="stops",
-    u4="kind",
+    u4="kind gap",
     b1="touched stale foreign",
 )
 # The vehicles of a kind are `first` to `last` - 1. The search for an idle one begins at `spare`.
 KIND = _record(i8="first last spare idle")
 POOLED = _record(f8="cost plan_cost", i8="key kind stops")
-TALLY = _record(
-    f8="""
-        change
-        length fixed lost cost best_cost best_total
-        length_limit length_weight impatience shortcut
-        blink most_strings repeat_share pool_margin
-    """,
-    i8="""
-        edited touched pending to_save
-        missing overloaded best_missing
-        longest_string pooling seeds window searches
-    """,
+_TALLIES = (
+    # What this iteration has added to the search's cost, and the lengths of the lists in `State`.
+    {"f8": "change", "i8": "edited touched pending to_save seeds"},
+    # The plan that was last kept: its length, fixed costs, lost prizes and objective, its missing
+    # required stops and its overloaded routes. Then the same for the best plan.
+    {"f8": "length fixed lost cost", "i8": "missing overloaded"},
+    {"f8": "best_cost best_total best_longest", "i8": "best_missing"},
+    # What `prices.py` and the annealer set.
+    {"f8": "length_limit length_weight money impatience", "i8": "longest_string"},
+    {"f8": "blink most_strings pool_margin", "i8": "pooling"},
+    # Where seeds come from now, and how many searches for a pair there have been.
+    {"f8": "", "i8": "window searches"},
 )
+TALLY = _record(**{kind: " ".join(row[kind] for row in _TALLIES) for kind in ("f8", "i8")})
 
 
 class Rules(NamedTuple):
@@ -71,19 +73,12 @@ class Rules(NamedTuple):
     symmetric: bool  # distances are the same both ways
     reversible: bool  # reversing a part of a route is worth trying
     timed: bool
+    only_windows: bool  # there is no more to check than times, without a longest duration
     limited: bool  # there is more to check than one capacity
     longest: bool
     optional: bool  # some stops have prizes
-    regroup: bool  # a large group may have to leave its route as a whole
     pace: float  # time for each unit of distance
-    money: float  # what a unit of fixed cost counts for, in units of length
-    reach: float
-    tried: int  # neighbours beside which a stop is tried
-    short_route: int  # stops; a touched route with no more is tried at every place
-    split_share: float
-    most_spared: int
-    relink_share: float
-    relink_room: float
+    shortcut: float  # the most that an insertion is assumed to save
 
 
 class Groups(NamedTuple):

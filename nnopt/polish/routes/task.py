@@ -74,3 +74,20 @@ class Task:
         if metric.has_points:
             return 2 * float(distances(metric, 0, np.arange(metric.size)).max())
         return float(metric.data.max(where=np.isfinite(metric.data), initial=0.0))
+
+
+def cleaned(task: Task, plan: Plan) -> Plan:
+    """Return a plan without depots, repeated stops, and groups that no route holds whole."""
+    sizes = [len(route) for route in plan.routes]
+    visits = np.concatenate([np.zeros(0, np.int64), *plan.routes]).astype(np.int64)
+    routes = np.repeat(np.arange(len(sizes)), sizes)
+    kept = np.zeros(len(visits), bool)
+    kept[np.unique(visits, return_index=True)[1]] = True
+    kept &= np.isin(visits, task.stops)
+    route_of = np.full(task.metric.size, -1)
+    route_of[visits[kept]] = routes[kept]
+    before, after = task.precedences.T
+    broken = task.group[before[route_of[before] != route_of[after]]]
+    kept &= ~np.isin(task.group[visits], broken)
+    ends = np.cumsum(np.bincount(routes[kept], minlength=len(sizes)))
+    return Plan(np.split(visits[kept], ends)[:-1], plan.kinds)
