@@ -50,7 +50,7 @@ def runs(names, limit, seeds):
                     "variant": variant,
                     "first plan": stages["repair"].gap_percent,
                     "gap": result.gap_percent,
-                    "net improved": bool("hopfield" in stages and stages["hopfield"].feasible),
+                    "net improved": "hopfield" in stages and result.objective < stages["search"].objective,
                 }
 
 

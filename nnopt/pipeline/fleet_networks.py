@@ -12,6 +12,8 @@ from nnopt.runtime.run import StopReason
 from nnopt.solvers.fleet_rings import FleetRingSettings, grow_rings
 from nnopt.solvers.steps.search import StepSearch
 
+_ROUNDING = 1e-9  # Relative. The pool adds up a route's legs in another order than the evaluator.
+
 
 def routing_problem(job: Job) -> Routing:
     assert isinstance(job.problem, Routing)
@@ -45,8 +47,8 @@ def recombine(job: Job, pool: RoutePool, budget: Budget) -> None:
         net, stage.objective_of = encoding.network, encoding.objective_of
         start = net.as_state(encoding.write_in(job.best)).astype(int)
         search = StepSearch(StepNet.of(net), job.run, work=budget.left, start=start)
-        before = search.best.rank
+        before = search.best.cost
         search.advance(budget)
         stage.details["neurons"] = net.size
-        if search.best.rank < before:
+        if search.best.cost < before - _ROUNDING * abs(before):
             stage.solution = encoding.read_out(net.as_state(search.best.state))
