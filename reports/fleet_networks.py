@@ -1,4 +1,4 @@
-"""Each network for fleets beside its classical counterpart, on instances not used in tuning.
+"""Each network for fleets beside its classical counterpart, at equal time.
 
 Usage: python reports/fleet_networks.py, with NNOPT_DATA set. It takes under 4 minutes of one core.
 """
@@ -50,7 +50,8 @@ def runs(names, limit, seeds):
                     "variant": variant,
                     "first plan": stages["repair"].gap_percent,
                     "gap": result.gap_percent,
-                    "net improved": "hopfield" in stages and result.objective < stages["search"].objective,
+                    "net improved": "hopfield" in stages
+                    and result.objective < stages["search"].objective,
                 }
 
 

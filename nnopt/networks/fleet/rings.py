@@ -21,7 +21,10 @@ _SAMPLED = 32  # stops, from which the typical lengths are estimated
 _FEWEST_PER_RING = 1.5  # stops shown at the coarsest level; with fewer, none would fit a vehicle
 _FEWEST_SHOWN = 8  # stops at that level in all
 _FEWEST_SHOWN_TIMED = 100  # with time windows, since one stop cannot stand for those of others
-_LATENESS_WEIGHT = 1.0  # typical demands, for being late by the time between neighbours
+# Being late by the time between neighbours counts as one typical demand on up to this many stops,
+# and on more as less. Strict rings open too many new ones, which a large search is slow to close.
+_STRICTLY_TIMED_STOPS = 100
+_LEAST_STRICTNESS = 0.1
 _MOST_PENALTY = 1e3  # times a stop's typical cost, unless the firmness is above that
 # The firmness and remorse with which new stops are shown; see `train`. The first ones must open
 # new rings, or they would all crowd into a few.
@@ -69,7 +72,8 @@ class FleetRings:
         # A stop costs its share of the way out and back, and a detour.
         self._stop_cost = 2 * self._remoteness.mean() / per_ring + self._spacing(lengths) / 2
         self._stop_cost += kinds.fixed_cost.mean() / per_ring
-        self._lateness_weight = _LATENESS_WEIGHT / self._spacing(duties.durations)
+        strictness = min(max(_STRICTLY_TIMED_STOPS / len(stops), _LEAST_STRICTNESS), 1.0)
+        self._lateness_weight = strictness / self._spacing(duties.durations)
         fewest = _FEWEST_SHOWN_TIMED if duties.timed else _FEWEST_SHOWN
         stride = min(per_ring / _FEWEST_PER_RING, len(stops) / fewest)
         self.level = int(math.log2(max(stride, 1)))
