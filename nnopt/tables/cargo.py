@@ -13,12 +13,12 @@ from nnopt.errors import InputError
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.headings import words
 from nnopt.tables.labels import Labels
-from nnopt.tables.names import key
 from nnopt.tables.options import NO_COLUMN, listed, option, undecided
 from nnopt.tables.table import Table, is_number
 
 _UNITS = {"kg", "g", "t", "lb", "lbs", "l", "L", "m3", "m³", "pcs"}
-_DEPOT_NAMES = {"depot", "warehouse", "lager"}
+_DEPOT = re.compile(r"(?i)(?<![a-z])(depot|warehouse|lager)(?![a-z])")
+_KIND = re.compile(r"(?i)(?<![a-z])(type?|kind|role|category)$")
 
 
 class Cargo(NamedTuple):
@@ -33,12 +33,10 @@ def depot_row(table: Table, labels: Labels, options: FleetOptions, loads: list[i
     """The row that the option names, or else the first, unless that looks like a customer's."""
     if options.depot is not None:
         return row_named(labels, options.depot)
-    names = [] if isinstance(labels.names, range) else labels.names
-    named = [name for name in names if key(name) in _DEPOT_NAMES]
     first = labels.names[0]
-    if named and not _DEPOT_NAMES.intersection(words(str(first))):
-        choices = [(repr(name), option("depot", name)) for name in (named[0], first)]
-        raise undecided(f"the depot may be the first row or {named[0]!r}", choices)
+    if row := _row_called_depot(table, labels):
+        choices = [(repr(name), option("depot", name)) for name in (labels.names[row], first)]
+        raise undecided(f"the depot may be the first row or {labels.names[row]!r}", choices)
     for column in loads:
         if (demand := _amounts(table, [column], "demand_columns")[0, 0]) and not np.isnan(demand):
             raise table.error(
@@ -47,6 +45,13 @@ def depot_row(table: Table, labels: Labels, options: FleetOptions, loads: list[i
                 0,
             )
     return 0
+
+
+def _row_called_depot(table: Table, labels: Labels) -> int:
+    """The first row with a word such as Depot in its name, or as its type; or else 0."""
+    kinds = [table.cells(c) for c, head in enumerate(table.header) if _KIND.search(head)]
+    rows = enumerate(zip(labels.names, *kinds, strict=True))
+    return next((row for row, cells in rows if any(_DEPOT.search(str(c)) for c in cells)), 0)
 
 
 def row_named(labels: Labels, name: Any) -> int:

@@ -9,14 +9,15 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.tables.cargo import row_named
-from nnopt.tables.headings import has_coordinates, words
+from nnopt.tables.headings import has_coordinates, speaks_of_totals, words
 from nnopt.tables.labels import Labels
 from nnopt.tables.names import check_names, key
-from nnopt.tables.options import listed
+from nnopt.tables.options import listed, option
 from nnopt.tables.sheet import Sheet
 from nnopt.tables.table import Table
 from nnopt.tables.time_entries import WorkingDay
-from nnopt.tables.units import MINUTES, unit_in
+from nnopt.tables.times import window_of
+from nnopt.tables.units import LOADS, MINUTES, unit_in
 
 _HEADINGS = {
     "name": r"(vehicle|van|truck|driver)( (name|id))?|name|id",
@@ -61,6 +62,7 @@ def drivers_of(
             warnings.warn(f"the vehicles' column {heading!r} is not used", stacklevel=2)
     cells = {role: table.cells(column) for role, column in columns.items()}
     check_names(table, cells["name"])
+    _check_meanings(table, columns, dict(zip(limits, loads, strict=False)))
     counted = [role for role in ("fixed_cost", "count") if role in columns]
     numbers = table.numbers([*(columns[role] for role in counted), *limits])[0]
     drivers = []
@@ -70,8 +72,12 @@ def drivers_of(
         for role, number in zip(counted, numbers[row].tolist(), strict=False):
             if role in own:
                 settings[role] = int(number) if number.is_integer() else number
-        if not np.isnan(capacity := numbers[row, len(counted) :]).all():
-            settings["capacity"] = np.where(np.isnan(capacity), usual or np.inf, capacity).tolist()
+        blank = np.isnan(capacity := numbers[row, len(counted) :])
+        if blank.any() and not usual:
+            cause = f"a capacity is blank; fill it in, or give {option('capacity', 40)}"
+            raise table.error(cause, row)
+        if not blank.all():
+            settings["capacity"] = np.where(blank, usual or np.inf, capacity).tolist()
         longest = own.get("max_duration")
         if longest and not re.search(r"[^\d.,]", longest):
             longest += unit_in(table.header[columns["max_duration"]], MINUTES) or ""
@@ -109,6 +115,28 @@ def _columns(header: Sequence[str]) -> dict[str, int]:
     if "shift" in columns and {"shift start", "shift end"} & set(columns):
         raise InputError("the shifts stand both in one column and in two; keep one kind")
     return columns
+
+
+def _check_meanings(table: Table, columns: dict[str, int], loads: dict[int, str]) -> None:
+    """Refuse totals, and columns that hold something else than they would be read as.
+
+    `loads` has the heading of the demands that each column of capacities limits.
+    """
+    names = table.cells(columns["name"])
+    if len(names) > 1 and speaks_of_totals(names[-1]):
+        raise table.error("this row holds totals, not a vehicle; remove it", len(names) - 1)
+    for column, load in loads.items():
+        heading = table.header[column]
+        if len({LOADS[unit] for text in (heading, load) if (unit := unit_in(text, LOADS))}) > 1:
+            raise InputError(f"{heading!r} and the stops' {load!r} differ in unit; convert one")
+    headings = {role: table.header[column] for role, column in columns.items()}
+    if re.search(r"(?i)(\bper |/ ?)(km|mi|h|min|stop)", cost := headings.get("fixed_cost", "")):
+        raise InputError(f"{cost!r} is no fixed cost, and vehicles have no other; remove it")
+    if "hours" in words(headings.get("shift", "")):
+        for row, cell in enumerate(table.cells(columns["shift"])):
+            if not window_of(cell):
+                cause = f"{cell[:40]!r} is no shift, such as 8:00-17:00; head a length 'max hours'"
+                raise table.error(cause, row)
 
 
 def _capacity_columns(header: Sequence[str], loads: Sequence[str]) -> list[int]:

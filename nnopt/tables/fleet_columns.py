@@ -40,7 +40,7 @@ ROLES = {
         "demand_columns",
         "demands",
         rf"{_COUNT}({_LOADS})( (in )?({_LOADS}|count|\d+))?|demand .*",
-        f"{_LOADS}|size|amount|bags|^(orders|delivery|returns)$",
+        f"{_LOADS}|wt|vol|cube|size|amount|bags|^(orders|delivery|returns)$",
     ),
     "earliest": Role(
         "earliest_column",
@@ -59,7 +59,7 @@ ROLES = {
         "service times",
         rf"({_STAY}) ?(time|duration)|service|dwell|unload(ing)?|duration|"
         r"time (on site|at stop)|dauer|servicezeit|standzeit",
-        "service|duration|dwell|unload(ing)?|loading|handling|wait(ing)?|minutes|mins",
+        "service|duration|stay|dwell|unload(ing)?|loading|handling|wait(ing)?|minutes|mins",
     ),
     "window": Role(
         "window_column",
@@ -80,6 +80,7 @@ ROLES = {
 }
 _TIME_OF_DAY = re.compile(r"(?i)\d:\d\d|\d ?[ap]m\b")
 _TELLING = re.compile(r"\b(demand|earliest|latest|deadline|window|slot)\b")  # even over words
+_DAY = re.compile(r"((delivery|service|visit) )?(date|day|weekday)|(liefer)?datum")
 _SAMPLE_ROWS = 1000  # that decide whether a column holds what its heading promises
 
 
@@ -172,6 +173,8 @@ def warn_of_unused(table: Table, options: FleetOptions, used: Sequence[int] = ()
     others = {*used, *all_axis_columns(table.header), *name_columns(table.header)}
     for column in (column for column in range(len(table.header)) if column not in others):
         role, heading = ROLES.get(_likely_role(table, column) or ""), table.header[column]
+        if role is None and asks_for_fleet(vars(options)) and (loss := _loss(table, column)):
+            warnings.warn(f"the column {heading!r} is not used, so {loss}", stacklevel=2)
         if role is None or is_no_column(getattr(options, role.option)):
             continue
         is_idle = role is ROLES["service"] and _sure_role(table, column) and not options.service
@@ -183,6 +186,16 @@ def warn_of_unused(table: Table, options: FleetOptions, used: Sequence[int] = ()
             f"{use}; to leave it, {option(role.option, NO_COLUMN)}",
             stacklevel=2,
         )
+
+
+def _loss(table: Table, column: int) -> str | None:
+    """What a plan gets wrong without a column that no option can use."""
+    cells = {cell.lower() for cell in _filled(table, column)}
+    if len(cells) > 1 and _DAY.fullmatch(" ".join(words(table.header[column]))):
+        return "its days are not kept apart; write each date with its times, or plan a day alone"
+    if cells & {"pickup", "pick up", "pick-up", "collection"}:
+        return "pickups count as deliveries, unless a column 'pickup at' pairs them"
+    return None
 
 
 def _likely_role(table: Table, column: int) -> str | None:

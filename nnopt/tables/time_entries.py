@@ -11,8 +11,12 @@ from nnopt.tables.clock import time_text
 from nnopt.tables.fleet_columns import ROLES
 from nnopt.tables.options import NO_COLUMN, option
 from nnopt.tables.table import Table
-from nnopt.tables.times import NO_LIMIT, Time, time_of, window_of
+from nnopt.tables.times import CLOCK, NO_LIMIT, Time, duration_of, time_of, window_of
 from nnopt.tables.units import MINUTES, unit_in
+
+MINUTES_OR_SECONDS = "may be hours and minutes, or minutes and seconds; write h or min"
+_CLOCK_HEADING = re.compile(r"(?i)24\W?h|h[:.]?mm")  # as Due (24h) or Due (hh.mm)
+_SECONDS_HEADING = re.compile(r"(?i)(?<![:a-z])(mm?|min):s|\bs(ec|ecs|econds)?\W*$")
 
 
 class WorkingDay(NamedTuple):
@@ -41,7 +45,8 @@ def _cells(
     heading = table.header[column]
     # Opening hours are times of day, not a count of hours.
     unit = None if re.fullmatch(r"(?i)[\w ]*hours", heading) and role == "window" else heading
-    unit = unit and unit_in(unit, MINUTES)
+    unit = CLOCK if _CLOCK_HEADING.search(heading) else unit and unit_in(unit, MINUTES)
+    counts_seconds = role == "service" and _SECONDS_HEADING.search(heading)
     doubtful = re.compile(rf"[1-9]\d?\d?[{'.' if table.usual_decimal == ',' else ','}]\d{{3}}\b")
 
     def refuse(row: int, text: str, cause: str) -> InputError:
@@ -50,6 +55,8 @@ def _cells(
     for row, text in enumerate(map(str, table.cells(column))):
         if doubtful.match(text):
             raise refuse(row, text, "may hold a decimal or a thousands mark; write it without")
+        if counts_seconds and text.count(":") == 1:
+            raise refuse(row, text, MINUTES_OR_SECONDS)
         yield text, unit, partial(refuse, row, text)
 
 
@@ -113,6 +120,9 @@ def shift_ends(day: WorkingDay) -> Entries:
     if isinstance(shift, str) and (window := window_of(shift.strip())):
         return [time and Entry(time, None, _refusal("shift", shift, vehicle)) for time in window]
     is_pair = isinstance(shift, list | tuple) and len(shift) == 2
+    if (length := duration_of(str(shift).strip())) and length.kind != "clock" and length.value:
+        cause = "may be a start or a length; write a start as 8:00, or give a max duration"
+        raise _refusal("shift", str(shift), vehicle)(cause)
     return [
         given_entry("shift", end, time_of, vehicle) for end in (shift if is_pair else (shift, None))
     ]

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from nnopt.tables.clock import DAY
 from nnopt.tables.units import MINUTES
 
+CLOCK, PLAIN = "clock", "plain"  # as `time_unit`: a 24-hour clock; the unit of the travel times
 NO_LIMIT = {"", "-", "\u2013", "any", "anytime", "any time", "all day", "none", "n/a", "na", "nan"}
 NO_LIMIT |= {"inf", "24/7"}
 _LAST_AFTERNOON_HOUR = 5  # 2:15 may well be meant as 14:15, but 6:30 is an early start
@@ -19,6 +20,7 @@ _ZONE = re.compile(r"\s*(z|utc|[+-]\d\d:?\d\d)$")
 _CLOCK = re.compile(
     r"(\d{1,2})(?:[:.h](\d\d)(?::(\d\d(?:\.\d+)?))?)?\s*(?:([ap])\.?(?:\s?m\.?)?|h|hrs|uhr)?"
 )
+_MILITARY = re.compile(r"(\d{3,4})\s*(?:h|hrs?|hours|uhr)\.?")  # 1400 hrs is no count of hours
 _NAMED = {"noon": "12 pm", "midday": "12 pm", "midnight": "12 am"}
 _BETWEEN = re.compile(r"[-\u2010-\u2015~]|\.\.|\b(?:to|until|till|and|bis)\b")
 _FROM = re.compile(r"^(?:from|after|between|not before|ab|von|>=?)\s*")
@@ -50,10 +52,12 @@ Window = tuple[Time | None, Time | None]  # None is no limit
 
 @lru_cache(_REMEMBERED)
 def time_of(text: str) -> Time | None:
-    """A time such as 9:30, 9.30 am, 2:15 PM, 9h30, 2027-01-04 09:30, 90 min or a bare number."""
+    """A time such as 9:30, 9.30 am, 2:15 PM, 0930 hrs, 2027-01-04 09:30, 90 min or a number."""
     rest = _NAMED.get(text.lower(), text.lower())
     if re.fullmatch(_NUMBER, rest):
         return _bare(text)
+    if military := _MILITARY.fullmatch(rest):
+        return on_the_clock(_bare(military[1]))
     date = zone = ""
     if dated := _DATE.match(rest):
         date, rest = dated[1], rest[dated.end() :]

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import re
 import statistics
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.options import option
 from nnopt.tables.table import Table
 from nnopt.tables.time_entries import (
+    MINUTES_OR_SECONDS,
     Entries,
     Entry,
     WorkingDay,
@@ -23,12 +25,12 @@ from nnopt.tables.time_entries import (
     shift_ends,
     window_ends,
 )
-from nnopt.tables.times import duration_of, on_the_clock
+from nnopt.tables.times import CLOCK, PLAIN, duration_of, on_the_clock
 from nnopt.tables.units import MINUTES
 
-CLOCK, PLAIN = "clock", "plain"  # as `time_unit`: a 24-hour clock; the unit of the travel times
 _USUAL_SERVICE = (1, 120)  # minutes; a bare median outside this may be hours or seconds
 _LONGEST_CLOCKED_SERVICE = 5 * 60  # minutes; 5:00 and up may be minutes and seconds
+_QUARTERS = re.compile(r"[.,](25|50?)$")  # are decimal hours rather than 25 or 50 minutes
 _WORKING_HOURS = (5, 24)  # bare times that all lie in here may be hours of the day
 
 
@@ -109,10 +111,10 @@ def _service_minutes(entries: Entries, unit: str | None) -> tuple[list[float], s
     """Service times, where bare numbers of the usual size are minutes; and their unit in words."""
     filled = list(filter(None, entries))
     for entry in filled:
-        size = MINUTES.get(entry.unit or "")
+        size = 60 if entry.unit == CLOCK else MINUTES.get(entry.unit or "")
         is_long = entry.time.value >= (60 if size == 1 else _LONGEST_CLOCKED_SERVICE)
         if entry.time.kind == "clock" and is_long and size != 60:
-            raise entry.refuse("may be hours and minutes, or minutes and seconds; write h or min")
+            raise entry.refuse(MINUTES_OR_SECONDS)
     bare = [entry for entry in filled if entry.time.kind == "bare" and entry.time.value]
     if bare and unit not in MINUTES:
         usual = statistics.median(entry.time.value for entry in bare)
@@ -144,7 +146,11 @@ def _limits_in_minutes(
     ]
     filled = list(filter(None, ends))
     if unit != CLOCK:
+        # A shift of 8:00-17:00 says nothing about the clock that the table keeps to.
+        _check_halves(list(filter(None, ends[: len(windows)])))
         _check_halves(filled)
+    if unit is None:
+        _check_decimal_hours(filled)
     days, first = _days(ends)
     doubt = (
         f"has no unit: for a time of day, give {option('time_unit', CLOCK)}; "
@@ -165,11 +171,29 @@ def _clocked(entry: Entry, unit: str | None, takes_hours: bool) -> Entry:
     """A bare number as a time of day, where the option or the times around it say so."""
     time = entry.time
     is_hour = takes_hours and time.text.isdigit() and time.value <= 24
-    if time.kind != "bare" or entry.unit or not (unit == CLOCK or is_hour):
+    is_stated = entry.unit == CLOCK or (unit == CLOCK and (not entry.unit or _in_hours(entry)))
+    if time.kind != "bare" or not (is_stated or (is_hour and not entry.unit)):
         return entry
     if (clocked := on_the_clock(time)) is None:
         raise entry.refuse("is not a time of day, such as 9.30 or 930")
     return entry._replace(time=clocked)
+
+
+def _in_hours(entry: Entry) -> bool:
+    return entry.time.kind == "bare" and MINUTES.get(entry.unit or "") == 60
+
+
+def _check_decimal_hours(entries: list[Entry]) -> None:
+    """Refuse 9.30 or 1400 under a heading in hours, if all such numbers fit a clock."""
+    hours = list(filter(_in_hours, entries))
+    clocked = [on_the_clock(entry.time) for entry in hours]
+    if all(time and time.value % 5 == 0 and not _QUARTERS.search(time.text) for time in clocked):
+        for entry in hours:
+            if entry.time.value % 1 or entry.time.value >= 100:
+                raise entry.refuse(
+                    f"may be a time of day: for that, give {option('time_unit', CLOCK)}; "
+                    f"for a number of hours, give {option('time_unit', 'h')}"
+                )
 
 
 def _check_halves(entries: list[Entry]) -> None:
@@ -178,7 +202,7 @@ def _check_halves(entries: list[Entry]) -> None:
     if any(time.value >= 13 * 60 for time in clocked) and not any(time.half for time in clocked):
         return
     for entry in entries:
-        if entry.time.may_be_afternoon:
+        if entry.time.may_be_afternoon and entry.unit != CLOCK:
             raise entry.refuse(
                 "may be morning or afternoon; write AM or PM, or for a 24-hour clock give "
                 + option("time_unit", CLOCK)

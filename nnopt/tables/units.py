@@ -22,6 +22,9 @@ KILOMETRES = _spelt(
     ("mi mile miles", 1.609344),
     ("ft foot feet", 0.0003048),
 )
+# Loads are never converted, so each unit only needs a number of its own.
+_LOAD_UNITS = "g", "kg kgs", "t ton tons tonnes", "lb lbs", "l litres liters", "m m³ cbm", "pallets"
+LOADS = _spelt(*((spellings, number) for number, spellings in enumerate(_LOAD_UNITS)))
 _SPEEDS = _spelt(("km/h kmh kph", 1.0), ("mph mi/h", KILOMETRES["mi"]), ("m/s", 3.6))  # in km/h
 
 

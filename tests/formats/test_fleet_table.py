@@ -99,6 +99,10 @@ def test_a_workbooks_time_cells(tmp_path):
         ("earliest,latest/,/9,14:15/,", {}, [540, 855]),
         ("earliest,latest/,/2:15,14:15/,", {}, [135, 855]),
         ("earliest,latest/,/2:15,4:15/,", {"time_unit": "clock"}, [135, 255]),
+        ("earliest,latest/,/0930 hrs,1415h/,", {}, [570, 855]),
+        ("earliest (24h),latest (h.mm)/,/215,14.15/,", {}, [135, 855]),
+        ("earliest (h),latest (h)/,/9.30,1415/,", {"time_unit": "clock"}, [570, 855]),
+        ("earliest (h),latest (h)/,/9.5,14.25/,", {}, [570, 855]),
         ("Delivery time//9:30-14:15/", {}, [570, 855]),
         ("Opening hours//6 pm - midnight/", {}, [1080, 1440]),
     ],
@@ -126,6 +130,11 @@ def test_what_settles_a_time(read, cells, options, windows):
         ("due,deadline/,/9:00,10:00/,", {}, "--latest-column due.*--latest-column deadline"),
         ("window,latest/,/9:00-10:00,10:00/,", {}, "two columns hold time windows"),
         ("", {"max_duration": 8}, r"--max-duration 8\) may be hours or minutes"),
+        ("latest (h)//9.30/14.45", {}, "line 3: '9.30' .* may be a time of day"),
+        ("latest (hrs)//0900/1400", {}, "line 3: '0900' .* may be a time of day"),
+        ("service (mm:ss)//2:30/", {}, "line 3: '2:30' .* minutes and seconds"),
+        ("earliest//2:00/", {"shift": "8:00-17:00"}, "line 3: '2:00' .* morning or afternoon"),
+        ("", {"shift": "8h"}, "may be a start or a length"),
         ("", {"shift": "9-5"}, "morning or afternoon"),
         ("", {"shift": "early"}, "write it as 8:00-17:00"),
         ("", {"speed": "fast"}, "30km/h"),
@@ -261,6 +270,28 @@ def test_a_table_of_vehicles(read):
         read(vehicles="vans.csv")
 
 
+@pytest.mark.parametrize(
+    ("vans", "message"),
+    [
+        ("Van,Capacity|Ann,5|Bo,5|Total,10", "line 4: this row holds totals"),
+        ("Van,Capacity|Ann,5|Bo,", "line 3: a capacity is blank"),
+        ("Van,Capacity (t)|Ann,5", "differ in unit"),
+        ("Van,Capacity (kg),Cost (per km)|Ann,5,2", "no fixed cost"),
+        ("Van,Capacity,Hours|Ann,5,8:00", "line 2: '8:00' is no shift"),
+    ],
+)
+def test_doubt_in_a_table_of_vehicles(read, vans, message):
+    Path("vans.csv").write_text(vans.replace("|", "\n"))
+    with pytest.raises(InputError, match=message):
+        read("Weight (kg)//1/2", vehicles="vans.csv", speed=60)
+
+
+@pytest.mark.parametrize("rows", [["A,shop", "B,depot", "C,shop"], ["A,", "Main depot,", "C,"]])
+def test_a_later_row_that_is_called_a_depot(read, rows):
+    with pytest.raises(InputError, match="the depot may be the first row or"):
+        read("x,y/0,0/3,0/3,4", places=["name,type", *rows], vehicles=2)
+
+
 def test_stops_times_and_vehicles_in_one_workbook(tmp_path):
     book, path = openpyxl.Workbook(), tmp_path / "day.xlsx"
     for title, rows in {
@@ -294,6 +325,8 @@ def test_a_tour_reports_the_columns_that_it_leaves(read):
         ("Window//morning/", {}, "'Window' is not used"),
         ("Delivery,Delivery notes/,/1,gate 2/2,", {}, "'Delivery' is not used"),
         ("pickup//1/2", {}, "'pickup' is not used"),
+        ("Date//2027-01-04/2027-01-05", {}, "'Date' is not used, so its days"),
+        ("Job//Pickup/Delivery", {}, "'Job' is not used, so pickups count as deliveries"),
         ("service//5/5", {}, "'service' is not used.*--speed"),
         ("demand//1/2", {}, "limits nothing"),
         ("demand/3/1/2", {"capacity": 5, "depot": "Depot"}, "demand of the depot"),
