@@ -92,7 +92,9 @@ def fleet_problem(
     if kind.endswith("TW") and stops["time_windows"] is None:
         raise _incomplete(document, "TIME_WINDOW_SECTION")
     is_timed = stops["time_windows"] is not None or np.any(stops["service_times"])
-    vehicles = _vehicles(document, _depots(rows), bool(is_timed), given)
+    depots = _depots(rows)
+    _check_no_demand(rows, depots, stops["demands"])
+    vehicles = _vehicles(document, depots, bool(is_timed), given)
     if kind == "OVRP":
         vehicles = [replace(vehicle, end=None) for vehicle in vehicles]
     has_capacity = any(vehicle.capacity is not None for vehicle in vehicles)
@@ -150,6 +152,16 @@ def _depots(rows: _Rows) -> list[int]:
     if not depots or not all(depot in rows.numbers for depot in depots):
         raise block.error("DEPOT_SECTION must list the numbers of the nodes that are depots")
     return depots
+
+
+def _check_no_demand(rows: _Rows, depots: list[int], demands: Floats | None) -> None:
+    """A demand at a depot would go unserved, and rather shows that the wrong node is named."""
+    for depot in depots:
+        if demands is not None and demands[rows.numbers.position(depot)].any():
+            raise InputError(
+                f"node {depot} is taken as a depot, but has a demand; set that to 0, or list the "
+                "depots' numbers under DEPOT_SECTION"
+            )
 
 
 def _vehicles(

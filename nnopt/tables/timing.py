@@ -51,12 +51,17 @@ def timing_of(
     days: list[WorkingDay],
     travel_has_unit: bool,
 ) -> Timing:
-    """Read every time of a table and of the options. A unit on any of them makes all minutes."""
+    """Read every time of a table and of the options. A unit on any of them makes all minutes.
+
+    The first of `days` is that of the options.
+    """
     unit = options.time_unit
     if unit not in (None, CLOCK, PLAIN, *MINUTES):
         raise InputError(f"unknown time_unit {unit!r}; choose from {CLOCK}, h, min, s, {PLAIN}")
     opening = list(window_ends(table, columns))
-    ends = opening + [end for day in days for end in shift_ends(day)]
+    ends, usual = opening.copy(), shift_ends(days[0])
+    for day in days:  # The options' shift holds where a vehicle's own leaves an end blank.
+        ends += [own or other for own, other in zip(shift_ends(day), usual, strict=True)]
     service = column_entries(table, columns, "service", duration_of)
     service = service or [given_entry("service", options.service, duration_of)] * len(table)
     longest = [

@@ -121,7 +121,13 @@ def test_options_replace_what_a_file_states(saved):
             [],
         ),
         (HEAD + BODY + "CAPACITY_SECTION\n1 1\n2 5", [[2, 3], [1]], 62, ["capacity"]),
-        (VRP.replace("1\n-1", "1\n4\n-1") + "VEHICLES_DEPOT_SECTION\n1 4\n2 1", [[2], [1]], 22, []),
+        (
+            VRP.replace("4 3\nDEPOT_SECTION\n1", "4 0\nDEPOT_SECTION\n1\n4")
+            + "VEHICLES_DEPOT_SECTION\n1 4\n2 1",
+            [[2], [1]],
+            22,
+            [],
+        ),
     ],
 )
 def test_further_keywords_are_honoured(saved, text, plan, cost, broken):
@@ -163,6 +169,11 @@ def test_pickups_and_deliveries_are_paired(saved):
 def test_what_cannot_be_honoured_is_refused_by_name(saved, text, cause):
     with pytest.raises(InputError, match=cause):
         read(saved(text))
+
+
+def test_a_depot_with_a_demand_is_refused(saved):
+    with pytest.raises(InputError, match="node 3 is taken as a depot, but has a demand"):
+        read(saved(VRP.replace("1\n-1", "3\n-1")))
 
 
 def test_solomons_format_is_told_by_its_headings(saved):

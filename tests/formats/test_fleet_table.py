@@ -265,6 +265,9 @@ def test_a_table_of_vehicles(read):
         [360, 480],
     ]
     assert (fleet.max_duration.tolist(), fleet.fixed_cost.tolist()) == ([450, INF], [10, 0])
+    Path("vans.csv").write_text("Driver,Shift start,Shift end\nAnn,9:00,\nBo,,12:00\n")
+    fleet = read(vehicles="vans.csv", speed=60, shift="8:00-17:00").fleet
+    assert (fleet.earliest.tolist(), fleet.latest.tolist()) == ([540, 480], [1020, 720])
     Path("vans.csv").write_text("Driver,Start\nAnn,8:00\n")
     with pytest.raises(InputError, match=r"vans.csv, line 2: .* 'shift start'"):
         read(vehicles="vans.csv")
