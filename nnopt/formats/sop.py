@@ -20,7 +20,8 @@ def sequential_ordering(document: Document) -> Routing:
     if size < 3:
         raise block.error("there must be a node between the first and the last")
     values = block.numbers(allow_inf=True)
-    if len(values) == size * size + 1 and values[0] == size:  # TSPLIB's files repeat the size.
+    # TSPLIB's files repeat the size. Cut off by one number, such a file would still fill a matrix.
+    if len(values) > 1 and values[0] == size and (len(values) > size * size or values[1] == 0):
         values = values[1:]
     with blaming(block.path, block.first_line):
         matrix = unfold_matrix(values, "FULL_MATRIX", size).astype(np.float64)

@@ -105,11 +105,13 @@ def window_of(text: str) -> Window | None:
     return None
 
 
-def _completed(opens: Time | None, closes: Time | None) -> Window:
+def _completed(opens: Time | None, closes: Time | None) -> Window | None:
     """Both ends of a window, where one leaves its date or its AM or PM to the other."""
     if opens is None or closes is None:
         return opens, closes
     if closes.half and not opens.half and not opens.text.startswith("0"):
+        if closes.value == 0 and opens.value < (12 if opens.kind == "bare" else 12 * 60):
+            return None  # 9-12 am is as often the morning as the late evening.
         readings = [time_of(f"{opens.text} {half}m") for half in (closes.half, "a")]
         opens = next((time for time in readings if time and time.value < closes.value), opens)
     if opens.date and not closes.date:

@@ -190,6 +190,8 @@ def test_a_sequential_ordering_is_one_open_route(saved):
     tour = saved("TYPE: TOUR\nTOUR_SECTION\n1 3 2 4\n-1\n", "p.tour")
     assert evaluate(problem, read_solution(problem, tour)).objective == 18
     assert "precedence" in faults(problem, [[1, 2]])
+    with pytest.raises(InputError, match=r"\b15\b"):
+        read(saved(SOP.removesuffix("0\n"), "cut.sop"))
 
 
 @pytest.mark.parametrize("suffix", [".sol", ".json", ".txt"])

@@ -52,7 +52,9 @@ def test_a_window_in_every_spelling(texts, window):
     assert [[end and end.value for end in window_of(t)] for t in texts] == [window] * len(texts)
 
 
-@pytest.mark.parametrize("text", ["9:00", "9-12, 14-17", "morning", "2027-09-12 00:00:00"])
+@pytest.mark.parametrize(
+    "text", ["9:00", "9-12, 14-17", "9-12am", "morning", "2027-09-12 00:00:00"]
+)
 def test_what_is_not_one_window(text):
     assert window_of(text) is None
 
