@@ -11,6 +11,7 @@ CLOCK, PLAIN = "clock", "plain"  # as `time_unit`: a 24-hour clock; the unit of 
 NO_LIMIT = {"", "-", "\u2013", "any", "anytime", "any time", "all day", "none", "n/a", "na", "nan"}
 NO_LIMIT |= {"inf", "24/7"}
 _LAST_AFTERNOON_HOUR = 5  # 2:15 may well be meant as 14:15, but 6:30 is an early start
+_LAST_EVENING_HOUR = 6  # the same, in a table that shows by a PM that it keeps a 12-hour clock
 _REMEMBERED = 4096  # cells; a column repeats few times often
 
 _NUMBER = r"\d{1,15}(?:[.,]\d+)?"
@@ -39,10 +40,10 @@ class Time(NamedTuple):
     date: str = ""  # as it is written
     zone: str = ""
 
-    @property
-    def may_be_afternoon(self) -> bool:
+    def may_be_afternoon(self, beside_pm: bool) -> bool:
         """Whether this is a time such as 2:15, without a leading zero, AM or PM."""
-        is_early = 60 <= self.value < 60 * (_LAST_AFTERNOON_HOUR + 1)
+        last_hour = _LAST_EVENING_HOUR if beside_pm else _LAST_AFTERNOON_HOUR
+        is_early = 60 <= self.value < 60 * (last_hour + 1)
         is_short = self.text[0] != "0" and not self.half and not self.date
         return self.kind == "clock" and is_early and is_short
 

@@ -206,8 +206,9 @@ def _check_halves(entries: list[Entry]) -> None:
     clocked = [entry.time for entry in entries if entry.time.kind == "clock"]
     if any(time.value >= 13 * 60 for time in clocked) and not any(time.half for time in clocked):
         return
+    beside_pm = any(time.half == "p" for time in clocked)
     for entry in entries:
-        if entry.time.may_be_afternoon and entry.unit != CLOCK:
+        if entry.time.may_be_afternoon(beside_pm) and entry.unit != CLOCK:
             raise entry.refuse(
                 "may be morning or afternoon; write AM or PM, or for a 24-hour clock give "
                 + option("time_unit", CLOCK)

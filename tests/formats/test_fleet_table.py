@@ -118,6 +118,7 @@ def test_what_settles_a_time(read, cells, options, windows):
         ("latest//540/", {}, "line 3: '540' .*--time-unit min"),
         ("latest//2:15/11:00", {}, "line 3: '2:15' .* morning or afternoon.*--time-unit clock"),
         ("latest//3:00/2 pm", {}, "line 3: '3:00' .* morning or afternoon"),
+        ("earliest//6:00/2 pm", {}, "line 3: '6:00' .* morning or afternoon"),
         ("latest//10:00/soon", {}, "line 4: 'soon' .* not a time.*--latest-column none"),
         ("window//22:00-06:00/", {}, "line 3: .* ends before its start"),
         ("window//9:00/", {}, "line 3: '9:00' .* not one window"),
