@@ -111,7 +111,7 @@ def solve_auto(job: Job, settings: AutoRoutes) -> StopReason:
     if start is None and settings.start == "ring" and (rings := _starting_rings(job, task)):
         start, _ = fleet_networks.rings(job, rings, _RING_SHARE)
     _improve(job, task, start, settings)
-    return "budget"
+    return "infeasible" if task.overbooked and not job.feasible else "budget"
 
 
 def solve_ring(job: Job, settings: FleetRingSettings) -> StopReason:

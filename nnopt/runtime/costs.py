@@ -100,9 +100,9 @@ def usual_polish(cities: int) -> float:
 SEGMENT_EXCHANGE = 100  # One try at exchanging two segments of a route.
 
 
-def route_iteration(timed: bool, grouped: bool) -> float:
-    """One ruin and recreate, with or without time windows and precedences."""
-    return 15_000 if grouped else 6_000 if timed else 4_000
+def route_iteration(timed: bool, paired: bool) -> float:
+    """One ruin and recreate. It takes longer with windows, and with stops that go in as pairs."""
+    return 10_000 if paired else 6_000 if timed else 4_000
 
 
 ROUTE_SCORER = 100_000  # A stop: the least budget in which scoring its edges pays.

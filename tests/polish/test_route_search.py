@@ -106,7 +106,7 @@ def test_a_fleet_that_is_too_small_serves_as_many_stops_as_fit():
     demands = np.append(0, np.tile([1, 4], 15))
     problem = Routing.from_points(points(31), demands=demands, capacity=9, vehicles=3)
     result = nnopt.solve(problem, seed=0, threads=1)
-    assert not result.feasible
+    assert (result.feasible, result.stop_reason) == (False, "infeasible")
     assert problem.fault_count(result.solution) == 30 - 18  # All small ones, and three large.
 
 
@@ -126,6 +126,15 @@ def test_three_vans_share_a_day_evenly():
     assert len(lengths) == 3
     assert min(lengths) > 0.93 * max(lengths)
     assert max(lengths) < 0.42 * nnopt.solve(problem.places, seed=0).objective
+
+
+def test_beside_a_far_stop_the_other_routes_are_as_short_as_they_can_be():
+    near = points(30)
+    problem = Routing.from_points(np.vstack([near, [1e4, 0]]), objective="longest")
+    result = nnopt.solve(problem, seed=0, threads=1)
+    far, *others = sorted(day.distance[-1] for day in problem.schedule(result.solution))[::-1]
+    assert far == pytest.approx(2 * np.linalg.norm(near[0] - [1e4, 0]))
+    assert sum(others) == pytest.approx(nnopt.solve(nnopt.TSP.from_points(near)).objective, 0.02)
 
 
 def test_a_run_that_is_stopped_while_routes_are_overloaded_keeps_its_gains():

@@ -72,7 +72,7 @@ class Annealer:
             bounds=blank(size),
             searched=np.zeros(routes, np.int64),
         )
-        self._tally, self._prices = self.state.tally[0], Prices(layout, self.state)
+        self._tally, self.prices = self.state.tally[0], Prices(layout, self.state)
 
     def repair(self, plan: Plan, budget: Budget) -> None:
         """Begin anew from any plan: drop the stops that break a rule, and insert missing ones."""
@@ -109,7 +109,7 @@ class Annealer:
         tally["missing"], tally["best_missing"] = (prizes == REQUIRED).sum(), size + 1
         tally["best_cost"] = math.inf
         tally["seeds"], tally["lost"] = len(prizes), prizes[prizes < REQUIRED].sum()
-        self._prices.reset()
+        self.prices.reset()
 
         sizes = np.zeros(vehicles + 1, np.int64)
         sizes[1:][list(driven)] = [len(route) for route in driven.values()]
@@ -140,18 +140,13 @@ class Annealer:
         self, budget: Budget, schedule: Schedule, first: float, last: float
     ) -> Iterator[float]:
         """Cool from one share of the schedule to another. Yields the share of the budget spent."""
-        tally, prices, previous = self._tally, self._prices, first
+        tally, prices, previous = self._tally, self.prices, first
         sizes = self.state.routes["stops"]
         # Shorter strings come in greater numbers, so that a ruin is as large whatever the routes.
         longest = min(_LONGEST_STRING, max(sizes.sum() / max(int(np.count_nonzero(sizes)), 1), 2))
-        tally["longest_string"], tally["most_strings"] = (
-            round(longest),
-            4 * _REMOVED / (1 + longest) - 1,
-        )
-        tally["blink"], tally["pooling"] = (
-            max(_BLINK, 1 / (1 + self._layout.rules.stops)),
-            self._pooling,
-        )
+        tally["longest_string"], tally["pooling"] = round(longest), self._pooling
+        tally["most_strings"] = 4 * _REMOVED / (1 + longest) - 1
+        tally["blink"] = max(_BLINK, 1 / (1 + self._layout.rules.stops))
         soft = prices.soften()
         if not soft:
             self.harden(budget)
@@ -169,7 +164,7 @@ class Annealer:
 
     def harden(self, budget: Budget) -> None:
         """Forbid overloads, and move the stops that cause any."""
-        self._prices.harden()
+        self.prices.harden()
         if self._tally["overloaded"]:
             load_plan(self.state, _NO_STOPS, np.zeros(self._layout.rules.vehicles + 1, np.int64))
             self._fill(budget)

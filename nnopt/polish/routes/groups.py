@@ -115,9 +115,8 @@ def _find_bounds(state: State, first: int, last: int, vehicle: int) -> None:
         if state.links[stop].route == waiting:
             for slot in range(groups.later_starts[stop], groups.later_starts[stop + 1]):
                 later = signed(groups.later[slot])
-                later = (
-                    signed(state.bounds[later]) if state.links[later].route == waiting else later
-                )
+                if state.links[later].route == waiting:
+                    later = signed(state.bounds[later])
                 if state.timings[later].rank < state.timings[bound].rank:
                     bound = later
             state.bounds[stop] = bound
@@ -137,9 +136,12 @@ def _place_member(state: State, stop: int, vehicle: int, limit: float) -> Place:
 
 @merged
 def _some_vehicle(state: State, stop: int) -> int:
-    """Return a random vehicle for a whole group: that of a stop near one of its members, one that
-    the iteration has touched, or an idle one. NOWHERE if the draw finds none."""
+    """Return a random vehicle for a whole group: its own, that of a stop near its first member,
+    one that the iteration has touched, or an idle one."""
     tally, rules = state.tally[0], state.rules
+    # Half of the groups go back, since a ruin that moves them all at random hardly ever pays.
+    if state.kept_links[stop].route < rules.vehicles and random_below(state.random, 2):
+        return signed(state.kept_links[stop].route)
     draw = random_below(state.random, 3)
     if draw == 0 and tally.touched:
         return signed(state.touched[random_below(state.random, signed(tally.touched))])

@@ -24,18 +24,23 @@ _LEAST_OVERLOAD = 1e-6  # Of a capacity. Its price stops rising where even this 
 _SMOOTH_UNTIL = 0.6  # Of the cooling. After that, fixed costs and missing stops count as they are.
 _FIRST_OPENING = 0.1  # Of a fixed cost in a mixed fleet. The rest is spread over the capacity.
 _DRAINING = 0.6  # Of the mean length for a unit of load, in a route half as full as the mean.
+_FEWEST_DRAINED = 300  # Stops. A smaller plan finds its number of routes unaided.
 _LIGHTEST = 0.1  # Of the mean load. A lighter route pays no more than that.
 _IMPATIENCE = 0.02  # What a missing stop's penalty gains at each try, as a share of its first one.
 
-_LONGEST_GAIN = (
-    10.0  # How much more a unit of length costs in the longest route than in a short one.
-)
+_LONGEST_GAIN = 10.0  # What length in the longest route costs, beside length in a short one.
+_COARSE_STOPS = 50  # With fewer, the gain grows, since a shorter longest route costs more in total.
 _LONGEST_COOLING = 0.3  # The temperature starts that much higher, and ends at this share of it.
+_CAP_WEIGHT = 1e14  # A ten-millionth past the cap then costs as much as the whole longest route.
 _BANDS = 0.4, 0.03  # Of the best longest route, at first and at last: how far below it routes pay.
 
 
 class Prices:
-    """Keeps one search's prices in step with its cooling."""
+    """Keeps one search's prices in step with its cooling.
+
+    Attributes:
+        capped: whether no route may be longer than the best plan's longest.
+    """
 
     def __init__(self, layout: Layout, state: State) -> None:
         self._layout, self._state, self._tally = layout, state, state.tally[0]
@@ -43,13 +48,15 @@ class Prices:
         self._kept = state.kept_routes[: layout.rules.vehicles]
         fleet = layout.task.fleet
         self._spreads = len(fleet.start) > 1 and fleet.fixed_cost.any() and not layout.rules.longest
-        required = state.demands[: layout.rules.stops, 0][state.prizes == REQUIRED].sum()
-        self._may_fit, self._smooth = required <= self._routes["capacity"].sum(), False
+        self._gain = _LONGEST_GAIN * max(_COARSE_STOPS / (layout.rules.stops or 1), 1)
+        large = layout.rules.stops >= _FEWEST_DRAINED
+        self._drains = large and layout.rules.timed and not layout.rules.longest
+        self._smooth = self.capped = False
 
     def reset(self) -> None:
         """Set the prices at which a plan is built."""
-        self._tally["length_weight"] = _LONGEST_GAIN / (self._layout.task.diameter or 1)
-        self._tally["money"] = 1.0
+        self._tally["length_weight"] = self._gain / (self._layout.task.diameter or 1)
+        self._tally["money"], self.capped = 1.0, False
         self._state.penalties[:] = self._layout.penalties
 
     def soften(self) -> bool:
@@ -65,7 +72,7 @@ class Prices:
         """Adapt the prices of overloads to the last `step` of the cooling, which is at `share`."""
         wanted = _OVERLOADED_SHARE * math.sqrt(1 - share / SOFT_UNTIL)
         # Until a plan serves every stop, though the fleet might hold them, no toll is too dear.
-        packing = self._tally["best_missing"] and self._may_fit
+        packing = self._tally["best_missing"] and not self._layout.task.overbooked
         most_toll = self._layout.required_penalty if packing else _MOST_TOLL * mean_leg
         _weigh_overloads(self._routes, self._kept, _ADAPTING * step, wanted, most_toll)
 
@@ -86,11 +93,7 @@ class Prices:
             capacity = np.where(self._routes["capacity"] > 0, self._routes["capacity"], np.inf)
             price = (1 - opening) * self._routes["fixed_cost"] / capacity
             self._routes["load_price"] = self._kept["load_price"] = price
-        elif (
-            layout.rules.timed
-            and not layout.rules.longest
-            and (loads := self._routes["load"]).any()
-        ):
+        elif self._drains and (loads := self._routes["load"]).any():
             # Windows keep routes from merging, so a light one pays for its load until it is empty.
             used = self._routes["stops"] > 0
             mean, length = loads[used].mean(), self._routes["length"][used].mean()
@@ -99,18 +102,20 @@ class Prices:
             self._routes["load_price"] = self._kept["load_price"] = price
         if not layout.rules.longest:
             return 1.0
+        # All routes must shrink to shorten the longest, so money counts once for each.
+        tally["money"] = money = self._gain * max(int(np.count_nonzero(self._routes["stops"])), 1)
+        prizes = self._state.prizes
+        np.multiply(prizes, money, self._state.penalties, where=prizes < REQUIRED)
+        if self.capped:
+            tally["length_limit"] = tally["best_longest"]
+            tally["length_weight"] = _CAP_WEIGHT / (tally["best_longest"] or 1)
+            return 1.0
         # Each route pays for the square of its length past a limit below the best longest one.
         band = _BANDS[0] * (_BANDS[1] / _BANDS[0]) ** share * tally["best_longest"]
         if band > 0:
             tally["length_limit"] = tally["best_longest"] - band
-            tally["length_weight"] = _LONGEST_GAIN / (2 * band)
-        # All routes must shrink to shorten the longest, so money counts once for each.
-        tally["money"] = money = _LONGEST_GAIN * max(
-            int(np.count_nonzero(self._routes["stops"])), 1
-        )
-        prizes = self._state.prizes
-        np.multiply(prizes, money, self._state.penalties, where=prizes < REQUIRED)
-        return _LONGEST_GAIN * _LONGEST_COOLING**share
+            tally["length_weight"] = self._gain / (2 * band)
+        return self._gain * _LONGEST_COOLING**share
 
 
 @kernel

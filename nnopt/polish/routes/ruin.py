@@ -138,6 +138,17 @@ def _load_of(state: State, first: int, last: int) -> float:
     return load
 
 
+@inline
+def _added_length(state: State, gap: int, other_gap: int, crosswise: bool) -> float:
+    """Return what it adds to join each head to the other tail or, crosswise, head to head."""
+    one, other = state.links[gap], state.links[other_gap]
+    head, tail = signed(one.place), signed(state.links[one.succ].place)
+    other_head, other_tail = signed(other.place), signed(state.links[other.succ].place)
+    if crosswise:
+        other_head, other_tail = other_tail, other_head
+    return leg(state, head, other_tail) + leg(state, other_head, tail) - one.leg - other.leg
+
+
 @helper
 def relink(state: State, gap: int, other_gap: int, room: float) -> bool:
     """Join the routes anew at two gaps, if that adds less than `room` and the loads fit.
@@ -153,9 +164,8 @@ def relink(state: State, gap: int, other_gap: int, room: float) -> bool:
     if other_gap == NOWHERE:
         other = idle_vehicle(state, random_below(state.random, len(state.kinds)))
         if other == NOWHERE or random_below(state.random, 2):
-            other = signed(
-                state.touched[random_below(state.random, signed(state.tally[0].touched))]
-            )
+            slot = random_below(state.random, signed(state.tally[0].touched))
+            other = signed(state.touched[slot])
         if state.routes[one].kind == state.routes[other].kind:
             return True
         gap, other_gap, crosswise = start_of(state, one), start_of(state, other), False
@@ -164,17 +174,7 @@ def relink(state: State, gap: int, other_gap: int, room: float) -> bool:
         crosswise = one == other or (rules.reversible and random_below(state.random, 2) == 0)
         if other >= rules.vehicles or (crosswise and not rules.reversible):
             return True
-        a, b = links[gap], links[other_gap]
-        added = -a.leg - b.leg
-        for turn in range(2):
-            origin = (links[a.succ] if crosswise else b) if turn else a
-            target = (
-                (links[b.succ] if crosswise else links[a.succ])
-                if turn
-                else (b if crosswise else links[b.succ])
-            )
-            added += leg(state, signed(origin.place), signed(target.place))
-        if added >= room:
+        if _added_length(state, gap, other_gap, crosswise) >= room:
             return True
 
     cut, middle = _list_route(links, order, start_of(state, one), signed(0), gap)
@@ -190,7 +190,7 @@ def relink(state: State, gap: int, other_gap: int, room: float) -> bool:
         if receiver.load + abs(moved) > receiver.most_load:
             return True
         _reverse(order, cut, last)
-        if not crosswise:
+        if not crosswise:  # Turning each of the three parts back leaves the tails swapped.
             _reverse(order, cut, cut + end - other_cut)
             _reverse(order, cut + end - other_cut, end - middle + cut)
             _reverse(order, end - middle + cut, end)

@@ -29,11 +29,9 @@ def savings(task: Task, neighbours: Integers) -> Plan:
     _join_routes(firsts, seconds, float(fleet.capacity[0, 0]), turns, sides, places, loads)
 
     # `places` now holds the other end of each route's ends.
-    is_first = (
-        (sides == _FREE).any(axis=1) & (np.arange(size) <= places)
-        if turns
-        else sides[:, 0] == _FREE
-    )
+    is_first = sides[:, 0] == _FREE
+    if turns:
+        is_first = (sides == _FREE).any(axis=1) & (np.arange(size) <= places)
     beginnings, routes, beside = stops[is_first[stops]], [], sides.tolist()
     for stop in beginnings[np.argsort(-loads[beginnings], kind="stable")].tolist():
         route, previous = [], _FREE

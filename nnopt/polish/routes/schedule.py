@@ -7,14 +7,14 @@ from nnopt.polish.routes.sectors import SECTOR_STOPS
 
 # Temperatures are in mean legs, and work is in sweeps: iterations for each stop.
 _HOT = 1.2
-_HOT_WITH_WINDOWS = 3.5  # Windows make routes cross, and it takes more heat to empty one.
+_HOT_RUGGED = 3.5  # Windows and precedences make routes cross, and it takes more heat to empty one.
 _COLD = 0.015
 _FULL_HEAT_SWEEPS = 2000  # A shorter cooling could not undo the damage of so hot a start.
 _HEAT_POWER = 0.35  # How the first temperature grows with the sweeps below that.
 
 FOUNDING_SHARE = 0.45  # Of a population's work, which goes to its first members.
 _FOUNDER_SWEEPS = 4.0  # For each stop, at least: a larger plan needs a longer cooling.
-_FOUNDER_SWEEPS_WITH_WINDOWS = 1.0  # Those freeze the routes early, so new starts pay sooner.
+_FOUNDER_SWEEPS_RUGGED = 1.0  # Such routes freeze early, so new starts pay sooner.
 _FOUNDERS = 3, 10  # The fewest that repay their shorter coolings, and the most.
 
 
@@ -39,17 +39,20 @@ class Schedule(NamedTuple):
 
 
 def schedule_for(
-    stops: int, timed: bool, mean_leg: float, work: float, step_cost: float, threads: int
+    stops: int, rugged: bool, mean_leg: float, work: float, step_cost: float, threads: int
 ) -> Schedule:
-    """Return the schedule that suits this much work on each thread."""
+    """Return the schedule that suits this much work on each thread.
+
+    A problem is `rugged` if it has time windows or precedences.
+    """
     sweeps = work / step_cost / stops
     spare_threads = max(threads // max(stops // SECTOR_STOPS, 1), 1)
-    least = (_FOUNDER_SWEEPS_WITH_WINDOWS if timed else _FOUNDER_SWEEPS) * stops
+    least = (_FOUNDER_SWEEPS_RUGGED if rugged else _FOUNDER_SWEEPS) * stops
     founders = int(min(FOUNDING_SHARE * sweeps * spare_threads / least, _FOUNDERS[1]))
     if founders < _FOUNDERS[0]:
         founders = 0
     else:
         sweeps *= FOUNDING_SHARE / math.ceil(founders / threads)
     heat = min(sweeps / _FULL_HEAT_SWEEPS, 1.0) ** _HEAT_POWER
-    hot = max((_HOT_WITH_WINDOWS if timed else _HOT) * heat, _COLD)
+    hot = max((_HOT_RUGGED if rugged else _HOT) * heat, _COLD)
     return Schedule(mean_leg, hot, step_cost, founders)

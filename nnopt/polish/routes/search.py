@@ -16,6 +16,7 @@ from nnopt.polish.routes.annealer import Annealer, Score
 from nnopt.polish.routes.layout import Layout
 from nnopt.polish.routes.pool import RoutePool, gathered
 from nnopt.polish.routes.population import Population
+from nnopt.polish.routes.prices import SOFT_UNTIL
 from nnopt.polish.routes.schedule import FOUNDING_SHARE, Schedule, schedule_for
 from nnopt.polish.routes.sectors import joined, split, whole
 from nnopt.polish.routes.sequence import Sequencer, is_one_sequence, legs_of
@@ -26,6 +27,7 @@ from nnopt.runtime.run import Run
 
 _MOST_EPOCHS = 24
 _EPOCH_SWEEPS = 20  # Iterations for each stop, at least, which repay the making of sectors.
+_TIDYING_SHARE = 0.1  # Of the work, for the total length once the longest route is settled.
 _CHILD_WORK = 0.3  # Of a founder's.
 _CHILD_BEGINS = 0.4  # Of the cooling: warm enough to mend it, and too cool to forget its parents.
 
@@ -69,14 +71,13 @@ class RouteSearch:
         else:
             while len(self._annealers) < threads:
                 self._annealers.append(Annealer(self._layout, run.generator(), self._pooling))
-            team, step_cost = (
-                self._annealers[:threads],
-                costs.route_iteration(task.timed, len(task.precedences) > 0),
-            )
+            team, largest = self._annealers[:threads], np.bincount(task.group).max()
+            step_cost = costs.route_iteration(task.timed, paired=largest == 2)
+            rugged = task.timed or len(task.precedences) > 0
             schedule = schedule_for(
-                len(task.stops), task.timed, team[0].mean_leg(), budget.left, step_cost, threads
+                len(task.stops), rugged, team[0].mean_leg(), budget.left, step_cost, threads
             )
-            progress = (self._breed if schedule.founders else self._cool)(team, budget, schedule)
+            progress = self._improve(team, budget, schedule)
         for score in progress:
             best = min(score, self.score)
             run.report(None if best.missing else best.cost, budget.done)
@@ -85,6 +86,16 @@ class RouteSearch:
     def pool(self) -> RoutePool:
         """Return the distinct routes that good plans have held."""
         return gathered([annealer.state for annealer in self._annealers], self._layout.places)
+
+    def _improve(self, team: list[Annealer], budget: Budget, schedule: Schedule) -> Iterator[Score]:
+        """Breed or cool. If the longest route counts, shorten the others afterwards."""
+        part = budget.share(1 - _TIDYING_SHARE * self._task.longest)
+        yield from (self._breed if schedule.founders else self._cool)(team, part, schedule)
+        if self._task.longest and not self._run.should_stop():
+            for annealer in team:
+                annealer.load(whole(self._layout, self.best))
+                annealer.prices.capped = True
+            yield from self._side_by_side(team, 1, budget.share(), schedule, SOFT_UNTIL, 1.0)
 
     def _cool(self, team: list[Annealer], budget: Budget, schedule: Schedule) -> Iterator[Score]:
         """Cool one plan, which the first annealer holds. Yields the best score now and then."""
@@ -124,10 +135,8 @@ class RouteSearch:
                     annealer.load(whole(self._layout, start))
                 else:
                     annealer.repair(population.child(), budget)
-            part, first = (
-                budget.share(work / sum(works[batch:])),
-                _CHILD_BEGINS * (batch >= batches),
-            )
+            part = budget.share(work / sum(works[batch:]))
+            first = 0.0 if batch < batches else _CHILD_BEGINS
             yield from self._side_by_side(team, 1, part, schedule, first, 1.0)
             for annealer in team:
                 population.offer(annealer.score(best=True), annealer.plan(best=True))

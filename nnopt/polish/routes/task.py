@@ -68,6 +68,12 @@ class Task:
         return self.stops[np.argsort(curve_keys(self.space.points[self.stops]), kind="stable")]
 
     @cached_property
+    def overbooked(self) -> bool:
+        """Whether the required stops need more loaded at the start than all vehicles hold."""
+        holds = self.fleet.available @ self.fleet.capacity
+        return bool((self.demands[self.prizes == np.inf].sum(axis=0) > holds).any())
+
+    @cached_property
     def diameter(self) -> float:
         """A length that no allowed leg exceeds."""
         metric = self.metric
