@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from nnopt.evaluators.bound import COSINE_SLACK
+from nnopt.evaluators.bound import COSINE_SLACK, TRUNCATED_SLACK
 from nnopt.geometry.ascent import Ascent
 from nnopt.geometry.distance import (
     RULES,
@@ -117,7 +117,8 @@ def test_the_complete_tree_is_least_under_every_rule(rule, spread, monkeypatch):
     points[60:80] = points[80]
     metric = point_metric(points, rule)
     typical = distances(metric, np.arange(199), 199).mean()
-    slack = COSINE_SLACK if rule == "cosine" else float(RULES[rule].integral)
+    slacks = {"cosine": COSINE_SLACK, "truncated": TRUNCATED_SLACK}
+    slack = slacks.get(rule, float(RULES[rule].integral))
     for share in (0, 0.02, 1):
         penalties = generator.normal(size=200) * share * typical
         assert_complete_tree_is_least(metric, slack, penalties)
