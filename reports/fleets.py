@@ -28,7 +28,8 @@ FIRST_SEED = 70_000  # No generated instance from here on had a part in choosing
 TUNED_ON = """
     X-n125-k30 X-n200-k36 X-n261-k13 X-n351-k40 X-n586-k159 X-n876-k59 Leuven1
     R104 R201 R207 RC101 RC104 RC204 R1_10_4 R2_10_4 RC2_10_4
-    ESC47 ft53.2 ft70.2 kro124p.1 kro124p.3 p43.4 prob.100 rbg323a rbg358a ry48p.3
+    ESC47 ft53.2 ft70.2 kro124p.1 kro124p.3
+    p43.3 p43.4 prob.100 rbg323a rbg358a ry48p.3
 """
 BEST = {entry.name: entry.best for entry in entries()}
 

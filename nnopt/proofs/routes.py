@@ -14,11 +14,16 @@ from nnopt.problems.routing.vehicles import NO_END
 
 _MOST_STOPS = 7  # They have 13,699 routes, which take a few milliseconds.
 _MOST_TYPES = 7  # Of vehicle. Each tries all those routes.
+_MOST_SUMS = 3e6  # In all partitions. Only several types under the longest route need more.
 
 
 def is_tiny(problem: Routing) -> bool:
     """Return whether `best_plan` is quick."""
-    return len(problem.stops) <= _MOST_STOPS and len(problem.fleet.start) <= _MOST_TYPES
+    stops, types = len(problem.stops), len(problem.fleet.start)
+    if stops > _MOST_STOPS or types > _MOST_TYPES:
+        return False
+    limits = 1 if problem.goal == "total" else types * 2**stops
+    return bool(3**stops * limits * np.minimum(problem.fleet.available, stops).sum() <= _MOST_SUMS)
 
 
 def best_plan(problem: Routing) -> tuple[Solution, bool]:

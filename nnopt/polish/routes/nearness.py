@@ -10,6 +10,7 @@ from nnopt.runtime.run import Run
 NEIGHBOURS = 40  # For each stop: enough for a ruin to reach several routes.
 _SHORTLIST = 3  # With time windows, neighbours are chosen from this many times as many near stops.
 _WAITING = 0.2  # What forced waiting counts for, beside driving and lateness.
+_TIE_STEP = 1e-14  # Of the largest coordinate: just above its rounding.
 _ROWS_AT_ONCE = 256  # Of a matrix, between two looks at the clock.
 
 
@@ -40,7 +41,10 @@ def _by_distance(task: Task, count: int, run: Run) -> Integers | None:
     """Return each stop's nearest stops in either direction, or None if the run stops first."""
     stops, data = task.stops, task.metric.data
     if task.metric.has_points:
-        near = nearest_points(task.space._replace(points=task.space.points[stops]), count, run)
+        # Stops at one address are drawn out into a chain, or all would list the same few of them.
+        points = task.space.points[stops]
+        points[:, 0] += _TIE_STEP * (np.abs(points).max() or 1) * np.arange(len(stops))
+        near = nearest_points(task.space._replace(points=points), count, run)
         return None if near is None else stops[near]
     blocks = []
     for first in range(0, len(stops), _ROWS_AT_ONCE):

@@ -25,6 +25,8 @@ from nnopt.runtime.rng import RandomState, random_below, random_state, random_un
 # Temperatures are in steps: the median of how much longer a near leg is than the nearest.
 _HOT = 1.2
 _COLD = 0.02
+_MELTING = 0.3  # Of the start's longest leg: the temperature from which it first falls to _HOT.
+_MELTING_SHARE = 0.15  # Of a cooling, which that takes.
 _NEAREST = 8  # Legs from each node that count as near.
 _ROUND = 2000  # Tries for each pair of nodes in one cooling, at least.
 
@@ -105,8 +107,11 @@ class Sequencer:
         steps = steps[(steps > 0) & (steps < self._layout.task.diameter)]
         scale = float(np.median(steps)) if len(steps) else 1.0
         rounds = max(int(budget.left / costs.SEGMENT_EXCHANGE / (_ROUND * size**2)), 1)
+        # Legs between clusters can be far longer than any step, and would never be rearranged.
+        longest = legs.lengths[self._order[:-1], self._order[1:]].max()
+        heats = np.log([max(_MELTING * longest, _HOT * scale), _HOT * scale, _COLD * scale])
         for done, count in budget.pieces(costs.SEGMENT_EXCHANGE):
-            temperature = scale * _HOT * (_COLD / _HOT) ** (done * rounds % 1)
+            temperature = math.exp(np.interp(done * rounds % 1, [0, _MELTING_SHARE, 1], heats))
             state = self._order, self._ranks, self._best, self._scratch, self._lengths
             _exchange_segments(legs, *state, self._random, count, temperature)
             self.length = float(self._lengths[1])
