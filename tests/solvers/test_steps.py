@@ -33,7 +33,7 @@ def test_kept_gains_and_costs_are_the_true_ones(seed):
     net = net_of(random_model(seed))
     free, duals = net.low < net.high, np.zeros(len(net.groups))
     replica = lay_out(net, net.low, free, duals, np.random.default_rng(seed))
-    dynamics.start(replica, 1.0, 0.1, 1e-3, np.inf)
+    dynamics.start(replica, 1.0, 0.1, 1e-3)
     if free.any():
         dynamics.advance(replica, 30_000)
     state, status = replica.neurons["level"], replica.status[0]

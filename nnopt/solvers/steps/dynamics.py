@@ -3,8 +3,9 @@
 Neurons step downhill until the net is stable. There a chain of steps may be tried, each of which
 mends a group that the one before it broke. If that gains nothing either, the energy is changed so
 that the state stops being stable. The multipliers of the broken groups grow, as in Morris's
-breakout method (1993). If the state already costs as much as the best one, all multipliers fall.
-So the net keeps crossing the border of the feasible states, where the good ones lie.
+breakout method (1993), and a broken equality also tilts the energy towards what it lacks. If the
+state already costs as much as the best one, all multipliers fall. So the net keeps crossing the
+border of the feasible states, where the good ones lie.
 """
 
 import numpy as np
@@ -232,9 +233,7 @@ def _change_multipliers(replica: Replica) -> None:
 
 
 @kernel
-def start(
-    replica: Replica, typical_cost: float, heat: float, urgency: float, best_cost: float
-) -> None:
+def start(replica: Replica, typical_cost: float, heat: float, urgency: float) -> None:
     """Give the multipliers their first values, and compute the charges and the gains.
 
     Args:
@@ -242,12 +241,11 @@ def start(
         heat: the least rise of a broken group's penalty, in typical costs.
         urgency: the share by which that rise grows at each stable state, so that the groups come
             to outweigh the cost, and recent misses outweigh old ones.
-        best_cost: what a feasible state must beat to be saved. It may be infinite.
     """
     status = replica.status[0]
-    status.scale, status.urgency, status.best_cost = 1.0, urgency, best_cost
+    status.scale, status.urgency = 1.0, urgency
     status.rise = status.least_rise = heat * typical_cost
-    status.fewest_broken = 0 if best_cost < np.inf else len(replica.groups) + 1
+    status.fewest_broken, status.best_cost = len(replica.groups) + 1, np.inf
     for number in range(len(replica.groups)):
         group = replica.groups[number]
         group.multiplier = _FIRST_MULTIPLIER * typical_cost * group.unit

@@ -199,7 +199,7 @@ class StepSearch:
         """Run a replica until it has long found nothing better, and put its best in `news`."""
         replica = lay_out(self.net, state, core, self.duals, generator)
         urgency = pace.urgency / max(len(self.net.groups), _FEWEST_GROUPS)
-        dynamics.start(replica, self._typical_cost, pace.heat, urgency, np.inf)
+        dynamics.start(replica, self._typical_cost, pace.heat, urgency)
         status = replica.status[0]
         piece = max(_PIECE, 4 * self.net.size)
         allowed = max(pace.patience * (len(replica.links) + _OVERHEAD), 8 * self._pass)
