@@ -142,7 +142,8 @@ _SEARCHES: dict[type[Problem], list[Method]] = {
     ConstraintModel: [
         _for_models("auto", solve=models.solve_auto),
         _for_models("hopfield", solve=models.solve_by_net),
-        *hopfield_methods(encode_model)[2:],
+        hopfield_method("hopfield-tank", encode_model, relax, HopfieldTank),
+        hopfield_method("hopfield-discrete", encode_model, settle, HopfieldDiscrete),
     ],
     Clique: [
         Method("auto", HopfieldExchange, graphs.encode_vertices, graphs.solve_set_auto),
