@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.geometry.trees import root_of
+from nnopt.geometry.components import connect
 from nnopt.networks.weights import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import helper, kernel
@@ -100,7 +100,7 @@ class Cuts:
         return (
             np.count_nonzero(on) == self.nodes
             and (np.bincount(self.ends[on].ravel(), minlength=self.nodes) == 2).all()
-            and _connect(self.ends, activations, 0.5, np.inf, self._sets.root) == 1
+            and connect(self.ends, activations, 0.5, np.inf, self._sets.root) == 1
         )
 
     def review(self, activations: Floats, run: Run) -> None:
@@ -110,7 +110,7 @@ class Cuts:
         for low, high, odd in _BANDS:
             if run.should_stop():
                 return
-            _connect(self.ends, activations, low, high, sets.root)
+            connect(self.ends, activations, low, high, sets.root)
             count = _sum_leaving(self.ends, activations, odd, self._keys, sets, self._edges)
             if odd:
                 broken = (sets.negated & 1 == 1) & (sets.total + sets.negated < 1 - _CLEAR_MISS)
@@ -121,22 +121,6 @@ class Cuts:
             keys, first = np.unique(sets.keys[roots], return_index=True)
             roots = roots[first[~np.isin(keys, table.keys[self.nodes : table.used[0]])]]
             _add(table, self.ends, activations, odd, sets, roots, self._edges[:count])
-
-
-@kernel
-def _connect(ends: Nodes, activations: Floats, low: float, high: float, root: Nodes) -> int:
-    """Fill `root` with the components of the edges within a band, and return their number."""
-    for node in range(len(root)):
-        root[node] = node
-    for edge in range(len(ends)):
-        if low < activations[edge] < high:
-            one, other = root_of(root, ends[edge, 0]), root_of(root, ends[edge, 1])
-            root[max(one, other)] = min(one, other)
-    pieces = 0
-    for node in range(len(root)):
-        root[node] = root[root[node]]  # A parent comes before its children, so one step is enough.
-        pieces += root[node] == node
-    return pieces
 
 
 @helper
