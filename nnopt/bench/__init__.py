@@ -6,6 +6,7 @@ from nnopt.bench.charts import (
     plot_stage_times,
     plot_time_against_size,
 )
+from nnopt.bench.comparison import compare_solvers
 from nnopt.bench.entrants import Finished, Polished, Timed
 from nnopt.bench.report import write_report
 from nnopt.bench.rows import read_rows
@@ -16,6 +17,7 @@ __all__ = [
     "Finished",
     "Polished",
     "Timed",
+    "compare_solvers",
     "plot_gap_against_size",
     "plot_gap_against_time",
     "plot_stage_times",

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from nnopt.bench import charts
+from nnopt.bench.comparison import PAIRING, paired_table
 from nnopt.bench.document import Heading, Part, Picture, Table
 from nnopt.bench.machine import machine
 from nnopt.bench.rows import NOT_APPLICABLE
-from nnopt.bench.summary import figures_by, prepared, stage_figures, time_fit
+from nnopt.bench.summary import fault_kinds, figures_by, prepared, stage_figures, time_fit
 from nnopt.plotting.style import new_figure
 from nnopt.plotting.tour import has_layout, plot_tour
 
@@ -52,6 +53,7 @@ def sections(table: "pd.DataFrame", rows: "pd.DataFrame") -> Iterator[Part]:
     yield Heading("Summary")
     yield summary_table(table)
     yield _chart(charts.plot_gap_against_time, table, "Gap against time; hollow points lack runs.")
+    yield from _paired(table)
     yield from _faults(rows)
     yield from _not_applicable(rows)
     yield Heading("By size")
@@ -126,21 +128,26 @@ def _conditions(rows: "pd.DataFrame") -> Iterator[str]:
             )
 
 
+def _paired(table: "pd.DataFrame") -> Iterator[Part]:
+    if (lines := paired_table(table)).rows:
+        yield Heading("Solver against solver")
+        yield PAIRING
+        yield from _cut(lines)
+
+
 def _faults(rows: "pd.DataFrame") -> Iterator[Part]:
-    faulty = rows[rows.applicable & (rows.status != "ok")]
-    if len(faulty):
+    lines = []
+    for own in fault_kinds(rows):
+        shown = own.iloc[own.seconds.argmax() if own.feasible.all() else 0]
+        cause = f"took up to {_seconds(shown.seconds)} s" if shown.feasible else str(shown.error)
+        words = str(shown.instance), "; ".join(own.entrant.unique()), shown.status
+        counts = f"{len(own):,}", f"{own.instance.nunique():,}"
+        lines.append((*words, cause[:_LONGEST_CAUSE], str(shown.seed), *counts))
+    if lines:
         yield Heading("Runs that failed, were infeasible or overran")
-        lines = [
-            (
-                *(str(row.instance), row.entrant, row.status),
-                f"took {_seconds(row.seconds)} s"
-                if row.feasible
-                else str(row.error)[:_LONGEST_CAUSE],
-                str(row.seed),
-            )
-            for row in faulty.itertuples()
-        ]
-        yield from _cut(Table(["instance", "solver", "status", "cause", "seed"], lines, words=4))
+        yield "Each kind is listed once, with one run's instance, cause and seed. runs.csv has all."
+        header = ["instance", "solvers", "status", "cause", "seed", "runs", "instances"]
+        yield from _cut(Table(header, lines, words=4))
 
 
 def _not_applicable(rows: "pd.DataFrame") -> Iterator[Part]:

@@ -1,5 +1,6 @@
 """The figures of a report. Runs without a result are left out of a mean, and counted beside it."""
 
+import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ _SIZE_CLASSES = {
 }
 _FIT_LEAST_SIZES = 3  # a line fits any two points, so they say nothing of an exponent
 _FIT_LEAST_SPAN = 2  # the largest size over the smallest; below it, noise decides the exponent
+_PARTICULARS = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|0x[0-9a-f]+|-?\d[\d,.]*(e[+-]?\d+)?""")
 
 
 class StageFigures(NamedTuple):
@@ -34,7 +36,7 @@ class StageFigures(NamedTuple):
 
 
 def prepared(table: "pd.DataFrame") -> "pd.DataFrame":
-    """Return the rows with `entrant` (a solver at a time limit), `size_class` and `gap` added.
+    """Return the rows with `entrant` (a solver at a time limit), `size_class`, `cost` and `gap`.
 
     Where no value is known for an instance, `gap` is from its best run and `relative` is true.
     """
@@ -51,8 +53,8 @@ def prepared(table: "pd.DataFrame") -> "pd.DataFrame":
     )
     rows["feasible_objective"] = rows.objective.astype(float).where(rows.feasible)
     sign = np.where(rows.maximize.eq(True), -1, 1) if "maximize" in rows else 1
-    cost = sign * rows.feasible_objective
-    best = cost.groupby(rows.instance).transform("min")
+    rows["cost"] = sign * rows.feasible_objective
+    best = rows.cost.groupby(rows.instance).transform("min")
     rows["relative"] = rows.gap_percent.isna().groupby(rows.instance).transform("all")
     rows["relative"] &= best.notna()
 
@@ -121,6 +123,25 @@ def _in_running_order(rows: "pd.DataFrame", stages: list[str]) -> list[str]:
         return float(np.mean(places)) if places else 1.0
 
     return sorted(stages, key=place)
+
+
+def fault_kinds(rows: "pd.DataFrame") -> list["pd.DataFrame"]:
+    """Return the prepared rows that failed, were infeasible or overran, in a table for each kind.
+
+    Errors are alike if they differ only in numbers, quoted names and the instance's label.
+    Infeasible runs are alike if the first rule that they break is.
+    """
+
+    def kind(row: Any) -> str:
+        cause = "" if row.feasible else str(row.error)
+        if row.status == "infeasible":
+            cause = cause.partition(":")[0]
+        cause = re.sub(rf"(?<!\w){re.escape(str(row.instance))}(?=:)", "#", cause)
+        return f"{row.status} {_PARTICULARS.sub('#', cause)}"
+
+    faulty = rows[rows.applicable & (rows.status != "ok")]
+    kinds = np.array([kind(row) for row in faulty.itertuples()], object)
+    return [own for _, own in faulty.groupby(kinds, sort=False)]
 
 
 def time_fit(rows: "pd.DataFrame") -> tuple[float, float] | None:

@@ -45,6 +45,7 @@ def bench(
 ) -> Status:
     """Compare solvers over instances, and write a report. The same command resumes."""
     from nnopt.bench import Polished, run_benchmark
+    from nnopt.bench.comparison import paired_table
     from nnopt.bench.report import FILES
     from nnopt.bench.rows import NOT_APPLICABLE
     from nnopt.bench.sections import summary_table
@@ -82,9 +83,10 @@ def bench(
     except KeyboardInterrupt:
         tell(f"interrupted; the finished runs are in {output}, and the same command resumes")
         return Status.INTERRUPTED
-    summary = summary_table(rows)
-    lines = [[printable(cell) for cell in line] for line in (summary.header, *summary.rows)]
-    print("\n".join(table(lines, "<" + ">" * (len(summary.header) - 1))))
+    for header, body, words in (summary_table(rows), paired_table(rows)):
+        if body:
+            lines = [[printable(cell) for cell in line] for line in (header, *body)]
+            print(*table(lines, "<" * words + ">" * (len(header) - words)), "", sep="\n")
     print(printable(f"report: {Path(output, FILES[-1])}"))
     applicable = rows[rows.status != NOT_APPLICABLE]
     if applicable.empty:

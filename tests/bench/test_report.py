@@ -95,3 +95,18 @@ def test_a_browser_shows_every_picture_of_the_page_alone(folder, tmp_path):
     probe = (tmp_path / "probe.html").as_uri()
     shown = subprocess.run([*command, probe], capture_output=True, text=True, timeout=120)
     assert "<title>Benchmark,0,7,7</title>" in shown.stdout
+
+
+def test_each_kind_of_failure_is_listed_once(tmp_path):
+    def unlucky(problem, time_limit, seed):
+        if seed == 0:
+            return [0] * problem.size
+        raise KeyError(f"k{seed}") if seed % 2 else ValueError(f"{problem.size} is too many")
+
+    bench.run_benchmark(
+        np.random.default_rng(0).random((3, 9, 2)), [unlucky], range(6), output=tmp_path
+    )
+    page = (tmp_path / "report.md").read_text(encoding="utf-8")
+    lines = [line for line in page.splitlines() if re.search(r"\| (failed|infeasible) \|", line)]
+    assert [line.split(" | ")[-2] for line in lines] == ["3", "9", "6"]
+    assert "KeyError: 'k1'" in lines[1]
