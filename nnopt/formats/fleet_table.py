@@ -10,7 +10,7 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.formats.text import blaming
 from nnopt.problems.routing.problem import Routing
-from nnopt.problems.routing.vehicles import NO_END, Vehicle, as_vehicles, ends_of
+from nnopt.problems.routing.vehicles import NO_END, Vehicle, as_vehicles, ends_of, working_hours
 from nnopt.problems.tsp import TSP
 from nnopt.tables.cargo import (
     capacities,
@@ -24,6 +24,7 @@ from nnopt.tables.drivers import Driver, drivers_of
 from nnopt.tables.fleet_columns import fleet_columns, warn_of_unused
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.labels import Labels
+from nnopt.tables.nights import check_mornings
 from nnopt.tables.options import listed, option
 from nnopt.tables.pace import no_pace, stated_pace
 from nnopt.tables.sheet import Sheet
@@ -69,6 +70,12 @@ def fleet_problem(
     pairs = [ends_of(vehicle, home or 0, labels) for vehicle in fleet]
     starts = {start for start, _ in pairs} | ({home} if home is not None else set())
     ends = {end for _, end in pairs} - {NO_END}
+    if timing.windows is not None and timing.clock and timing.clock.of_day:
+        shifts = [
+            working_hours(vehicle, *pair, timing.windows, timing.clock.show)[::2]
+            for vehicle, pair in zip(fleet, pairs, strict=True)
+        ]
+        check_mornings(timing, shifts, starts | ends)
     cargo = cargo_of(table, labels, columns, limits, starts, ends)
     if timing.service_times is not None and options.service is not None:
         timing.service_times[list(starts | ends)] = 0

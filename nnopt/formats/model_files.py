@@ -39,6 +39,8 @@ _RANGE_SLACK = re.compile(r"(MPS_)?Rg.+|~r_\d+")
 _SUBSCRIPT = re.compile(r"\[(?<=[\w\]]\[)[^\s\[\]^*]*\]")
 _HIDDEN = {ord(sign): 0xE000 + ord(sign) for sign in "[]+-:/<>="}
 _SHOWN = {hidden: sign for sign, hidden in _HIDDEN.items()}
+# GLPK's dialect has no constant in the objective, so it writes one as a comment.
+_GLPK_CONSTANT = re.compile(r"\\\* constant term = ([-+]?\d+\.?\d*(?:e[-+]?\d+)?) \*\\")
 _KINDS = {0: "continuous", 2: "semi-continuous", 3: "semi-integer"}  # by HiGHS's numbers
 
 
@@ -46,13 +48,18 @@ def parse_lp(text: str, path: FilePath) -> ConstraintModel:
     """Read CPLEX's LP format. The columns are in the order in which the file first names them."""
     if re.search(r"(?im)^\s*(/\*.*\*/\s*)?m(in|ax)\w*\s*:[^;\\]*;", text[:100_000]):
         raise InputError("this is lp_solve's dialect of LP; save the model as MPS instead")
+    constant = float(found[1]) if (found := _GLPK_CONSTANT.search(text)) else 0.0
     text = re.sub(r"\\.*", "", text)
     check_decoded(text)
     text = _SUBSCRIPT.sub(lambda found: found[0].translate(_HIDDEN), text)
     # HiGHS would let a line in the bounds widen a binary variable.
     parts = _LP_HEADING.split(f"\n{text}\n")
     lists = (body for is_binary, body in zip(parts[1::2], parts[2::2], strict=True) if is_binary)
-    return _as_model(_parsed(text, ".lp"), None, set(" ".join(lists).split()))
+    parsed = _parsed(text, ".lp")
+    if constant and parsed.lp_.offset_ not in (0, constant):
+        raise InputError("the objective has one constant, and a comment states another")
+    parsed.lp_.offset_ = parsed.lp_.offset_ or constant
+    return _as_model(parsed, None, set(" ".join(lists).split()))
 
 
 def parse_mps(text: str, path: FilePath, *, maximize: bool | None = None) -> ConstraintModel:

@@ -21,6 +21,11 @@ class Format(NamedTuple):
 
 _COMMENTS = r"\s*([#%].*\n\s*)*"
 _COUNTED_TRIPLES = r"\d+[ \t]+\d+[ \t]*\n\s*\d+([ \t]+\S+){2}[ \t]*$"  # `n m`, then `i j value`
+# Li and Lim's three numbers, then task 0 without a demand or a partner, and then task 1.
+_FLEET_AND_DEPOT = (
+    r"\A\s*\d+([ \t]+[\d.]+){2}[ \t]*\n"
+    r"\s*0([ \t]+[-\d.]+){2}[ \t]+0([ \t]+[\d.]+){3}([ \t]+0){2}[ \t]*\n\s*1[ \t]"
+)
 # Signatures are tried in this order.
 FORMATS = {
     "xlsx": Format("spreadsheet:parse_table", workbook.SUFFIXES, binary=True),
@@ -34,6 +39,7 @@ FORMATS = {
         r"^[ \t]*(DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b",
     ),
     "solomon": Format("solomon:parse_solomon", (), r"\bCAPACITY\b[\s\S]{0,400}\bCUST\W*NO\b"),
+    "li-lim": Format("li_lim:parse_li_lim", (), _FLEET_AND_DEPOT),
     "lp": Format("model_files:parse_lp", (".lp",)),
     "mps": Format("model_files:parse_mps", (".mps",), r"^ROWS[ \t]*$"),
     "qbsolv": Format("qbsolv:parse_qbsolv", (".qubo",), r"^[ \t]*p[ \t]+qubo\b"),

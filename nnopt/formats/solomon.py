@@ -5,6 +5,7 @@ from typing import Any
 
 from nnopt.errors import InputError, whole_number
 from nnopt.formats.text import Block, FilePath
+from nnopt.problems.routing.amounts import Floats
 from nnopt.problems.routing.problem import Routing
 
 _FLEET = re.compile(
@@ -38,22 +39,31 @@ def parse_solomon(
         )
     count, holds = filter(None, fleet.groups())
     block = Block(text[headings.end() :], path, text.count("\n", 0, headings.end()) + 1)
-    rows = block.rows(7)
+    problem = customers_problem(
+        block,
+        block.rows(7),
+        metric,
+        vehicles=whole_number("NUMBER", int(count), 1) if vehicles is None else vehicles,
+        capacity=float(holds) if capacity is None else capacity,
+        objective=objective,
+    )
+    problem.reading = f"Solomon's format, by the rule {problem.places.rule}"
+    return problem
+
+
+def customers_problem(block: Block, rows: Floats, metric: str, **fleet: Any) -> Routing:
+    """The problem of a block's `rows`: number, x, y, demand, earliest, latest and service time."""
     if not len(rows):
         raise block.error("there are no customers; is the file cut off?")
     if rows[0, 3]:
         raise block.error("the first row must be the depot, which has no demand", row=0)
     numbers = block.whole(rows[:, 0], "a customer's number").tolist()
-    problem = Routing.from_points(
+    return Routing.from_points(
         rows[:, 1:3],
         metric,
         labels=None if numbers == list(range(len(rows))) else numbers,
-        vehicles=whole_number("NUMBER", int(count), 1) if vehicles is None else vehicles,
-        capacity=float(holds) if capacity is None else capacity,
         demands=rows[:, 3],
         time_windows=rows[:, 4:6],
         service_times=rows[:, 6],
-        objective=objective,
+        **fleet,
     )
-    problem.reading = f"Solomon's format, by the rule {problem.places.rule}"
-    return problem

@@ -4,6 +4,7 @@ import datetime as dt
 import math
 import re
 import statistics
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +43,7 @@ class Timing(NamedTuple):
     days: list[dict[str, Any]]  # the `shift` and `max_duration` of each `WorkingDay`
     clock: Clock | None
     reading: list[str]
+    entries: Sequence[Entry | None] = ()  # the ends of `windows` as they were written
 
 
 def timing_of(
@@ -100,6 +102,7 @@ def timing_of(
         stated,
         clock,
         reading,
+        opening,
     )
 
 

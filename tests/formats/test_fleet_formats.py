@@ -185,6 +185,19 @@ def test_solomons_format_is_told_by_its_headings(saved):
         read(saved(SOLOMON.rstrip()[:-1], "cut.txt"))
 
 
+@pytest.mark.parametrize(("gap", "end"), [("\t", "\n"), ("  ", " \r\n")])
+def test_li_and_lims_format_pairs_its_tasks(saved, gap, end):
+    lines = ["2 5 1", "0 0 0 0 0 99 0 0 0", "1 3 4 -5 0 99 1 2 0", "2 3 0 5 7 99 1 0 1", ""]
+    text = end.join(lines).replace(" ", gap)
+    problem = read(saved(text, "lc1.txt"))
+    (day,) = problem.schedule([[2, 1]])
+    assert (day.load.ravel().tolist(), day.start[1:3].tolist()) == ([0, 5, 0, 0], [7, 12])
+    assert evaluate(problem, [[2, 1]]).objective == 12
+    assert "precedence" in faults(problem, [[1, 2]])
+    with pytest.raises(InputError, match="tasks 2 and 1 must name each other"):
+        read(saved(text[: text.rindex("\n2") + 1], "cut.txt"))
+
+
 def test_a_sequential_ordering_is_one_open_route(saved):
     problem = read(saved(SOP, "p.sop"))
     tour = saved("TYPE: TOUR\nTOUR_SECTION\n1 3 2 4\n-1\n", "p.tour")

@@ -184,6 +184,15 @@ def test_a_range_that_is_written_with_a_slack(read, row, slack):
         read(text.replace("3 x", f"3 x + {slack}"))
 
 
+@pytest.mark.parametrize("constant", ["5", "-2.5", "1e+20"])
+def test_glpk_keeps_the_objectives_constant_in_a_comment(read, constant):
+    text = LP.replace("\nst", f"\n\\* constant term = {constant} *\\\n\nst")
+    for stated in text, text.replace("\n", "\r\n"):
+        assert read(stated).objective(np.r_[1, 1]) == 5 + float(constant)
+    with pytest.raises(InputError, match="a comment states another"):
+        read(text.replace("2 y", "2 y + 7"))
+
+
 def test_miplib_reads_as_highs_reads_it(data, tmp_path):
     paths = [path for path in (data / "miplib").glob("*.mps.gz") if path.stat().st_size < 60_000]
     assert paths

@@ -106,7 +106,13 @@ def build_fleet(
         if len(type_of) + count > MAX_VEHICLES:
             raise InputError(f"there are too many vehicles: the limit is {MAX_VEHICLES:,}")
         holds = _capacity(capacity if vehicle.capacity is None else vehicle.capacity, dimensions)
-        row = (holds, start, end, *_times(vehicle, start, end, windows, time), *_limits(vehicle))
+        row = (
+            holds,
+            start,
+            end,
+            *working_hours(vehicle, start, end, windows, time),
+            *_limits(vehicle),
+        )
         for number in range(count if vehicle.name is not None else 0):
             suffix = "" if vehicle.count == 1 else f" {number + 1}"
             names[len(type_of) + number] = f"{vehicle.name}{suffix}"
@@ -144,7 +150,7 @@ def _capacity(capacity: Any, dimensions: int) -> tuple[float, ...]:
     return tuple(holds.tolist())
 
 
-def _times(
+def working_hours(
     vehicle: Vehicle, start: int, end: int, windows: Floats, time: Words
 ) -> tuple[float, float, float]:
     """Return a vehicle's `earliest`, `latest_start` and `latest`."""
