@@ -1,7 +1,7 @@
 """Time the learners beside scikit-learn, MiniSom and XPySom, on one thread.
 
     pip install minisom xpysom
-    python reports/learners.py [mlp] [online] [batch] [scoring]
+    python reports/learners.py [defaults] [mlp] [online] [batch] [scoring]
 
 Prints the tables of learners.md. Each figure is a median over the seeds, and the two sides take
 turns, so that a busy machine slows both.
@@ -15,15 +15,19 @@ import warnings
 from functools import partial
 
 import numpy as np
+from learner_datasets import CLASSES, VALUES
+from scipy import stats
 from sklearn import datasets, neural_network
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from nnopt.learners import MLP, MLPClassifier, SelfOrganizingMap, som
+from nnopt.learners import MLP, MLPClassifier, MLPRegressor, SelfOrganizingMap, som
 from nnopt.learners.grid import Grid
 
 EPOCHS = 10
+SPLITS = 10
 
 
 def side_by_side(job, contenders, seeds):
@@ -48,6 +52,7 @@ def header(*columns):
 def fit_mlp(kind, split, hidden, epochs, seed):
     train_x, test_x, train_y, test_y = split
     settings = {"max_iter": epochs, "n_iter_no_change": epochs, "learning_rate_init": 0.001}
+    settings["alpha"] = 1e-4
     model = kind(hidden, batch_size=200, random_state=seed, **settings).fit(train_x, train_y)
     return lambda: [model.score(test_x, test_y)]
 
@@ -71,6 +76,49 @@ def mlp():
         split = train_test_split(single, labels, test_size=held_out, random_state=0)
         fits = {name: partial(fit_mlp, kind, split, hidden, epochs) for name, kind in kinds.items()}
         side_by_side(job, fits, seeds=5)
+
+
+def paired(kinds, inputs, targets, scaled):
+    """Each kind's test score and processor seconds on each split: shape (kinds, 2, splits)."""
+    if scaled and targets.dtype.kind == "f":
+        targets = (targets - targets.mean()) / targets.std()
+    results = np.empty((len(kinds), 2, SPLITS))
+    for split in range(SPLITS):
+        seed = 100 + split  # The defaults were chosen on seeds 0 to 4.
+        x, test_x, y, test_y = train_test_split(inputs, targets, test_size=0.3, random_state=seed)
+        if scaled:
+            x, test_x = map(StandardScaler().fit(x).transform, (x, test_x))
+        for result, kind in zip(results, kinds, strict=True):
+            start = time.process_time()
+            model = kind(random_state=seed).fit(x, y)
+            result[1, split] = time.process_time() - start
+            result[0, split] = 100 * model.score(test_x, test_y)
+    return results
+
+
+def default_cells(kinds, inputs, targets, scaled):
+    (ours, our_time), (theirs, their_time) = paired(kinds, inputs, targets, scaled)
+    lead = ours - theirs
+    margin = stats.t.ppf(0.975, SPLITS - 1) * stats.sem(lead)
+    speed = their_time.sum() / our_time.sum()
+    return [f"{ours.mean():.1f}", f"{lead.mean():+.1f} ± {margin:.1f}", f"{speed:.1f}"]
+
+
+def defaults():
+    for tables, kinds in [
+        (CLASSES, (MLPClassifier, neural_network.MLPClassifier)),
+        (VALUES, (MLPRegressor, neural_network.MLPRegressor)),
+    ]:
+        header(
+            "table", "size", "scaled: score", "lead", "speed", "unscaled: score", "lead", "speed"
+        )
+        for use in "set aside", "tuning":
+            for name, (inputs, targets) in tables[use].items():
+                targets = targets.astype(float if tables is VALUES else int)
+                cells = [name + " (tuning)" * (use == "tuning"), "{:,} x {}".format(*inputs.shape)]
+                for scaled in True, False:
+                    cells += default_cells(kinds, inputs, targets, scaled)
+                print("|", " | ".join(cells), "|", flush=True)
 
 
 def map_errors(side, weights, points):
@@ -123,6 +171,7 @@ def scoring():
 
 
 TABLES = {
+    "defaults": defaults,
     "mlp": mlp,
     # MiniSom ends with a wide neighbourhood, which buys order with quantisation error.
     "online": partial(maps, "MiniSom", fit_minisom, seeds=3, final_sigma=1.25),

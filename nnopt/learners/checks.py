@@ -13,6 +13,8 @@ from nnopt.errors import InputError
 Floats = NDArray[np.floating[Any]]
 Seed = int | np.random.Generator | None
 
+MAX_TRACE_NUMBERS = 50_000_000  # examples times weights, which then take 400 MB
+
 
 def floats(name: str, values: ArrayLike) -> Floats:
     """Return `values` as float64, unless they are float32 already. `name` is for the error."""
@@ -41,6 +43,15 @@ def finite_matrix(name: str, values: ArrayLike, columns: int | None = None) -> F
     if not np.isfinite(array).all():
         raise InputError(f"{name} must not hold NaN or infinity")
     return array
+
+
+def check_trace_size(numbers: int) -> None:
+    """Refuse a trace that would keep too many weights."""
+    if numbers > MAX_TRACE_NUMBERS:
+        raise InputError(
+            f"a trace keeps at most {MAX_TRACE_NUMBERS:,} weights, not {numbers:,}; "
+            "give it fewer examples"
+        )
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,23 +20,30 @@ _PATIENCE_FACTOR = 3
 _PATIENCE_EPOCHS = 30
 
 
+class Turn(NamedTuple):
+    """Where the validation error was lowest, before it rose."""
+
+    epochs: int
+    unexplained: float  # that error, as a share of the targets' variance
+
+
 def may_overfit(net: MLP, rows: int) -> bool:
     """Whether there are enough rows for a validation set, but too few to determine the weights."""
     return _MIN_ROWS <= rows < _SAFE_ROWS_PER_WEIGHT * net.parameters.size
 
 
-def epochs_before_overfitting(
-    trial: MLP,
+def turn_to_overfitting(
+    net: MLP,
     inputs: Floats,
     targets: Floats,
-    train: Callable[[MLP, Floats, Floats, int], History],
+    train: Callable[[Floats, Floats, int], History],
     epochs: int,
     generator: np.random.Generator,
-) -> int | None:
-    """Train `trial` on most rows, and watch its squared error on the others.
+) -> Turn | None:
+    """Train `net` on most rows, and watch its squared error on the others.
 
-    `train(net, inputs, targets, epochs)` trains it further. Returns the number of epochs at which
-    the error was lowest if it has risen since, else None.
+    `train(inputs, targets, epochs)` trains it further. Returns where the error was lowest if it
+    has risen since, else None.
     """
     order = generator.permutation(len(inputs))
     held, kept = np.split(order, [int(_VALIDATION_SHARE * len(inputs))])
@@ -43,15 +51,16 @@ def epochs_before_overfitting(
     done, best_epochs, lowest = 0, 0, math.inf
     while done < epochs:
         # Validate at growing intervals, since late epochs change less.
-        history = train(trial, *examples, min(5 + done // 4, epochs - done))
+        history = train(*examples, min(5 + done // 4, epochs - done))
         done += len(history.losses)
-        error = float(np.square(trial.predict(inputs[held]) - targets[held]).sum())
+        error = float(np.square(net.predict(inputs[held]) - targets[held]).sum())
         if error < lowest:
             best_epochs, lowest = done, error
         finished = history.converged or done == epochs
         waited = done >= _PATIENCE_FACTOR * best_epochs + _PATIENCE_EPOCHS
         if error > _OVERFIT_ABOVE * lowest and (finished or waited):
-            return best_epochs
+            variance = float(targets.var(axis=0).sum()) or 1.0
+            return Turn(best_epochs, min(1.0, lowest / len(held) / variance))
         if finished:
             break
     return None

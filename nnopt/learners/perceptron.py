@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnopt.errors import InputError, whole_number
-from nnopt.learners.checks import Floats, Seed, finite_matrix
+from nnopt.learners.checks import Floats, Seed, check_trace_size, finite_matrix
 from nnopt.runtime.jit import kernel
 
 # The average settles after a number of examples, not of epochs, so large data needs few epochs.
@@ -32,6 +32,56 @@ class PerceptronFit:
     errors: int
 
 
+@dataclass(frozen=True)
+class PerceptronTrace:
+    """The rule's steps, with a row for each example in turn.
+
+    With two classes a score, a vector of weights and a bias serve both. With more, each of these
+    arrays has a second axis, for the class.
+
+    Attributes:
+        scores: `w.x + b` as the example is shown.
+        updated: whether it was on the wrong side or on the boundary, and so moved the weights.
+        weights, biases: their values after the step.
+    """
+
+    scores: Floats
+    updated: NDArray[np.bool_]
+    weights: Floats
+    biases: Floats
+
+
+def show_examples(rows: Floats, inputs: Floats, labels: NDArray[np.int64]) -> int:
+    """Apply the rule to each example in turn, and return the number of updates.
+
+    `rows` is changed in place. It has a row of weights, ending in the bias, for each score.
+    """
+    weights = np.vstack([-rows, rows]) if len(rows) == 1 else np.array(rows, order="C")
+    points, order = _with_bias_input(inputs), np.arange(len(inputs))
+    updates = _run_epoch(points, labels, order, weights, np.zeros_like(weights), 0)
+    rows[:] = weights[-len(rows) :]
+    return updates
+
+
+def trace_examples(rows: Floats, inputs: Floats, labels: NDArray[np.int64]) -> PerceptronTrace:
+    """Return the steps that `show_examples` would take. `rows` stays as it is."""
+    check_trace_size(len(inputs) * rows.size)
+    states, updated = np.empty((len(inputs) + 1, *rows.shape)), np.empty(len(inputs), bool)
+    states[0] = rows
+    for at in range(len(inputs)):
+        states[at + 1] = states[at]
+        updated[at] = show_examples(states[at + 1], inputs[at : at + 1], labels[at : at + 1])
+    states = states[:, 0] if len(rows) == 1 else states
+    scores = np.einsum("e...f,ef->e...", states[:-1], _with_bias_input(inputs))
+    return PerceptronTrace(scores, updated, states[1:, ..., :-1], states[1:, ..., -1])
+
+
+def _with_bias_input(inputs: Floats) -> Floats:
+    points = np.ones((len(inputs), inputs.shape[1] + 1))
+    points[:, :-1] = inputs
+    return points
+
+
 def train_perceptron(
     inputs: ArrayLike, labels: ArrayLike, *, epochs: int = 1000, seed: Seed = 0
 ) -> PerceptronFit:
@@ -55,8 +105,7 @@ def train_perceptron(
         raise InputError("labels must be one class number (0, 1, ...) for each row of inputs")
     labels = labels.astype(np.int64)
     epochs = whole_number("the number of epochs", epochs, 1)
-    points = np.ones((len(inputs), inputs.shape[1] + 1))
-    points[:, :-1] = inputs
+    points = _with_bias_input(inputs)
     weights = np.zeros((max(2, labels.max() + 1), points.shape[1]))
     order, unused = np.arange(len(points)), np.zeros_like(weights)
     updates, epoch, converged = 0, 0, False

@@ -1,6 +1,7 @@
 """Training a self-organising map (Kohonen, 1982): online, or in batches of a whole epoch."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -86,15 +87,15 @@ def train_online(
         for start in range(0, len(order), stage):
             shown = single.take(order[start : start + stage], axis=0)
             progress = (done + len(shown) / 2) / steps
-            across, along = grid.falloff(_interpolate(sigmas, progress))
-            across = across[across >= _NEGLIGIBLE_PULL] * _interpolate(rates, progress)
+            across, along = grid.falloff(interpolate(sigmas, progress))
+            across = across[across >= _NEGLIGIBLE_PULL] * interpolate(rates, progress)
             along[along < _NEGLIGIBLE_PULL] = 0
             _present(by_feature, shown, grid.half_steps, grid.columns, across, along, scratch)
             done += len(shown)
     return by_feature[:, : grid.size].T.astype(np.float64, order="C") * scale + centre
 
 
-def _interpolate(ends: tuple[float, float], progress: float) -> float:
+def interpolate(ends: tuple[float, float], progress: Any) -> Any:
     """The value a share `progress` of the way between the two ends, on a log scale."""
     return ends[0] * (ends[1] / ends[0]) ** progress
 

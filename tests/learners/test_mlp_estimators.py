@@ -4,9 +4,16 @@ from itertools import product
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn.datasets import load_diabetes, load_wine, make_classification, make_moons
+from sklearn import neural_network
+from sklearn.datasets import (
+    load_breast_cancer,
+    load_diabetes,
+    load_wine,
+    make_classification,
+    make_moons,
+)
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.model_selection import train_test_split
+from sklearn.model_selection import cross_validate, train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -148,3 +155,25 @@ def test_says_when_the_epochs_ran_out():
     with pytest.warns(ConvergenceWarning):
         model = MLPClassifier(max_iter=3).fit(BITS, XOR)
     assert (model.converged_, model.n_iter_) == (False, 3)
+
+
+def test_the_default_classifier_is_within_a_point_of_scikit_learn_in_half_the_epochs():
+    X, y = load_breast_cancer(return_X_y=True)
+    ours, theirs = (
+        cross_validate(
+            make_pipeline(StandardScaler(), kind(random_state=0)), X, y, cv=3, return_estimator=True
+        )
+        for kind in (MLPClassifier, neural_network.MLPClassifier)
+    )
+    assert ours["test_score"].mean() > theirs["test_score"].mean() - 0.01
+    assert np.mean([pipeline[-1].n_iter_ for pipeline in ours["estimator"]]) < 100
+
+
+@pytest.mark.parametrize("settings", [{"solver": "sgd"}, {"standardize": False}], ids=str)
+def test_only_adam_on_standard_data_gets_the_settings_for_small_tables(settings):
+    plain = {"learning_rate_init": 0.003, "alpha": 0, "tol": 1e-4}
+    default, stated = (
+        MLPClassifier(max_iter=5, random_state=0, **settings, **more).fit(BITS, XOR)
+        for more in ({}, plain)
+    )
+    assert default.loss_curve_ == stated.loss_curve_

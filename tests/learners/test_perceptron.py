@@ -75,3 +75,38 @@ def test_noisy_unscaled_data_still_gives_a_good_classifier():
 def test_the_core_refuses_labels_that_are_not_class_numbers(labels):
     with pytest.raises(InputError, match="class number"):
         train_perceptron(BITS, labels)
+
+
+def test_a_trace_of_and_is_the_table_worked_by_hand():
+    model = Perceptron()
+    trace = model.trace(BITS, [0, 0, 0, 1])
+    assert trace.scores.tolist() == [0, -1, -1, -1]
+    assert trace.updated.tolist() == [True, False, False, True]
+    assert trace.weights.tolist() == [[0, 0], [0, 0], [0, 0], [1, 1]]
+    assert trace.biases.tolist() == [-1, -1, -1, 0]
+    assert vars(model) == vars(Perceptron())
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_single_steps_follow_the_trace_and_end_where_fit_does(classes):
+    points, blob = make_blobs(30, centers=classes, random_state=1)
+    names = np.array(["a", "b", "c"])[blob]
+    whole, model = Perceptron().fit(points, names), Perceptron()
+    for _ in range(whole.n_iter_):
+        trace = model.trace(points, names)
+        for point, name, weights in zip(points, names, trace.weights, strict=True):
+            model.partial_fit([point], [name], classes=names)
+            assert model.coef_.squeeze().tolist() == weights.tolist()
+    assert model.coef_.tolist() == whole.coef_.tolist()
+    assert (model.n_updates_, model.converged_) == (whole.n_updates_, True)
+
+
+def test_steps_start_from_weights_set_by_hand():
+    model = Perceptron().set_weights([1, -1], 0.5, classes=[-1, 1]).partial_fit([[1, 2]], [1])
+    assert (model.coef_.tolist(), model.intercept_.tolist()) == ([[2, 1]], [1.5])
+    with pytest.raises(InputError, match="y holds 0"):
+        model.partial_fit([[1, 2]], [0])
+    with pytest.raises(InputError, match="list all classes"):
+        Perceptron().partial_fit([[1, 2]], [1])
+    with pytest.raises(InputError, match="share one row"):
+        Perceptron().set_weights([[1, 2], [3, 4]])

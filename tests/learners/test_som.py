@@ -124,3 +124,40 @@ def test_classifies_the_iris_flowers():
 def test_identical_samples_draw_every_unit_to_them(algorithm):
     som = SelfOrganizingMap((3, 3), algorithm=algorithm, n_clusters=2).fit([[4, 2]] * 5)
     assert_allclose(som.weights_, [[4, 2]] * 9)
+
+
+def test_a_step_is_the_one_worked_by_hand():
+    start = np.array([[0.0, 0], [1, 0], [2, 0]])
+    som = SelfOrganizingMap(3, "line", init=start, sigma=1, learning_rate=0.5)
+    trace = som.trace([[0, 2]])
+    assert not hasattr(som, "weights_")
+    assert trace.winners.tolist() == [0]
+    assert_allclose(trace.distances**2, [[4, 5, 8]])
+    assert_allclose(trace.neighborhoods, np.exp([[0, -0.5, -2]]))
+    near, far = np.exp([-0.5, -2])
+    assert_allclose(trace.weights, [[[0, 1], [1 - near / 2, near], [2 - far, far]]])
+    assert_array_equal(som.partial_fit([[0, 2]]).weights_, trace.weights[0])
+    assert start.tolist() == [[0, 0], [1, 0], [2, 0]]
+
+
+@pytest.mark.parametrize(("shape", "topology"), GRIDS)
+def test_a_stream_in_any_pieces_organises_as_fit_does(shape, topology):
+    fitted = SelfOrganizingMap(shape, topology, random_state=0).fit(TRIANGLE)
+    som = SelfOrganizingMap(shape, topology).partial_fit(TRIANGLE[:50])
+    trace = som.trace(TRIANGLE[50:60])
+    units = np.arange(som.grid_.size)
+    apart = som.grid_.distance(units, trace.winners[:, None])
+    assert_allclose(trace.neighborhoods, np.exp(-0.5 * (apart / trace.sigmas[:, None]) ** 2))
+    som.partial_fit(TRIANGLE[50:53]).partial_fit(TRIANGLE[53:60])
+    assert_array_equal(som.weights_, trace.weights[-1])
+    som.partial_fit(np.tile(TRIANGLE, (3, 1)))
+    assert som.quantization_error(TRIANGLE) < 1.1 * fitted.quantization_error(TRIANGLE)
+    for ended in som, fitted:
+        assert ended.trace(TRIANGLE[:1]).rates == pytest.approx(0.01)
+
+
+def test_one_more_sample_keeps_the_clusters():
+    points, _ = make_blobs(300, 5, centers=4, random_state=0)
+    som = SelfOrganizingMap(n_clusters=4, random_state=0).fit(points)
+    before = som.labels_
+    assert adjusted_rand_score(before, som.partial_fit(points[:1]).predict(points)) == 1

@@ -1,7 +1,5 @@
 """The multi-layer perceptron as a scikit-learn classifier and regressor."""
 
-import copy
-import functools
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral
 from typing import Self
@@ -13,16 +11,28 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from nnopt.errors import InputError
+from nnopt.learners import defaults
 from nnopt.learners.activations import Activation
 from nnopt.learners.checks import Floats, floats
 from nnopt.learners.estimators.mlp_base import BaseMLP, takes_steps
-from nnopt.learners.estimators.validation import Labels, labelled, validated
-from nnopt.learners.overfitting import epochs_before_overfitting, may_overfit
+from nnopt.learners.estimators.validation import (
+    Labels,
+    class_matches,
+    labelled,
+    stated_classes,
+    validated,
+)
+from nnopt.learners.overfitting import may_overfit, turn_to_overfitting
+
+_TRIAL_SHARE = 0.8  # of `max_iter`, which leaves some epochs for the rows that were held out
 
 
 @dataclass(eq=False, repr=False)
 class MLPClassifier(ClassifierMixin, BaseMLP):
     """A multi-layer perceptron with one logistic output for two classes, else a softmax.
+
+    Where `learning_rate_init`, `batch_size`, `alpha` or `tol` is None, the size of the table
+    decides it. A small one gets longer steps, a weight decay and an earlier stop.
 
     Args:
         hidden_layer_sizes: the units in each hidden layer; `()` for none.
@@ -56,14 +66,11 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         Raises:
             InputError: if the first call does not list all `classes`, or a later one changes them.
         """
-        if not self.__sklearn_is_fitted__():
-            if classes is None:
-                raise InputError("the first call of partial_fit must list all classes")
-            self.classes_ = np.unique(np.asarray(classes))
+        fitted = self.__sklearn_is_fitted__()
+        self.classes_: Labels = stated_classes(self.classes_ if fitted else None, classes)
+        if not fitted:
             inputs, labels = labelled(self, X, y)
             self._begin_at_random(inputs, self._targets(labels))
-        elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
-            raise InputError(f"classes must stay {self.classes_.tolist()}")
         return super().partial_fit(X, y)
 
     def predict_proba(self, X: ArrayLike) -> Floats:
@@ -83,12 +90,7 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         return inputs, self._targets(labels)
 
     def _targets(self, labels: Labels) -> Floats:
-        if len(self.classes_) < 2:
-            raise InputError("there is only one class, so there is nothing to tell apart")
-        matches = labels[:, None] == self.classes_
-        unknown = labels[~matches.any(axis=1)].tolist()
-        if unknown:
-            raise InputError(f"y holds {unknown[0]!r}, which is not in {self.classes_.tolist()}")
+        matches = class_matches(labels, self.classes_)
         return (matches[:, 1:] if len(self.classes_) == 2 else matches).astype(np.float32)
 
     def _output_activation(self, units: int) -> str:
@@ -111,8 +113,9 @@ class MLPRegressor(RegressorMixin, BaseMLP):
         loss: "squared_error" by default. "cross_entropy" needs a logistic or softmax output.
         tol: with the squared error, this is a share of the variance of y.
         output_activation: that of the output units.
-        guard_overfitting: on small data, first train a copy on four fifths of the rows. If its
-            error on the rest turns upwards, `fit`, which uses every row, ends at that epoch.
+        guard_overfitting: on small data, first train on four fifths of the rows. If the error on
+            the rest turns upwards, start again on every row, with a weight decay to suit that
+            error; or, if `alpha` is given, end at that epoch. Otherwise go on with every row.
     """
 
     _: KW_ONLY
@@ -133,20 +136,29 @@ class MLPRegressor(RegressorMixin, BaseMLP):
         inputs, values = validated(self, X, y, reset=fresh, multi_output=True, y_numeric=True)
         return inputs, floats("y", values).reshape(len(inputs), -1)
 
+    def _small_table(self) -> defaults.SmallTable:
+        return defaults.regressing(self.n_features_in_)
+
     def _early_stopping_epochs(self, inputs: Floats, targets: Floats) -> int | None:
         patience = self.n_iter_no_change
         may_stop = isinstance(patience, Integral) and patience < self.max_iter
         wanted = self.guard_overfitting and may_stop and self.solver in ("adam", "sgd")
         if not (wanted and may_overfit(self.network_, len(inputs))):
             return None
-        trial = copy.deepcopy(self.network_)
-        if self._scaling is not None:
-            self._scaling.unfold(trial)
-            inputs, targets = self._scaling.standardize(inputs, targets)
-        train = functools.partial(self._descend, self._new_optimizer())
-        return epochs_before_overfitting(
-            trial, inputs, targets, train, self.max_iter, self._generator
+        start, epochs = self.network_.parameters.copy(), int(_TRIAL_SHARE * self.max_iter)
+        turn = turn_to_overfitting(
+            self.network_, inputs, targets, self._train, epochs, self._generator
         )
+        if turn is None:
+            return None
+        self.network_.parameters[:] = start
+        self.loss_curve_, self._optimizer_settings = [], ()
+        if self.alpha is not None or self.solver != "adam" or self._scaling is None:
+            return turn.epochs
+        rows = len(inputs)
+        noisy = defaults.noisy(turn.unexplained)
+        self._adam_defaults = defaults.for_adam(rows, self._batch(rows), noisy)
+        return None
 
     def _output_activation(self, units: int) -> str | Activation:
         return self.output_activation

@@ -13,6 +13,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from nnopt.errors import InputError, whole_number
+from nnopt.learners import defaults
 from nnopt.learners.activations import Activation, Identity
 from nnopt.learners.checks import Floats, one_of
 from nnopt.learners.descent import History, conjugate_gradients, train
@@ -38,17 +39,19 @@ class BaseMLP(BaseEstimator):
     _: KW_ONLY
     loss: str = "squared_error"
     solver: str = "adam"
-    learning_rate_init: float = 0.003
+    learning_rate_init: float | None = None
     momentum: float = 0.0
-    batch_size: int = 200
-    alpha: float = 0.0
+    batch_size: int | None = None
+    alpha: float | None = None
     max_iter: int = 1000
-    tol: float = 1e-4
+    tol: float | None = None
     n_iter_no_change: int | None = 10
     standardize: bool = True
     shuffle: bool = True
     warm_start: bool = False
     random_state: RandomStateLike = None
+
+    _adam_defaults = defaults.Settings()
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Train on X and y from random weights, or with `warm_start` from the present ones.
@@ -68,11 +71,16 @@ class BaseMLP(BaseEstimator):
                 linear = isinstance(self.network_.activations[-1], Identity)
                 self._scaling: Scaling | None = Scaling.of(inputs, targets if linear else None)
                 self._scaling.fold(self.network_)
+                rows = len(inputs)
+                self._adam_defaults = defaults.for_adam(
+                    rows, self._batch(rows), self._small_table()
+                )
         early_stop = self._early_stopping_epochs(inputs, targets) if fresh else None
-        history = self._train(inputs, targets, early_stop or epochs)
+        left = epochs - len(self.loss_curve_) if fresh else epochs
+        history = self._train(inputs, targets, early_stop or left)
         if early_stop:
             self.converged_ = True
-        elif not history.converged and len(history.losses) == epochs:
+        elif not history.converged and len(history.losses) == left:
             message = f"The loss had not settled after max_iter={epochs} iterations."
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
@@ -152,8 +160,11 @@ class BaseMLP(BaseEstimator):
     def _adopt_output_size(self, units: int) -> None:
         """Called by `set_weights`, so that a subclass can check the output layer's size."""
 
+    def _small_table(self) -> defaults.SmallTable:
+        return defaults.CLASSIFYING
+
     def _early_stopping_epochs(self, inputs: Floats, targets: Floats) -> int | None:
-        """The epochs after which a new net would overfit, if that is known."""
+        """The epochs after which a new net would overfit. If none, it may now be partly trained."""
         return None
 
     def _outputs(self, X: ArrayLike) -> Floats:
@@ -169,8 +180,18 @@ class BaseMLP(BaseEstimator):
         self.network_ = network
         self.loss_curve_: list[float] = []
         self._generator = source
-        self._scaling = None
+        self._scaling, self._adam_defaults = None, defaults.Settings()
         self._optimizer_settings: tuple[object, ...] = ()
+
+    def _batch(self, rows: int) -> int:
+        if self.batch_size is None:
+            return defaults.even_batch(rows)
+        return whole_number("batch_size", self.batch_size, 1)
+
+    def _setting(self, name: str) -> float:
+        """The user's value of a setting, or else the default for this solver and data."""
+        chosen = self._adam_defaults if self.solver == "adam" else defaults.Settings()
+        return getattr(chosen if getattr(self, name) is None else self, name)
 
     def _train(self, inputs: Floats, targets: Floats, epochs: int) -> History:
         """Train the net, on standardised data if there is a scaling, and record the losses."""
@@ -199,35 +220,30 @@ class BaseMLP(BaseEstimator):
             targets,
             loss=self.loss,
             iterations=iterations,
-            alpha=self.alpha,
-            tolerance=self.tol,
+            alpha=self._setting("alpha"),
+            tolerance=self._setting("tol"),
         )
 
     def _train_by_steps(self, inputs: Floats, targets: Floats, epochs: int) -> History:
         settings = (self.solver, self.learning_rate_init, self.momentum)
         if settings != self._optimizer_settings:  # Otherwise its running means carry over.
             self._optimizer, self._optimizer_settings = self._new_optimizer(), settings
-        return self._descend(self._optimizer, self.network_, inputs, targets, epochs)
-
-    def _new_optimizer(self) -> Optimizer:
-        rate = self.learning_rate_init
-        return Adam(rate) if self.solver == "adam" else GradientDescent(rate, self.momentum)
-
-    def _descend(
-        self, optimizer: Optimizer, net: MLP, inputs: Floats, targets: Floats, epochs: int
-    ) -> History:
         patience = self.n_iter_no_change
         return train(
-            net,
+            self.network_,
             inputs,
             targets,
             loss=self.loss,
-            optimizer=optimizer,
+            optimizer=self._optimizer,
             epochs=epochs,
-            batch_size=self.batch_size,
-            alpha=self.alpha,
+            batch_size=self._batch(len(inputs)),
+            alpha=self._setting("alpha"),
             shuffle=self.shuffle,
-            tolerance=self.tol,
+            tolerance=self._setting("tol"),
             patience=None if patience is None else whole_number("n_iter_no_change", patience, 1),
             seed=self._generator,
         )
+
+    def _new_optimizer(self) -> Optimizer:
+        rate = self._setting("learning_rate_init")
+        return Adam(rate) if self.solver == "adam" else GradientDescent(rate, self.momentum)

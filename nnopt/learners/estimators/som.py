@@ -6,108 +6,25 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import (
-    BaseEstimator,
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
     TransformerMixin,
 )
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.metaestimators import available_if
 
-from nnopt.errors import InputError, positive_number, whole_number
-from nnopt.learners import som
-from nnopt.learners.checks import Floats, finite_matrix, one_of
+from nnopt.errors import whole_number
+from nnopt.learners import som, som_steps
+from nnopt.learners.checks import Floats
+from nnopt.learners.estimators.som_base import BaseMap, is_online
 from nnopt.learners.estimators.validation import (
     Labels,
-    RandomStateLike,
-    generator,
     labelled,
-    query,
     validated,
 )
-from nnopt.learners.grid import Grid, Indices
-from nnopt.learners.som_training import principal_plane, train_batch, train_online
+from nnopt.learners.grid import Indices
 
-# The default number of epochs. Kohonen advises some hundred online steps for each unit, however few
-# the samples are.
-_ONLINE_STEPS_PER_UNIT = 200
-_MIN_ONLINE_EPOCHS = 10
-_MAX_ONLINE_EPOCHS = 1000
-_BATCH_EPOCHS = 20
-
-
-@dataclass(eq=False, repr=False)
-class BaseMap(BaseEstimator):
-    """The settings, the training and the readings that both maps share."""
-
-    shape: int | tuple[int, int] = (10, 10)
-    topology: str = "rectangular"
-    _: KW_ONLY
-    algorithm: str = "online"
-    max_iter: int | None = None
-    sigma: float | None = None
-    final_sigma: float = 0.65
-    learning_rate: float = 0.5
-    final_learning_rate: float = 0.01
-    init: str | ArrayLike = "pca"
-    random_state: RandomStateLike = None
-
-    def winner(self, X: ArrayLike) -> Indices:
-        """Return the nearest unit of each row of X. Units are numbered row by row."""
-        points = query(self, X)
-        return som.winners(self.weights_, points)[0]
-
-    def quantization_error(self, X: ArrayLike) -> float:
-        """Return the mean distance from a row of X to its winner."""
-        points = query(self, X)
-        return som.quantization_error(self.weights_, points)
-
-    def topographic_error(self, X: ArrayLike) -> float:
-        """Return the share of X's rows whose two nearest units touch by neither side nor corner."""
-        points = query(self, X)
-        return som.topographic_error(self.grid_, self.weights_, points)
-
-    def u_matrix(self) -> Floats:
-        """Return each unit's mean distance to its neighbours, shape (rows, columns)."""
-        check_is_fitted(self)
-        return som.u_matrix(self.grid_, self.weights_)
-
-    def _organize(self, points: Floats) -> None:
-        grid, source = Grid(self.shape, self.topology), generator(self.random_state)
-        online = one_of("algorithm", self.algorithm, ("online", "batch")) == "online"
-        if self.max_iter is not None:
-            epochs = whole_number("max_iter", self.max_iter)
-        elif online:
-            epochs = _ONLINE_STEPS_PER_UNIT * grid.size // len(points)
-            epochs = min(max(epochs, _MIN_ONLINE_EPOCHS), _MAX_ONLINE_EPOCHS)
-        else:
-            epochs = _BATCH_EPOCHS
-        final = positive_number("final_sigma", self.final_sigma)
-        first = max(grid.rows / 4, grid.columns / 4, final) if self.sigma is None else self.sigma
-        sigmas = positive_number("sigma", first), min(final, first)
-        rates = (
-            positive_number("learning_rate", self.learning_rate),
-            positive_number("final_learning_rate", self.final_learning_rate),
-        )
-        if max(rates) > 1:
-            raise InputError("a learning rate above 1 would carry a unit past the sample")
-        weights = self._first_weights(grid, points, source)
-        if epochs and online:
-            weights = train_online(grid, weights, points, epochs, sigmas, rates, source)
-        elif epochs:
-            weights = train_batch(grid, weights, points, epochs, sigmas)
-        self.grid_, self.weights_, self.n_iter_ = grid, weights, epochs
-
-    def _first_weights(self, grid: Grid, points: Floats, source: np.random.Generator) -> Floats:
-        if not isinstance(self.init, str):
-            weights = finite_matrix("init", self.init, points.shape[1])
-            if len(weights) != grid.size:
-                raise InputError(f"init must have a row for each of the {grid.size} units")
-        elif one_of("init", self.init, ("pca", "random")) == "pca":
-            weights = principal_plane(grid, points)
-        else:
-            weights = source.choice(points, grid.size, replace=len(points) < grid.size)
-        return weights.astype(np.float64)
+_NO_UNITS = np.empty(0, np.int64)
 
 
 @dataclass(eq=False, repr=False)
@@ -135,6 +52,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transform
     _: KW_ONLY
     n_clusters: int | None = None
 
+    _used_units = _NO_UNITS  # those that have won a sample
     _n_features_out = property(lambda self: self.grid_.positions.shape[1])
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -144,14 +62,37 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transform
             InputError: if the data or a setting is invalid.
         """
         points = validated(self, X)
+        self._check_clusters()
+        self._organize(points)
+        self._used_units = _NO_UNITS
+        return self._label(points)
+
+    @available_if(is_online)
+    def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Show each row of X once, in order, and return the estimator. Raises as `fit`.
+
+        A new map starts from `init`. Its rate and width fall to their final values over 200
+        samples for each unit, however the calls divide them. After `fit` they are final.
+        """
+        self._check_clusters()
+        points, rates, sigmas = self._coming_steps(X)
+        self.weights_ = self.weights_.astype(np.float64)  # A copy: the caller may hold the old.
+        for _ in som_steps.steps(self.grid_, self.weights_, points, rates, sigmas):
+            self._steps_taken += 1
+        self.n_iter_ += 1
+        return self._label(points)
+
+    def _check_clusters(self) -> None:
         if self.n_clusters is not None:
             whole_number("n_clusters", self.n_clusters, 1)
-        self._organize(points)
+
+    def _label(self, points: Floats) -> Self:
         winner = som.winners(self.weights_, points)[0]
         if self.n_clusters is None:
             self.unit_labels_ = np.arange(self.grid_.size)
         else:
-            self.unit_labels_ = som.cluster_units(self.weights_, winner, self.n_clusters)
+            self._used_units = np.union1d(self._used_units, winner)
+            self.unit_labels_ = som.cluster_units(self.weights_, self._used_units, self.n_clusters)
         self.labels_ = self.unit_labels_[winner]
         return self
 

@@ -48,6 +48,27 @@ def labelled(
     return inputs, labels
 
 
+def stated_classes(known: Labels | None, classes: ArrayLike | None) -> Labels:
+    """Return the classes for `partial_fit`: a first call lists them, and they then stay."""
+    if known is None:
+        if classes is None:
+            raise InputError("the first call must list all classes, as in classes=[0, 1]")
+        return np.unique(np.asarray(classes))
+    if classes is not None and not np.array_equal(np.unique(classes), known):
+        raise InputError(f"classes must stay {known.tolist()}")
+    return known
+
+
+def class_matches(labels: Labels, classes: Labels) -> NDArray[np.bool_]:
+    """Return whether each label (row) is each class (column), or refuse one that is none."""
+    if len(classes) < 2:
+        raise InputError("there is only one class, so there is nothing to tell apart")
+    matches = labels[:, None] == classes
+    if unknown := labels[~matches.any(axis=1)].tolist():
+        raise InputError(f"y holds {unknown[0]!r}, which is not in {classes.tolist()}")
+    return matches
+
+
 def generator(random_state: RandomStateLike) -> np.random.Generator:
     """Return a NumPy generator for any value that scikit-learn accepts as `random_state`."""
     if isinstance(random_state, np.random.Generator):
