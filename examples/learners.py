@@ -18,12 +18,15 @@ print(f"moons: {mlp.score(moons, moon):.1%} right after {mlp.n_iter_} epochs")
 plot_decision_boundary(mlp, moons, moon, ax=axes[0, 0]).set_title("Two moons")
 plot_loss(mlp, ax=axes[0, 1]).set_title("Their loss")
 
-iris = SelfOrganizingMap((8, 12), "hexagonal", random_state=0).fit(load_iris().data)
+flowers = load_iris()
+iris = SelfOrganizingMap((8, 12), "hexagonal", random_state=0).fit(flowers.data)
 plot_u_matrix(iris, ax=axes[0, 2]).set_title("U-matrix of the iris flowers")
+species = flowers.target_names[flowers.target]
+plot_map(iris, flowers.data, species, ax=axes[1, 0]).set_title("The iris map, by species")
 
 triangle = np.random.default_rng(0).dirichlet([1, 1, 1], 5000) @ [[0, 0], [1, 0], [0.5, 0.87]]
-maps = [(50, "line"), (50, "ring"), ((15, 15), "rectangular")]
-for ax, (shape, topology) in zip(axes[1], maps, strict=True):
+maps = [(50, "ring"), ((15, 15), "rectangular")]
+for ax, (shape, topology) in zip(axes[1, 1:], maps, strict=True):
     som = SelfOrganizingMap(shape, topology, random_state=0).fit(triangle)
     print(f"triangle, {topology}: quantisation error {som.quantization_error(triangle):.3f}")
     plot_map(som, triangle, ax=ax).set_title(f"A {topology} map")

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.networks.hopfield import HopfieldNet
+from nnopt.networks.hopfield import HopfieldNet, Trajectory
 from nnopt.networks.weights import DenseWeights, check_explicit, finite_floats
 
 
@@ -24,6 +24,8 @@ class AssociativeMemory:
     >>> memory = AssociativeMemory([[1, 1, 1, 0, 0, 0]])
     >>> memory.recall([1, 0, 1, 0, 0, 0]).tolist()
     [1, 1, 1, 0, 0, 0]
+    >>> memory.energy([1, 0, 1, 0, 0, 0]), memory.energy([1, 1, 1, 0, 0, 0])
+    (-5.0, -15.0)
     """
 
     def __init__(self, patterns: Any) -> None:
@@ -58,8 +60,25 @@ class AssociativeMemory:
         Raises:
             InputError: if the cue differs from the patterns in shape or values.
         """
-        bits = self.network.settle(self._bits(cue), seed).state
-        return np.where(bits, 1, self._off).reshape(self.shape)
+        return self.settle(cue, seed).state.astype(np.int64)
+
+    def settle(self, cue: Any, seed: int | None = None) -> Trajectory:
+        """Like `recall`, but with the neurons that changed, and the `energy` after each."""
+        run = self.network.settle(self._bits(cue), seed)
+        state = np.where(run.state, 1, self._off).reshape(self.shape)
+        return Trajectory(state, run.neurons, self._of_spins(run.energies))
+
+    def energy(self, pattern: Any) -> float:
+        """Return -1/2 s'Ws, where s is the pattern in -1/+1, and W is the sum of Hebb's products.
+
+        Raises:
+            InputError: if the pattern differs from the stored ones in shape or values.
+        """
+        return float(self._of_spins(self.network.energy(self._bits(pattern))))
+
+    def _of_spins(self, energy: Any) -> Any:
+        """The net's energy for states x, as the energy of the spins s = 2x - 1."""
+        return 4 * energy + self.network.bias.sum()
 
     def _bits(self, pattern: Any) -> NDArray[np.bool_]:
         values = finite_floats("a pattern", pattern)

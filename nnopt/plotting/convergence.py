@@ -5,7 +5,7 @@ from typing import Any
 
 from nnopt.formats.catalogue import entry_of
 from nnopt.pipeline.result import Result
-from nnopt.plotting.style import GRID, MUTED, STAGE_COLORS, new_axes
+from nnopt.plotting.style import GRID, MUTED, STAGE_COLORS, add_legend, new_axes
 from nnopt.problems.convert import as_problem
 
 
@@ -46,7 +46,7 @@ def plot_convergence(problem: Any, result: Result, ax: Any = None) -> Any:
     if not stages:
         axes.text(0.5, 0.5, "no feasible solution", ha="center", transform=axes.transAxes)
     else:
-        axes.legend(frameon=False, fontsize=9)
+        add_legend(axes, list(zip(*axes.get_legend_handles_labels(), strict=True)))
     axes.set(xlabel="seconds", ylabel=problem.objective_name, xlim=(0, None))
     low, high = axes.get_ylim()
     if high - low < 1e-6 * abs(high):  # Rounding noise would fill the axis of a flat curve.

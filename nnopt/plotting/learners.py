@@ -3,16 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from nnopt.errors import InputError
 from nnopt.learners.checks import Floats, finite_matrix
-from nnopt.plotting.style import BLUE, literal, new_axes
+from nnopt.learners.som import classify_units, winners
+from nnopt.plotting.style import BLUE, INK, MUTED, add_legend, literal, new_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _PIXELS = 400  # along each side of the picture of decision regions
+_MOST_CLASSES = 200  # more are likely the values of a regression
 
 
 def plot_decision_boundary(
@@ -31,11 +33,8 @@ def plot_decision_boundary(
     Raises:
         InputError: unless X has two finite columns and y has a label for each row.
     """
-    from matplotlib import colormaps
-
-    points, labels = finite_matrix("X", X, 2), np.ravel(y)
-    if len(labels) != len(points):
-        raise InputError(f"there are {len(points)} rows in X but {len(labels)} labels in y")
+    points = finite_matrix("X", X, 2)
+    labels = _labels(y, points)
     extent = np.ptp(points, axis=0)
     margin = np.where(extent > 0, extent / 10, 0.5)
     across, up = np.linspace(points.min(axis=0) - margin, points.max(axis=0) + margin, _PIXELS).T
@@ -47,19 +46,12 @@ def plot_decision_boundary(
         pixels = pd.DataFrame(pixels, columns=names)
     predicted = classifier.predict(pixels)
     classes = np.union1d(classifier.classes_, labels)
-    palette = "tab10" if len(classes) <= 10 else "turbo"
-    colours = colormaps[palette].resampled(max(10, len(classes)))(np.arange(len(classes)))
+    colours = _class_colours(len(classes))
     ax = _axes(ax)
     regions = colours[np.searchsorted(classes, predicted)].reshape(_PIXELS, _PIXELS, 4)
     corners = (across[0], across[-1], up[0], up[-1])
     ax.imshow(regions, origin="lower", extent=corners, aspect="auto", alpha=0.25)
-    dots = [
-        _scatter(ax, points[labels == label], s=24, color=colour, edgecolor="white", lw=0.5)
-        for label, colour in zip(classes, colours, strict=True)
-    ]
-    legend = ax.legend(dots, [" "] * len(dots), title="class")
-    for text, label in zip(legend.get_texts(), classes, strict=True):
-        text.set(**literal(label))
+    _scatter_classes(ax, points, labels, classes, s=24, edgecolor="white", lw=0.5)
     _name_features(ax, classifier)
     return ax
 
@@ -84,22 +76,37 @@ def plot_loss(mlp: Any, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def plot_map(som: Any, X: ArrayLike | None = None, ax: "Axes | None" = None) -> "Axes":
-    """Draw a fitted map's units, linked as on its grid, over the samples X if they are given.
+def plot_map(
+    som: Any, X: ArrayLike | None = None, y: Any = None, ax: "Axes | None" = None
+) -> "Axes":
+    """Draw a fitted map's units, linked as on its grid, over the samples.
 
     With more than two features, the view is the plane in which the units vary most.
 
+    Args:
+        som: a `SelfOrganizingMap`, or a `SOMClassifier`, whose units get their classes' colours.
+        X: the samples, if they are to be drawn.
+        y: their classes. Each has a colour, which a unit takes from most of the samples that it
+            wins. A unit that wins none is white.
+        ax: the axes to draw on; by default those of a new figure.
+
     Returns:
-        `ax`, or the axes of a new figure if it is None.
+        The axes.
 
     Raises:
-        InputError: if the map is not fitted, or X has another number of features.
+        InputError: if the map is not fitted, X has another number of features, or y does not have
+            a label for each row of X.
     """
+    from matplotlib.axes import Axes
     from matplotlib.collections import LineCollection
 
+    if isinstance(y, Axes):  # `ax` may also come third.
+        y, ax = None, y
     units = _fitted_attribute(som, "weights_")
     features = units.shape[1]
     points = np.empty((0, features)) if X is None else finite_matrix("X", X, features)
+    labels = None if y is None else _labels(y, points)
+    classes, fills = _unit_colours(som, points, labels)
     ax = _axes(ax)
     if features > 2:
         centre = units.mean(axis=0)
@@ -109,9 +116,16 @@ def plot_map(som: Any, X: ArrayLike | None = None, ax: "Axes | None" = None) -> 
         centre, view = 0.0, np.eye(features, 2)
         _name_features(ax, som)
     units, points = (units - centre) @ view, (points - centre) @ view
-    _scatter(ax, points, s=3, color="0.7", linewidth=0)
-    ax.add_collection(LineCollection(list(units[som.grid_.links()]), color=BLUE, linewidth=1))
-    _scatter(ax, units, s=10, color=BLUE, zorder=3)
+    if labels is None:
+        _scatter(ax, points, s=3, color="0.7", linewidth=0)
+    if len(classes):
+        shown = (points[:0], classes[:0]) if labels is None else (points, labels)
+        _scatter_classes(ax, *shown, classes, s=12, alpha=0.6, linewidth=0)
+    ink, size = (MUTED, 26) if len(classes) else (BLUE, 8)
+    ax.add_collection(LineCollection(list(units[som.grid_.links()]), color=ink, linewidth=1))
+    _scatter(
+        ax, units, s=size, color=fills, edgecolor=INK if len(classes) else ink, lw=0.7, zorder=3
+    )
     ax.set_aspect("equal", adjustable="datalim")
     return ax
 
@@ -144,6 +158,47 @@ def plot_u_matrix(som: Any, ax: "Axes | None" = None) -> "Axes":
     ax.set_axis_off()
     ax.figure.colorbar(cells, ax=ax, label="mean distance to neighbours")
     return ax
+
+
+def _labels(y: ArrayLike, points: Floats) -> NDArray[Any]:
+    labels = np.ravel(y)
+    if len(labels) != len(points):
+        raise InputError(f"there are {len(points)} rows in X but {len(labels)} labels in y")
+    return labels
+
+
+def _class_colours(count: int) -> Floats:
+    from matplotlib import colormaps
+
+    if count > _MOST_CLASSES:
+        raise InputError(f"at most {_MOST_CLASSES} classes can be told apart, not {count:,}")
+    return colormaps["tab10" if count <= 10 else "turbo"].resampled(max(10, count))(
+        np.arange(count)
+    )
+
+
+def _unit_colours(som: Any, points: Floats, labels: Any) -> tuple[NDArray[Any], Any]:
+    """The classes to be shown, if any, and the colours of a map's units."""
+    if hasattr(som, "classes_"):
+        classes = som.classes_ if labels is None else np.union1d(som.classes_, labels)
+        return classes, _class_colours(len(classes))[np.searchsorted(classes, som.unit_labels_)]
+    if labels is None:
+        return np.empty(0), BLUE
+    classes, numbers = np.unique(labels, return_inverse=True)
+    colours, winner = _class_colours(len(classes)), winners(som.weights_, points)[0]
+    fills = np.ones((len(som.weights_), 4))
+    fills[winner] = colours[classify_units(som.weights_, winner, numbers)[winner]]
+    return classes, fills
+
+
+def _scatter_classes(
+    ax: "Axes", points: Floats, labels: NDArray[Any], classes: NDArray[Any], **style: Any
+) -> None:
+    keys = [
+        (_scatter(ax, points[labels == label], color=colour, **style), label)
+        for label, colour in zip(classes, _class_colours(len(classes)), strict=True)
+    ]
+    add_legend(ax, keys, title="class")
 
 
 def _axes(ax: "Axes | None") -> "Axes":

@@ -66,6 +66,8 @@ def draw_names(
     route = np.linspace(origins, ends, _SAMPLES_PER_LEG).reshape(-1, 2)
     room = axes.figure.transSubfigure.transform(axes.get_position(original=True).get_points())
     room = room * 72 / axes.figure.dpi
+    if axes.get_legend():  # It begins at the right edge of the map.
+        room[1, 0] = axes.bbox.x1 * 72 / axes.figure.dpi
     taken = np.stack([stops - _GAP / 2, stops + _GAP / 2], axis=1)  # boxes, as two corners each
     font = FontProperties(size=_FONT_SIZE)
     for name, place, stop in zip(names, places, stops, strict=True):

@@ -1,6 +1,8 @@
 """The look that all pictures share."""
 
 import sys
+import threading
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ GRID = "#e4e7eb"
 ORANGE = "#e8590c"
 BLUE = "#1c64b8"
 STAGE_COLORS = (ORANGE, BLUE, "#2b8a3e", "#862e9c")
+_KEYS_HIGH = 16  # a legend gains a column for each this many
 
 
 def new_figure(width: float, height: float) -> Any:
@@ -27,8 +30,11 @@ def in_notebook() -> bool:
 
 
 def shown_figure(width: float, height: float) -> Any:
-    """Like `new_figure`, but in a notebook the figure appears below its cell."""
-    if not in_notebook():
+    """Like `new_figure`, but pyplot has it, for `plt.show()` and for a notebook's cell.
+
+    Other threads, such as a web server's, get no window: pyplot is not safe there.
+    """
+    if threading.current_thread() is not threading.main_thread() and not in_notebook():
         return new_figure(width, height)
     from matplotlib import pyplot
 
@@ -58,6 +64,23 @@ def literal(text: object, longest: int = 80) -> dict[str, Any]:
     shown = "".join(c if c.isprintable() else " " for c in str(text))
     shown = shown if len(shown) <= longest else shown[: longest - 3] + "..."
     return {"text": shown, "parse_math": False, "usetex": False}
+
+
+def add_legend(
+    axes: Any, keys: Sequence[tuple[Any, object]], longest: int = 24, title: str | None = None
+) -> None:
+    """List (artist, name) pairs to the right of the axes, where they cover nothing."""
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(keys) // _KEYS_HIGH}
+    look = {"frameon": False, "fontsize": 8, "title_fontsize": 9, "handlelength": 1.5}
+    legend = axes.legend([key for key, _ in keys], [" "] * len(keys), title=title, **place, **look)
+    for text, (_, name) in zip(legend.get_texts(), keys, strict=True):
+        text.set(**literal(name, longest))
+    if axes.figure.figure.get_layout_engine() is None or axes.get_subplotspec() is None:
+        # No layout will make room, so the axes give it up, as they do for a colour bar.
+        left, bottom, width, height = axes.get_position(original=True).bounds
+        needed = 1.1 * legend.get_window_extent().width / axes.figure.bbox.width
+        axes.set_position((left, bottom, max(width - needed, width / 2), height))
+        axes.set_in_layout(True)
 
 
 def set_title(axes: Any, text: str) -> None:

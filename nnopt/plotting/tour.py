@@ -11,14 +11,13 @@ from nnopt.errors import InputError
 from nnopt.formats.itinerary import LEFT_OUT, Itinerary, itinerary_of, places_of
 from nnopt.formats.routes import has_names
 from nnopt.plotting.marks import draw_arrows, draw_names
-from nnopt.plotting.style import BLUE, INK, ORANGE, literal, new_axes
+from nnopt.plotting.style import BLUE, INK, ORANGE, add_legend, new_axes
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP, Layout
 
 _MOST_NAMES = 300  # with more stops, the few names that fit would hide the route
 _MOST_NUMBERS = 40  # the same for stops that are only numbered, since numbers say less
 _MOST_LISTED = 12  # vehicles in a legend; more colours cannot be told apart
-_KEYS_IN_A_ROW = 7
 _LONGEST_KEY = 16  # characters
 _MOST_DOTS = 20_000  # more would merge into a blot
 _LEAST_STRETCH_COSINE = 0.2  # near a pole, a map is stretched at most fivefold
@@ -164,9 +163,4 @@ def _mark_fleet(chart: CityMap, plan: Itinerary) -> None:
         (crosses,) = axes.plot(*chart.cities[plan.left_out].T, "x", color=INK, ms=8, zorder=4)
         keys.append((crosses, LEFT_OUT))
     if keys:
-        # The legend lies in the map's lower margin, where it hides no stop.
-        style = {"frameon": False, "fontsize": 8, "borderaxespad": 0, "handlelength": 1.2}
-        handles, blanks = [handle for handle, _ in keys], [" "] * len(keys)
-        legend = axes.legend(handles, blanks, loc="lower center", ncols=_KEYS_IN_A_ROW, **style)
-        for text, (_, name) in zip(legend.get_texts(), keys, strict=True):
-            text.set(**literal(name, _LONGEST_KEY))
+        add_legend(axes, keys, _LONGEST_KEY)

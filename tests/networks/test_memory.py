@@ -36,3 +36,15 @@ def test_patterns_of_another_shape_or_alphabet_are_refused():
         AssociativeMemory([[1, 0, 1]]).recall([1, 0])
     with pytest.raises(InputError, match="list of arrays"):
         AssociativeMemory([1, 0, 1])
+
+
+@pytest.mark.parametrize("off", [-1, 0])
+def test_energy_takes_the_patterns_as_they_were_stored(off):
+    spins = np.random.default_rng(2).choice([-1, 1], (4, 6, 7))
+    *stored, cue = np.maximum(spins, off)
+    flat = spins.reshape(4, -1)
+    weights = flat[:3].T @ flat[:3] - 3 * np.eye(42)
+    memory = AssociativeMemory(stored)
+    assert [memory.energy(one) for one in (*stored, cue)] == [-s @ weights @ s / 2 for s in flat]
+    run = memory.settle(cue, seed=0)
+    assert run.energies[[0, -1]].tolist() == [memory.energy(cue), memory.energy(run.state)]

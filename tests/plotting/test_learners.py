@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 
 from nnopt import InputError
-from nnopt.learners import MLPRegressor, Perceptron, SelfOrganizingMap
+from nnopt.learners import MLPRegressor, Perceptron, SelfOrganizingMap, SOMClassifier
 from nnopt.plotting.learners import plot_decision_boundary, plot_loss, plot_map, plot_u_matrix
 
 POINTS = np.random.default_rng(0).random((60, 4))
@@ -66,3 +66,18 @@ def test_refuses_what_it_cannot_draw(ax):
         plot_map(SelfOrganizingMap(), ax=ax)
     with pytest.raises(InputError, match=r"\(rows, 2\)"):
         plot_decision_boundary(Perceptron(), POINTS, np.zeros(60), ax=ax)
+
+
+def test_map_colours_samples_and_units_by_class(ax):
+    points, names = [[0, 0], [0, 0.1], [0, 0.2], [9, 9]], ["a", "b", "b", "a"]
+    settings = {"shape": 3, "topology": "line", "init": [[0, 0], [5, 5], [9, 9]], "max_iter": 0}
+    a, b, _, units = plot_map(
+        SelfOrganizingMap(**settings).fit(points), points, names, ax
+    ).collections
+    assert a.get_offsets().tolist() == [[0, 0], [9, 9]]
+    red_green_blue = [b.get_facecolor()[0, :3], [1, 1, 1], a.get_facecolor()[0, :3]]
+    assert_allclose(units.get_facecolor()[:, :3], red_green_blue)
+    labelled = plot_map(SOMClassifier(**settings).fit(points, names), None, ax).collections[-1]
+    assert_allclose(labelled.get_facecolor()[::2, :3], red_green_blue[::2])
+    with pytest.raises(InputError, match="4 rows in X but 3 labels"):
+        plot_map(SelfOrganizingMap(**settings).fit(points), points, names[1:])
