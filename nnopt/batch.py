@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.pipeline.methods import find_method
+from nnopt.pipeline.methods import find_method, find_proofs
 from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.pipeline.solve import check_options, solve_within
 from nnopt.plotting.progress import ProgressBar
@@ -37,12 +37,13 @@ def solve_many(
     polish: bool | None = None,
     target: float | None = None,
     callback: Callable[[Progress], object] | None = None,
+    prove: bool = False,
 ) -> list[Result]:
     """Solve each of many problems, side by side.
 
     Args:
         problems: problems of any kinds and sizes, or a (B, n, d) array of B tours' points.
-        method, time_limit, effort, model: as for `solve`. Limits are for each problem.
+        method, time_limit, effort, model, prove: as for `solve`. Limits are for each problem.
         seed: every problem is solved with this one, so its result does not depend on the others.
         threads: by default, every core. Each takes one problem at a time.
         initial: a solution to start from, or None, for each problem.
@@ -58,9 +59,9 @@ def solve_many(
         Interrupted: on Ctrl-C. Its `results` hold each problem's best so far, or None.
     """
     threads = Run(time_limit, effort, seed, threads).threads
-    check_options(polish, target, callback)
+    check_options(polish, target, callback, prove)
     model = None if model is None else as_model(model)
-    tasks = _checked(problems, method, initial)
+    tasks = _checked(problems, method, initial, prove)
     results: list[Result | None] = [None] * len(tasks)
     waiting, running, stopped = iter(range(len(tasks))), set[Run](), threading.Event()
 
@@ -74,7 +75,7 @@ def solve_many(
             try:
                 with _naming(index):
                     results[index] = solve_within(
-                        run, problem, method, start, model, polish, target, callback
+                        run, problem, method, start, model, polish, target, callback, prove
                     )
             except Interrupted as interrupt:
                 results[index] = interrupt.result
@@ -104,7 +105,7 @@ def solve_many(
     return cast(list[Result], results)
 
 
-def _checked(problems: Any, method: Any, initial: Any) -> list[tuple[Problem, Any]]:
+def _checked(problems: Any, method: Any, initial: Any, prove: bool) -> list[tuple[Problem, Any]]:
     """Return each problem with its start, once it is clear that the method can take them all."""
     if isinstance(problems, str | Mapping) or not hasattr(problems, "__iter__"):
         raise InputError(f"expected a list of problems, not {type(problems).__name__}")
@@ -121,6 +122,7 @@ def _checked(problems: Any, method: Any, initial: Any) -> list[tuple[Problem, An
         with _naming(index):
             problem = _tour_of(given) if isinstance(given, np.ndarray) else as_problem(given)
             chosen = find_method(problem, method)[0]
+            find_proofs(problem, required=prove)
             if start is not None:
                 start = chosen.as_start(problem, problem.as_solution(start))
         tasks.append((problem, start))

@@ -17,6 +17,7 @@ KERNEL_TESTS = (
     "geometry/*",
     "networks/*",
     "polish/*",
+    "proofs/*",
     "solvers/*",
     "learners/test_perceptron.py",
     "learners/test_som.py",

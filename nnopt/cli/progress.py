@@ -40,6 +40,8 @@ def live_progress(
             text += f", {problem.objective_name} {number(now.objective)}"
             if (gap := gap_percent(problem, now.objective)) is not None:
                 text += f", gap {percent(gap)}"
+        if now.bound is not None:
+            text += f", bound {number(now.bound)}"
         bar.show(now.elapsed / time_limit if time_limit else now.done or 0.0, text, estimate=False)
 
     with ProgressBar() as bar:

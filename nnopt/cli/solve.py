@@ -35,6 +35,7 @@ def solve(
     solution_encoding: options.SolutionEncoding = None,
     model: Annotated[str | None, text_option("FILE", "A model that `nnopt tune` saved.")] = None,
     bound: Annotated[bool, Option("--bound", help="Prove how far from optimal a tour is.")] = False,
+    prove: Annotated[bool, Option("--prove", help="Go on until proven optimal.")] = False,
     json: options.Json = False,
     output: Annotated[list[str] | None, text_option("FILE", _OUTPUT_HELP, "--output", "-o")] = None,
     partial: Annotated[bool, Option("--partial", help=_PARTIAL_HELP)] = False,
@@ -70,11 +71,11 @@ def solve(
                 *(problem, method, polish, time_limit, effort, target, seed, threads, warm_start),
                 model=model,
                 callback=callback,
+                prove=prove,
             )
         if bound:
-            lower_bound = (
-                result.bound if result.optimal else nnopt.lower_bound(problem, time_limit=None)
-            )
+            is_known = result.optimal or (prove and result.bound is not None)
+            lower_bound = result.bound if is_known else nnopt.lower_bound(problem, time_limit=None)
     except KeyboardInterrupt as stop:
         interrupted, result = True, stop.result if isinstance(stop, Interrupted) else result
     if result is None:

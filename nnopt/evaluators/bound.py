@@ -8,6 +8,8 @@ import numpy as np
 from nnopt.encoders.circuit import Circuit
 from nnopt.errors import InputError
 from nnopt.geometry.distance import COSINE, TRUNCATED
+from nnopt.geometry.neighbours import cheapest_edges
+from nnopt.geometry.pool import Pairs, neighbour_pairs
 from nnopt.geometry.sites import Sites
 from nnopt.geometry.space import space_of
 from nnopt.problems.convert import as_problem
@@ -16,6 +18,7 @@ from nnopt.proofs.complete import DISTANCE_MARGIN
 from nnopt.proofs.held_karp import held_karp, proven_sum
 from nnopt.runtime.run import Run
 
+_NEAREST = 6  # edges of each node that a relaxation begins with
 TRUNCATED_SLACK = 0.1  # the most that cutting a distance off takes from it
 COSINE_SLACK = 0.5  # the most that a detour saves: two turns of 60 degrees against one of 120
 
@@ -43,7 +46,29 @@ def lower_bound(problem: Any, time_limit: float | None = None) -> float:
         raise InputError(f"lower_bound applies to tours only, not to {type(problem).__name__}")
     if problem.size <= (3 if problem.closed and problem.symmetric else 1):
         return problem.objective(np.arange(problem.size))  # there is no other tour
-    plain, cap = _plain_bound(problem), problem.placeholder_threshold
+    return one_tree_bound(problem, run)
+
+
+def full_circuit(problem: TSP) -> Circuit:
+    """Return the circuit in which cities at one point stay apart, as rounding may make them."""
+    if not problem.metric.has_points:
+        return Circuit(problem)
+    return Circuit(problem, Sites(space_of(problem.metric), np.arange(problem.size)))
+
+
+def nearest_pairs(circuit: Circuit, run: Run) -> Pairs | None:
+    """Return each node's shortest edges, or None if the run stops first."""
+    if circuit.sites is None:
+        metric = circuit.metric._replace(hub=-1)
+        nearest = cheapest_edges(metric, np.zeros(metric.size), _NEAREST, run)
+    else:
+        nearest = circuit.sites.neighbours(run)
+    return None if nearest is None else neighbour_pairs(nearest[:, :_NEAREST])
+
+
+def one_tree_bound(problem: TSP, run: Run) -> float:
+    """Return Held and Karp's bound, or what is proven of it when the run stops."""
+    plain, cap = plain_bound(problem), problem.placeholder_threshold
     if cap < math.inf:
         # Costing each placeholder as a forbidden edge, but never above its own value, makes no
         # tour longer. So the bound holds for the given numbers, whatever they were meant to say.
@@ -61,10 +86,10 @@ def _one_tree_bound(problem: TSP, run: Run, cap: float = math.inf) -> float:
     """
     slack = 1.0 if problem.integral else 0.0  # by how much the triangle inequality can fail
     slack = TRUNCATED_SLACK if problem.metric.tag == TRUNCATED else slack
-    sites = None
     if problem.metric.tag == COSINE:  # a return to a repeated point can pay, so none are merged
-        slack, sites = COSINE_SLACK, Sites(space_of(problem.metric), np.arange(problem.size))
-    circuit = Circuit(problem, sites)
+        slack, circuit = COSINE_SLACK, full_circuit(problem)
+    else:
+        circuit = Circuit(problem)
     metric = circuit.metric._replace(barrier=float(min(circuit.metric.barrier, cap)))
     bound = held_karp(metric, circuit.fixed, circuit.sites, circuit.plain_tour(), slack, run)
     if bound > circuit.metric.barrier / 2:
@@ -76,11 +101,12 @@ def _one_tree_bound(problem: TSP, run: Run, cap: float = math.inf) -> float:
     return bound
 
 
-def _plain_bound(problem: TSP) -> float:
+def plain_bound(problem: TSP) -> float:
     """Return what holds if there is no time for a 1-tree. Only a matrix can have negative legs."""
     if problem.metric.has_points:
         return 0.0
-    return proven_sum(np.full(problem.size, min(problem.metric.data.min(), 0.0)))
+    least = min(problem.metric.data.min(), 0.0)
+    return _rounded_up(proven_sum(np.full(problem.size, least)), problem)
 
 
 def _rounded_up(bound: float, problem: TSP) -> float:

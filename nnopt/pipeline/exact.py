@@ -3,7 +3,6 @@
 It reads the problem's own data, never a net.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -37,19 +36,6 @@ _MOST_TABLED_CONSTRAINTS = 1000  # A model with more is searched depth first.
 _MOST_FACILITIES = 9
 _MOST_COLOURED = 20  # Vertices.
 
-# A subclass that replaces any of these asks another question than its data do.
-_DEFINITION = (
-    "objective",
-    "violations",
-    "maximize",
-    "values",
-    "as_solution",
-    "limits",
-    "terms",
-    "legs",
-    "edges",
-)
-
 # What a coefficient is multiplied by, for each value of its two bits.
 _BOTH_ON = np.array([[0, 0], [0, 1]])
 _ON_AND_OFF = np.array([[0, 0], [1, 0]])
@@ -57,21 +43,9 @@ _SPINS = np.array([[1, -1], [-1, 1]])
 _OWN_SPIN = np.array([[-1, 0], [0, 1]])
 
 
-def solve_auto(
-    kind: type[Problem], search: Callable[[Job, Any], StopReason], job: Job, settings: Any
-) -> StopReason:
-    """Solve a tiny problem of this kind exactly, and any other by `search`.
-
-    A search returns "optimal" when it meets a bound, which counts only for the kind's own question.
-    """
+def solve_tiny(job: Job) -> StopReason:
+    """Run the stage on a problem that `is_tiny`."""
     problem = job.problem
-    job.provable = _asks_the_same(problem, kind)
-    if not job.provable:
-        reason = search(job, settings)
-        return "stable" if reason == "optimal" else reason
-    if not _is_tiny(problem) or (kind is TSP and job.polish is False):
-        reason = search(job, settings)
-        return "optimal" if kind is MultiFlop and job.feasible else reason
     with job.stage("exact", kind="exact") as stage:
         if isinstance(problem, ConstraintModel) and not _fits_tables(problem):
             found, finished = best_states(problem, should_stop=job.run.should_stop)
@@ -88,14 +62,8 @@ def _fits_tables(model: ConstraintModel) -> bool:
     return model.is_plain and model.constraint_count <= _MOST_TABLED_CONSTRAINTS
 
 
-def _asks_the_same(problem: Problem, kind: type[Problem]) -> bool:
-    """Whether a problem is judged by the rules of `kind`, and not by a subclass's or its own."""
-    return not {"objective", "violations"} & vars(problem).keys() and all(
-        getattr(type(problem), name, None) is getattr(kind, name, None) for name in _DEFINITION
-    )
-
-
-def _is_tiny(problem: Problem) -> bool:
+def is_tiny(problem: Problem) -> bool:
+    """Return whether the stage takes only a few milliseconds."""
     if isinstance(problem, TSP):
         return problem.size <= _MOST_CITIES
     if isinstance(problem, QAP):

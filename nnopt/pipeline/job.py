@@ -162,6 +162,6 @@ class Job:
         if objective is not None:
             self._note(stage.name, objective)
         if self._callback is not None and self._callback(
-            Progress(stage.name, self.run.elapsed, objective, report.done, report.state)
+            Progress(stage.name, self.run.elapsed, objective, report.done, report.state, self.bound)
         ):
             self.run.stop("callback")

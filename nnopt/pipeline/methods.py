@@ -1,7 +1,7 @@
 """The one table of which methods solve which problems."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -12,13 +12,15 @@ from nnopt.encoders.quadratic import encode_ising, encode_maxcut, encode_qubo
 from nnopt.encoders.steps import encode_any_model
 from nnopt.encoders.vertices import encode_clique, encode_independent_set, encode_set
 from nnopt.errors import InputError, NotApplicable
-from nnopt.pipeline import assignments, exact, graphs, models, routes, sparse_tours, tours
+from nnopt.pipeline import assignments, graphs, models, routes, sparse_tours, tour_proof, tours
 from nnopt.pipeline.assignments import QapAnnealing
 from nnopt.pipeline.conflict import name_conflict
 from nnopt.pipeline.fleet_networks import encode_rings
 from nnopt.pipeline.graphs import HopfieldExchange
 from nnopt.pipeline.hopfield import Dynamics, Encoder, solve_hopfield
 from nnopt.pipeline.job import Job
+from nnopt.pipeline.model_proof import linear_form, prove_model
+from nnopt.pipeline.proofs import Proofs
 from nnopt.pipeline.position import PositionDiscrete, check_size, encode_by_position
 from nnopt.pipeline.tours import AutoTour
 from nnopt.problems.base import Problem, Solution
@@ -87,23 +89,6 @@ def _unconstrained_methods(encoder: Encoder) -> list[Method]:
     return [*hopfield_methods(encoder), bifurcation]
 
 
-def _auto_with_proofs(
-    kind: type[Problem], search: Callable[[Job, Any], StopReason], job: Job, settings: Any
-) -> StopReason:
-    reason = exact.solve_auto(kind, search, job, settings)
-    if kind is ConstraintModel and reason == "infeasible":
-        name_conflict(job)
-    return reason
-
-
-def _with_proofs(table: dict[type[Problem], list[Method]]) -> dict[type[Problem], list[Method]]:
-    """Let each row's first method, `auto`, solve tiny problems of the row's own kind exactly."""
-    return {
-        kind: [replace(auto, solve=partial(_auto_with_proofs, kind, auto.solve)), *others]
-        for kind, (auto, *others) in table.items()
-    }
-
-
 _for_tours = partial(Method, as_start=tours.as_start)
 _by_position = partial(_for_tours, check=check_size)
 _for_assignments = partial(Method, as_start=assignments.as_start, check=check_size)
@@ -111,7 +96,7 @@ _for_models = partial(
     Method, settings=HopfieldAnnealing, encode=lambda model, _: encode_any_model(model)
 )
 
-_SEARCHES: dict[type[Problem], list[Method]] = {
+METHODS: dict[type[Problem], list[Method]] = {
     TSP: [
         _for_tours("auto", AutoTour, tours.encode_ring, tours.solve_auto),
         _for_tours(
@@ -173,13 +158,44 @@ _SEARCHES: dict[type[Problem], list[Method]] = {
             partial(graphs.colour_in_rounds, "hopfield-discrete", settle),
         ),
     ],
-}
-METHODS = _with_proofs(_SEARCHES) | {
     Routing: [
         Method("auto", routes.AutoRoutes, encode_rings, routes.solve_auto),
         Method("ring", FleetRingSettings, encode_rings, routes.solve_ring),
     ],
 }
+
+
+_tour_proofs = partial(Proofs, check=tour_proof.check_size, go_on=tour_proof.prove_tour)
+# A problem of a kind that is not here has no proofs.
+PROOFS_BY_KIND = {
+    proofs.kind: proofs
+    for proofs in (
+        *map(Proofs, (QAP, QUBO, Ising, MaxCut, Clique, IndependentSet, Coloring)),
+        _tour_proofs(TSP),
+        _tour_proofs(SparseTour),
+        Proofs(MultiFlop, any_is_best=True),
+        Proofs(ConstraintModel, check=linear_form, go_on=prove_model, explain=name_conflict),
+        Proofs(Routing, routes.has_tiny_proof, routes.solve_tiny),
+    )
+}
+
+
+def find_proofs(problem: Problem, required: bool) -> Proofs | None:
+    """Return what can be proven about a problem, if anything.
+
+    Raises:
+        NotApplicable: a full proof is `required`, and the problem has none.
+    """
+    proofs = PROOFS_BY_KIND.get(_row_of(problem))
+    if required and proofs is None:
+        raise NotApplicable(f"prove knows no proof for {type(problem).__name__}")
+    if required and proofs is not None:
+        proofs.require(problem)
+    return proofs
+
+
+def _row_of(problem: Problem) -> type[Problem]:
+    return next((kind for kind in type(problem).__mro__ if kind in METHODS), type(problem))
 
 
 def find_method(problem: Problem, wanted: object) -> tuple[Method, Any]:
@@ -189,7 +205,7 @@ def find_method(problem: Problem, wanted: object) -> tuple[Method, Any]:
         NotApplicable: the method or its settings are for other kinds of problem.
         InputError: there is no such method at all.
     """
-    offered = next((METHODS[kind] for kind in type(problem).__mro__ if kind in METHODS), [])
+    offered = METHODS.get(_row_of(problem), [])
     if method := _meant(wanted, offered):
         method.check(problem)
         return method, method.settings() if isinstance(wanted, str) else wanted

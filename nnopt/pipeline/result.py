@@ -47,6 +47,7 @@ class Progress:
         objective: the stage's best feasible one so far, by the solver's own count, if it has one.
         done: the share of the stage that is behind it, if that is known.
         state: the network now, where it can be drawn. Copy it to keep it.
+        bound: an objective that no solution can beat, if one is proven so far.
     """
 
     stage: str
@@ -54,6 +55,7 @@ class Progress:
     objective: float | None
     done: float | None
     state: NDArray[Any] | None
+    bound: float | None = None
 
 
 @dataclass(frozen=True, eq=False)

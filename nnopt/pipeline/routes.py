@@ -100,13 +100,21 @@ def solution_of(problem: Routing, plan: Plan) -> Solution:
     return problem.solution_of(plan.routes, types=plan.kinds)
 
 
+def has_tiny_proof(problem: Routing) -> bool:
+    """Return whether `solve_tiny` is quick. A subclass may judge plans otherwise, and has none."""
+    return type(problem) is Routing and is_tiny(problem)
+
+
+def solve_tiny(job: Job) -> StopReason:
+    """The stage `exact`."""
+    with job.stage("exact", kind="exact") as stage:
+        stage.solution, feasible = best_plan(routing_problem(job))
+    return "optimal" if feasible else "infeasible"
+
+
 def solve_auto(job: Job, settings: AutoRoutes) -> StopReason:
     """Rings or another first plan, its repair, the search, and a recombination of its routes."""
     problem = routing_problem(job)
-    if type(problem) is Routing and is_tiny(problem):  # A subclass may judge plans otherwise.
-        with job.stage("exact", kind="exact") as stage:
-            stage.solution, feasible = best_plan(problem)
-        return "optimal" if feasible else "infeasible"
     task, start = task_of(problem), job.initial
     if start is None and settings.start == "ring" and (rings := _starting_rings(job, task)):
         start, _ = fleet_networks.rings(job, rings, _RING_SHARE)

@@ -6,6 +6,7 @@ import signal
 import threading
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from numbers import Real
 from os import PathLike
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 from nnopt.encoders.base import Encoding
 from nnopt.errors import InputError
 from nnopt.pipeline.job import PROOFS, Job
-from nnopt.pipeline.methods import Method, find_method
+from nnopt.pipeline.methods import Method, find_method, find_proofs
 from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.problems.convert import as_problem
 from nnopt.problems.routing.problem import Routing
@@ -39,6 +40,7 @@ def solve(
     initial: Any = None,
     model: Model | str | PathLike[str] | None = None,
     callback: Callable[[Progress], object] | None = None,
+    prove: bool = False,
 ) -> Result:
     """Encode a problem as a network, run it, and check what it found.
 
@@ -55,23 +57,27 @@ def solve(
         initial: a solution to start from. The result is never worse.
         model: what `tune` made, or its file. By default, the shipped weights.
         callback: called with a `Progress` now and then; returning True stops the run.
+        prove: go on until the answer is proven optimal, or that there is none. That may take very
+            long. At a time limit or Ctrl-C, the result has the `bound` that is proven so far.
 
     Returns:
         The best solution of any stage. Check `feasible`: finding none is not an error.
 
     Raises:
-        InputError: the problem or an argument is wrong.
+        InputError: the problem or an argument is wrong, or `prove` has no proof for it.
         Interrupted: on Ctrl-C. Its `result` is the best so far.
     """
     run = Run(time_limit, effort, seed, threads)
-    check_options(polish, target, callback)
-    return solve_within(run, problem, method, initial, model, polish, target, callback)
+    check_options(polish, target, callback, prove)
+    return solve_within(run, problem, method, initial, model, polish, target, callback, prove)
 
 
-def check_options(polish: object, target: object, callback: object) -> None:
+def check_options(polish: object, target: object, callback: object, prove: object) -> None:
     """Refuse a wrong value of any of these arguments of `solve`."""
     if polish not in (None, True, False):
         raise InputError(f"polish must be True, False or None, not {polish!r}")
+    if prove not in (True, False):
+        raise InputError(f"prove must be True or False, not {prove!r}")
     if target is not None and (not isinstance(target, Real) or math.isnan(target)):
         raise InputError(f"target must be a number, not {target!r}")
     if callback is not None and not callable(callback):
@@ -87,10 +93,12 @@ def solve_within(
     polish: bool | None,
     target: float | None,
     callback: Callable[[Progress], object] | None,
+    prove: bool,
 ) -> Result:
     """Do as `solve` does, within a `Run` that the caller has made, and so can stop."""
     problem = as_problem(problem)
     chosen, settings = find_method(problem, method)
+    proofs, is_auto = find_proofs(problem, required=prove), chosen.name == "auto"
     if polish and not isinstance(problem, TSP | Routing):
         warnings.warn("polish is for tours and fleets, and changes nothing here", stacklevel=3)
     start = None if initial is None else chosen.as_start(problem, problem.as_solution(initial))
@@ -98,7 +106,12 @@ def solve_within(
     reason: StopReason = "interrupted"
     try:
         with _stop_on_ctrl_c(run):
-            reason = _run_method(job, chosen, settings)
+            search = partial(_run_method, job, chosen, settings, retry=is_auto and not prove)
+            if proofs is None or not (is_auto or prove):
+                reason = search()
+            else:
+                only_network = polish is False and proofs.kind is TSP
+                reason = proofs.around(job, search, prove, may_skip=is_auto and not only_network)
     except KeyboardInterrupt:
         run.stop("interrupted")
     result = job.result(chosen.name, reason)
@@ -108,9 +121,9 @@ def solve_within(
     return result
 
 
-def _run_method(job: Job, method: Method, settings: Any) -> StopReason:
+def _run_method(job: Job, method: Method, settings: Any, retry: bool) -> StopReason:
     reason, run = method.solve(job, settings), job.run
-    for _ in range(_RETRIES if method.name == "auto" and not run.budget.timed else 0):
+    for _ in range(_RETRIES if retry and not run.budget.timed else 0):
         if job.feasible or reason in PROOFS or run.should_stop():
             break
         run.budget.effort *= 2

@@ -41,6 +41,7 @@ class ProgressBar:
 
     def __call__(self, progress: Progress) -> None:
         value = "" if progress.objective is None else f", {progress.objective:.10g}"
+        value += "" if progress.bound is None else f", bound {progress.bound:.10g}"
         text = f"{progress.stage}, {progress.elapsed:.1f} s{value}"
         # The share is that of one stage, which says little about the time left for the whole.
         self.show(progress.done or 0.0, text, estimate=False)

@@ -96,6 +96,40 @@ def usual_polish(cities: int) -> float:
     return 8e8 * thousands ** (1.3 if thousands < 1 else 0.7) + 1e7
 
 
+# The proof of a tour.
+FACTORISING = 10  # Pivots that take as long as new factors.
+
+
+def first_tour(nodes: int) -> float:
+    """The search for the tour that a proof begins with, under a time limit."""
+    return min(small_polish(nodes), usual_polish(nodes)) + first_descent(nodes)
+
+
+def root_relaxation(nodes: int) -> float:
+    """The least budget in which the relaxation is sure to overtake the 1-trees' bound."""
+    return 1000 * nodes**2 + 2e5 * nodes
+
+
+def pivot(rows: int, variables: int, steps: int) -> float:
+    """One pivot of the dual simplex method, whose factors have so many steps."""
+    return 30 * rows + 4 * variables + 8 * steps
+
+
+def relaxation(members: int, variables: int) -> float:
+    """Building a relaxation whose cuts have so many members."""
+    return 30 * members + 100 * variables + 8 * ARRAY_STEP
+
+
+def separation(nodes: int, combs: int) -> float:
+    """One round of the search for cuts."""
+    return (nodes + combs) * (10_000 + 10 * nodes) + 20 * ARRAY_STEP
+
+
+def pricing(edges: int, nodes: int, axes: int) -> float:
+    """Pricing the edges outside a relaxation."""
+    return edges * (8 + distance(axes)) + nodes * (nodes / 8 + 2000) + 8 * ARRAY_STEP
+
+
 # The route search.
 SEGMENT_EXCHANGE = 100  # One try at exchanging two segments of a route.
 

@@ -1,5 +1,6 @@
 """The budget, randomness, threads and progress of one solve, as the solvers see them."""
 
+import contextlib
 import itertools
 import math
 import secrets
@@ -88,6 +89,17 @@ class Run:
         if self.budget.out_of_time:
             self.stop("time_limit")
         return self.stop_reason is not None
+
+    @contextlib.contextmanager
+    def within(self, part: Budget) -> Iterator[None]:
+        """Let a share of the budget stand for all of it. Its end does not end the run."""
+        whole, self.budget = self.budget, part
+        try:
+            yield
+        finally:
+            self.budget = whole
+            if self.stop_reason == "time_limit":
+                self.stop_reason = None
 
     def report(
         self,

@@ -1,0 +1,56 @@
+"""The stage `proof` for constraint models: HiGHS, after the method's own search."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from nnopt.encoders.linear import LinearForm, linearize
+from nnopt.errors import NotApplicable
+from nnopt.pipeline.job import PROOFS, Job
+from nnopt.problems.constrained import ConstraintModel
+from nnopt.runtime import costs
+from nnopt.runtime.highs import solve_program
+from nnopt.runtime.programs import TOLERANCE, rounded_up
+from nnopt.runtime.run import StopReason
+
+_SEARCH_SHARE = 0.3  # Of a time limit, at most, before HiGHS has the rest.
+
+
+def linear_form(model: ConstraintModel) -> LinearForm:
+    """Return what HiGHS works on, or refuse a model that has no such form."""
+    if (form := linearize(model)) is None:
+        raise NotApplicable(
+            "prove needs a linear form of the model, which would be too large, "
+            "or have numbers too far apart in size"
+        )
+    return form
+
+
+def prove_model(job: Job, search: Callable[[], StopReason]) -> StopReason:
+    """Search for a solution, and then let HiGHS go on from it to the end."""
+    model, run = job.problem, job.run
+    assert isinstance(model, ConstraintModel)
+    form = linear_form(model)
+    program = form.program
+    usual = run.budget.effort * costs.usual_model(program.rows.nnz) if run.budget.timed else np.inf
+    with run.within(run.budget.share(_SEARCH_SHARE, longest=usual)):
+        reason = search()
+    if reason in PROOFS or run.should_stop():
+        return reason
+    with job.stage("proof", kind="exact") as stage:
+        start, before = form.lift(job.best) if job.feasible else None, job.best_objective
+        budget = run.budget.share(keep=costs.CHECKING)
+        outcome = solve_program(program, run, budget, start, lambda: run.report(before))
+        if outcome.solution is not None:
+            stage.solution = outcome.solution[: model.size].astype(np.int64)
+    step, objective = program.cost_step(), job.best_objective
+    bound = rounded_up(outcome.bound - TOLERANCE, step) if step else outcome.bound
+    if objective is None and bound == np.inf:
+        return "infeasible"
+    gap = np.inf if objective is None else form.sense * (objective - form.offset) - bound
+    if abs(gap) <= program.resolution():
+        return "optimal"
+    if gap > 0 and np.isfinite(bound):  # A solution may belie a bound that rests on tolerances.
+        earlier = -np.inf if job.bound is None else form.sense * (job.bound - form.offset)
+        job.bound = form.offset + form.sense * max(bound, earlier)
+    return "stable" if outcome.finished else "time_limit"

@@ -1,0 +1,131 @@
+"""The stage `proof` for tours: branch and cut, after the method's own search."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from nnopt.encoders.circuit import Circuit
+from nnopt.encoders.joining import joined_circuit
+from nnopt.encoders.repair import canonical, needs_repair, repaired
+from nnopt.errors import NotApplicable
+from nnopt.evaluators.bound import full_circuit, nearest_pairs, one_tree_bound, plain_bound
+from nnopt.geometry.pool import Pairs, best_edges, neighbour_pairs
+from nnopt.geometry.shrinking import Indices
+from nnopt.geometry.trees import FORCED, Edges
+from nnopt.pipeline.job import PROOFS, Job
+from nnopt.polish.tours.record import Record
+from nnopt.polish.tours.restarts import Episodes
+from nnopt.polish.tours.tour import Graph
+from nnopt.problems.tsp import TSP
+from nnopt.proofs.tours.search import TourSearch
+from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
+from nnopt.runtime.run import Run, StopReason
+from nnopt.tuning.candidates import candidate_graph
+
+MOST_CITIES = 10_000  # Past this, the relaxation alone takes many minutes.
+_SEARCH_SHARE = 0.2  # Of a time limit, at most, for the first tour.
+_ONE_TREE_SHARE = 0.1  # Of what is then left, for a first bound, if the root may take it all.
+_POLISH_SHARE = 0.1  # Of the proof's work, for tours made from the relaxation's solutions.
+_FEWEST_FOR_SCORER = 300  # Nodes. With fewer, to price in what the nearest edges lack is quicker.
+_CANDIDATES = 5
+
+
+def check_size(problem: TSP) -> None:
+    """Refuse a tour that is too large for a proof."""
+    if problem.size > MOST_CITIES:
+        raise NotApplicable(
+            f"prove takes at most {MOST_CITIES:,} cities, not {problem.size:,}; "
+            "for more, there is lower_bound (--bound)"
+        )
+
+
+def prove_tour(job: Job, search: Callable[[], StopReason]) -> StopReason:
+    """Search for a tour, and then for a shorter one until it is proven that there is none."""
+    problem, run = job.problem, job.run
+    assert isinstance(problem, TSP)
+    nodes = problem.size * (1 if problem.symmetric else 2)
+    work = run.budget.effort * costs.first_tour(nodes) if run.budget.timed else math.inf
+    with run.within(run.budget.share(_SEARCH_SHARE, longest=work)):
+        reason = search()
+    if reason in PROOFS:
+        return reason
+    job.bound = plain_bound(problem)
+    if run.should_stop():
+        return reason
+    circuit = full_circuit(problem)
+    with job.stage("proof", kind="exact", objective_of=circuit.objective_of) as stage:
+        if run.budget.left < costs.root_relaxation(nodes):
+            with run.within(run.budget.share(_ONE_TREE_SHARE)):
+                job.bound = one_tree_bound(problem, run)
+        order = repaired(problem, job.best) if needs_repair(problem) else job.best
+        tour = circuit.nodes_of(job.best if job.feasible else order)
+        budget = run.budget.share(keep=costs.CHECKING)
+        if (pairs := _first_edges(job, circuit, tour)) is None:
+            return "time_limit"
+        listener = _Listener(job, circuit, budget)
+        proof = TourSearch(
+            circuit.metric, circuit.fixed, tour, pairs, problem.integral, run.generator(), budget
+        )
+        proof.bound = job.bound
+        finished = proof.run(listener)
+        listener.tell(proof)
+        stage.details["subproblems"] = proof.subproblems
+        if proof.length < math.inf:
+            stage.solution = canonical(problem, circuit.solution_of(proof.tour))
+    return "time_limit" if not finished else "optimal" if job.feasible else "infeasible"
+
+
+def _first_edges(job: Job, circuit: Circuit, tour: Indices) -> Pairs | None:
+    """Return the edges that the relaxation begins with, or None if the run stops first."""
+    if len(tour) < _FEWEST_FOR_SCORER:
+        return nearest_pairs(circuit, job.run)
+    graph = candidate_graph(circuit, tour, _CANDIDATES, job.run, job.model)
+    return None if graph is None else neighbour_pairs(graph.candidates)
+
+
+class _Listener:
+    """Passes the proof's progress on, and now and then makes a tour of its fractional one."""
+
+    def __init__(self, job: Job, circuit: Circuit, budget: Budget) -> None:
+        self._job, self._circuit, self._budget = job, circuit, budget
+        self._quiet = Run(seed=int(job.run.generator().integers(2**32)), threads=1)
+        self._turn = costs.kicks(len(circuit.plain_tour()), len(circuit.plain_tour()))
+        self._polished = self._turn
+
+    def __call__(self, proof: TourSearch) -> None:
+        if self._polished < _POLISH_SHARE * self._budget.spent:
+            turn = self._budget.share(longest=self._turn)
+            proof.offer(self._polish(proof, turn))
+            self._polished += turn.spent + costs.CHECKING
+        self.tell(proof)
+
+    def tell(self, proof: TourSearch) -> None:
+        """Report the best tour and the bound."""
+        whole = self._job.problem.integral and math.isfinite(proof.bound)  # type: ignore[attr-defined]
+        self._job.bound = int(proof.bound) if whole else proof.bound
+        self._job.run.report(proof.length if proof.length < math.inf else None)
+
+    def _polish(self, proof: TourSearch, budget: Budget) -> Indices:
+        """Join the edges by falling value, and improve that tour by those of least reduced cost."""
+        metric, fixed, relaxation = self._circuit.metric, self._circuit.fixed, proof.relaxation
+        columns = relaxation.columns
+        tails, heads = relaxation.ends[columns].T.copy()
+        is_fixed = relaxation.given[columns]
+        edges = Edges(tails, heads, np.where(is_fixed, FORCED, relaxation.lengths[columns]))
+        unlikeliness = relaxation.unlikeliness()
+        ranking = np.argsort(np.where(is_fixed, -np.inf, unlikeliness))
+        tour = joined_circuit(metric, edges, ranking)
+
+        best = best_edges(edges, np.where(is_fixed, np.inf, unlikeliness), len(tour), _CANDIDATES)
+        lengths = np.where(best < 0, np.inf, edges.lengths[best])
+        best = np.take_along_axis(best, lengths.argsort(axis=1), axis=1)
+        nodes = np.arange(len(tour), dtype=np.uint32)[:, None]
+        others = np.where(best < 0, nodes, tails[best] ^ heads[best] ^ nodes)
+        graph = Graph(metric, others, np.sort(lengths, axis=1))
+        record = Record(graph, tour, self._quiet, budget)
+        episodes = Episodes(graph, fixed, record, self._quiet, budget)
+        episodes.descend()
+        episodes.search()
+        return record.best

@@ -1,0 +1,1 @@
+"""A dual simplex method for programs that change a little between many solves."""
