@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 
 from nnopt.geometry.components import connect
 from nnopt.geometry.shrinking import Indices, Support
+from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
 
 _EMPTY = 1e-9  # An arc with no more capacity than this has none.
 
 
 class LightCuts(NamedTuple):
-    """Cut k has on one side the nodes whose `place` is at least `spans[k, 0]` and below `[k, 1]`."""
+    """One side of cut k is the nodes whose `place` is in `range(*spans[k])`."""
 
     place: Indices
     spans: Indices
@@ -48,7 +49,7 @@ def light_cuts(graph: Support, capacities: NDArray[np.float64], limit: float) ->
 
 @kernel
 def _grow_tree(graph: Support, capacities: NDArray[np.float64], limit: float, tree: _Tree) -> None:
-    parent, merged, queue, reached_by, seen, used = tree
+    parent, merged, queue, _, seen, used = tree
     search = 0
     for source in range(len(parent)):
         sink = parent[source]
@@ -86,7 +87,7 @@ def _search(
             if seen[other] != search and capacities[arc >> 1] - used[arc] > _EMPTY:
                 reached_by[other] = arc
                 if other == sink or (merged[other] and parent[other] == sink):
-                    return np.int64(other), 0
+                    return signed(other), 0
                 queue[count], seen[other] = other, search
                 count += 1
     return -1, count
@@ -101,12 +102,12 @@ def _augment(
     while node != source:
         arc = tree.reached_by[node]
         amount = min(amount, capacities[arc >> 1] - tree.used[arc])
-        node = np.int64(graph.ends[arc >> 1, arc & 1])
+        node = signed(graph.ends[arc >> 1, arc & 1])
     while end != source:
         arc = tree.reached_by[end]
         tree.used[arc] += amount
         tree.used[arc ^ 1] -= amount
-        end = np.int64(graph.ends[arc >> 1, arc & 1])
+        end = signed(graph.ends[arc >> 1, arc & 1])
     return amount
 
 
@@ -122,7 +123,7 @@ def _number_subtrees(tree: _Tree, place: Indices, count: Indices) -> None:
     for leaf in range(len(parent)):
         node = leaf if count[leaf] == 1 and not children[leaf] else -1
         while node >= 0:  # A node is listed after all its children.
-            order[listed], above = node, np.int64(parent[node])
+            order[listed], above = node, signed(parent[node])
             listed += 1
             if above != node:
                 count[above] += count[node]

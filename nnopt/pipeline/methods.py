@@ -20,8 +20,8 @@ from nnopt.pipeline.graphs import HopfieldExchange
 from nnopt.pipeline.hopfield import Dynamics, Encoder, solve_hopfield
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.model_proof import linear_form, prove_model
-from nnopt.pipeline.proofs import Proofs
 from nnopt.pipeline.position import PositionDiscrete, check_size, encode_by_position
+from nnopt.pipeline.proofs import Proofs
 from nnopt.pipeline.tours import AutoTour
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.constrained import ConstraintModel
@@ -165,12 +165,13 @@ METHODS: dict[type[Problem], list[Method]] = {
 }
 
 
+_ONLY_IF_TINY: list[type[Problem]] = [QAP, QUBO, Ising, MaxCut, Clique, IndependentSet, Coloring]
 _tour_proofs = partial(Proofs, check=tour_proof.check_size, go_on=tour_proof.prove_tour)
 # A problem of a kind that is not here has no proofs.
 PROOFS_BY_KIND = {
     proofs.kind: proofs
     for proofs in (
-        *map(Proofs, (QAP, QUBO, Ising, MaxCut, Clique, IndependentSet, Coloring)),
+        *(Proofs(kind) for kind in _ONLY_IF_TINY),
         _tour_proofs(TSP),
         _tour_proofs(SparseTour),
         Proofs(MultiFlop, any_is_best=True),

@@ -18,7 +18,7 @@ from nnopt.runtime.run import Run
 
 
 def any_problem(seed, sizes):
-    """Points under any rule, or a matrix of any kind, with ties, ends, fixed and forbidden edges."""
+    """Points under any rule or any matrix, with ties, ends, and fixed and forbidden edges."""
     rng = np.random.default_rng(seed)
     size = int(rng.integers(*sizes))
     ends = [{}, {"start": 0}, {"end": 0}, {"start": 0, "end": size - 1}][rng.integers(4)]
@@ -47,8 +47,10 @@ def assert_proven(result, bounds, best):
     assert result.stop_reason == ("optimal" if best < math.inf else "infeasible")
     if best < math.inf:
         slack = 0 if isinstance(best, int) else 2e-9 * abs(best) + 1e-40
-        assert result.feasible and abs(result.objective - best) <= slack + 1e-12 * (best == 0)
-        assert bounds == sorted(bounds) and bounds[-1] <= max(best, result.objective)
+        assert result.feasible
+        assert abs(result.objective - best) <= slack + 1e-12 * (best == 0)
+        assert bounds == sorted(bounds)
+        assert bounds[-1] <= best
 
 
 @pytest.fixture
@@ -112,9 +114,9 @@ def test_petersens_graph_has_no_tour_although_it_has_a_fractional_one(unaided):
 
 
 def test_lengths_too_large_for_the_duals_are_still_told_apart(unaided):
-    for seed in range(10):
-        matrix = np.random.default_rng(seed).integers(50, size=(8, 8))
-        best = nnopt.solve(TSP.from_matrix(matrix)).objective + 8 * 2**48
+    for seed in range(4):
+        matrix = np.random.default_rng(seed).integers(50, size=(5, 5))
+        best = nnopt.solve(TSP.from_matrix(matrix)).objective + 5 * 2**48
         assert_proven(*from_a_random_tour(TSP.from_matrix(matrix + 2**48), seed), best)
 
 

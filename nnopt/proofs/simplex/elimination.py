@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.proofs.simplex.factors import LOWER, STEPS, UPDATES, Factors, Indices
+from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.programs import Floats
 
@@ -25,7 +26,7 @@ class Sparse(NamedTuple):
     """A matrix by rows or by columns: line i has the entries from `start[i]` to `start[i + 1]`."""
 
     start: Indices
-    index: Indices
+    indices: Indices
     value: Floats
 
 
@@ -42,7 +43,7 @@ class Active(NamedTuple):
     after: Ints  # rings of the rows that are equally long, each through a bucket of its own
     before: Ints  # -1 for a row that has been pivoted on
     latest: Ints  # by variable: where its list of rows begins
-    count: Ints  # how many active rows hold it
+    held: Ints  # how many active rows hold it
     slot: Ints  # where the pivot row holds it, or -1
     position: Ints  # its pivot row, or -1
     singles: Ints  # a stack of the variables that one row holds
@@ -55,7 +56,9 @@ def new_active(rows: int, variables: int, room: int) -> Active:
     by_row, by_variable = np.empty((5, rows + _BUCKETS), np.int32), np.empty((4, variables), "i4")
     links, singles = np.empty((2, room), np.int32)
     shared = np.zeros(variables, bool)
-    return Active(entries, np.empty(room), holders, links, *by_row, *by_variable, singles, shared)
+    return Active._make(
+        [entries, np.empty(room), holders, links, *by_row, *by_variable, singles, shared]
+    )
 
 
 @kernel
@@ -72,7 +75,7 @@ def factorise(
     singles = steps = shortest = 0
     for variable in range(len(basic)):
         active.singles[singles] = variable
-        singles += active.count[variable] == 1
+        singles += active.held[variable] == 1
     for turn in range(rows):
         row = pivot = -1
         while singles and row < 0:
@@ -98,7 +101,7 @@ def factorise(
             active.slot[active.variables[entry]] = entry
         link = active.latest[variable]
         while link >= 0:
-            other, link = np.int64(active.holders[link]), active.links[link]
+            other, link = signed(active.holders[link]), active.links[link]
             entry = _find(active, other, variable)
             if entry < 0:
                 continue
@@ -115,8 +118,8 @@ def factorise(
         for entry in range(first, end):
             variable = active.variables[entry]
             active.slot[variable] = -1
-            active.count[variable] -= 1
-            if active.count[variable] == 1 and singles < room:
+            active.held[variable] -= 1
+            if active.held[variable] == 1 and singles < room:
                 active.singles[singles] = variable
                 singles += 1
     for variable in range(len(basic)):
@@ -130,14 +133,14 @@ def _load(matrix: Sparse, basic: NDArray[np.bool_], active: Active) -> int:
     rows, used = len(matrix.start) - 1, 0
     for variable in range(len(basic)):
         active.latest[variable] = active.slot[variable] = active.position[variable] = -1
-        active.count[variable] = 0
+        active.held[variable] = 0
     for bucket in range(rows, rows + _BUCKETS):
         active.after[bucket] = active.before[bucket] = bucket
     for row in range(rows):
         active.first[row] = used
         for entry in range(matrix.start[row], matrix.start[row + 1]):
-            active.variables[used], active.values[used] = matrix.index[entry], matrix.value[entry]
-            used += basic[matrix.index[entry]]
+            active.variables[used], active.values[used] = matrix.indices[entry], matrix.value[entry]
+            used += basic[matrix.indices[entry]]
         for entry in range(active.first[row], used):
             _list_holder(active, active.variables[entry], row, entry)
         active.length[row] = used - active.first[row]
@@ -151,7 +154,7 @@ def _subtract(
 ) -> tuple[int, int]:
     """Subtract a multiple of the pivot row from another. Return the new `used` and `listed`."""
     variables, values = active.variables, active.values
-    begin, new = np.int64(active.first[other]), np.int64(active.length[row])
+    begin, new = signed(active.first[other]), signed(active.length[row])
     for entry in range(begin + active.length[other] - 1, begin - 1, -1):
         variable = variables[np.uint64(entry)]
         if active.slot[variable] >= 0:
@@ -159,7 +162,7 @@ def _subtract(
             new -= 1
             values[entry] -= multiplier * values[active.slot[variable]]
             if abs(values[entry]) < _CANCELLED:
-                active.count[variable] -= 1
+                active.held[variable] -= 1
                 _remove(active, other, entry)
     end = begin + active.length[other]
     if new > 1:  # One new entry fits where the pivot's column was.
@@ -201,8 +204,8 @@ def _list_upper_steps(active: Active, factors: Factors, steps: int) -> bool:
 def _only_entry(active: Active, variable: int) -> tuple[int, int]:
     """Return the row and the entry of a variable that one row holds, or else -1 twice."""
     link = active.latest[variable]
-    while link >= 0 and active.count[variable] == 1 and active.position[variable] < 0:
-        row, link = np.int64(active.holders[link]), active.links[link]
+    while link >= 0 and active.held[variable] == 1 and active.position[variable] < 0:
+        row, link = signed(active.holders[link]), active.links[link]
         entry = _find(active, row, variable)
         if entry >= 0:
             return row, entry
@@ -217,7 +220,7 @@ def _best_entry(active: Active, row: int) -> int:
         largest = max(largest, abs(active.values[entry]))
     best, fewest = -1, len(active.first)
     for entry in entries:
-        count = active.count[active.variables[entry]]
+        count = active.held[active.variables[entry]]
         if count < fewest and abs(active.values[entry]) >= _PIVOT_SHARE * largest:
             best, fewest = entry, count
     return best
@@ -244,7 +247,7 @@ def _remove(active: Active, row: int, entry: int) -> None:
 def _list_holder(active: Active, variable: int, row: int, link: int) -> None:
     active.holders[link], active.links[link] = row, active.latest[variable]
     active.latest[variable] = link
-    active.count[variable] += 1
+    active.held[variable] += 1
 
 
 @inline

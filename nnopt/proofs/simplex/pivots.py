@@ -20,6 +20,7 @@ from nnopt.proofs.simplex.factors import (
     solve_columns,
     solve_row,
 )
+from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.programs import Floats
 
@@ -85,7 +86,7 @@ def refresh(
     for row in range(len(heads)):
         total = 0.0
         for entry in range(rows.start[row], rows.start[row + 1]):
-            total += rows.value[entry] * value[rows.index[entry]]
+            total += rows.value[entry] * value[rows.indices[entry]]
         vectors[0, row], vectors[1, row], vectors[2, row] = -total, 0.0, 0.0
     solve_columns(factors, vectors)
     for position in range(len(heads)):
@@ -138,7 +139,9 @@ def pivot(
             column[at], steepness[at], flipped[at] = 0.0, sign * inverse[at], 0.0
         _add_column(columns, entering, 1.0, column)
         for variable in candidates[:flips]:
-            _add_column(columns, variable, side[variable] * (high[variable] - low[variable]), flipped)
+            _add_column(
+                columns, variable, side[variable] * (high[variable] - low[variable]), flipped
+            )
         solve_columns(factors, vectors)
         size = column[position]
         if abs(size - sign * row[entering]) > _DISAGREEMENT * abs(size) and factors.counts[UPDATES]:
@@ -204,7 +207,7 @@ def _entering(
                 end += 1
                 drop += size * (state.high[variable] - state.low[variable])
                 if size > largest:
-                    best, largest = np.int64(variable), size
+                    best, largest = signed(variable), size
         if best < 0:
             break
         if drop >= slope - _FEASIBLE / 2:
@@ -221,13 +224,13 @@ def _times_matrix(vector: Floats, rows: Sparse, product: Floats) -> None:
         factor = vector[row]
         if abs(factor) > 1e-13:
             for entry in range(rows.start[row], rows.start[row + 1]):
-                product[rows.index[entry]] += factor * rows.value[entry]
+                product[rows.indices[entry]] += factor * rows.value[entry]
 
 
 @inline
 def _add_column(columns: Sparse, variable: int, factor: float, vector: Floats) -> None:
     for entry in range(columns.start[variable], columns.start[variable + 1]):
-        vector[columns.index[entry]] += factor * columns.value[entry]
+        vector[columns.indices[entry]] += factor * columns.value[entry]
 
 
 @inline

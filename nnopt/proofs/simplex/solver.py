@@ -120,12 +120,12 @@ def transposed(rows: Sparse, width: int) -> Sparse:
 def _transpose(rows: Sparse, columns: Sparse) -> None:
     """Fill in `columns`, whose `start` is all zero and has an entry to spare."""
     start = columns.start
-    for entry in range(len(columns.index)):
-        start[rows.index[entry] + 2] += 1
+    for entry in range(len(columns.indices)):
+        start[rows.indices[entry] + 2] += 1
     for column in range(2, len(start)):
         start[column] += start[column - 1]
     for row in range(len(rows.start) - 1):
         for entry in range(rows.start[row], rows.start[row + 1]):
-            slot = start[rows.index[entry] + 1]
-            columns.index[slot], columns.value[slot] = row, rows.value[entry]
-            start[rows.index[entry] + 1] += 1
+            slot = start[rows.indices[entry] + 1]
+            columns.indices[slot], columns.value[slot] = row, rows.value[entry]
+            start[rows.indices[entry] + 1] += 1

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnopt.proofs.tours.cuts import COUNTED_INSIDE, border_cut, crossings, tape_of
+from nnopt.proofs.tours.cuts import border_cut, crossings, tape_of
 from nnopt.proofs.tours.relaxation import Relaxation, Subproblem
 from nnopt.proofs.tours.separation import WHOLE
 
@@ -56,7 +56,9 @@ def branch(relaxation: Relaxation, goal: float) -> list[Child]:
         rises = np.maximum(estimates[ranking] - simplex.objective, _LEAST_RISE)
         ranking = ranking[np.argsort(-rises.prod(axis=1), kind="stable")]
     best = ranking[0]
-    sides = _on_edge(part, edges[best]) if best < len(edges) else _on_set(part, sets[best - len(edges)])
+    sides = (
+        _on_edge(part, edges[best]) if best < len(edges) else _on_set(part, sets[best - len(edges)])
+    )
     return [Child(*child) for child in zip(estimates[best].tolist(), sides, strict=True)]
 
 

@@ -5,6 +5,7 @@ it. Every tour crosses their borders at least 3k + 1 times in all (Grötschel an
 A handle without teeth is crossed at least twice, which rules out a subtour.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Found(NamedTuple):
         count, self.ends[0] = self.ends[0], 0
         ends = (4 * self.ends[1 : count + 2]).tolist()
         data = self.tape[: ends[-1] // 4].tobytes()
-        cuts = [data[begin:end] for begin, end in zip(ends, ends[1:], strict=False)]
+        cuts = [data[begin:end] for begin, end in pairwise(ends)]
         return dict(zip(cuts, self.violations[:count].tolist(), strict=True))
 
 

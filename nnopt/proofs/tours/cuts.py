@@ -54,7 +54,9 @@ def rows_of(graph: Support, tape: Tape, count: int) -> Rows:
     start, room = np.empty(height + 1, np.uint32), 4 * edges + height + 2 * len(tape)
     scratch = np.zeros(graph.size, bool), np.zeros(edges)
     while True:
-        rows = Rows(Sparse(start, np.empty(room, np.uint32), np.empty(room)), lower, upper, np.ones(height))
+        rows = Rows(
+            Sparse(start, np.empty(room, np.uint32), np.empty(room)), lower, upper, np.ones(height)
+        )
         if _fill_rows(graph, tape, rows, *scratch):
             return rows
         room *= 2

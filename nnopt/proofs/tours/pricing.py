@@ -19,6 +19,7 @@ from nnopt.proofs.tours.cuts import COUNTED_INSIDE, LENGTH, SETS, Tape, members_
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.insertion import insert_sorted
+from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.programs import Floats
 
@@ -28,7 +29,7 @@ _SUM_ERROR = 1e-6  # Of a plain sum of terms with one sign, even of a billion.
 
 
 class Prices(NamedTuple):
-    """An edge's price is that of its two `nodes`, less that of each of the `sets` that holds both."""
+    """An edge's price is that of its two `nodes`, less that of the `sets` that hold both."""
 
     nodes: Floats
     sets: Sparse  # a row of members for each, with its price in every entry
@@ -97,8 +98,8 @@ class Reserve:
             total, count = total + negative, count + kept
         self._budget.charge(self.work)
         self.count = count
-        nodes, slots = np.nonzero(reduced < below)
-        return total * (1 + _SUM_ERROR), np.column_stack([nodes, partners[nodes, slots]])
+        owners, slots = np.nonzero(reduced < below)
+        return total * (1 + _SUM_ERROR), np.column_stack([owners, partners[owners, slots]])
 
     @property
     def work(self) -> float:
@@ -120,7 +121,7 @@ def _list_sets(tape: Tape, duals: Floats, nodes: Floats, sets: Sparse) -> int:
             members = members_at(tape, at)
             for node in members:
                 nodes[node] += dual * (len(members) > COUNTED_INSIDE)
-                sets.index[used], sets.value[used] = node, 2 * dual
+                sets.indices[used], sets.value[used] = node, 2 * dual
                 used += 1
             count += 1
             sets.start[count] = used
@@ -140,7 +141,7 @@ def _scan(
     """Price the edges from `nodes` to higher ones. Return the negative sum, and how many stay."""
     size, total, kept, last = len(bits), 0.0, 0, scan.reduced.shape[1] - 1
     for unsigned in nodes:
-        node = np.int64(unsigned)
+        node = signed(unsigned)
         for byte in range(node >> 3, bits.shape[1]):
             flags = bits[node, byte]
             if not flags:
@@ -166,12 +167,12 @@ def _scan(
 def _move_to(node: int, prices: Prices, scan: _Scan) -> None:
     """Change `shared` by the sets that hold only one of this node and the latest."""
     holding, before = prices.holding, scan.latest[0]
-    for held in holding.index[holding.start[node] : holding.start[node + 1]]:
+    for held in holding.indices[holding.start[node] : holding.start[node + 1]]:
         if scan.holds[held] < 0:
             _share(prices.sets, held, 1.0, scan.shared)
         scan.holds[held] = node
     if before >= 0:
-        for held in holding.index[holding.start[before] : holding.start[before + 1]]:
+        for held in holding.indices[holding.start[before] : holding.start[before + 1]]:
             if scan.holds[held] == before:
                 _share(prices.sets, held, -1.0, scan.shared)
                 scan.holds[held] = -1
@@ -181,4 +182,4 @@ def _move_to(node: int, prices: Prices, scan: _Scan) -> None:
 @inline
 def _share(sets: Sparse, which: np.uint32, sign: float, shared: Floats) -> None:
     for entry in range(sets.start[which], sets.start[which + 1]):
-        shared[sets.index[entry]] += sign * sets.value[entry]
+        shared[sets.indices[entry]] += sign * sets.value[entry]

@@ -208,13 +208,14 @@ class Relaxation:
         terms = value[: start[-1]] * duals.repeat(np.diff(start))
         reduced = self.lengths[columns] - np.bincount(index[: start[-1]], terms)[: len(columns)]
         taken = np.where(reduced < 0, self.part.high[columns], self.part.low[columns])
-        prices, priced = None, (0.0, self.ends[:0])
+        prices, saving, entering = None, 0.0, self.ends[:0]
         if self.reserve.count:
             prices = prices_of(self.size, self._tape, duals)
             if (priced := self.reserve.price(prices, -_PRECISE_TOLERANCE * self.unit)) is None:
                 return None
-        parts = duals * np.where(duals > 0, lower, upper), reduced[taken], [priced[0]]
-        return Certificate(proven_sum(np.concatenate(parts)), reduced, prices, priced[1])
+            saving, entering = priced
+        parts = duals * np.where(duals > 0, lower, upper), reduced[taken], [saving]
+        return Certificate(proven_sum(np.concatenate(parts)), reduced, prices, entering)
 
     def fix(self, proof: Certificate, goal: float, is_root: bool) -> None:
         """Fix the edges that cannot change in a tour as short as `goal`.

@@ -14,7 +14,7 @@ import numpy as np
 from nnopt.geometry.distance import Metric, distances
 from nnopt.geometry.partners import partners_of
 from nnopt.geometry.pool import Pairs, tour_pairs
-from nnopt.geometry.shrinking import Indices, Support
+from nnopt.geometry.shrinking import Indices
 from nnopt.proofs.simplex.pivots import OPTIMAL
 from nnopt.proofs.tours.branching import Child, branch
 from nnopt.proofs.tours.relaxation import Certificate, Relaxation, Subproblem
@@ -93,8 +93,9 @@ class TourSearch:
             bound, height, _, _, part = diving.pop() if diving else heapq.heappop(waiting)
             if bound <= self._goal:
                 self.relaxation.load(part)
-                if (bound := self._cut(bound, is_root=height == 0)) is None:
+                if (raised := self._cut(bound, is_root=height == 0)) is None:
                     return False
+                bound = raised
             for estimate, child in self._split() if bound <= self._goal else ():
                 entry = bound, height - 1, estimate, next(numbers), child
                 if diving or len(waiting) * len(part.low) > _MOST_WAITING:
@@ -126,7 +127,9 @@ class TourSearch:
                 if integral and not cuts:
                     self._offer_edges(graph.ends)
                 self._listener(self)
-            due = is_root and _PRICING_SHARE * (self._budget.spent - priced) > relaxation.reserve.work
+            due = (
+                is_root and _PRICING_SHARE * (self._budget.spent - priced) > relaxation.reserve.work
+            )
             if cuts and not (due and relaxation.reserve.count):
                 relaxation.add_cuts(cuts)
                 continue

@@ -53,7 +53,9 @@ class Separator:
             enough = _ENOUGH * self._size
             shortfalls, _ = crossings(graph, tape_of(self._pool), len(self._pool))
             missed = shortfalls > LEAST_VIOLATION
-            found.update(zip(compress(self._pool, missed.tolist()), shortfalls[missed].tolist()))
+            found.update(
+                zip(compress(self._pool, missed.tolist()), shortfalls[missed].tolist(), strict=True)
+            )
             found |= self._tightened(graph, binding)
             for attempt in range(_SHRINKINGS):
                 if (attempt > 1 and len(found) >= enough) or not self._budget.left:

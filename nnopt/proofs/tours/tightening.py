@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from nnopt.geometry.shrinking import Indices, Support
 from nnopt.proofs.tours.combs import Comb
+from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline
 from nnopt.runtime.programs import Floats
 
@@ -70,7 +71,7 @@ def tighten(graph: Support, comb: Comb, moves: Moves) -> float:
         for slot in range(graph.start[node], graph.start[node + 1]):
             count = _rate(graph, comb, moves, graph.others[slot], count, _RECENT * steps)
     for step in range(steps - 1, best_steps - 1, -1):
-        _apply(comb, moves, np.int64(moves.trail[step]))
+        _apply(comb, moves, signed(moves.trail[step]))
     for node in moves.border[:count]:
         moves.slots[node] = -1
     return best
@@ -96,7 +97,7 @@ def _rate(
 ) -> int:
     """Work out a node's moves. It gets a slot if it has none; return how many are taken."""
     inside, tooth, _ = comb
-    own = np.int64(moves.slots[node])
+    own = signed(moves.slots[node])
     if own < 0:
         own, moves.slots[node] = count, count
         moves.border[own], moves.taken[2 * own], moves.taken[2 * own + 1] = node, False, False
@@ -119,7 +120,9 @@ def _rate(
     if tooth[node]:
         target, joining = (target, joining) if joining > 0 else (np.uint32(0), 0.0)
     gain = joining + (leaving if tooth[node] else 0.0) + bonus
-    moves.gains[2 * own + _HANDLE] = -np.inf if moves.taken[2 * own] else 2 * across - degree + bonus
+    moves.gains[2 * own + _HANDLE] = (
+        -np.inf if moves.taken[2 * own] else 2 * across - degree + bonus
+    )
     moves.gains[2 * own + _TOOTH] = -np.inf
     if not moves.taken[2 * own + _TOOTH] and target != tooth[node]:
         moves.gains[2 * own + _TOOTH], moves.targets[own] = gain, target
