@@ -5,6 +5,7 @@
 
 The sections are gset, floats, penalty, dense, beasley, million and sampler. They need NNOPT_DATA,
 and the packages dwave-samplers, simulated-bifurcation, torch and tabulate.
+`dense bifurcation` renews the rows of `hopfield-bifurcation` alone, and needs none of these.
 """
 
 import resource
@@ -72,15 +73,18 @@ def penalty(names):
 
 
 def dense(names):
-    for name in names or ["0", "1"]:
+    """With the name `bifurcation`, only that method of nnopt's, which needs no peer."""
+    alone = names == ["bifurcation"]
+    for name in names if names and not alone else ["0", "1"]:
         weights = instances.dense_graph(seed=int(name))
         name, problem = f"graph {name}", nnopt.MaxCut(weights)
         for seconds, seeds in (1, range(5)), (10, range(2)):
-            for method in "auto", "hopfield-bifurcation":
+            for method in ["auto"] * (not alone) + ["hopfield-bifurcation"]:
                 solver = ours(lambda w=weights: nnopt.MaxCut(w), method)
                 yield measure(name, problem, f"nnopt {method}", solver, seconds / 2, seeds)
-            peer = peers.bifurcation_cut(weights, seconds)
-            yield measure(name, problem, "simulated-bifurcation", peer, seconds, seeds)
+            if not alone:
+                peer = peers.bifurcation_cut(weights, seconds)
+                yield measure(name, problem, "simulated-bifurcation", peer, seconds, seeds)
 
 
 def beasley(names):

@@ -14,8 +14,8 @@ from nnopt.problems.ising import Ising
 from nnopt.problems.maxcut import MaxCut
 from nnopt.problems.qubo import QUBO
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.strips import strips
 
-_STRIP = 64  # Rows that are added at once, so that their transposes stay in the cache.
 _SMALL_MATRIX = 128  # Rows. Up to here, dense sums take less time than setting up sparse ones.
 
 
@@ -53,7 +53,7 @@ def encode_maxcut(problem: MaxCut) -> HopfieldEncoding:
     graph = problem.adjacency
     if narrowing := narrowed(_entries(graph)):
         graph = _with_entries(graph, narrowing.values)
-    net = HopfieldNet(stored_weights(-2.0 * graph), graph.sum(axis=1))
+    net = HopfieldNet(stored_weights(graph, -2.0), graph.sum(axis=1))
     return widened(HopfieldEncoding(net, scale=-1.0), narrowing, 0.0)
 
 
@@ -75,8 +75,7 @@ def _both_ways(matrix: Matrix, factor: float) -> Matrix:
         pairs = without_diagonal(matrix)
         return (pairs + pairs.T) * factor
     total = np.empty(matrix.shape)
-    for first in range(0, len(matrix), _STRIP):
-        rows = slice(first, first + _STRIP)
+    for rows in strips(len(matrix)):
         np.add(matrix[rows], matrix[:, rows].T, out=total[rows])
         total[rows] *= factor
     np.fill_diagonal(total, 0)

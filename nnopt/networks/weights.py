@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
+import itertools
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.strips import is_symmetric, strips
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -56,42 +59,69 @@ class Weights(ABC):
         check_explicit(self.size)
         return self.product(np.eye(self.size))
 
+    def factored(self) -> tuple[NDArray[Any], float]:
+        """Return an array and a factor whose product is W, without a copy if there is one."""
+        return self.dense(), 1.0
+
     def sparse(self) -> csr_array:
         """Return W as a CSR matrix. By default this goes through `dense`, and has its limit."""
         return sparse.csr_array(self.dense())
 
 
 class DenseWeights(Weights):
-    """Weights in an array, which is not checked."""
+    """An array of floats or integers, which is not checked, times a factor.
 
-    def __init__(self, matrix: Floats) -> None:
-        self._matrix = np.ascontiguousarray(matrix, dtype=float)
+    They are multiplied out only for `dense`, since a large copy takes longer than a GPU's solve.
+    """
+
+    def __init__(self, matrix: NDArray[Any], factor: float = 1.0) -> None:
+        self._factored = np.ascontiguousarray(matrix), factor
         self.size, self.stored = len(matrix), matrix.size
 
     def product(self, states: Any) -> Any:
-        return self._matrix @ states
+        matrix, factor = self._factored
+        if matrix.dtype != float:
+            return factor * _by_strips(matrix, lambda strip: strip @ states)
+        return matrix @ states if factor == 1 else factor * (matrix @ states)
 
     def column(self, neuron: int) -> Floats:
-        return self._matrix[neuron]
+        matrix, factor = self._factored
+        return np.multiply(matrix[neuron], factor, dtype=float)
 
     def magnitudes(self) -> Floats:
-        return np.array([np.abs(row).sum() for row in self._matrix])
+        matrix, factor = self._factored
+        return abs(factor) * _by_strips(matrix, lambda strip: np.abs(strip).sum(axis=1))
 
     def norms(self) -> Floats:
-        return np.sqrt(np.einsum("ij,ij->i", self._matrix, self._matrix))
+        matrix, factor = self._factored
+        squares = _by_strips(matrix, lambda strip: np.einsum("ij,ij->i", strip, strip))
+        return abs(factor) * np.sqrt(squares)
 
     def dense(self) -> Floats:
-        return self._matrix
+        matrix, factor = self._factored
+        if factor != 1 or matrix.dtype != float:
+            matrix = np.multiply(matrix, factor, dtype=float)
+            self._factored = matrix, 1.0
+        return matrix
+
+    def factored(self) -> tuple[NDArray[Any], float]:
+        return self._factored
 
     def sparse(self) -> csr_array:
         return self._sparse
 
     @functools.cached_property
     def _sparse(self) -> csr_array:
-        present = self._matrix != 0
+        matrix = self.dense()
+        present = matrix != 0
         columns = np.broadcast_to(np.arange(self.size, dtype=np.int32), present.shape)[present]
         starts = np.append(0, np.cumsum(present.sum(axis=1))).astype(np.int32)
-        return sparse.csr_array((self._matrix[present], columns, starts), present.shape)
+        return sparse.csr_array((matrix[present], columns, starts), present.shape)
+
+
+def _by_strips(matrix: NDArray[Any], of_rows: Callable[[Floats], Floats]) -> Floats:
+    parts = (matrix[rows].astype(float, copy=False) for rows in strips(max(len(matrix), 1)))
+    return np.concatenate([of_rows(part) for part in parts])
 
 
 class SparseWeights(Weights):
@@ -119,13 +149,17 @@ def check_explicit(size: int) -> None:
         raise InputError(f"an explicit matrix holds at most {MAX_EXPLICIT:,} neurons, not {size:,}")
 
 
-def stored_weights(matrix: Any) -> Weights:
-    """Wrap a matrix unchecked: as dense if it is large and a quarter full, else as sparse."""
-    stored = matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix)
-    if matrix.shape[0] < _MIN_DENSE_SIZE or stored < matrix.shape[0] ** 2 // 4:
-        # This way to an array's sparse form is quicker than SciPy's own.
-        return SparseWeights(matrix if sparse.issparse(matrix) else DenseWeights(matrix).sparse())
-    return DenseWeights(matrix.toarray() if sparse.issparse(matrix) else matrix)
+def stored_weights(matrix: Any, factor: float = 1.0) -> Weights:
+    """Wrap `factor * matrix` unchecked: dense if it is large and a quarter full, else sparse."""
+    size, is_sparse = matrix.shape[0], sparse.issparse(matrix)
+    counts = (
+        [matrix.nnz] if is_sparse else (np.count_nonzero(matrix[rows]) for rows in strips(size))
+    )
+    if size >= _MIN_DENSE_SIZE and any(n >= size**2 // 4 for n in itertools.accumulate(counts)):
+        return DenseWeights(matrix.toarray() if is_sparse else matrix, factor)
+    if is_sparse:
+        return SparseWeights(matrix if factor == 1 else factor * matrix)
+    return SparseWeights(DenseWeights(matrix, factor).sparse())  # quicker than SciPy's own way
 
 
 def as_weights(weights: Any) -> Weights:
@@ -143,7 +177,7 @@ def as_weights(weights: Any) -> Weights:
         matrix = finite_floats("weights", weights)
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"weights must be a square matrix, not of shape {matrix.shape}")
-    if (matrix != matrix.T).sum():
+    if not is_symmetric(matrix):
         raise InputError("weights must be symmetric; (W + W.T) / 2 has the same energy")
     if matrix.diagonal().any():
         raise InputError("weights must have a zero diagonal; give it as the bias, halved")

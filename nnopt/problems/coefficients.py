@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.strips import strips
 from nnopt.tables.labels import Labels
 
 Matrix = Any  # a square ndarray or csr_array, of int64 or float64
@@ -19,7 +20,6 @@ Matrix = Any  # a square ndarray or csr_array, of int64 or float64
 MAX_VARIABLES = 50_000_000  # a few arrays of this length still fit in memory
 MAX_INTEGER_TOTAL = 2.0**62  # of the sizes of whole coefficients, so that sums fit an int64
 MAX_FLOAT_TOTAL = 1e100  # of the sizes of other coefficients, so that squares fit a float64
-ENTRIES_PROBED = 1000  # checked first, since a matrix that is not whole mostly shows it early
 
 
 def is_dict(value: Any) -> bool:
@@ -38,8 +38,13 @@ def as_numbers(name: str, values: Any) -> NDArray[Any]:
         whole = all(isinstance(value, Integral) for value in array.flat)
     elif array.dtype.kind not in "biuf":
         raise InputError(f"{name} must be real numbers")
-    largest = max(map(abs, np.array([array.min(initial=0), array.max(initial=0)]).tolist()))
-    if not whole and not np.isfinite(array.astype(float, copy=False)).all():
+    extremes = np.array([array.min(initial=0), array.max(initial=0)])
+    largest = max(map(abs, extremes.tolist()))
+    # A NaN shows in the extremes, except among objects.
+    if (
+        not whole
+        and not np.isfinite((array if array.dtype == object else extremes).astype(float)).all()
+    ):
         raise InputError(f"{name} must be finite")
     limit = MAX_INTEGER_TOTAL if whole else MAX_FLOAT_TOTAL
     if largest > limit or (largest * array.size > limit and abs(array.astype(float)).sum() > limit):
@@ -133,23 +138,21 @@ def matrix_fingerprint(kind: str, matrix: Matrix) -> str | None:
     Catalogued data are all whole. The hash is of the product with a fixed random vector, modulo
     2^64, which takes a single pass.
     """
-    if matrix.dtype.kind == "f":
-        values = matrix.data if sparse.issparse(matrix) else matrix
-        if not (_are_halves(values.flat[:ENTRIES_PROBED]) and _are_halves(values)):
-            return None
-        if np.abs(values).sum() > MAX_INTEGER_TOTAL / 2:
-            return None
-        matrix, factor = (2 * matrix).astype(np.int64), 1
-    else:
-        factor = 2
     probe = np.random.PCG64(0).random_raw(matrix.shape[0]).view(np.int64)
-    image = factor * (matrix @ probe + _transposed_product(matrix, probe))
+    image, total, whole = np.zeros_like(probe), 0.0, matrix.dtype.kind != "f"
+    for rows in [slice(None)] if sparse.issparse(matrix) else strips(len(matrix)):
+        part = matrix if sparse.issparse(matrix) else matrix[rows]
+        if not whole:  # It may hold halves, as the symmetric form of a whole Q does.
+            part = 2 * part
+            values = part.data if sparse.issparse(part) else part
+            total += np.abs(values).sum()
+            if total > MAX_INTEGER_TOTAL or (values != np.rint(values)).any():
+                return None
+            part = part.astype(np.int64)
+        image[rows] += part @ probe
+        image += _transposed_product(part, probe[rows])
+    image *= 2 if whole else 1
     return hashlib.sha256(kind.encode() + image.astype("<i8").tobytes()).hexdigest()
-
-
-def _are_halves(values: NDArray[np.float64]) -> bool:
-    """Whether all values are multiples of 1/2, as in the symmetric form of a whole Q."""
-    return bool((2 * values == np.rint(2 * values)).all())
 
 
 def _transposed_product(matrix: Matrix, vector: NDArray[Any]) -> NDArray[Any]:

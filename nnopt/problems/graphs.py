@@ -14,6 +14,7 @@ from nnopt.problems.coefficients import (
     from_entries,
     without_diagonal,
 )
+from nnopt.runtime.strips import is_symmetric
 from nnopt.tables.frames import square_in_order
 from nnopt.tables.labels import Labels
 
@@ -33,7 +34,7 @@ def as_graph(
         return _from_networkx(graph, weight, names), names.names
     graph, labels = square_in_order(graph, labels, "the graph's matrix")
     matrix = as_matrix("the graph's weights", graph)
-    if (matrix != matrix.T).sum():
+    if not is_symmetric(matrix):
         matrix = _rounded_to_symmetric(matrix)
     return without_diagonal(matrix), variable_labels(labels, matrix.shape[0]).names
 

@@ -1,4 +1,4 @@
-"""Whether a distance matrix is symmetric: exactly, but for rounding, or by one triangle."""
+"""Whether a distance matrix is symmetric but for rounding, or by one triangle."""
 
 from collections.abc import Callable, Iterator
 
@@ -46,11 +46,6 @@ def _is_blank_below(matrix: NDArray[np.float64], allow_inf: bool) -> bool:
         return True
     is_given = np.isfinite if allow_inf else lambda cells: ~np.isnan(cells)
     return not any(is_given(matrix[row, :row]).any() for row in rows)
-
-
-def is_symmetric(matrix: NDArray[np.float64]) -> bool:
-    """Whether a matrix equals its transpose exactly."""
-    return all(np.array_equal(there, back) for _, there, back in _opposite_bands(matrix))
 
 
 def even_out_rounding(

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.geometry.distance import RULES
-from nnopt.problems.symmetry import BAND_ROWS, even_out_rounding, is_symmetric, mirror_triangle
+from nnopt.problems.symmetry import BAND_ROWS, even_out_rounding, mirror_triangle
+from nnopt.runtime.strips import is_symmetric
 
 MAX_POINTS = 10_000_000  # cities with coordinates, whose memory is linear
 MAX_COORDINATES = 50_000_000  # of all cities together: 400 MB

@@ -45,7 +45,7 @@ class Arrays:
         """Return the weights as this library holds them, with idle neurons to a `padded` size."""
         if self.on_numpy:
             return weights
-        matrix = self.xp.asarray(weights.dense())
+        matrix = self._explicit(weights)
         idle = self.padded(weights.size) - weights.size
         return _PlacedWeights(self.xp.pad(matrix, (0, idle)) if idle else matrix, self)
 
@@ -64,8 +64,11 @@ class Arrays:
             scaled = placed if factor == 1 else float(factor) * placed
             return self.xp.astype(scaled, getattr(self.xp, dtype), copy=False).__matmul__
         if isinstance(matrix, DenseWeights):
-            matrix = matrix.dense()
-        elif isinstance(matrix, SparseWeights):
+            stored, own = matrix.factored()
+            if factor * own != 1 or stored.dtype != dtype:
+                stored = np.multiply(stored, factor * own, out=np.empty(stored.shape, dtype))
+            return stored.__matmul__
+        if isinstance(matrix, SparseWeights):
             matrix = matrix.sparse()
         elif isinstance(matrix, Weights):
             return lambda states: (factor * matrix.product(states)).astype(dtype, copy=False)
@@ -97,7 +100,9 @@ class Arrays:
         if isinstance(matrix, _PlacedWeights):
             return matrix.matrix
         if isinstance(matrix, Weights):
-            return self.xp.asarray(matrix.dense())
+            stored, factor = matrix.factored()  # A GPU multiplies them out far sooner.
+            placed = self.xp.astype(self.xp.asarray(stored), self.xp.float64, copy=False)
+            return placed if factor == 1 else factor * placed
         if (entries := matrix.shape[0] * matrix.shape[1]) > MAX_EXPLICIT**2:
             raise InputError(
                 f"with `arrays`, constraints times variables may be at most {MAX_EXPLICIT**2:,}, "

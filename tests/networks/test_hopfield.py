@@ -132,3 +132,23 @@ def test_one_group_may_be_a_plain_list():
 def test_groups_and_clamps_of_the_wrong_kind_are_refused(options):
     with pytest.raises(InputError, match=next(iter(options))):
         HopfieldNet(np.zeros((3, 3)), **options)
+
+
+@pytest.mark.parametrize("dtype", [int, float])
+def test_dense_weights_with_a_factor_are_those_multiplied_out(dtype):
+    upper = np.triu(np.random.default_rng(0).integers(-9, 9, (150, 150)), 1).astype(dtype)
+    plain, weights = -2.0 * (upper + upper.T), DenseWeights(upper + upper.T, -2.0)
+    for _ in range(2):  # before and after `dense`
+        assert np.array_equal(weights.product(upper[:, -3:]), plain @ upper[:, -3:])
+        assert np.array_equal(weights.column(70), plain[70])
+        assert np.array_equal(weights.magnitudes(), abs(plain).sum(axis=1))
+        assert weights.norms() == pytest.approx(np.linalg.norm(plain, axis=1))
+        assert np.array_equal(weights.dense(), plain)
+
+
+@pytest.mark.parametrize("cell", [(0, 599), (599, 0), (300, 301), (598, 599), (255, 256)])
+def test_one_unequal_pair_in_a_large_matrix_is_found(cell):
+    matrix = 1 - np.eye(600)
+    matrix[cell] = 2
+    with pytest.raises(InputError, match="symmetric"):
+        HopfieldNet(matrix)

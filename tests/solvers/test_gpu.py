@@ -2,6 +2,7 @@
 
 import itertools
 from functools import partial
+from types import ModuleType, SimpleNamespace
 
 import array_api_strict
 import numpy as np
@@ -25,9 +26,19 @@ def cupy():
     return cupy
 
 
-@pytest.fixture(params=["array_api_strict", "cupy"])
+@pytest.fixture
+def stand_in():
+    """NumPy under CuPy's name: a GPU's padding, precision and rule, but not its kernels."""
+    module, stream = ModuleType("cupy"), SimpleNamespace(synchronize=lambda: None)
+    module.asarray, module.clip, module.fuse = np.asarray, np.clip, lambda update: update
+    module.cuda = SimpleNamespace(get_current_stream=lambda: stream)
+    return module
+
+
+@pytest.fixture(params=["array_api_strict", "stand_in", "cupy"])
 def library(request):
-    return request.getfixturevalue("cupy") if request.param == "cupy" else array_api_strict
+    name = request.param
+    return array_api_strict if name == "array_api_strict" else request.getfixturevalue(name)
 
 
 def spin_glass(size):
@@ -55,6 +66,18 @@ def test_bifurcation_finds_the_optimum_at_any_scale(library, scale):
     assert network_objective(result) / scale == pytest.approx(
         ((states @ q) * states).sum(1).min() / scale
     )
+
+
+@pytest.mark.parametrize("dtype", [int, float])
+@pytest.mark.parametrize("settings", [partial(Bifurcation, replicas=4), HopfieldTank])
+def test_a_planted_dense_cut_is_found(library, settings, dtype):
+    rng = np.random.default_rng(0)
+    side = rng.integers(2, size=210)
+    across = side[:, None] != side
+    upper = np.triu(np.where(across, 1, -1) * (rng.random(across.shape) < 0.6), 1)
+    cut = nnopt.MaxCut((upper + upper.T).astype(dtype))
+    result = solve(cut, settings(steps=60, arrays=library), seed=0)
+    assert network_objective(result) == (upper > 0).sum()
 
 
 def test_multipliers_hold_constraints(library):
