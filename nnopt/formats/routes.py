@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, positions_by_name
+from nnopt.formats.solution_file import SolutionFile, Stated, as_cost
 from nnopt.formats.table_writing import csv_text, inert
 from nnopt.formats.text import quoted
 from nnopt.problems.base import Solution
@@ -67,7 +67,7 @@ def stops_named(
     problem: TSP, names: Sequence[Any], file: SolutionFile, lines: Sequence[int] | None = None
 ) -> Solution:
     """The positions of these stops. An unknown name is refused, or is -1 if it is to be mended."""
-    positions = positions_by_name(problem.labels.names)
+    positions = file.positions(problem.labels)
     order = np.fromiter(map(positions.get, map(name_key, names), itertools.repeat(-1)), np.int64)
     if not file.mend and (order < 0).any():
         row = int(order.argmin())

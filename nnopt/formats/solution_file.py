@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from nnopt.formats.table_writing import inert_column, xml_safe
 from nnopt.formats.text import FilePath, read_text, suffix_of
 from nnopt.formats.workbook import workbook_sheets
 from nnopt.problems.base import Solution
-from nnopt.tables.labels import name_key
+from nnopt.tables.labels import Labels, name_key
 from nnopt.tables.sheet import Sheet
 from nnopt.tables.table import Table
 
@@ -48,6 +48,13 @@ class SolutionFile:
     path: FilePath
     mend: bool
     encoding: str | None
+    _positions: dict[Labels, dict[str, int]] = field(default_factory=dict, init=False)
+
+    def positions(self, labels: Labels) -> dict[str, int]:
+        """`positions_by_name`, made once however many routes the file holds."""
+        if labels not in self._positions:
+            self._positions[labels] = positions_by_name(labels.names)
+        return self._positions[labels]
 
     @property
     def suffix(self) -> str:
