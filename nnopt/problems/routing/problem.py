@@ -2,32 +2,26 @@
 
 import copy
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
 from nnopt.errors import InputError
-from nnopt.geometry.distance import TRUNCATED, Metric
-from nnopt.problems.base import Listing, Problem, Solution, Violation
-from nnopt.problems.routing.amounts import Floats, Integers
+from nnopt.geometry.distance import TRUNCATED
+from nnopt.problems.base import Listing, Solution, Violation
 from nnopt.problems.routing.building import tasks_of, travel_of
+from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.identity import content_hash, description
 from nnopt.problems.routing.plans import Routes, drivers_of, joined, plan_of, read_plan
 from nnopt.problems.routing.reach import check_reach
 from nnopt.problems.routing.schedule import Schedule, schedules_of, visits_of
-from nnopt.problems.routing.stops import Loads
-from nnopt.problems.routing.vehicles import MAX_VEHICLES, Fleet, numbered
 from nnopt.problems.routing.violations import UNSERVED, faults_of, violations_of
 from nnopt.problems.tsp import TSP
 from nnopt.tables.clock import Clock
-from nnopt.tables.labels import Labels
 
 
-@dataclass(eq=False, repr=False)
-class Routing(Problem):
+class Routing(RoutingData):
     """Serve stops with a fleet, at the least cost. Build one with a `from_` method.
 
     A place is a depot if a vehicle starts or ends there, and otherwise a stop. A vehicle that
@@ -56,28 +50,6 @@ class Routing(Problem):
         clock: How times are shown, if they are minutes that were typed as times of day.
         load_names: What messages call each dimension of the loads, if they have names.
     """
-
-    places: TSP
-    labels: Labels
-    metric: Metric
-    durations: Metric
-    speed: float
-    goal: str
-    fleet: Fleet
-    vehicle_names: dict[int, str]
-    depots: Integers
-    stops: Integers
-    loads: Loads
-    time_windows: Floats
-    service_times: Floats
-    precedences: Integers
-    group: Integers
-    prizes: Floats
-    required: NDArray[np.bool_]
-    clock: Clock | None = None
-    load_names: Sequence[str] = ()
-    name: str | None = None
-    reading: str | None = None
 
     objective_name = "cost"
     solution_name = "plan"
@@ -181,43 +153,6 @@ class Routing(Problem):
         check_reach(problem)
         return problem
 
-    @property
-    def size(self) -> int:
-        """The number of places, depots included."""
-        return len(self.labels)
-
-    @property
-    def timed(self) -> bool:
-        """Whether any window, shift or longest duration limits the routes."""
-        limits = self.time_windows[self.stops, 1], self.fleet.latest, self.fleet.max_duration
-        return any(np.isfinite(limit).any() for limit in limits)
-
-    @cached_property
-    def integral(self) -> bool:
-        """Whether the distances, fixed costs and prizes are all whole numbers."""
-        costs = np.append(self.fleet.fixed_cost, self.prizes)
-        return self.places.integral and bool((costs == np.floor(costs)).all())
-
-    def types(self, vehicles: ArrayLike) -> Integers:
-        """Return each vehicle's row in `fleet`. One beyond the fleet counts as its last."""
-        return self.fleet.type_of.take(np.asarray(vehicles, np.int64), mode="clip")
-
-    def vehicle_name(self, vehicle: int) -> str:
-        """Return what outputs call the vehicle with this number, counted from 0."""
-        return self.vehicle_names.get(vehicle, f"vehicle {vehicle + 1}")
-
-    def vehicle_number(self, name: Any) -> int:
-        """Return the number of a vehicle given by name or by number, or raise `InputError`."""
-        is_number = isinstance(name, int | np.integer) and 0 <= name < MAX_VEHICLES
-        number = self._numbers.get(str(name), int(name) if is_number else numbered(str(name)))
-        if number is None:
-            raise InputError(f"there is no vehicle {name!r:.60}")
-        return number
-
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {name: vehicle for vehicle, name in self.vehicle_names.items()}
-
     def solution_of(
         self,
         routes: Sequence[Any],
@@ -308,11 +243,6 @@ class Routing(Problem):
     def describe(self) -> str:
         """Return the numbers of stops and vehicles, and the kinds of constraint in use."""
         return description(self)
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # Some ways of pickling give read-only arrays, for which every kernel would compile anew.
-        is_frozen = not state["stops"].flags.writeable or not state["metric"].data.flags.writeable
-        vars(self).update(copy.deepcopy(state) if is_frozen else state)
 
     def __repr__(self) -> str:
         return f"<Routing{f' {self.name}' if self.name else ''}: {self.describe()}>"
