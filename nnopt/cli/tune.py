@@ -14,7 +14,8 @@ from nnopt.errors import InputError
 if TYPE_CHECKING:
     from nnopt.training.tune import Tuning
 
-_SOURCES_HELP = "Tours or fleets like those you solve. By default, generated ones."
+_SOURCES_HELP = "Tours, fleets or models like those you solve. By default, generated ones."
+_SOLVE_EFFORT_HELP = "The --effort of the solves to improve; by default 0.25."
 _OUTPUT_HELP = "Where to save the model; by default model.json."
 
 
@@ -28,6 +29,8 @@ def tune(
     part: Annotated[list[str] | None, text_option("P", "Train this part. May be repeated.")] = None,
     model: Annotated[str | None, text_option("FILE", "A model to train further.")] = None,
     effort: Annotated[float, text_option("X", "Scale the work.")] = 1.0,
+    solve_effort: Annotated[float, text_option("X", _SOLVE_EFFORT_HELP)] = 0.25,
+    time_limit: Annotated[float | None, text_option("S", "Or their --time-limit.")] = None,
     seed: Annotated[int, text_option("N", "By default 0.")] = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -43,6 +46,8 @@ def tune(
         parts=part or None,
         model=model,
         effort=effort,
+        solve_effort=solve_effort,
+        time_limit=time_limit,
         seed=seed,
         workers=workers,
         scheduler=scheduler,
@@ -50,7 +55,8 @@ def tune(
     )
     tuning.model.save(output)
     if json:
-        print(to_json({"model": output, "parts": tuning.comparisons, "skipped": tuning.skipped}))
+        found = {"model": output, "parts": tuning.comparisons, "skipped": tuning.skipped}
+        print(to_json(found | {"settings": tuning.model.settings}))
     else:
         print("\n".join(_summary(tuning, output)))
     return Status.OK
@@ -70,15 +76,34 @@ def _check_output(path: str) -> None:
 
 
 def _summary(tuning: "Tuning", output: str) -> Iterator[str]:
-    rows = [("part", "trained on", "held out", "before", "after", "change", "")]
+    from nnopt.bench.paired import PAIRED_HEADER
+
+    rows: list[tuple[str, ...]] = [
+        ("part", "trained on", "held out", "before", "after", *PAIRED_HEADER, "time", "")
+    ]
     for row in tuning.comparisons:
         counts = str(row.trained_on), str(row.held_out)
         before, after = (number(float(f"{mean:.7g}")) for mean in (row.before, row.after))
-        verdict = "kept" if row.kept else "no better, so left as it was"
-        rows.append((row.part, *counts, before, after, f"{row.change_percent:+.2f}%", verdict))
-    yield "mean objective on the instances kept out of training"
+        verdict = "kept" if row.kept else "no clear gain, so not kept"
+        rows.append(
+            (
+                row.part,
+                *counts,
+                before,
+                after,
+                *row.paired.cells(),
+                f"x{row.time_ratio:.2f}",
+                verdict,
+            )
+        )
+    yield "mean objectives and paired differences on the instances kept out of training"
     yield ""
-    yield from (f"  {line}" for line in table(rows, "<>>>>><"))
+    yield from (f"  {line}" for line in table(rows, "<" + ">" * (len(rows[0]) - 2) + "<"))
     yield ""
+    for part, own in tuning.model.settings.items():
+        if own:
+            yield printable(f"{part}: " + ", ".join(f"{name} {own[name]}" for name in own))
+    if any(not row.kept and row.change_percent < 0 for row in tuning.comparisons):
+        yield "more instances, or a higher --effort, would narrow the intervals"
     yield from (f"{name} was skipped: it {why}" for name, why in tuning.skipped.items())
     yield printable(f"saved {output}; use it with: nnopt solve FILE --model {output}")

@@ -55,7 +55,8 @@ class Job:
         self.run = run
         self.polish = polish
         self.initial = initial
-        self.model, self.tuned = as_model(model), model is not None
+        self.model = as_model(model)
+        self.tuned = model is not None and self.model.scores_small_tours
         self.provable = True  # False if a subclass judges solutions by rules of its own.
         self.bound: float | None = None
         self.conflict: tuple[str, ...] = ()

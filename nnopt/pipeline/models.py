@@ -23,7 +23,7 @@ from nnopt.runtime.propagation import tighten
 from nnopt.runtime.run import StopReason
 from nnopt.solvers.annealing.anneal import anneal
 from nnopt.solvers.annealing.cooling import HopfieldAnnealing
-from nnopt.solvers.steps.search import StepSearch
+from nnopt.solvers.steps.search import StepSearch, Style
 
 _FIRST_TURN = 0.6  # The most of the budget that the net gets before HiGHS has a turn.
 _ANNEALING_SHARE = 0.6  # Of a time limit, where HiGHS follows.
@@ -55,7 +55,8 @@ def _solve(job: Job, settings: HopfieldAnnealing, with_highs: bool) -> StopReaso
     entries = net.groups.members.nnz + net.factors.nnz
     checking = 4 * costs.net_pass(net.size, entries)
     budget = run.budget.share(keep=checking, usual=costs.usual_model(entries))
-    search = StepSearch(net, run, budget.total, job.best if job.feasible else job.initial)
+    style = Style(**job.model.settings_of("model-search"))
+    search = StepSearch(net, run, budget.total, job.best if job.feasible else job.initial, style)
     net_stage = partial(job.stage, "hopfield", kind="network", objective_of=encoding.objective_of)
     with net_stage() as stage:
         if not with_highs:

@@ -11,6 +11,7 @@ from nnopt.pipeline.fleet_networks import routing_problem
 from nnopt.pipeline.job import Job
 from nnopt.polish.routes.nearness import NEIGHBOURS, nearest_stops
 from nnopt.polish.routes.savings import savings
+from nnopt.polish.routes.schedule import Temper
 from nnopt.polish.routes.search import RouteSearch
 from nnopt.polish.routes.task import Plan, Task
 from nnopt.problems.base import Solution
@@ -162,7 +163,8 @@ def _improve(job: Job, task: Task, start: Solution | None, settings: AutoRoutes)
     search = _repair(job, task, start, settings, recombine)
     with job.stage("search", kind="classical") as stage:
         budget = _search_budget(job)
-        search.anneal(budget.share(1 - _RECOMBINING_SHARE * recombine))
+        temper = Temper(**job.model.settings_of("route-search"))
+        search.anneal(budget.share(1 - _RECOMBINING_SHARE * recombine), temper)
         stage.solution = solution_of(routing_problem(job), search.best)
     if recombine and job.feasible and budget.left and len(task.stops):
         fleet_networks.recombine(job, search.pool(), budget.share())

@@ -70,6 +70,8 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
     problem = stages.tour_problem(job)
     if job.polish is False:
         return _ring_alone(job, RingSettings())
+    if count := int(job.model.settings_of("tour-search")["candidates"]):
+        settings = replace(settings, candidates=settings.candidates or count)
     job.searched = _as_matrix(problem) if _matrix_pays(job) else _forbidding_placeholders(problem)
     pipeline = _small_tour if settings.ranking is None and _is_small(job) else _large_tour
     pipeline(job, settings)
@@ -189,6 +191,8 @@ def _edge_net_pays(job: Job) -> bool:
     again after the ring, when it knows better how busy the machine is.
     """
     problem, run = stages.tour_problem(job), job.run
+    if job.model.settings_of("tour-search")["edge_net"]:
+        return True
     if problem.points is None or problem.size < _FEWEST_FOR_EDGE_NET:
         return False
     budget = run.budget

@@ -56,6 +56,11 @@ DESCENT = 3_000  # A city, to take a scrambled tour to a local optimum.
 KICK = 100_000  # One kick, with the moves that mend it.
 
 
+def candidates_slowdown(count: int) -> float:
+    """How many times as long the polish takes with more than 7 candidate edges for each city."""
+    return max((count + 8) / 15, 1.0)
+
+
 def kicks(count: int, cities: int) -> float:
     """Some kicks, which cost less on a small tour."""
     return count * KICK * min(cities / 500, 1)
@@ -259,8 +264,15 @@ def usual_colouring(vertices: int, entries: int) -> float:
     return min(max(per_entry * entries, 1e6), 2e9) + 300 * entries
 
 
-# Training the weight tuner.
+# Tuning.
 USUAL_TRAINING = 2e10  # All the trial runs of one part.
+PLANNED_SPEED = 1e9  # A second of a time limit, only to choose how many such runs to make.
+USUAL_JUDGING = 1.5e10  # All the runs that judge it.
+
+
+def auto_tour(nodes: int, effort: float) -> float:
+    """One run of `auto` on a tour, with its ring and candidates."""
+    return 100_000 * nodes + effort * usual_polish(nodes)
 
 
 def position_trial(cities: int) -> float:

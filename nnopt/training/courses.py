@@ -1,31 +1,34 @@
 """The parts of a model that can be trained: on which instances, and how each is judged."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from nnopt.learners.mlp import MLP
 from nnopt.problems.base import Problem
+from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.tsp import TSP
 from nnopt.runtime import costs
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
+from nnopt.training.race import race
 from nnopt.training.routes import train_route_scorer
 from nnopt.training.routing_instances import generate_routings
 from nnopt.training.settings import fit_tuner, try_settings
-from nnopt.training.trials import TrainingContext
+from nnopt.training.trials import RunCost, TrainingContext
+from nnopt.tuning.model import Model
 from nnopt.tuning.tunables import POSITION, RING, RING_SIZES
 from nnopt.tuning.tuner import Tunable
 
 _MIN_RUNS = 8  # of one instance: its runs are only ever compared with each other
 _MAX_RUNS = 150  # of one instance, at an effort of 1
-_MIN_INSTANCES = 4  # generated at any effort, so that a quarter can be held out
+_MAX_RACED = 360  # runs of all instances together, at an effort of 1
+_MIN_INSTANCES = 4  # generated at any effort, so that two can be held out
 
-Trainer = Callable[[Sequence[Any], TrainingContext], dict[str, MLP]]
+Trainer = Callable[[Sequence[Any], TrainingContext], Model]
 
 
 @dataclass(frozen=True)
@@ -35,20 +38,37 @@ class Course:
     Attributes:
         needs: says in words which instances `suits` accepts.
         suits: whether the part can be trained on an instance.
-        generated: makes the default instances, from the effort and a seed.
-        train: returns the part's networks, by their names in a `Model`.
-        judged_by: the arguments of the solve that the networks should improve.
-        shipped_effort: the effort with which the shipped weights are trained.
+        train: returns a model with the part's networks or settings.
+        cost: estimates a judging run's work. It is a formula, not a measurement, so that the same
+            seed gives the same model.
+        method: the one that the part should improve.
         kind: the class of the problems that the part serves.
+        generated: makes the default instances, from the effort and a seed. A search has none,
+            since its defaults already suit instances in general.
+        shipped_effort: the effort with which the shipped weights are trained, if there are any.
     """
 
     needs: str
     suits: Callable[[Any], bool]
-    generated: Callable[[float, int], Sequence[Problem]]
     train: Trainer
-    judged_by: Mapping[str, Any]
-    shipped_effort: float
+    cost: RunCost
+    method: str = "auto"
     kind: type[Problem] = TSP
+    generated: Callable[[float, int], Sequence[Problem]] = lambda effort, seed: []
+    shipped_effort: float = 0
+
+
+def _search(
+    part: str, needs: str, suits: Callable[[Any], bool], cost: RunCost, kind: type[Problem]
+) -> Course:
+    """Return the course that races the settings of one of `auto`'s searches."""
+
+    def train(problems: Sequence[Problem], context: TrainingContext) -> Model:
+        each = sum(context.work_of(cost, problem) for problem in problems) / len(problems)
+        runs = context.effort * min(costs.USUAL_TRAINING / each, _MAX_RACED)
+        return race(part, problems, runs, context)
+
+    return Course(needs, suits, train, cost, kind=kind)
 
 
 def _tuner_trainer(
@@ -56,26 +76,37 @@ def _tuner_trainer(
 ) -> Trainer:
     """Return a trainer for one method's tuner; the first three arguments go to `try_settings`.
 
-    `cost` estimates one run's work from the number of cities. It is a formula, not a
-    measurement, so that the same seed gives the same model.
+    `cost` estimates one run's work from the number of cities.
     """
 
-    def train(problems: Sequence[TSP], context: TrainingContext) -> dict[str, MLP]:
+    def train(problems: Sequence[TSP], context: TrainingContext) -> Model:
         rounds = (
             costs.USUAL_TRAINING * context.effort / sum(cost(problem.size) for problem in problems)
         )
         kept = problems[: math.ceil(len(problems) * rounds / _MIN_RUNS)]
         count = max(round(min(rounds, _MAX_RUNS * context.effort)), _MIN_RUNS)
         runs = try_settings(tunable, solver, stage, kept, count, context)
-        return fit_tuner(tunable, runs, context.seed, context.base)
+        return Model(fit_tuner(tunable, runs, context.seed, context.base))
 
     return train
 
 
-def _train_edges(problems: Sequence[TSP], context: TrainingContext) -> dict[str, MLP]:
-    return train_edge_scorer(
-        problems, context.seed, context.effort, context.on_progress, context.base
+def _train_edges(problems: Sequence[TSP], context: TrainingContext) -> Model:
+    return Model(
+        train_edge_scorer(problems, context.seed, context.effort, context.on_progress, context.base)
     )
+
+
+def _tour_cost(problem: TSP, effort: float) -> float:
+    return costs.auto_tour(problem.size * (1 if problem.symmetric else 2), effort)
+
+
+def _fleet_cost(problem: Routing, effort: float) -> float:
+    return costs.ROUTE_SCORER * len(problem.stops) + effort * costs.usual_routes(len(problem.stops))
+
+
+def _model_cost(model: ConstraintModel, effort: float) -> float:
+    return effort * costs.usual_model(model.terms().rows.nnz)
 
 
 def _count(usual: int, effort: float) -> int:
@@ -88,43 +119,49 @@ def _generated(
     return generate_many(_count(count, effort), sizes, seed, kinds)
 
 
+_TOURS = "20 to 20,000 cities", lambda problem: 20 <= problem.size <= 20_000
+_FLEETS = "20 to 5,000 stops of a fleet", lambda problem: 20 <= len(problem.stops) <= 5000
+
+# A search comes before its scorer, whose edges are worth more once enough of them are taken.
 COURSES = {
+    "tour-search": _search("tour-search", *_TOURS, _tour_cost, TSP),
     "edges": Course(
-        needs="20 to 20,000 cities",
-        suits=lambda problem: 20 <= problem.size <= 20_000,
-        generated=partial(_generated, 32, (200, 1500), POINT_KINDS * 2 + MATRIX_KINDS),
+        *_TOURS,
         train=_train_edges,
-        judged_by={"effort": 0.1},  # With more, nearly every run ends at the optimum.
+        cost=_tour_cost,
+        generated=partial(_generated, 32, (200, 1500), POINT_KINDS * 2 + MATRIX_KINDS),
         shipped_effort=3,
     ),
     "position": Course(
         needs="8 to 300 cities",
         suits=lambda problem: 8 <= problem.size <= 300,
-        generated=partial(_generated, 40, (25, 180), POINT_KINDS + MATRIX_KINDS),
         train=_tuner_trainer(
-            POSITION,
-            partial(PositionTank, anneals=1),
-            "hopfield-tank",
-            costs.position_trial,
+            POSITION, partial(PositionTank, anneals=1), "hopfield-tank", costs.position_trial
         ),
-        judged_by={"method": "hopfield-tank"},
+        cost=lambda problem, _: 4 * costs.position_trial(problem.size),
+        method="hopfield-tank",
+        generated=partial(_generated, 40, (25, 180), POINT_KINDS + MATRIX_KINDS),
         shipped_effort=12,
     ),
     "ring": Course(
         needs="coordinates, and 50 to 20,000 cities",
         suits=lambda problem: problem.points is not None and problem.size in RING_SIZES,
-        generated=partial(_generated, 24, (100, 2000), POINT_KINDS),
         train=_tuner_trainer(RING, RING.settings, "ring", costs.ring_trial),
-        judged_by={"method": "ring"},
+        cost=lambda problem, _: costs.ring_trial(problem.size),
+        method="ring",
+        generated=partial(_generated, 24, (100, 2000), POINT_KINDS),
         shipped_effort=4,
     ),
+    "route-search": _search("route-search", *_FLEETS, _fleet_cost, Routing),
     "routes": Course(
-        needs="20 to 5,000 stops of a fleet",
-        suits=lambda problem: 20 <= len(problem.stops) <= 5000,
-        generated=lambda effort, seed: generate_routings(_count(40, effort), (60, 600), seed),
+        *_FLEETS,
         train=train_route_scorer,
-        judged_by={"effort": 0.1},
-        shipped_effort=5,
+        cost=_fleet_cost,
         kind=Routing,
+        generated=lambda effort, seed: generate_routings(_count(40, effort), (60, 600), seed),
+        shipped_effort=5,
+    ),
+    "model-search": _search(
+        "model-search", "constraints", lambda model: True, _model_cost, ConstraintModel
     ),
 }

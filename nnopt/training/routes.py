@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from nnopt.learners.mlp import MLP
 from nnopt.pipeline.routes import task_of
 from nnopt.polish.routes.nearness import NEIGHBOURS, nearest_stops
 from nnopt.polish.routes.search import RouteSearch
@@ -14,6 +13,7 @@ from nnopt.problems.routing.problem import Routing
 from nnopt.runtime.run import Run
 from nnopt.training.edges import Examples, fit_scorer, shuffled
 from nnopt.training.trials import TrainingContext
+from nnopt.tuning.model import Model
 from nnopt.tuning.route_features import route_features
 from nnopt.tuning.route_neighbours import SCORED, SCORER
 
@@ -22,7 +22,7 @@ _WORK_PER_STOP = 3e6  # of the search, after which plans are within about 1% of 
 _SOLVING_SHARE = 0.85  # of the progress bar; the rest is fitting
 
 
-def train_route_scorer(problems: Sequence[Routing], context: TrainingContext) -> dict[str, MLP]:
+def train_route_scorer(problems: Sequence[Routing], context: TrainingContext) -> Model:
     """Solve as many of the problems as the effort allows, and fit the scorer to their plans."""
     stops = np.cumsum([len(problem.stops) for problem in problems])
     problems = problems[: 1 + int(np.searchsorted(stops, _STOPS_SOLVED * context.effort))]
@@ -31,7 +31,7 @@ def train_route_scorer(problems: Sequence[Routing], context: TrainingContext) ->
     generator, base = np.random.default_rng(context.seed), context.base
     scorer = fit_scorer(*shuffled(examples, generator), base[SCORER] if base else None, generator)
     context.on_progress(1.0)
-    return {SCORER: scorer}
+    return Model({SCORER: scorer})
 
 
 def route_examples(problem: Routing, seed: int) -> Examples:

@@ -1,4 +1,4 @@
-"""Trained networks by name, and the file that holds them.
+"""Trained networks and chosen settings by name, and the file that holds them.
 
 A part's name fixes the meaning of its inputs and outputs. Saved models must go on working, so a
 part whose features change needs a new name.
@@ -9,6 +9,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from nnopt.formats.atomic import write_text
 from nnopt.formats.text import FilePath, read_text
 from nnopt.learners.activations import ACTIVATIONS, Activation
 from nnopt.learners.mlp import MLP
+from nnopt.tuning.choices import CHOICES, defaults_of
 
 SHIPPED_FOLDER = Path(__file__).with_name("weights")
 _FORMAT = "nnopt model"
@@ -26,17 +28,31 @@ _VERSION = 1
 
 
 class Model:
-    """The trained networks that `tune` makes and `solve(..., model=)` takes.
+    """The networks and settings that `tune` makes and `solve(..., model=)` takes.
 
     Args:
         parts: the model's own networks, by name. For any other name it uses the shipped one.
+        settings: for each search that was tuned, the values that differ from its defaults.
+
+    Raises:
+        InputError: if a setting is outside the range that `tune` tries.
     """
 
-    def __init__(self, parts: Mapping[str, MLP] | None = None) -> None:
+    def __init__(
+        self,
+        parts: Mapping[str, MLP] | None = None,
+        settings: Mapping[str, Mapping[str, float]] | None = None,
+    ) -> None:
         self.parts = dict(parts or {})
+        self.settings = {part: dict(own) for part, own in (settings or {}).items()}
+        for part, own in self.settings.items():
+            for name, tried in CHOICES.get(part, {}).items():
+                value, low, high = own.get(name, tried[0]), min(tried), max(tried)
+                if not (isinstance(value, Real) and low <= float(value) <= high):
+                    raise InputError(f"{name} of {part} must be from {low} to {high}: {value!r}")
 
     def __repr__(self) -> str:
-        return f"<Model: {', '.join(self.parts) or 'the shipped parts'}>"
+        return f"<Model: {', '.join([*self.parts, *self.settings]) or 'the shipped parts'}>"
 
     def __getitem__(self, name: str) -> MLP:
         """Return the model's own part of this name, or else the shipped one, or raise KeyError."""
@@ -47,6 +63,23 @@ class Model:
 
     def __contains__(self, name: str) -> bool:
         return name in self.parts or _shipped_part(name) is not None
+
+    def settings_of(self, part: str) -> dict[str, float]:
+        """Return every setting of a search: the model's own value, or else the default."""
+        own = self.settings.get(part, {})
+        return {name: own.get(name, usual) for name, usual in defaults_of(part).items()}
+
+    @property
+    def scores_small_tours(self) -> bool:
+        """Whether `auto` runs the edge scorer at every size. It does with any model but one in
+        which `tune` has settled the tour search, and found no use for that."""
+        tuned = self.settings_of("tour-search")
+        unsettled = "tour-search" not in self.settings
+        return unsettled or "edge-mlp" in self.parts or bool(tuned["scorer"] or tuned["edge_net"])
+
+    def updated(self, other: "Model") -> "Model":
+        """Return a model with the parts and settings of both, `other`'s taking precedence."""
+        return Model(self.parts | other.parts, self.settings | other.settings)
 
     @classmethod
     def shipped(cls) -> "Model":
@@ -60,7 +93,7 @@ class Model:
         Raises:
             InputError: if the file is unreadable, no model, damaged, or from a later release.
         """
-        model = cls(_read_parts(path))
+        model = cls(*_read(path))
         for name, part in model.parts.items():
             shipped = _shipped_part(name) or part
             if (part.sizes[0], part.sizes[-1]) != (shipped.sizes[0], shipped.sizes[-1]):
@@ -79,6 +112,8 @@ class Model:
         """
         parts = {name: _as_json(part) for name, part in self.parts.items()}
         content = {"format": _FORMAT, "version": _VERSION, "sha256": _checksum(parts)}
+        if self.settings:  # With a checksum of their own, releases without settings open the file.
+            content |= {"settings": self.settings, "settings_sha256": _checksum(self.settings)}
         write_text(path, json.dumps(content | {"parts": parts}, allow_nan=False) + "\n")
 
     def ship(self, folder: FilePath = SHIPPED_FOLDER) -> None:
@@ -100,11 +135,11 @@ def as_model(model: Any) -> Model:
 @functools.cache
 def _shipped_part(name: str) -> MLP | None:
     path = next((path for path in SHIPPED_FOLDER.glob("*.json") if path.stem == name), None)
-    return None if path is None else _read_parts(path)[name]
+    return None if path is None else _read(path)[0][name]
 
 
-def _read_parts(path: FilePath) -> dict[str, MLP]:
-    """Read a model file, and check its format, version and checksum."""
+def _read(path: FilePath) -> tuple[dict[str, MLP], dict[str, dict[str, float]]]:
+    """Return a file's parts and settings, after checking its format, version and checksums."""
     text = read_text(path)
     try:
         content = json.loads(text)
@@ -118,8 +153,12 @@ def _read_parts(path: FilePath) -> dict[str, MLP]:
         raise InputError(f"the model {cause}", path)
     if content.get("sha256") != _checksum(content.get("parts")):
         raise InputError("the model is damaged: its weights do not match their checksum", path)
+    settings = content.get("settings")
+    if content.get("settings_sha256") != (settings and _checksum(settings)):
+        raise InputError("the model is damaged: its settings do not match their checksum", path)
     try:
-        return {name: MLP(**part) for name, part in content["parts"].items()}
+        parts = {name: MLP(**part) for name, part in content["parts"].items()}
+        return parts, Model(settings=settings).settings
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"the model is damaged: {error}", path) from None
 

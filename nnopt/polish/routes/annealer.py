@@ -145,7 +145,7 @@ class Annealer:
         # Shorter strings come in greater numbers, so that a ruin is as large whatever the routes.
         longest = min(_LONGEST_STRING, max(sizes.sum() / max(int(np.count_nonzero(sizes)), 1), 2))
         tally["longest_string"], tally["pooling"] = round(longest), self._pooling
-        tally["most_strings"] = 4 * _REMOVED / (1 + longest) - 1
+        tally["most_strings"] = 4 * _REMOVED * schedule.temper.ruin / (1 + longest) - 1
         tally["blink"] = max(_BLINK, 1 / (1 + self._layout.rules.stops))
         soft = prices.soften()
         if not soft:

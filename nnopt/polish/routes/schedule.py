@@ -18,6 +18,14 @@ _FOUNDER_SWEEPS_RUGGED = 1.0  # Such routes freeze early, so new starts pay soon
 _FOUNDERS = 3, 10  # The fewest that repay their shorter coolings, and the most.
 
 
+class Temper(NamedTuple):
+    """Factors by which a tuned search differs from the usual one."""
+
+    hot: float = 1.0  # of the first temperature
+    cold: float = 1.0  # of the last
+    ruin: float = 1.0  # of the stops that an iteration removes, and so of its work
+
+
 class Schedule(NamedTuple):
     """One cooling.
 
@@ -32,19 +40,29 @@ class Schedule(NamedTuple):
     hot: float
     step_cost: float
     founders: int
+    temper: Temper
 
     def temperature(self, share: float) -> float:
         """Return the temperature at a share of the cooling."""
-        return self.mean_leg * self.hot * (_COLD / self.hot) ** share
+        cold = _COLD * self.temper.cold
+        hot = max(self.hot * self.temper.hot, cold)
+        return self.mean_leg * hot * (cold / hot) ** share
 
 
 def schedule_for(
-    stops: int, rugged: bool, mean_leg: float, work: float, step_cost: float, threads: int
+    stops: int,
+    rugged: bool,
+    mean_leg: float,
+    work: float,
+    step_cost: float,
+    threads: int,
+    temper: Temper,
 ) -> Schedule:
     """Return the schedule that suits this much work on each thread.
 
     A problem is `rugged` if it has time windows or precedences.
     """
+    step_cost *= temper.ruin
     sweeps = work / step_cost / stops
     spare_threads = max(threads // max(stops // SECTOR_STOPS, 1), 1)
     least = (_FOUNDER_SWEEPS_RUGGED if rugged else _FOUNDER_SWEEPS) * stops
@@ -55,4 +73,4 @@ def schedule_for(
         sweeps *= FOUNDING_SHARE / math.ceil(founders / threads)
     heat = min(sweeps / _FULL_HEAT_SWEEPS, 1.0) ** _HEAT_POWER
     hot = max((_HOT_RUGGED if rugged else _HOT) * heat, _COLD)
-    return Schedule(mean_leg, hot, step_cost, founders)
+    return Schedule(mean_leg, hot, step_cost, founders, temper)

@@ -17,7 +17,7 @@ from nnopt.polish.routes.layout import Layout
 from nnopt.polish.routes.pool import RoutePool, gathered
 from nnopt.polish.routes.population import Population
 from nnopt.polish.routes.prices import SOFT_UNTIL
-from nnopt.polish.routes.schedule import FOUNDING_SHARE, Schedule, schedule_for
+from nnopt.polish.routes.schedule import FOUNDING_SHARE, Schedule, Temper, schedule_for
 from nnopt.polish.routes.sectors import joined, split, whole
 from nnopt.polish.routes.sequence import Sequencer, is_one_sequence, legs_of
 from nnopt.polish.routes.task import Integers, Plan, Task
@@ -30,6 +30,7 @@ _EPOCH_SWEEPS = 20  # Iterations for each stop, at least, which repay the making
 _TIDYING_SHARE = 0.1  # Of the work, for the total length once the longest route is settled.
 _CHILD_WORK = 0.3  # Of a founder's.
 _CHILD_BEGINS = 0.4  # Of the cooling: warm enough to mend it, and too cool to forget its parents.
+_USUAL_TEMPER = Temper()
 
 
 class RouteSearch:
@@ -60,7 +61,7 @@ class RouteSearch:
         self._annealers[0].repair(plan, self._run.budget)
         self._note(self._annealers[:1])
 
-    def anneal(self, budget: Budget) -> None:
+    def anneal(self, budget: Budget, temper: Temper = _USUAL_TEMPER) -> None:
         """Spend a budget on improving the plan, and report to the run now and then."""
         task, run = self._task, self._run
         if not (len(task.stops) and budget.left):
@@ -75,7 +76,7 @@ class RouteSearch:
             step_cost = costs.route_iteration(task.timed, paired=largest == 2)
             rugged = task.timed or len(task.precedences) > 0
             schedule = schedule_for(
-                len(task.stops), rugged, team[0].mean_leg(), budget.left, step_cost, threads
+                len(task.stops), rugged, team[0].mean_leg(), budget.left, step_cost, threads, temper
             )
             progress = self._improve(team, budget, schedule)
         for score in progress:

@@ -54,9 +54,9 @@ def polish_tour(
         persist: whether to go on if the first descent leaves a forbidden edge in the tour.
     """
     cities = len(order)
-    budget = run.budget.share(
-        usual=costs.usual_polish(cities) / costs.polish_slowdown(graph.metric.axes)
-    )
+    slowdown = costs.polish_slowdown(graph.metric.axes)
+    slowdown *= costs.candidates_slowdown(graph.candidates.shape[1])
+    budget = run.budget.share(usual=costs.usual_polish(cities) / slowdown)
     record = Record(graph, order, run, budget)
     threads = max(min(run.threads, cities // _SHORTEST_STRETCH), 1)
     fewest_stretches = math.ceil(cities / _LONGEST_STRETCH)

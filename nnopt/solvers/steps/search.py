@@ -52,6 +52,17 @@ class Pace(NamedTuple):
     patience: float
 
 
+class Style(NamedTuple):
+    """Factors on what the rounds draw, which `tune` finds for a family of models."""
+
+    heat: float = 1.0
+    core: float = 1.0
+    patience: float = 1.0
+
+
+_USUAL_STYLE = Style()
+
+
 class Found(NamedTuple):
     """A state, with the number of hard groups that it misses and its cost."""
 
@@ -80,8 +91,15 @@ class StepSearch:
         reluctance: for each neuron, how firmly the circuit holds it; see `Circuit.reluctance`.
     """
 
-    def __init__(self, net: StepNet, run: Run, work: float, start: Levels | None = None) -> None:
-        self.net, self._run = net, run
+    def __init__(
+        self,
+        net: StepNet,
+        run: Run,
+        work: float,
+        start: Levels | None = None,
+        style: Style = _USUAL_STYLE,
+    ) -> None:
+        self.net, self._run, self._style = net, run, style
         self._pass = costs.net_pass(net.size, net.groups.members.nnz)
         self._circuit_work = _CIRCUIT_SHARE * work
         self.found: list[Found] = []
@@ -169,7 +187,7 @@ class StepSearch:
         return (reluctance <= limit) & (reluctance < np.inf)
 
     def _run_rounds(self, generator: np.random.Generator, news: list[Levels]) -> Work:
-        patience, afresh = float(_PATIENCE), True
+        patience, afresh = self._style.patience * _PATIENCE, True
         while True:
             state, feasible = self.best.state, not self.best.broken
             if afresh and self._circuit is not None:
@@ -180,11 +198,13 @@ class StepSearch:
                 redrawn = generator.random(self.net.size) < generator.random()
                 anywhere = generator.integers(self.net.low, self.net.high, endpoint=True)
                 state = np.where(redrawn, anywhere, state)
-            core = self.core(generator.choice(_CORES if feasible else _CORES[2:]))
+            core = self.core(
+                self._style.core * generator.choice(_CORES if feasible else _CORES[2:])
+            )
             core |= np.abs(state - self.activations) > 0.5
             heat = np.exp(generator.uniform(*np.log(_HEATS if feasible else _INFEASIBLE_HEATS)))
             urgency = _CALM if feasible or generator.random() < 0.5 else _URGENT
-            pace, self.under_way = Pace(heat, urgency, patience), True
+            pace, self.under_way = Pace(self._style.heat * heat, urgency, patience), True
             yield from self._take_steps(state, core, pace, generator, news)
             patience, afresh = patience * _PATIENCE_GROWTH, not afresh
 
