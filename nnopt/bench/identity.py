@@ -38,11 +38,15 @@ def short_hash(content: bytes) -> str:
 
 
 def digest(value: Any) -> str:
-    """Return a hash of a value's pickled state, and of the source files of the code in it."""
+    """Return a hash of a value's pickled state, and of the source files of the code in it.
+
+    nnopt's own files are left out, so that a proven optimum outlasts an upgrade.
+    """
     hashed = hashlib.sha256()
     pickler = _StablePickler(SimpleNamespace(write=hashed.update))
     pickler.dump(value)
-    for content in sorted(file.read_bytes() for file in pickler.files if file.is_file()):
+    files = (file for file in pickler.files if file.is_file() and _PACKAGE not in file.parents)
+    for content in sorted(file.read_bytes() for file in files):
         hashed.update(content)
     return hashed.hexdigest()
 

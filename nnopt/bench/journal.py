@@ -1,4 +1,4 @@
-"""The file of finished runs: one line of JSON each, appended as it ends."""
+"""The files of finished runs and of proofs: one line of JSON each, appended as it ends."""
 
 import json
 from collections.abc import Iterator
@@ -12,16 +12,17 @@ from nnopt.formats.strict_json import to_json
 from nnopt.formats.text import FilePath
 
 FILE_NAME = "rows.jsonl"
+PROOFS_FILE = "optima.jsonl"
 FORMAT = "nnopt bench"
 VERSION = 1  # Columns may be added within a version, but none may change its meaning.
 _LINE_START = to_json({"format": FORMAT}).removesuffix("}").encode()
 
 
 class Journal:
-    """A folder's rows.jsonl. A line that a kill cut short is skipped, so its run is repeated."""
+    """One of a folder's files. A line that a kill cut short is skipped, so its run is repeated."""
 
-    def __init__(self, folder: FilePath) -> None:
-        self.path = Path(folder, FILE_NAME)
+    def __init__(self, folder: FilePath, name: str = FILE_NAME) -> None:
+        self.path = Path(folder, name)
 
     def rows(self) -> dict[str, dict[str, Any]]:
         """Return the latest row of each key, or raise `InputError` if the file is not ours."""

@@ -71,12 +71,11 @@ class Sweep:
             if keyed and not isinstance(_unpolished(solver), Finished)
         }
         for name, case in self.cases.items():
-            problem_hash = keyed and digest(case.problem)
             for run in self._runs_on(name, case.problem):
                 if keyed and isinstance(run.trial, Trial):
                     # Finished solutions are hashed by instance, once their files have been read.
                     solver = solver_hashes.get(run.heading["solver"]) or digest(run.trial.solver)
-                    identity = run.heading, problem_hash, solver, package_digest()
+                    identity = run.heading, case.content, solver, package_digest()
                     run.heading["key"] = short_hash(ascii(identity).encode())
                 yield run
 
@@ -101,8 +100,12 @@ class Sweep:
                 continue
             assert isinstance(problem, Problem)
             trial = Trial(problem, solver, seed, limit, threads, self.shuffle)
-            hung_after = limit and _HUNG_AFTER_LIMITS * limit + _HUNG_EXTRA_SECONDS
-            yield PlannedRun(heading, trial, self.timeout or hung_after)
+            yield PlannedRun(heading, trial, self.timeout or hung_after(limit))
+
+
+def hung_after(time_limit: float | None) -> float | None:
+    """Return the seconds after which a job with this limit counts as hung."""
+    return time_limit and _HUNG_AFTER_LIMITS * time_limit + _HUNG_EXTRA_SECONDS
 
 
 def plan_sweep(

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from nnopt.bench.journal import Journal
+from nnopt.bench.journal import PROOFS_FILE, Journal
 from nnopt.errors import InputError, NotApplicable
 from nnopt.formats.text import FilePath
 
@@ -40,7 +40,7 @@ def with_reference(reference: float | None, row: dict[str, Any]) -> dict[str, An
     """Return the row with its gaps measured from the user's own value, if there is one."""
     if reference is None:
         return {name: value for name, value in row.items() if name != "reference"}
-    scale = (-100 if row.get("maximize") else 100) / abs(reference)
+    scale = (-100 if row.get("maximize") else 100) / (abs(reference) or 1)
     gaps = {
         name.removesuffix("objective") + "gap_percent": scale * (value - reference)
         for name, value in row.items()
@@ -49,12 +49,23 @@ def with_reference(reference: float | None, row: dict[str, Any]) -> dict[str, An
     return row | gaps | {"reference": reference}
 
 
+def with_proof(proof: dict[str, Any] | None, row: dict[str, Any]) -> dict[str, Any]:
+    """Return the row with what is proven of its instance, and its gaps from a proven optimum."""
+    if proof is None or "reference" in row:
+        return row
+    status, best = proof.get("status"), proof.get("objective")
+    row = row | {"proof": status, "proof_best": best, "proof_bound": proof.get("bound")}
+    if "error" in proof:
+        row["proof_error"] = proof["error"]
+    return with_reference(best, row) if status == "optimal" else row
+
+
 def table_of(rows: Sequence[dict[str, Any]], solutions: bool) -> "pd.DataFrame":
     """Return the rows as a table, with or without the column `solution`."""
     import pandas as pd
 
     columns = dict.fromkeys(itertools.chain(COLUMNS, *rows))
-    left_out = {"key"} if solutions else {"key", "solution"}
+    left_out = {"key", "content"} if solutions else {"key", "content", "solution"}
     numeric = [name for name in columns if name.endswith(("gap_percent", "seconds", "time_limit"))]
     table = pd.DataFrame(rows, columns=[name for name in columns if name not in left_out])
     return table.astype(dict.fromkeys(numeric, float))
@@ -77,4 +88,7 @@ def read_rows(folder: FilePath, solutions: bool = False) -> "pd.DataFrame":
     if not journal.path.exists():
         raise InputError("no such file", journal.path)
     rows = [with_reference(row.get("reference"), row) for row in journal.rows().values()]
-    return table_of(rows, solutions)
+    proofs = Journal(folder, PROOFS_FILE).rows()
+    return table_of(
+        [with_proof(proofs.get(row.get("content", "")), row) for row in rows], solutions
+    )

@@ -56,6 +56,7 @@ def sections(table: "pd.DataFrame", rows: "pd.DataFrame") -> Iterator[Part]:
     yield from _paired(table)
     yield from _faults(rows)
     yield from _not_applicable(rows)
+    yield from _proofs(rows)
     yield Heading("By size")
     by_size = figures_by(rows.sort_values("size_class", kind="stable"), "size_class", "entrant")
     yield from _detailed("size", [(line.size_class, line) for line in by_size.itertuples()])
@@ -117,7 +118,7 @@ def _conditions(rows: "pd.DataFrame") -> Iterator[str]:
     if relative := rows[rows.relative].instance.nunique():
         yield (
             f"For {relative:,} of the instances no value is known: their gaps are from the best "
-            "run in this report, and so understate the gap to the optimum."
+            "solution in this report, and so may understate the gap to the optimum."
         )
     if set(machine()) <= set(rows):
         for on in rows[list(machine())].dropna().drop_duplicates().itertuples():
@@ -159,6 +160,33 @@ def _not_applicable(rows: "pd.DataFrame") -> Iterator[Part]:
         yield Heading("Where a solver does not apply")
         yield "These instances count in none of its figures, so compare solvers by instance."
         yield Table(["solver", "first reason", "instances"], lines, words=2)
+
+
+def proof_summary(table: "pd.DataFrame") -> str:
+    """Return a sentence on how the instances' proofs ended, or "" if there were none."""
+    if "proof" not in table:
+        return ""
+    counts = (
+        table.dropna(subset="proof").drop_duplicates("instance", keep="last").proof.value_counts()
+    )
+    return "Proofs: " + ", ".join(f"{count:,} {status}" for status, count in counts.items()) + "."
+
+
+def _proofs(rows: "pd.DataFrame") -> Iterator[Part]:
+    if not (summary := proof_summary(rows)):
+        return
+    yield Heading("Optima")
+    yield f"{summary} Where a proof is unfinished, the optimum lies between the best and the bound."
+    proven = rows.dropna(subset="proof").drop_duplicates("instance", keep="last")
+    causes = proven.reindex(columns=["proof_error"]).proof_error.astype(object).fillna("")
+    values = proven[["proof_best", "proof_bound"]].to_numpy(float)
+    lines = [
+        (str(name), f"{status}: {cause[:_LONGEST_CAUSE]}" if cause else status, *map(_number, ends))
+        for name, status, cause, ends in zip(
+            proven.instance, proven.proof, causes, values, strict=True
+        )
+    ]
+    yield from _cut(Table(["instance", "proof", "best", "bound"], lines, words=2))
 
 
 def _detailed(heading: str, named: list[tuple[str, Any]]) -> Iterator[Part]:

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from nnopt.bench.identity import digest, short_hash
 from nnopt.errors import InputError
 from nnopt.formats.catalogue import Entry, entries, entry_named, file_or_instance
 from nnopt.problems.base import Problem
@@ -43,6 +44,11 @@ class Case:
 
     problem: Problem | InputError
     reference: float | None = None
+
+    @cached_property
+    def content(self) -> str:
+        """A hash of all that decides the instance's answers, which its name does not."""
+        return short_hash(digest(self.problem).encode())
 
 
 def suite(name: str) -> list[str]:

@@ -55,6 +55,8 @@ def prepared(table: "pd.DataFrame") -> "pd.DataFrame":
     sign = np.where(rows.maximize.eq(True), -1, 1) if "maximize" in rows else 1
     rows["cost"] = sign * rows.feasible_objective
     best = rows.cost.groupby(rows.instance).transform("min")
+    if "proof_best" in rows:  # An unfinished proof may have found a better solution than any run.
+        best = np.fmin(best, sign * rows.proof_best.astype(float))
     rows["relative"] = rows.gap_percent.isna().groupby(rows.instance).transform("all")
     rows["relative"] &= best.notna()
 

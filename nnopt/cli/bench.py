@@ -34,11 +34,15 @@ def bench(
     model: Annotated[str | None, text_option("FILE", "What `nnopt tune` made.")] = None,
     sizes: Annotated[str | None, text_option("A-B", "Only these sizes, such as 100-2392.")] = None,
     references: Annotated[str | None, text_option("FILE", "A table: instance, reference.")] = None,
+    prove: Annotated[bool, Option("--prove", help="Measure gaps from proven optima.")] = False,
+    prove_limit: Annotated[
+        str | None, text_option("S", "Seconds for each proof, or none; by default 60.")
+    ] = None,
     threads: Annotated[int, text_option("N", "For each run; by default 1.")] = 1,
     workers: Workers = None,
     scheduler: Scheduler = None,
     timeout: Annotated[float | None, text_option("S", "End a run that takes longer.")] = None,
-    retry: Annotated[bool, Option("--retry", help="Repeat saved runs that failed.")] = False,
+    retry: Annotated[bool, Option("--retry", help="Repeat failed runs and proofs.")] = False,
     output: Annotated[
         str, text_option("FOLDER", "For rows and report; by default nnopt-bench.", "--output", "-o")
     ] = "nnopt-bench",
@@ -46,9 +50,10 @@ def bench(
     """Compare solvers over instances, and write a report. The same command resumes."""
     from nnopt.bench import Polished, run_benchmark
     from nnopt.bench.comparison import paired_table
+    from nnopt.bench.optima import USUAL_PROVE_LIMIT
     from nnopt.bench.report import FILES
     from nnopt.bench.rows import NOT_APPLICABLE
-    from nnopt.bench.sections import summary_table
+    from nnopt.bench.sections import proof_summary, summary_table
     from nnopt.bench.suites import labelled
     from nnopt.bench.workers import fitting_workers
     from nnopt.cli import entrants
@@ -73,6 +78,10 @@ def bench(
             limits,
             threads,
             references=None if references is None else entrants.read_references(references, labels),
+            prove=prove or prove_limit is not None,
+            prove_limit=_time_limit(prove_limit, "--prove-limit")
+            if prove_limit
+            else USUAL_PROVE_LIMIT,
             output=output,
             retry=retry,
             workers=fitting_workers(threads) if workers is None and scheduler is None else workers,
@@ -81,12 +90,14 @@ def bench(
             progress=True,
         )
     except KeyboardInterrupt:
-        tell(f"interrupted; the finished runs are in {output}, and the same command resumes")
+        tell(f"interrupted; what was finished is in {output}, and the same command resumes")
         return Status.INTERRUPTED
     for header, body, words in (summary_table(rows), paired_table(rows)):
         if body:
             lines = [[printable(cell) for cell in line] for line in (header, *body)]
             print(*table(lines, "<" * words + ">" * (len(header) - words)), "", sep="\n")
+    if proofs := proof_summary(rows):
+        print(proofs + " A higher --prove-limit tries again." * ("unfinished" in proofs))
     print(printable(f"report: {Path(output, FILES[-1])}"))
     applicable = rows[rows.status != NOT_APPLICABLE]
     if applicable.empty:
@@ -110,11 +121,11 @@ def _problems(sources: list[Any], sizes: Any) -> dict[str, Any]:
     return problems
 
 
-def _time_limit(text: str) -> float | None:
+def _time_limit(text: str, option: str = "--time-limit") -> float | None:
     try:
         return None if text.lower() == "none" else float(text)
     except ValueError:
-        raise InputError(f"--time-limit takes seconds or none, not {text!r}") from None
+        raise InputError(f"{option} takes seconds or none, not {text!r}") from None
 
 
 def _sizes(text: str | None) -> tuple[int | None, int | None] | None:

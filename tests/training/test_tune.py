@@ -24,16 +24,17 @@ def test_training_mends_a_bad_model():
     backwards = MLP([good.weights[0], -good.weights[1]], good.biases, "tanh")
     heard = []
     tuning = tune(
-        generate_many(8, (30, 40), kinds=["unrelated"]),
+        generate_many(16, (30, 40), kinds=["unrelated"]),
         model=Model({"position-proposer": backwards}),
         parts=["position"],
-        effort=0.15,
+        effort=0.25,
         workers=0,
         progress=lambda part, done: heard.append(done),
     )
     (comparison,) = tuning.comparisons
-    assert (comparison.part, comparison.trained_on, comparison.held_out) == ("position", 6, 2)
+    assert (comparison.part, comparison.trained_on, comparison.held_out) == ("position", 10, 6)
     assert comparison.kept
+    assert comparison.low_percent < comparison.change_percent < comparison.high_percent < 0
     assert comparison.after < comparison.before
     assert tuning.model["position-proposer"] is not backwards
     assert heard == sorted(heard)
@@ -55,6 +56,8 @@ def test_a_part_that_is_no_better_is_left_out():
         ({"instances": [nnopt.MultiFlop(3, 1)]}, "only tour problems"),
         ({"parts": ["rings"]}, "must be among"),
         ({"effort": 0}, "effort"),
+        ({"time_limit": -1}, "time_limit"),
+        ({"parts": "model-search"}, "2 or more different"),
         ({"model": 3}, "must be a Model"),
     ],
 )

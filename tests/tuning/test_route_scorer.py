@@ -90,5 +90,5 @@ def test_a_rebuild_repeats(tmp_path):
 def test_tune_trains_the_scorer_on_fleets():
     fleets = [generate_routing(30, windows=False, seed=seed) for seed in range(3)]
     tuning = nnopt.tune(fleets, effort=0.02, workers=0)
-    assert [(row.part, row.trained_on) for row in tuning.comparisons] == [("routes", 2)]
+    assert [row.part for row in tuning.comparisons] == ["route-search", "routes"]
     assert not tuning.skipped
