@@ -1,90 +1,157 @@
-"""The weight tuner's ablation: `python reports/tuner.py position|generated|veto|ring`.
+"""Each learned part against its best fixed setting, and what `tune` gains on new families.
 
-Needs NNOPT_DATA. See tuner.md.
+    python reports/tuner.py parts [NAME ...]       # needs NNOPT_DATA
+    python reports/tuner.py families [NAME ...]
+
+Each prints rows of a table in tuner.md.
 """
 
 import sys
+import time
 from functools import partial
+from unittest import mock
 
+import model_families
 import numpy as np
+import pandas as pd
+import tuner_families as families
 from position import small_tsplib
 
 import nnopt
-from nnopt.bench import run_benchmark
-from nnopt.bench.workers import Workers
+from nnopt.bench import compare_solvers, run_benchmark
+from nnopt.bench.paired import Paired
+from nnopt.bench.summary import prepared
 from nnopt.formats.catalogue import entries
+from nnopt.learners.mlp import MLP
 from nnopt.training.courses import COURSES
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
-from nnopt.training.settings import try_settings
-from nnopt.training.trials import TrainingContext
-from nnopt.tuning.tunables import POSITION, RING
+from nnopt.training.routing_instances import generate_routings
+from nnopt.tuning.tunables import POSITION
 from nnopt.tuning.tuner import inputs_of
 
 MODEL = nnopt.Model.shipped()
+# Processor time stands in for the clock, so that other programs do not count.
+time.perf_counter = time.process_time
+
+
+def show(label, runs, baseline):
+    """Print each solver's mean gap and time beside those of the baseline, and their difference."""
+    means = prepared(runs).groupby("solver")[["gap", "seconds"]].mean()
+    for row in compare_solvers(runs.assign(time_limit=None)).itertuples():
+        if row.baseline == baseline:
+            old, new = means.loc[baseline], means.loc[row.solver]
+            wins, ties, losses, mean, interval = Paired(*row[3:9]).cells()
+            print(
+                f"| {label} | {row.solver} | {baseline} | {new.gap:.3f} | {old.gap:.3f} | "
+                f"{wins}-{ties}-{losses} | {mean} | {interval} | {new.seconds / old.seconds:.2f} |",
+                flush=True,
+            )
+
+
+def compare(label, instances, solvers, seeds):
+    """The first solver is the fixed one."""
+    show(label, run_benchmark(instances, solvers, range(seeds), workers=0), next(iter(solvers)))
 
 
 def best_fixed(tunable):
     """The settings that the shipped nets rate best on average over the training instances, among
     those that are vetoed for at most a tenth of them."""
-    course = COURSES[tunable.name]
     points = tunable.draw(2000, np.random.default_rng(0))
-    rows = [inputs_of(tunable.features(problem), points) for problem in course.generated(3, 0)]
+    problems = COURSES[tunable.name].generated(3, 0)
+    rows = [inputs_of(tunable.features(problem), points) for problem in problems]
     regret = np.mean([MODEL[tunable.proposer].predict(row)[:, 0] for row in rows], axis=0)
     if tunable.veto in MODEL:
         vetoed = np.mean([MODEL[tunable.veto].predict(row)[:, 0] <= 0 for row in rows], axis=0)
         regret[vetoed > 0.1] = np.inf
-    print("best fixed:", values := tunable.values_at(points[regret.argmin()]))
-    return tunable.settings(**values)
+    return tunable.settings(**tunable.values_at(points[regret.argmin()]))
 
 
-def compare(instances, solvers, stage, references=None):
-    runs = run_benchmark(instances, solvers, range(3), references=references, workers=0)
-    runs["settled"] = runs[f"{stage}_objective"].notna()
-    print(runs.groupby("solver")[["gap_percent", "settled", "seconds"]].mean().round(3))
-    gaps = runs.pivot_table("gap_percent", "instance", "solver")
-    print("median", gaps.median().round(2).to_dict(), "of", len(gaps), "instances")
-    worst = gaps.max(axis=1).nlargest(2).index
-    print(gaps.loc[worst].round(1), "\nwithout these", gaps.drop(worst).mean().round(2).to_dict())
+def catalogue(kind, low, high):
+    return [e.name for e in entries() if e.set == kind and low <= e.size <= high]
 
 
 def position():
-    solvers = {"tuned": "hopfield-tank", "fixed": best_fixed(POSITION)}
-    compare(small_tsplib(), solvers, "hopfield-tank")
-
-
-def generated():
-    """The same on new instances of the kinds trained on. Gaps are to the tours of `auto`."""
-    problems = generate_many(30, (40, 130), 77, POINT_KINDS * 2 + MATRIX_KINDS[:3])
-    best = [nnopt.solve(problem, seed=0, threads=1, effort=0.3).objective for problem in problems]
-    solvers = {"tuned": "hopfield-tank", "fixed": best_fixed(POSITION)}
-    compare({str(i): p for i, p in enumerate(problems)}, solvers, "hopfield-tank", best)
-
-
-def veto():
-    """Single anneals with random settings, on instances that training has not seen."""
-    held_out = {
-        "generated": COURSES["position"].generated(1.5, 1),
-        "TSPLIB": [nnopt.instance(name) for name in small_tsplib()],
+    veto = MODEL[POSITION.veto]
+    no_veto = nnopt.Model({POSITION.veto: MLP([0 * veto.weights[0]], [[1.0]])})
+    solvers = {
+        "fixed": best_fixed(POSITION),
+        "no veto": {"method": "hopfield-tank", "model": no_veto},
+        "position": "hopfield-tank",
     }
-    solver = partial(nnopt.PositionTank, anneals=1)
-    for label, problems in held_out.items():
-        runs = try_settings(
-            POSITION, solver, "hopfield-tank", problems, 8, TrainingContext(Workers(0), 1)
-        )
-        wrong = (MODEL[POSITION.veto].predict(runs.inputs)[:, 0] > 0) != runs.feasible
-        guessing = np.bincount(runs.feasible).min()
-        print(f"{label}: {len(wrong)} runs, perceptron {wrong.sum()} errors, guessing {guessing}")
+    generated = generate_many(40, (40, 100), 77, POINT_KINDS + MATRIX_KINDS)
+    for label, instances in ("TSPLIB, to 200 cities", small_tsplib()), ("generated", generated):
+        runs = run_benchmark(instances, solvers, workers=0)
+        show(label, runs, "fixed")
+        show(label, runs, "no veto")
 
 
-def ring():
-    names = [
-        e.name
-        for e in entries()
-        if (e.set, e.kind) == ("tsplib", "EUC_2D") and 100 <= e.size <= 2400
-    ]
-    plain = nnopt.RingSettings(epochs=99.999)  # any change turns the tuner off; this rounds to 100
-    compare(names, {"tuned": "ring", "fixed": best_fixed(RING), "plain": plain}, "ring")
+def edges():
+    rankings = {
+        name: {"method": nnopt.AutoTour(name), "effort": 0.05}
+        for name in ("alpha", "perceptron", "mlp")
+    }
+    compare("TSPLIB, 300 to 3,000", catalogue("tsplib", 300, 3000), rankings, 3)
 
+
+def quick():
+    rankings = {"distance": nnopt.AutoTour("distance", 5), "quick": nnopt.AutoTour("mlp", 5)}
+    solvers = {name: {"method": settings, "effort": 0.01} for name, settings in rankings.items()}
+    with mock.patch("nnopt.tuning.candidates._MOST_SURVEYED", 0):
+        compare("TSPLIB, 1,000 to 20,000", catalogue("tsplib", 1000, 20_000), solvers, 2)
+
+
+def routes():
+    solvers = {
+        name: {"method": nnopt.AutoRoutes(neighbours=name), "effort": 0.1}
+        for name in ("nearest", "mlp")
+    }
+    x = [name for name in catalogue("cvrp", 100, 1001) if name.startswith("X-")]
+    compare("X and Solomon", x + catalogue("vrptw", 100, 101), solvers, 30)
+    compare("generated", generate_routings(80, (60, 300), 77), solvers, 2)
+
+
+def family(make, parts, provable, name):
+    """Tune on 24 instances with the default options, and solve 12 others.
+
+    Gaps are from the optimum, or where no proof ends in 2 s, from the best solution of any run.
+    """
+    tuning = nnopt.tune([make(100 + seed) for seed in range(24)], parts=parts, workers=0)
+    print(name, tuning.model, tuning.model.settings, *tuning.comparisons, sep="\n", file=sys.stderr)
+    fresh = {str(seed): make(seed) for seed in range(1000, 1012)}
+
+    def runs(seeds=(0, 1), **options):
+        solvers = {"shipped": options, "tuned": options | {"model": tuning.model}}
+        return run_benchmark(fresh, solvers, seeds, workers=0)
+
+    tables = {"effort 0.25": runs(effort=0.25)}
+    usual_seconds = tables["effort 0.25"].groupby("solver").seconds.mean()["shipped"]
+    limit = float(f"{usual_seconds:.1g}")
+    tables |= {f"{limit} s": runs(time_limit=limit), "effort 1": runs([0])}
+    long = {"effort": 2, "model": tuning.model}
+    longest = run_benchmark(fresh, [long], [9], prove=provable, prove_limit=2, workers=0)
+    found = pd.concat([*tables.values(), longest]).reindex(
+        columns=["instance", "objective", "proof_best"]
+    )
+    best = found.groupby("instance").min().min(axis=1)
+    print(longest.get("proof", pd.Series()).value_counts(), file=sys.stderr)
+    for label, table in tables.items():
+        known = best[table.instance].to_numpy()
+        gaps = 100 * (table.objective - known) / abs(known)
+        show(f"{name}, {label}", table.assign(gap_percent=gaps), "shipped")
+
+
+TOURS, FLEETS = ["tour-search", "edges"], ["route-search", "routes"]
+FAMILIES = {
+    "aisles": (families.aisles, TOURS, True),
+    "changeovers": (families.changeovers, TOURS, True),
+    "slots": (families.slots, FLEETS, False),
+    "knapsacks": (partial(families.model_of, model_families.knapsack), ["model-search"], False),
+}
+TABLES = {
+    "parts": {part.__name__: part for part in (position, edges, quick, routes)},
+    "families": {name: partial(family, *row, name) for name, row in FAMILIES.items()},
+}
 
 if __name__ == "__main__":
-    {"position": position, "generated": generated, "veto": veto, "ring": ring}[sys.argv[1]]()
+    for name in sys.argv[2:] or TABLES[sys.argv[1]]:
+        TABLES[sys.argv[1]][name]()

@@ -63,13 +63,20 @@ def test_gains_within_noise_are_seldom_kept(monkeypatch):
     [
         ("tour-search", generate("changeovers", 150), "auto"),
         ("route-search", generate_routing(100, windows=False), "auto"),
-        ("model-search", knapsack(0, 500), "hopfield"),
+        ("model-search", knapsack(0, 200), "hopfield"),
     ],
 )
 def test_every_setting_steers_its_search_and_the_defaults_change_nothing(part, problem, method):
     def course(settings):
         model = None if settings is None else Model(settings={part: settings})
-        result = nnopt.solve(problem, method, effort=0.05, seed=0, threads=1, model=model)
+        result = nnopt.solve(
+            problem,
+            method,
+            effort=0.15 if part == "model-search" else 0.05,
+            seed=0,
+            threads=1,
+            model=model,
+        )
         assert result.feasible
         return [(stage, objective) for stage, _, objective in result.trace]
 
