@@ -7,7 +7,7 @@ import numpy as np
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.errors import InputError
-from nnopt.geometry.distance import COSINE, TRUNCATED
+from nnopt.geometry.distance import CHEBYSHEV, COSINE, EUCLIDEAN, HAVERSINE, MANHATTAN, TRUNCATED
 from nnopt.geometry.neighbours import cheapest_edges
 from nnopt.geometry.pool import Pairs, neighbour_pairs
 from nnopt.geometry.sites import Sites
@@ -16,19 +16,28 @@ from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 from nnopt.proofs.complete import DISTANCE_MARGIN
 from nnopt.proofs.held_karp import held_karp, proven_sum
+from nnopt.proofs.tours.search import TourSearch
+from nnopt.runtime import costs
 from nnopt.runtime.run import Run
 
+MOST_CITIES = 10_000  # for a relaxation; past this, it takes many minutes
+_MOST_QUICK_NODES = 1000  # for a relaxation without a time limit
+_TRUE_METRICS = EUCLIDEAN, MANHATTAN, CHEBYSHEV, HAVERSINE
 _NEAREST = 6  # edges of each node that a relaxation begins with
 TRUNCATED_SLACK = 0.1  # the most that cutting a distance off takes from it
 COSINE_SLACK = 0.5  # the most that a detour saves: two turns of 60 degrees against one of 120
 
 
 def lower_bound(problem: Any, time_limit: float | None = None) -> float:
-    """Prove a length that no feasible tour or path can beat, by Held and Karp's 1-trees.
+    """Prove a length that no feasible tour or path can beat.
+
+    It is the bound with which `solve(prove=True)` begins: the linear relaxation with subtour and
+    comb cuts, or Held and Karp's 1-trees where that would take long.
 
     Args:
         problem: A `TSP`, or a tsplib95 problem.
-        time_limit: Seconds. A short limit may give a weaker bound, which is as valid.
+        time_limit: Seconds. A short limit may give a weaker bound, which is as valid. A long one
+            gives a stronger one to more than 1,000 cities.
 
     Returns:
         The bound: a whole number where the distances are, and inf if every tour needs a forbidden
@@ -46,18 +55,45 @@ def lower_bound(problem: Any, time_limit: float | None = None) -> float:
         raise InputError(f"lower_bound applies to tours only, not to {type(problem).__name__}")
     if problem.size <= (3 if problem.closed and problem.symmetric else 1):
         return problem.objective(np.arange(problem.size))  # there is no other tour
-    return one_tree_bound(problem, run)
+    bound = one_tree_bound(problem, run)
+    if bound == math.inf or problem.size > MOST_CITIES:
+        return bound
+    # A tour with a placeholder is at least that long. Unless that may be best, they only disturb.
+    without, cap = problem.without_placeholders(), problem.placeholder_threshold
+    relaxed = _root_bound(without, run)
+    if relaxed > cap + plain_bound(problem):
+        without, relaxed = problem, _root_bound(problem, run)
+    return max(bound, _rounded_up(relaxed, without))
 
 
-def full_circuit(problem: TSP) -> Circuit:
-    """Return the circuit in which cities at one point stay apart, as rounding may make them."""
-    if not problem.metric.has_points:
+def _root_bound(problem: TSP, run: Run) -> float:
+    """Return the relaxation's bound, or -inf if it is not to be had in this run."""
+    circuit = exact_circuit(problem)
+    if not run.budget.timed and circuit.metric.size > _MOST_QUICK_NODES:
+        return -math.inf
+    budget = run.budget.share(usual=costs.usual_root(circuit.metric.size))
+    if not budget.left or (pairs := nearest_pairs(circuit, run)) is None:
+        return -math.inf
+    metric, fixed, tour = circuit.metric, circuit.fixed, circuit.plain_tour()
+    search = TourSearch(metric, fixed, tour, pairs, problem.integral, run.generator(), budget)
+    search.bound_root()
+    return search.bound
+
+
+def exact_circuit(problem: TSP) -> Circuit:
+    """Return a circuit with the problem's own optimum.
+
+    Cities at one point are merged only where no return to it can pay, as it may under rounding.
+    """
+    if not problem.metric.has_points or problem.metric.tag in _TRUE_METRICS:
         return Circuit(problem)
     return Circuit(problem, Sites(space_of(problem.metric), np.arange(problem.size)))
 
 
 def nearest_pairs(circuit: Circuit, run: Run) -> Pairs | None:
     """Return each node's shortest edges, or None if the run stops first."""
+    if circuit.metric.size < 4:  # There is only one tour.
+        return circuit.fixed
     if circuit.sites is None:
         metric = circuit.metric._replace(hub=-1)
         nearest = cheapest_edges(metric, np.zeros(metric.size), _NEAREST, run)
@@ -87,7 +123,7 @@ def _one_tree_bound(problem: TSP, run: Run, cap: float = math.inf) -> float:
     slack = 1.0 if problem.integral else 0.0  # by how much the triangle inequality can fail
     slack = TRUNCATED_SLACK if problem.metric.tag == TRUNCATED else slack
     if problem.metric.tag == COSINE:  # a return to a repeated point can pay, so none are merged
-        slack, circuit = COSINE_SLACK, full_circuit(problem)
+        slack, circuit = COSINE_SLACK, exact_circuit(problem)
     else:
         circuit = Circuit(problem)
     metric = circuit.metric._replace(barrier=float(min(circuit.metric.barrier, cap)))
@@ -110,4 +146,4 @@ def plain_bound(problem: TSP) -> float:
 
 
 def _rounded_up(bound: float, problem: TSP) -> float:
-    return math.ceil(bound) if problem.integral and bound < math.inf else bound
+    return math.ceil(bound) if problem.integral and math.isfinite(bound) else bound

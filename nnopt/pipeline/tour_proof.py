@@ -7,9 +7,15 @@ import numpy as np
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.joining import joined_circuit
-from nnopt.encoders.repair import canonical, needs_repair, repaired
+from nnopt.encoders.repair import canonical, repaired
 from nnopt.errors import NotApplicable
-from nnopt.evaluators.bound import full_circuit, nearest_pairs, one_tree_bound, plain_bound
+from nnopt.evaluators.bound import (
+    MOST_CITIES,
+    exact_circuit,
+    nearest_pairs,
+    one_tree_bound,
+    plain_bound,
+)
 from nnopt.geometry.pool import Pairs, best_edges, neighbour_pairs
 from nnopt.geometry.shrinking import Indices
 from nnopt.geometry.trees import FORCED, Edges
@@ -24,10 +30,13 @@ from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run, StopReason
 from nnopt.tuning.candidates import candidate_graph
 
-MOST_CITIES = 10_000  # Past this, the relaxation alone takes many minutes.
 _SEARCH_SHARE = 0.2  # Of a time limit, at most, for the first tour.
-_ONE_TREE_SHARE = 0.1  # Of what is then left, for a first bound, if the root may take it all.
+_HURRIED_SEARCH_SHARE = 0.5  # The same if there is no time for the relaxation.
+_ONE_TREE_SHARE = 0.8  # Of what is then left, for a bound by 1-trees.
+# A small tour's proof finds a shorter one sooner than a longer search would.
+_SMALL_TOUR, _SMALL_EFFORT = 1000, 0.3  # Nodes, and the share of the usual search.
 _POLISH_SHARE = 0.1  # Of the proof's work, for tours made from the relaxation's solutions.
+_POLISH_DELAY = 3  # Turns of it that are left out at first, since most proofs end before.
 _FEWEST_FOR_SCORER = 300  # Nodes. With fewer, to price in what the nearest edges lack is quicker.
 _CANDIDATES = 5
 
@@ -46,21 +55,20 @@ def prove_tour(job: Job, search: Callable[[], StopReason]) -> StopReason:
     problem, run = job.problem, job.run
     assert isinstance(problem, TSP)
     nodes = problem.size * (1 if problem.symmetric else 2)
-    work = run.budget.effort * costs.first_tour(nodes) if run.budget.timed else math.inf
-    with run.within(run.budget.share(_SEARCH_SHARE, longest=work)):
+    hurried = run.budget.left < costs.root_relaxation(nodes)
+    with run.within(_search_budget(run.budget, nodes, hurried)):
         reason = search()
     if reason in PROOFS:
         return reason
     job.bound = plain_bound(problem)
     if run.should_stop():
         return reason
-    circuit = full_circuit(problem)
+    circuit = exact_circuit(problem)
     with job.stage("proof", kind="exact", objective_of=circuit.objective_of) as stage:
-        if run.budget.left < costs.root_relaxation(nodes):
+        if hurried:
             with run.within(run.budget.share(_ONE_TREE_SHARE)):
                 job.bound = one_tree_bound(problem, run)
-        order = repaired(problem, job.best) if needs_repair(problem) else job.best
-        tour = circuit.nodes_of(job.best if job.feasible else order)
+        tour = circuit.nodes_of(job.best if job.feasible else repaired(problem, job.best))
         budget = run.budget.share(keep=costs.CHECKING)
         if (pairs := _first_edges(job, circuit, tour)) is None:
             return "time_limit"
@@ -68,18 +76,30 @@ def prove_tour(job: Job, search: Callable[[], StopReason]) -> StopReason:
         proof = TourSearch(
             circuit.metric, circuit.fixed, tour, pairs, problem.integral, run.generator(), budget
         )
-        proof.bound = job.bound
+        proof.bound = max(proof.bound, job.bound)
         finished = proof.run(listener)
         listener.tell(proof)
         stage.details["subproblems"] = proof.subproblems
         if proof.length < math.inf:
             stage.solution = canonical(problem, circuit.solution_of(proof.tour))
-    return "time_limit" if not finished else "optimal" if job.feasible else "infeasible"
+    if finished and not job.feasible:
+        job.bound = None
+        return "infeasible"
+    return "optimal" if finished else "time_limit"
+
+
+def _search_budget(whole: Budget, nodes: int, hurried: bool) -> Budget:
+    """Return what the first tour gets. A search fills any time limit, so that is cut to size."""
+    effort = whole.effort * (_SMALL_EFFORT if nodes <= _SMALL_TOUR else 1.0)
+    work = costs.first_tour(nodes, effort) if whole.timed else math.inf
+    part = whole.share(_HURRIED_SEARCH_SHARE if hurried else _SEARCH_SHARE, longest=work)
+    part.effort = effort
+    return part
 
 
 def _first_edges(job: Job, circuit: Circuit, tour: Indices) -> Pairs | None:
     """Return the edges that the relaxation begins with, or None if the run stops first."""
-    if len(tour) < _FEWEST_FOR_SCORER:
+    if len(tour) < _FEWEST_FOR_SCORER and not job.tuned:
         return nearest_pairs(circuit, job.run)
     graph = candidate_graph(circuit, tour, _CANDIDATES, job.run, job.model)
     return None if graph is None else neighbour_pairs(graph.candidates)
@@ -91,8 +111,8 @@ class _Listener:
     def __init__(self, job: Job, circuit: Circuit, budget: Budget) -> None:
         self._job, self._circuit, self._budget = job, circuit, budget
         self._quiet = Run(seed=int(job.run.generator().integers(2**32)), threads=1)
-        self._turn = costs.kicks(len(circuit.plain_tour()), len(circuit.plain_tour()))
-        self._polished = self._turn
+        self._turn = costs.kicks(circuit.metric.size, circuit.metric.size)
+        self._polished = _POLISH_DELAY * self._turn
 
     def __call__(self, proof: TourSearch) -> None:
         if self._polished < _POLISH_SHARE * self._budget.spent:
@@ -103,7 +123,7 @@ class _Listener:
 
     def tell(self, proof: TourSearch) -> None:
         """Report the best tour and the bound."""
-        whole = self._job.problem.integral and math.isfinite(proof.bound)  # type: ignore[attr-defined]
+        whole = proof.whole and math.isfinite(proof.bound)
         self._job.bound = int(proof.bound) if whole else proof.bound
         self._job.run.report(proof.length if proof.length < math.inf else None)
 

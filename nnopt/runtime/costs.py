@@ -105,14 +105,19 @@ def usual_polish(cities: int) -> float:
 FACTORISING = 10  # Pivots that take as long as new factors.
 
 
-def first_tour(nodes: int) -> float:
+def first_tour(nodes: int, effort: float) -> float:
     """The search for the tour that a proof begins with, under a time limit."""
-    return min(small_polish(nodes), usual_polish(nodes)) + first_descent(nodes)
+    return effort * min(small_polish(nodes), usual_polish(nodes)) + first_descent(nodes)
 
 
 def root_relaxation(nodes: int) -> float:
-    """The least budget in which the relaxation is sure to overtake the 1-trees' bound."""
-    return 1000 * nodes**2 + 2e5 * nodes
+    """The least budget in which the relaxation overtakes the 1-trees' bound."""
+    return 300 * nodes**2 + 5e4 * nodes
+
+
+def usual_root(nodes: int) -> float:
+    """The most that a relaxation does for a bound alone, without a time limit."""
+    return 2e8 + 3e6 * nodes
 
 
 def pivot(rows: int, variables: int, steps: int) -> float:

@@ -279,3 +279,11 @@ for path in sys.argv[1:]:
 
 
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}  # each thread reserves address space
+
+
+def test_prove_goes_on_to_the_proof(run):
+    status, out, _ = run("solve oneway40 --prove --bound --json")
+    fields = strict(out)
+    assert (status, fields["optimal"], fields["gap_percent"]) == (0, True, 0)
+    assert fields["lower_bound"] == fields["bound"] == fields["objective"]
+    assert "proven optimal" in run("solve uniform50 --prove")[1]

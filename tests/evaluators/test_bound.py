@@ -7,8 +7,10 @@ from scipy.optimize import linprog
 
 import nnopt
 from nnopt import TSP
+from nnopt.evaluators.bound import one_tree_bound
 from nnopt.formats.catalogue import entry_named
 from nnopt.geometry.distance import RULES, distances
+from nnopt.runtime.run import Run
 
 
 def optimum(problem):
@@ -58,25 +60,26 @@ def test_no_tiny_problem_of_any_kind_has_a_shorter_tour(first):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_bound_is_that_of_the_linear_program(seed):
+def test_the_bound_is_at_least_that_of_the_linear_program(seed):
     generator = np.random.default_rng(seed)
     weights = generator.random((11, 11))
     problem = TSP.from_points(weights[:, :2]) if seed % 2 else TSP.from_matrix(weights + weights.T)
     exact = subtour_relaxation(problem)
-    assert 0.999 * exact <= nnopt.lower_bound(problem) <= exact + 1e-9
+    assert 0.999 * exact <= one_tree_bound(problem, Run()) <= exact + 1e-9
+    assert 0.99999 * exact <= nnopt.lower_bound(problem) <= nnopt.solve(problem).objective
 
 
 @pytest.mark.parametrize("name", ["uniform50", "oneway40", "globe80", "petals240", "grid1024"])
 def test_the_bundled_optima_are_just_above(name):
     bound = nnopt.lower_bound(nnopt.instance(name))
     assert isinstance(bound, int)
-    assert 0.97 * entry_named(name).best <= bound <= entry_named(name).best
+    assert 0.98 * entry_named(name).best <= bound <= entry_named(name).best
 
 
 @pytest.mark.parametrize("name", ["pr107", "a280", "fl417", "ali535", "brg180", "br17", "ftv64"])
 def test_clusters_repeats_and_ties_in_published_instances(data, name):
     best = entry_named(name).best
-    assert 0.97 * best <= nnopt.lower_bound(nnopt.instance(name)) <= best
+    assert 0.985 * best <= nnopt.lower_bound(nnopt.instance(name)) <= best
 
 
 def test_returning_to_a_repeated_point_can_pay_under_rounding():
@@ -89,7 +92,7 @@ def test_returning_to_a_repeated_point_can_pay_under_rounding():
 def test_repeated_points_hardly_weaken_the_bound():
     points = np.random.default_rng(0).random((40, 2)) * 10_000
     once, often = (TSP.from_points(some, "EUC_2D") for some in (points, np.tile(points, (50, 1))))
-    assert nnopt.lower_bound(often) == pytest.approx(nnopt.lower_bound(once), abs=42)
+    assert nnopt.lower_bound(often) == pytest.approx(one_tree_bound(once, Run()), abs=42)
 
 
 def test_a_fixed_edge_raises_the_bound():

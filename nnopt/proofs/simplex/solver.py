@@ -87,6 +87,8 @@ class Simplex:
 
         All is then put back as it was. Call `factorise` before the first probe.
         """
+        if not self._budget.left:
+            return self.objective
         table, heads = self._table.copy(), self._heads.copy()
         self.state.low[variable], self.state.high[variable] = low, high
         infeasible = self._pivot(cutoff, min(pivots, MOST_UPDATES)) == INFEASIBLE

@@ -31,6 +31,7 @@ _TOLERANCE, _PRECISE_TOLERANCE = 1e-9, 1e-12
 _LEAST_UNIT = 1e-6  # Of the best tour's mean edge, which may hold a placeholder.
 _NONZERO = 1e-7
 _IDLE_SOLVES = 2  # A cut that has not been binding for so long is dropped.
+_FEW_IN_RESERVE = 2  # Edges for each node. So few are better kept in play than priced.
 _MARGIN = 1 + 1e-12  # on a difference that was rounded once
 
 
@@ -88,7 +89,7 @@ class Relaxation:
         self.add_edges(np.concatenate([fixed, pairs]))
         self._given = np.flatnonzero(np.isin(self._keys(self.ends), self._keys(fixed)))
         self.part.low[self._given] = True
-        self._typical = _typical(self.lengths)
+        self._typical = _spread(self.lengths)
         self.unit = self._next_unit = self._typical  # `unit` is that of `simplex`.
         self._longest = math.inf
 
@@ -125,9 +126,9 @@ class Relaxation:
         if priced := self.reserve.price(prices, math.inf):
             self.add_edges(priced[1])
 
-    def add_cuts(self, cuts: list[Cut], drop_idle: bool = True) -> None:
+    def add_cuts(self, cuts: list[Cut]) -> None:
         """Add rows, and drop those that have been idle."""
-        part, kept = self.part, (self._idle < _IDLE_SOLVES) | (not drop_idle)
+        part, kept = self.part, self._idle < _IDLE_SOLVES
         first = len(part.row_status) - len(kept)
         status = part.row_status[:first], part.row_status[first:][kept], np.zeros(len(cuts), "f4")
         cuts_kept = list(compress(part.cuts, kept.tolist()))
@@ -217,16 +218,18 @@ class Relaxation:
         parts = duals * np.where(duals > 0, lower, upper), reduced[taken], [saving]
         return Certificate(proven_sum(np.concatenate(parts)), reduced, prices, entering)
 
-    def fix(self, proof: Certificate, goal: float, is_root: bool) -> None:
-        """Fix the edges that cannot change in a tour as short as `goal`.
-
-        At the root that also thins the reserve.
-        """
+    def fix(self, proof: Certificate, goal: float) -> None:
+        """Fix the edges that cannot change in a tour as short as `goal`."""
         room, low, high = (goal - proof.bound) * _MARGIN, self.part.low, self.part.high
         unused, needed = self.columns[proof.reduced > room], self.columns[proof.reduced < -room]
         high[unused], low[needed] = low[unused], high[needed]
-        if is_root and proof.prices is not None:
-            self.reserve.price(proof.prices, -math.inf, room)
+
+    def thin_reserve(self, proof: Certificate, goal: float) -> None:
+        """Drop the reserve's edges that the root's certificate rules out."""
+        if proof.prices is not None:
+            self.reserve.price(proof.prices, -math.inf, (goal - proof.bound) * _MARGIN)
+        while 0 < self.reserve.count <= _FEW_IN_RESERVE * self.size and self._budget.left:
+            self.call_up()
 
     def _extend(self) -> None:
         part, new = self.part, len(self.ends) - len(self.part.low)
@@ -244,3 +247,10 @@ class Relaxation:
 def _typical(lengths: Floats) -> float:
     sizes = np.sort(np.abs(lengths[lengths != 0]))
     return float(sizes[len(sizes) // 2]) if len(sizes) else 1.0
+
+
+def _spread(lengths: Floats) -> float:
+    """Return a typical edge's length, less most of any constant that all edges share."""
+    typical, lengths = _typical(lengths), lengths[lengths != 0]
+    spread = float(np.quantile(lengths, 0.9) - lengths.min()) if len(lengths) else 0.0
+    return typical if spread < _TOLERANCE * typical else min(max(spread, typical / 1000), typical)

@@ -17,7 +17,8 @@ from nnopt.geometry.pool import Pairs, tour_pairs
 from nnopt.geometry.shrinking import Indices
 from nnopt.proofs.simplex.pivots import OPTIMAL
 from nnopt.proofs.tours.branching import Child, branch
-from nnopt.proofs.tours.relaxation import Certificate, Relaxation, Subproblem
+from nnopt.proofs.tours.cuts import Cut
+from nnopt.proofs.tours.relaxation import Relaxation, Subproblem
 from nnopt.proofs.tours.separation import WHOLE, Separator
 from nnopt.runtime.budget import Budget
 
@@ -25,11 +26,11 @@ TOLERANCE = 1e-9  # Of a tour's length: where distances are not whole, less is n
 
 # Cutting ends when so many rounds have together closed less than a share of the gap.
 _ROUNDS = 3
-_ROOT_PROGRESS = 0.01
-_NODE_PROGRESS = 0.1
+_ROOT_PROGRESS = 0.02
+_NODE_PROGRESS = 0.2
 _WIDEST_GAP = 0.01  # Of the objective. A wider one says more about the tour than about the cuts.
 _PRICING_SHARE = 0.15  # Of the work at the root.
-_FEW_IN_RESERVE = 2  # Edges for each node. So few are better kept in the relaxation.
+_UPSET = 0.1  # Of the gap. If new edges may take this much off the objective, cutting starts anew.
 _MOST_WAITING = 50_000_000  # Subproblems times edges. Past that, the search goes depth first.
 
 
@@ -37,7 +38,7 @@ class TourSearch:
     """The search for a shortest closed tour of a symmetric metric, and for the proof.
 
     Args:
-        metric: at least four nodes. An edge as long as its `barrier` is forbidden.
+        metric: an edge as long as its `barrier` is forbidden.
         fixed: the edges that every tour must hold.
         tour: an order of the nodes that holds them. It may hold forbidden edges too.
         pairs: edges to begin with. The others are priced in as they are needed.
@@ -59,7 +60,7 @@ class TourSearch:
         generator: np.random.Generator,
         budget: Budget,
     ) -> None:
-        self._metric, self._whole, self._budget = metric, whole, budget
+        self._metric, self.whole, self._budget = metric, whole, budget
         self._listener: Callable[[TourSearch], object] = lambda search: None
         self.tour, self.length, self._goal = tour, math.inf, metric.barrier / 2
         self.bound, self.subproblems = -math.inf, 0
@@ -67,18 +68,22 @@ class TourSearch:
         self.relaxation = Relaxation(metric, fixed, pairs, tour, generator, budget)
         self._separator = Separator(metric.size, generator, budget)
         self.offer(tour)
+        if metric.size < 4:  # There is no other tour.
+            self._raise_bound(math.inf)
 
     def offer(self, tour: Indices) -> None:
         """Keep a tour that holds the fixed edges, if it is the shortest so far."""
         legs = distances(self._metric, *tour_pairs(tour).T)
         if legs.max() < self._metric.barrier and (length := math.fsum(legs)) < self.length:
             self.tour, self.length = tour, length
-            self._goal = length - (1 if self._whole else TOLERANCE * float(np.abs(legs).sum()))
+            step = 1 if self.whole else TOLERANCE * float(np.abs(legs).sum())
+            self._goal = min(length - step, math.nextafter(length, -math.inf))
             self.relaxation.fit_to(legs, self._goal)
 
     def bound_root(self) -> None:
         """Raise the bound as far as cuts do, without branching."""
-        self._cut(-math.inf, is_root=True)
+        if self._metric.size >= 4:
+            self._cut(-math.inf, is_root=True)
 
     def run(self, listener: Callable[["TourSearch"], object] | None = None) -> bool:
         """Search until the budget ends. Return whether the tour is proven best, or that none is.
@@ -87,9 +92,10 @@ class TourSearch:
         """
         self._listener = listener or self._listener
         numbers = itertools.count()
+        # The deeper of two subproblems with one bound goes first, since it is nearer to a tour.
         waiting = [(self.bound, 0, 0.0, 0, self.relaxation.part)]
         diving: list[tuple[float, int, float, int, Subproblem]] = []
-        while (waiting or diving) and self.bound <= self._goal:
+        while (waiting or diving) and self.bound <= self._goal and self._metric.size >= 4:
             bound, height, _, _, part = diving.pop() if diving else heapq.heappop(waiting)
             if bound <= self._goal:
                 self.relaxation.load(part)
@@ -110,58 +116,52 @@ class TourSearch:
 
         Returns None if the budget ends first.
         """
-        relaxation, precise, objectives = self.relaxation, False, []
+        relaxation, budget, objectives = self.relaxation, self._budget, list[float]()
+        precise, priced = False, -math.inf
         self.subproblems += 1
-        priced = -math.inf
-        while self._budget.left:
+        while budget.left:
             solved = relaxation.solve(self._goal, precise) == OPTIMAL
-            if not self._budget.left:
+            if not budget.left:
                 break
-            graph, cuts, integral = relaxation.support(), [], False
-            if solved:
-                objectives.append(relaxation.objective)
-                integral = graph.values.min() > WHOLE
-                self._separator.remember(binding := relaxation.binding())
-                if integral or not self._tails_off(objectives, is_root):
-                    cuts = self._separator.violated(graph, binding)
-                if integral and not cuts:
-                    self._offer_edges(graph.ends)
-                self._listener(self)
-            due = (
-                is_root and _PRICING_SHARE * (self._budget.spent - priced) > relaxation.reserve.work
-            )
-            if cuts and not (due and relaxation.reserve.count):
-                relaxation.add_cuts(cuts)
-                continue
-            if (proof := relaxation.certify()) is None:
-                break
-            priced = self._budget.spent
-            bound = max(bound, np.ceil(proof.bound).item() if self._whole else proof.bound)
-            if is_root:
-                self._raise_bound(bound)
-            if bound > self._goal:
-                return bound
-            if not cuts and not len(proof.entering):
-                unsettled = not solved or integral or relaxation.objective > self._goal
-                if precise or not unsettled:
-                    self._fix(proof, is_root)
+            cuts, fractional = self._separate(objectives, is_root) if solved else ([], False)
+            # The root prices often, so that it works on the right edges, and has a bound to show.
+            is_due = is_root and _PRICING_SHARE * (budget.spent - priced) > relaxation.reserve.work
+            if is_due or not cuts:
+                if (proof := relaxation.certify()) is None:
+                    break
+                priced = budget.spent
+                bound = max(bound, float(np.ceil(proof.bound)) if self.whole else proof.bound)
+                if is_root:
+                    self._raise_bound(bound)
+                if bound > self._goal:
                     return bound
-                precise = True
-            elif is_root:
-                relaxation.fix(proof, self._goal, is_root=False)
-            if len(proof.entering):
-                relaxation.add_edges(proof.entering)
-                if solved and relaxation.objective - proof.bound > 0.1 * (self._goal - proof.bound):
-                    objectives.clear()
+                relaxation.fix(proof, self._goal)
+                if len(proof.entering):
+                    relaxation.add_edges(proof.entering)
+                    if relaxation.objective - proof.bound > _UPSET * (self._goal - proof.bound):
+                        objectives.clear()
+                elif not cuts:
+                    if precise or (fractional and relaxation.objective <= self._goal):
+                        if is_root:
+                            relaxation.thin_reserve(proof, self._goal)
+                        return bound
+                    precise = True  # It may be only the noise that keeps the bound from the goal.
             relaxation.add_cuts(cuts)
         return None
 
-    def _fix(self, proof: Certificate, is_root: bool) -> None:
-        relaxation = self.relaxation
-        relaxation.fix(proof, self._goal, is_root)
-        few = _FEW_IN_RESERVE * relaxation.size
-        while is_root and 0 < relaxation.reserve.count <= few and self._budget.left:
-            relaxation.call_up()
+    def _separate(self, objectives: list[float], is_root: bool) -> tuple[list[Cut], bool]:
+        """Take note of a solution. Return the cuts worth adding, and whether it is fractional."""
+        relaxation, cuts = self.relaxation, []
+        graph, binding = relaxation.support(), relaxation.binding()
+        fractional = bool(graph.values.min() < WHOLE)
+        objectives.append(relaxation.objective)
+        self._separator.remember(binding)
+        if not (fractional and self._tails_off(objectives, is_root)):
+            cuts = self._separator.violated(graph, binding)
+        if not (fractional or cuts):
+            self._offer_edges(graph.ends)
+        self._listener(self)
+        return cuts, fractional
 
     def _split(self) -> list[Child]:
         """Return the parts of the loaded subproblem that are still to be searched."""
@@ -187,7 +187,7 @@ class TourSearch:
 
     def _raise_bound(self, bound: float) -> None:
         """Take the least bound of all subproblems, which says nothing of tours above the goal."""
-        above_goal = self.length if self._whole or self.length == math.inf else self._goal
+        above_goal = self.length if self.whole or self.length == math.inf else self._goal
         self.bound = max(self.bound, bound if bound <= self._goal else above_goal)
 
     def _offer_edges(self, ends: Indices) -> None:

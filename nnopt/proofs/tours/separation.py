@@ -17,13 +17,12 @@ from nnopt.runtime.budget import Budget
 
 WHOLE = 1 - 1e-6  # An edge with a higher value counts as taken.
 _POOL = 6  # Cuts for each node.
-_NEARLY_TIGHT = 0.1
-_HANDLE_LIMIT = 1.0
-_SHRINKINGS = 6
-_ENOUGH = 0.1
-_MOST = 0.2
-_POOL_TIGHTENED = 100
-_P = (0.2, 0.9)
+# Handles are sought in the graph itself, and in graphs with random whole edges contracted.
+_FEWEST_GRAPHS, _MOST_GRAPHS = 2, 4
+_ENOUGH = 0.03  # Cuts for each node, after which no further graph is tried.
+_CONTRACTED = 0.2, 0.9  # The least and the greatest share of the whole edges, in one contraction.
+_MOST_CONTRACTIONS = 3
+_ADDED, _FEWEST_ADDED = 0.2, 20  # The most cuts of one round: for each node, and beyond those.
 
 
 class Separator:
@@ -44,30 +43,26 @@ class Separator:
             self._pool = dict(recent)
 
     def violated(self, graph: Support, binding: list[Cut]) -> list[Cut]:
-        """Return the most violated cuts that it finds, with a subtour's if there is one.
+        """Return the most violated cuts that it finds: some, if the graph has a subtour.
 
         `binding` are cuts that the graph meets exactly, so that one like them may be violated.
         """
         found = self._subtours(graph)
-        if graph.values.min(initial=1.0) < WHOLE:
-            enough = _ENOUGH * self._size
+        if graph.values.min() < WHOLE:
             shortfalls, _ = crossings(graph, tape_of(self._pool), len(self._pool))
             missed = shortfalls > LEAST_VIOLATION
-            found.update(
-                zip(compress(self._pool, missed.tolist()), shortfalls[missed].tolist(), strict=True)
-            )
-            found |= self._tightened(graph, binding)
-            for attempt in range(_SHRINKINGS):
-                if (attempt > 1 and len(found) >= enough) or not self._budget.left:
+            cuts = compress(self._pool, missed.tolist())
+            found.update(zip(cuts, shortfalls[missed].tolist(), strict=True))
+            write_tightened(graph, tape_of(binding), self._comb, self._moves, self._found)
+            found |= self._found.take()
+            for tried in range(_MOST_GRAPHS):
+                is_enough = tried >= _FEWEST_GRAPHS and len(found) >= _ENOUGH * self._size
+                if is_enough or not self._budget.left:
                     break
-                found |= self._blossoms(graph, attempt)
-            if len(found) < enough and _POOL_TIGHTENED:
-                near = np.flatnonzero((shortfalls > -_NEARLY_TIGHT) & ~missed)
-                pool = list(self._pool)
-                near = self._generator.permutation(near)[:_POOL_TIGHTENED]
-                found |= self._tightened(graph, [pool[i] for i in near.tolist()])
+                contractions = self._generator.integers(_MOST_CONTRACTIONS) + 1 if tried else 0
+                found |= self._blossoms(graph, contractions)
         self._budget.charge(costs.separation(self._size, len(binding)))
-        return heapq.nlargest(int(_MOST * self._size) + 20, found, key=found.__getitem__)
+        return heapq.nlargest(int(_ADDED * self._size) + _FEWEST_ADDED, found, found.__getitem__)
 
     def _subtours(self, graph: Support) -> dict[Cut, float]:
         """Contracting a whole edge hides no violated subtour, unless it makes one of a node."""
@@ -84,17 +79,14 @@ class Separator:
         write_subtours(graph, group, cuts, self._comb, self._found)
         return self._found.take()
 
-    def _tightened(self, graph: Support, cuts: list[Cut]) -> dict[Cut, float]:
-        write_tightened(graph, tape_of(cuts), self._comb, self._moves, self._found)
-        return self._found.take()
-
-    def _blossoms(self, graph: Support, attempt: int) -> dict[Cut, float]:
+    def _blossoms(self, graph: Support, contractions: int) -> dict[Cut, float]:
+        """A blossom can be violated only if its handle's border is below 1 in min(x, 1 - x)."""
         small, group = graph, np.arange(self._size, dtype=np.uint32)
-        for _ in range(attempt and self._generator.integers(1, 4)):
-            chance = self._generator.uniform(*_P)
+        for _ in range(contractions):
+            chance = self._generator.uniform(*_CONTRACTED)
             scores = small.values * (self._generator.random(len(small.values)) < chance)
             small, merged = shrunk(small, scores, WHOLE)
             group = merged[group]
-        handles = light_cuts(small, np.minimum(small.values, 1 - small.values), _HANDLE_LIMIT)
+        handles = light_cuts(small, np.minimum(small.values, 1 - small.values), 1.0)
         write_blossoms(graph, small, group, handles, self._comb, self._moves, self._found)
         return self._found.take()
