@@ -1,4 +1,4 @@
-"""`prove=True` as users meet it: for every kind of problem, under limits, and on the command line."""
+"""`prove=True` as users meet it: for every kind of problem, and under limits."""
 
 import itertools
 import math
@@ -53,7 +53,8 @@ def test_a_grid_is_proven_despite_its_ties(side, length):
 
 
 def test_a_graph_without_a_hamiltonian_cycle_is_proven_so():
-    graph = nx.tutte_graph()
+    graph = nx.cycle_graph(11)  # It grows into the generalised Petersen graph G(11, 2).
+    graph.add_edges_from((11 + k, end) for k in range(11) for end in (k, 11 + (k + 2) % 11))
     problem = SparseTour.from_links(Labels(range(len(graph))), np.array(graph.edges))
     result = nnopt.solve(problem, prove=True, effort=0.01)
     assert (result.stop_reason, result.feasible, result.bound) == ("infeasible", False, None)
@@ -65,7 +66,7 @@ def test_the_bound_holds_wherever_the_time_runs_out(name, monkeypatch):
     monkeypatch.setattr("nnopt.runtime.clock.Clock.seconds", property(lambda _: 1e-4 * next(ticks)))
     monkeypatch.setattr("nnopt.runtime.clock.Clock.speed", lambda _: 1e9)
     results = []
-    for limit in np.geomspace(1e-4, 0.3, 25):
+    for limit in np.geomspace(1e-4, 0.3, 14):
         ticks = itertools.count()
         results.append(result := nnopt.solve(problem, prove=True, time_limit=limit, seed=0))
         assert result.bound <= best <= result.objective

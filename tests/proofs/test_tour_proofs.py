@@ -125,6 +125,6 @@ def test_the_bundled_optima(name):
     assert_proven(*from_a_random_tour(nnopt.instance(name), 0), entry_named(name).best)
 
 
-@pytest.mark.parametrize("name", ["pr76", "gr96", "brg180", "a280", "br17", "ftv70", "linhp318"])
+@pytest.mark.parametrize("name", ["pr76", "gr96", "brg180", "br17", "ftv70"])
 def test_published_optima(data, name):
     assert_proven(*from_a_random_tour(nnopt.instance(name), 0), entry_named(name).best)

@@ -168,6 +168,8 @@ class Relaxation:
         self.part.edge_status[self.columns] = status[:count]
         self.part = self.part._replace(row_status=status[count:].astype(np.float32))
         self._idle = (self._idle + 1) * self.simplex.basic[len(status) - len(self._idle) :]
+        if precise:  # Among ties, cuts that were dropped could come back for ever.
+            self._idle.clip(max=_IDLE_SOLVES - 1, out=self._idle)
         return outcome
 
     @property

@@ -59,7 +59,7 @@ class Separator:
                 is_enough = tried >= _FEWEST_GRAPHS and len(found) >= _ENOUGH * self._size
                 if is_enough or not self._budget.left:
                     break
-                contractions = self._generator.integers(_MOST_CONTRACTIONS) + 1 if tried else 0
+                contractions = int(self._generator.integers(_MOST_CONTRACTIONS)) + 1 if tried else 0
                 found |= self._blossoms(graph, contractions)
         self._budget.charge(costs.separation(self._size, len(binding)))
         return heapq.nlargest(int(_ADDED * self._size) + _FEWEST_ADDED, found, found.__getitem__)
