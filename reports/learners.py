@@ -52,7 +52,6 @@ def header(*columns):
 def fit_mlp(kind, split, hidden, epochs, seed):
     train_x, test_x, train_y, test_y = split
     settings = {"max_iter": epochs, "n_iter_no_change": epochs, "learning_rate_init": 0.001}
-    settings["alpha"] = 1e-4
     model = kind(hidden, batch_size=200, random_state=seed, **settings).fit(train_x, train_y)
     return lambda: [model.score(test_x, test_y)]
 
@@ -63,8 +62,8 @@ def mlp():
     large = datasets.make_classification(220_000, 16, n_informative=12, random_state=0)
     wide = datasets.make_classification(12_000, 784, n_informative=20, random_state=0)
     kinds = {
-        "nnopt": MLPClassifier,
-        "nnopt, standardize=False": partial(MLPClassifier, standardize=False),
+        "nnopt": partial(MLPClassifier, alpha=0),
+        "nnopt, standardize=False": partial(MLPClassifier, alpha=0, standardize=False),
         "scikit-learn": neural_network.MLPClassifier,
     }
     for job, (inputs, labels), held_out, hidden, epochs in [
