@@ -40,6 +40,7 @@ class Ring:
 
     def __init__(self, points: ArrayLike | Sites, seed: int | np.random.Generator | None = None):
         self.sites = points if isinstance(points, Sites) else Sites(Space(_checked(points)))
+        self.neighbours = NEIGHBOURS  # How many near sites each has, at the sizes still to come.
         self._priority: NDArray[np.float32] | None = None
         self._levels: dict[int, _Level] | None = None
         self.reseed(np.random.default_rng(seed))
@@ -56,30 +57,30 @@ class Ring:
     def _shrink(self) -> None:
         links = np.full((2, len(self.sites)), OFF_RING, np.int32)
         links[:, 0] = 0
-        self._chain = Chain(self.sites.space.points.copy(), *links)
-        self._shown = np.zeros(1, np.int32)
-        self._near = np.zeros((1, 0), np.uint32)
+        self.chain = Chain(self.sites.space.points.copy(), *links)
+        self.shown = np.zeros(1, np.int32)
+        self.near = np.zeros((1, 0), np.uint32)
 
     def reseed(self, generator: np.random.Generator) -> None:
         """Draw from this generator from now on."""
         self._generator = generator
-        self._random = random_state(generator)
+        self.random = random_state(generator)
 
     @property
     def size(self) -> int:
         """The number of sites that are shown to the ring. It is `len(ring.sites)` at most."""
-        return len(self._shown)
+        return len(self.shown)
 
     @property
     def neurons(self) -> NDArray[np.float64]:
         """The neurons' positions, in the ring's order; on the sphere, latitude and longitude."""
-        positions = self._chain.neurons[self.winners()]
+        positions = self.chain.neurons[self.winners()]
         return degrees_of(positions) if self.sites.space.on_sphere else positions
 
     def winners(self) -> NDArray[np.int32]:
         """Return the sites that have neurons, in the ring's order."""
         order = np.empty(self.size, np.int32)
-        return order[: ring_order(self._chain.after, order)]
+        return order[: ring_order(self.chain.after, order)]
 
     def tour(self) -> NDArray[np.int64]:
         """Return the cities that have neurons, in the ring's order."""
@@ -103,21 +104,24 @@ class Ring:
             levels = {} if self._levels is None else self._levels
             if size not in levels:
                 levels[size] = self._level(size, run or Run(threads=1))
-            self._shown, self._near = levels[size]
+            self.shown, self.near = levels[size]
 
     def _level(self, size: int, run: Run) -> _Level:
         """Choose `size` sites, the first of each large quadtree cell, and their neighbours."""
         sites = self.sites
         if size == len(sites):
-            near = sites.neighbours(run)
-            return np.arange(size, dtype=np.int32), _along_curve(size) if near is None else near
+            # The sites keep their usual lists, for the stages that follow.
+            near = sites.neighbours(run) if self.neighbours == NEIGHBOURS else None
+            if near is None:
+                near = near_rows(sites.space, self.neighbours, run)
+            return np.arange(size, dtype=np.int32), near
         if self._priority is None:
             self._priority = -sites.scale - self._generator.random(len(sites), np.float32) / 2
         # All ties are included, so that each size has all the sites of the smaller sizes.
         last = np.partition(self._priority, size - 1)[size - 1]
         shown = np.flatnonzero(self._priority <= last).astype(np.int32)
         some = sites.space._replace(points=np.take(sites.space.points, shown, axis=0))
-        return shown, shown[near_rows(some, NEIGHBOURS, run)].astype(np.uint32)
+        return shown, shown[near_rows(some, self.neighbours, run)].astype(np.uint32)
 
     def train(self, rate: float = 1.0, pull: float = 0.0, part: slice = slice(None)) -> int:
         """Show each site once. With the defaults, every change shortens the ring, so it settles.
@@ -133,9 +137,7 @@ class Ring:
         """
         space, rate, pull = self.sites.space, float(rate), float(pull)
         turns = np.arange(*part.indices(self.size), dtype=np.int32)
-        return show_cities(
-            self._chain, space, self._shown, self._near, turns, rate, pull, self._random
-        )
+        return show_cities(self.chain, space, self.shown, self.near, turns, rate, pull, self.random)
 
 
 def near_rows(space: Space, count: int, run: Run) -> NDArray[np.uint32]:

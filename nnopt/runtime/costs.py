@@ -23,9 +23,19 @@ def polish_slowdown(axes: int) -> float:
 
 # The ring.
 RING_SHOWING = 300  # Showing one city.
-RING_AXIS = 25  # What each axis past the third adds to that.
 RING_GROWING = 4_000  # A city, to find its neighbours at a new size.
 RING_TUNING = 50_000_000  # The least budget in which a tuned schedule repays its choice.
+LONG_RING = 25_000  # A city: the least budget in which a long anneal beats a short one.
+
+
+def ring_showing(axes: int) -> float:
+    """Showing one city to a ring by its own rule."""
+    return RING_SHOWING + 25 * max(axes - 3, 0)
+
+
+def hot_showing(axes: int) -> float:
+    """Showing one city to a `HotRing`, which takes the axes in pairs."""
+    return 30 + 30 * ((axes + 1) // 2)
 
 
 def fleet_epoch(stops: int) -> float:

@@ -1,16 +1,29 @@
-"""The ring's schedule: grow while hot, cool, then settle."""
+"""The ring's schedule: grow while hot, cool, then settle.
+
+A long schedule trains a `HotRing`. A short one could not repay that set-up, and trains the ring
+itself.
+"""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nnopt.errors import InputError, positive_number
+from nnopt.networks.hot_chain import NEAR_CITIES
+from nnopt.networks.hot_ring import HotRing
 from nnopt.networks.ring import Ring
 from nnopt.runtime import costs
-from nnopt.runtime.budget import Budget
+from nnopt.runtime.budget import PIECE, Budget
 from nnopt.runtime.run import Run
 
 _FIRST_SIZE = 10  # Cities.
+_FIRST_HOT_SIZE = 5  # The same on a long schedule.
+_LONG_EPOCHS = 30  # From here on, a schedule is long.
+_SPARE_CITIES = 50  # A long schedule takes as long as if there were so many more cities.
+_COOLING = 5  # A long schedule cools for so many times its epochs.
+_HEAT_AFTER_SIZE = 0.75  # On a long schedule the heat falls from 1 to this at each size,
+_HEAT_AFTER_COOLING = 0.15  # and in the end to this, below which a ring hardly changes.
+_TIMED_PIECES = 4  # In each fall under a time limit, at least, so that the heat follows the clock.
+_HOT_SPEED = 3  # A long schedule takes as long as a short one with so many times fewer epochs.
 _REGROWTH = 4  # The factor between the sizes of a rough ring.
 _FASTEST_GROWTH = 8.0  # The same factor when time is shortest.
 _CITIES_AT_ONCE = 16_384  # Shown between two looks at the clock, in the plane.
@@ -24,22 +37,26 @@ class RingSettings:
     """The schedule of the method "ring".
 
     Args:
-        epochs: how often each city is shown at each size, and again while the ring cools.
+        epochs: how often each city is shown at each size, and again while the ring cools. From 30
+            on, the ring follows a faster rule, and cools for five times as many.
         growth: the factor from one size to the next.
         rate: how far the winner moves towards a city while the ring is hot; 1 is all the way.
-        pull: the same for the winner's two neighbours.
+        pull: the same for the winner's neighbours.
+        fatigue: the handicap of a city's last winner under the faster rule, in city spacings.
 
     Raises:
         InputError: `rate` is above 2, `pull` above 1, `growth` below 1.01, or any not above 0.
     """
 
-    epochs: float = 100
+    epochs: float = 300
     growth: float = 1.3
     rate: float = 1.7
     pull: float = 1.0
+    fatigue: float = 0.15
 
     def __post_init__(self) -> None:
         positive_number("epochs", self.epochs)
+        positive_number("fatigue", self.fatigue)
         check_learning(self.rate, self.pull)
         if positive_number("growth", self.growth) < 1.01:
             raise InputError(f"growth must be at least 1.01, not {self.growth}")
@@ -58,15 +75,72 @@ def grow_ring(ring: Ring, run: Run, settings: RingSettings, share: float = 1.0) 
     Returns whether it became stable. A ring that is cut short still takes in every city.
     """
     ring.reseed(run.generator())
-    cities = len(ring.sites)
-    extra_axes = max(ring.sites.space.points.shape[1] - 3, 0)
-    showing_cost = costs.RING_SHOWING + costs.RING_AXIS * extra_axes
+    cities, axes = ring.sites.space.points.shape
     # The last pass, which takes every city in, cannot be cut short, and many axes make it long.
-    run.budget.keep_back(costs.RING_AXIS * extra_axes * cities)
+    run.budget.keep_back((costs.ring_showing(axes) - costs.RING_SHOWING) * cities)
     budget = run.budget.share(share)
-    sizes = list(_sizes(cities, max(settings.growth, _affordable_growth(budget.left / cities))))
-    trainer = _Trainer(ring, run, budget, sum(sizes) + cities, showing_cost)
-    most_epochs = math.ceil(settings.epochs * budget.effort)
+    growth = max(settings.growth, _affordable_growth(budget.left / cities))
+    epochs = settings.epochs * budget.effort
+    affordable = budget.left >= costs.LONG_RING * cities
+    long = epochs >= _LONG_EPOCHS and affordable and cities > _FIRST_HOT_SIZE
+    sizes = _sizes(cities, growth, _FIRST_HOT_SIZE if long else _FIRST_SIZE)
+    trainer = _Trainer(ring, run, budget, sum(sizes) + cities * (_COOLING if long else 1))
+    (_long_anneal if long else _short_anneal)(trainer, sizes, settings, epochs)
+
+    ring.grow(cities, run)
+    ring.train()
+    stable = False
+    for _ in range(_MOST_SETTLING_EPOCHS):
+        if stable or budget.left == 0:
+            break
+        stable = trainer.train(1.0, 0.0, 0) == 0 and not run.should_stop()
+    run.report(done=1.0, state=ring.neurons if run.watched else None)
+    return stable
+
+
+def _long_anneal(
+    trainer: "_Trainer", sizes: list[int], settings: RingSettings, epochs: float
+) -> None:
+    """Take in the cities of each size and shake a `HotRing` among them; then cool it."""
+    ring, run, cities = trainer.ring, trainer.run, sizes[-1]
+    ring.neighbours = NEAR_CITIES
+    hot = HotRing(ring, (float(settings.rate), float(settings.pull), float(settings.fatigue)))
+    cost = costs.hot_showing(ring.sites.space.points.shape[1])
+    work = epochs * (1 + _SPARE_CITIES / cities) * cost
+
+    def shake(weight: int, later: int, last_heat: float) -> None:
+        """Show `weight` cities for each epoch, or fewer to leave time for a `later` weight."""
+        to_take_in = max(later - _COOLING * cities, 0)
+        keep = to_take_in * trainer.growing_cost
+        keep += (to_take_in + _SETTLING_EPOCHS * cities) * trainer.showing_cost
+        fraction = weight / (weight + later)
+        part = trainer.budget.share(fraction, keep=fraction * keep, most=weight * work)
+        piece = min(PIECE, part.total / (_TIMED_PIECES if part.timed else 1))
+        while (count := int(min(part.left, piece) / cost)) and not run.should_stop():
+            began = part.done
+            shares = began, min(began + count * cost / part.total, 1.0)
+            hot.shake(count, *(1 + share * (last_heat - 1) for share in shares))
+            part.charge(count * cost)
+            trainer.advance(weight * (part.done - began), count)
+
+    for level, size in enumerate(sizes):
+        trainer.grow(size)
+        trainer.train(1.0, 0.0, 0)
+        if run.should_stop():
+            return
+        if not hot.follow():  # The ring's own rule has double precision.
+            return _short_anneal(trainer, sizes[level:], settings, epochs / _HOT_SPEED)
+        shake(size, sum(sizes[level + 1 :]) + _COOLING * cities, _HEAT_AFTER_SIZE)
+        run.report(done=trainer.done, state=ring.neurons if run.watched else None)
+    shake(_COOLING * cities, 0, _HEAT_AFTER_COOLING)
+
+
+def _short_anneal(
+    trainer: "_Trainer", sizes: list[int], settings: RingSettings, epochs: float
+) -> None:
+    """Train the ring by its own rule at each size; then cool it."""
+    ring, run, budget = trainer.ring, trainer.run, trainer.budget
+    cities, most_epochs = sizes[-1], math.ceil(epochs)
 
     def affordable_epochs(later_sizes: list[int], shown_now: int) -> int:
         spare = budget.left - sum(later_sizes) * trainer.growing_cost
@@ -92,21 +166,11 @@ def grow_ring(ring: Ring, run: Run, settings: RingSettings, share: float = 1.0) 
         heat = max(heat - cooling, 0.0)
         trainer.train(1 + heat * (settings.rate - 1), heat * settings.pull, cooling * cities)
 
-    ring.grow(cities, run)
-    ring.train()
-    stable = False
-    for _ in range(_MOST_SETTLING_EPOCHS):
-        if stable or budget.left == 0:
-            break
-        stable = trainer.train(1.0, 0.0, 0) == 0 and not run.should_stop()
-    run.report(done=1.0, state=ring.neurons if run.watched else None)
-    return stable
-
 
 def regrow_ring(ring: Ring) -> None:
     """Grow the ring anew, quickly and roughly. Each call gives another tour."""
     ring.restart()
-    for size in _sizes(len(ring.sites), _REGROWTH):
+    for size in _sizes(len(ring.sites), _REGROWTH, _FIRST_SIZE):
         ring.grow(size)
         ring.train(RingSettings.rate, RingSettings.pull)
     ring.train()
@@ -121,44 +185,46 @@ def _affordable_growth(work_per_city: float) -> float:
     return min(1 + 1 / max(full_sizes - 1, 1e-9), _FASTEST_GROWTH)
 
 
-def _sizes(cities: int, growth: float) -> Iterator[int]:
-    levels = max(math.ceil(math.log(cities / _FIRST_SIZE, growth) - 0.5), 0)
-    return (round(cities / growth**level) for level in range(levels, -1, -1))
+def _sizes(cities: int, growth: float, first: int) -> list[int]:
+    levels = max(math.ceil(math.log(cities / first, growth) - 0.5), 0)
+    return [round(cities / growth**level) for level in range(levels, -1, -1)]
 
 
 class _Trainer:
     """Grows and trains a ring, reports the progress, and learns what each costs for one city."""
 
-    def __init__(
-        self, ring: Ring, run: Run, budget: Budget, all_progress: float, showing_cost: float
-    ) -> None:
-        self._ring, self._run, self._budget, self._all_progress = ring, run, budget, all_progress
+    def __init__(self, ring: Ring, run: Run, budget: Budget, all_progress: float) -> None:
+        self.ring, self.run, self.budget, self._all_progress = ring, run, budget, all_progress
         self.done, self._unreported = 0.0, 0
-        self.showing_cost = showing_cost
-        self._at_once = math.ceil(_CITIES_AT_ONCE * costs.RING_SHOWING / showing_cost)
+        self.showing_cost = costs.ring_showing(ring.sites.space.points.shape[1])
+        self._at_once = math.ceil(_CITIES_AT_ONCE * costs.RING_SHOWING / self.showing_cost)
         self.growing_cost: float = costs.RING_GROWING
 
     def grow(self, size: int) -> None:
-        spent = self._budget.spend(self.growing_cost * size, self._ring.grow, size, self._run)[1]
+        spent = self.budget.spend(self.growing_cost * size, self.ring.grow, size, self.run)[1]
         self.growing_cost = self._corrected(self.growing_cost, spent, size)
 
     def train(self, rate: float, pull: float, progress: float) -> int:
         """Show every city once, and return how many won another segment."""
         changes = 0
-        for first in range(0, self._ring.size, self._at_once):
-            if self._run.should_stop():
+        for first in range(0, self.ring.size, self._at_once):
+            if self.run.should_stop():
                 break
-            count = min(self._ring.size - first, self._at_once)
+            count = min(self.ring.size - first, self._at_once)
             some, estimate = slice(first, first + count), self.showing_cost * count
-            changed, spent = self._budget.spend(estimate, self._ring.train, rate, pull, some)
+            changed, spent = self.budget.spend(estimate, self.ring.train, rate, pull, some)
             changes += changed
             self.showing_cost = self._corrected(self.showing_cost, spent, count)
-            self.done = min(self.done + progress * count / self._ring.size / self._all_progress, 1)
-            self._unreported += count
-            if self._unreported >= _CITIES_PER_REPORT:
-                self._unreported = 0
-                self._run.report(done=self.done)
+            self.advance(progress * count / self.ring.size, count)
         return changes
+
+    def advance(self, progress: float, showings: int) -> None:
+        """Count some progress, and report it if enough cities have been shown since the last."""
+        self.done = min(self.done + progress / self._all_progress, 1)
+        self._unreported += showings
+        if self._unreported >= _CITIES_PER_REPORT:
+            self._unreported = 0
+            self.run.report(done=self.done)
 
     def _corrected(self, cost: float, spent: float, cities: int) -> float:
         """Move a city's cost towards a measurement. One of few cities counts for little, since the
