@@ -25,8 +25,8 @@ NEAR_CITIES = int(RANKS.max()) + 1
 _GROUPS = len(RANKS)
 
 # What the winner's neighbours do at a pull of 1.
-_SHIFT = 0.55  # The first on each side move by this share of the winner's offset from the city,
-_CONTRACTION = 0.38  # and by this share of their own way to the winner.
+_SHIFT = 0.35  # The first on each side move by this share of the winner's offset from the city,
+_CONTRACTION = 0.24  # and by this share of their own way to the winner.
 _FAR_PULL = 0.12  # The second on each side move this share of their way to the city.
 
 _WINDOW = 1024  # Cities along the curve that a draw chooses from, so that they stay in the cache.

@@ -18,10 +18,10 @@ from nnopt.runtime.run import Run
 _FIRST_SIZE = 10  # Cities.
 _FIRST_HOT_SIZE = 5  # The same on a long schedule.
 _LONG_EPOCHS = 30  # From here on, a schedule is long.
-_SPARE_CITIES = 50  # A long schedule takes as long as if there were so many more cities.
+_SPARE_CITIES = 60  # A long schedule takes as long as if there were so many more cities.
 _COOLING = 5  # A long schedule cools for so many times its epochs.
-_HEAT_AFTER_SIZE = 0.75  # On a long schedule the heat falls from 1 to this at each size,
-_HEAT_AFTER_COOLING = 0.15  # and in the end to this, below which a ring hardly changes.
+_SIZE_HEATS = 1.6, 0.5  # On a long schedule, the heat falls from and to these at each size.
+_COOLING_HEATS = 1.4, 0.2  # The same while cooling. A colder ring hardly changes.
 _TIMED_PIECES = 4  # In each fall under a time limit, at least, so that the heat follows the clock.
 _HOT_SPEED = 3  # A long schedule takes as long as a short one with so many times fewer epochs.
 _REGROWTH = 4  # The factor between the sizes of a rough ring.
@@ -108,7 +108,7 @@ def _long_anneal(
     cost = costs.hot_showing(ring.sites.space.points.shape[1])
     work = epochs * (1 + _SPARE_CITIES / cities) * cost
 
-    def shake(weight: int, later: int, last_heat: float) -> None:
+    def shake(weight: int, later: int, heats: tuple[float, float]) -> None:
         """Show `weight` cities for each epoch, or fewer to leave time for a `later` weight."""
         to_take_in = max(later - _COOLING * cities, 0)
         keep = to_take_in * trainer.growing_cost
@@ -119,7 +119,7 @@ def _long_anneal(
         while (count := int(min(part.left, piece) / cost)) and not run.should_stop():
             began = part.done
             shares = began, min(began + count * cost / part.total, 1.0)
-            hot.shake(count, *(1 + share * (last_heat - 1) for share in shares))
+            hot.shake(count, *(heats[0] + share * (heats[1] - heats[0]) for share in shares))
             part.charge(count * cost)
             trainer.advance(weight * (part.done - began), count)
 
@@ -130,9 +130,9 @@ def _long_anneal(
             return
         if not hot.follow():  # The ring's own rule has double precision.
             return _short_anneal(trainer, sizes[level:], settings, epochs / _HOT_SPEED)
-        shake(size, sum(sizes[level + 1 :]) + _COOLING * cities, _HEAT_AFTER_SIZE)
+        shake(size, sum(sizes[level + 1 :]) + _COOLING * cities, _SIZE_HEATS)
         run.report(done=trainer.done, state=ring.neurons if run.watched else None)
-    shake(_COOLING * cities, 0, _HEAT_AFTER_COOLING)
+    shake(_COOLING * cities, 0, _COOLING_HEATS)
 
 
 def _short_anneal(
