@@ -20,7 +20,7 @@ class HotRing:
 
     Args:
         ring: with at least two sites.
-        learning: the rate, the pull and the fatigue at full heat.
+        learning: the rate, the pull and the fatigue at a heat of 1.
     """
 
     def __init__(self, ring: Ring, learning: tuple[float, float, float]) -> None:
@@ -48,15 +48,14 @@ class HotRing:
         # The sites from one shown site to the next fill a cell, and it stands at their centre.
         cities, counts = self._cities.copy(), np.diff(ring.shown, append=len(self._points))
         cities[:, shown] = np.add.reduceat(cities, ring.shown, 1, np.float64) / counts[:, None]
+        after, before = ring.chain.after.view(np.uint32), ring.chain.before.view(np.uint32)
         self._chain = HotChain(
-            *(cities, cities.copy()),
-            *(ring.chain.after.view(np.uint32), ring.chain.before.view(np.uint32)),
-            *(shown, near, _evened(spacing), space.norm),
+            cities, cities.copy(), after, before, shown, near, _evened(spacing), space.norm
         )
         return bool(blurred.mean() <= _MOST_BLURRED)
 
     def shake(self, count: int, first_heat: float, last_heat: float) -> None:
-        """Show `count` random sites, while the heat goes from one share of full heat to another."""
+        """Show `count` random sites, while the heat goes evenly from one value to another."""
         first, random = self._shown_so_far, self._ring.random
         shake_chain(self._chain, first, count, (first_heat, last_heat), self._learning, random)
         self._shown_so_far += count

@@ -28,6 +28,11 @@ class Ring:
         points: the cities, an (n, d) array with d of 2 or more. Equal points count as one site.
         seed: for the order in which the cities are shown.
 
+    Attributes:
+        chain: its neurons and their links.
+        shown: the sites that are shown at its present size.
+        near: for each of those, the nearest others.
+
     Raises:
         InputError: if the points have another shape, or are not finite.
 

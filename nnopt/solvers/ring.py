@@ -18,9 +18,9 @@ from nnopt.runtime.run import Run
 _FIRST_SIZE = 10  # Cities.
 _FIRST_HOT_SIZE = 5  # The same on a long schedule.
 _LONG_EPOCHS = 30  # From here on, a schedule is long.
-_SPARE_CITIES = 60  # A long schedule takes as long as if there were so many more cities.
-_COOLING = 5  # A long schedule cools for so many times its epochs.
-_SIZE_HEATS = 1.6, 0.5  # On a long schedule, the heat falls from and to these at each size.
+_SPARE_CITIES = 50  # A long schedule takes as long as if there were so many more cities.
+COOLING = 5  # A long schedule cools for so many times its epochs.
+_SIZE_HEATS = 1.6, 0.5  # At each size the heat, a factor on the settings, falls from and to these.
 _COOLING_HEATS = 1.4, 0.2  # The same while cooling. A colder ring hardly changes.
 _TIMED_PIECES = 4  # In each fall under a time limit, at least, so that the heat follows the clock.
 _HOT_SPEED = 3  # A long schedule takes as long as a short one with so many times fewer epochs.
@@ -84,7 +84,7 @@ def grow_ring(ring: Ring, run: Run, settings: RingSettings, share: float = 1.0) 
     affordable = budget.left >= costs.LONG_RING * cities
     long = epochs >= _LONG_EPOCHS and affordable and cities > _FIRST_HOT_SIZE
     sizes = _sizes(cities, growth, _FIRST_HOT_SIZE if long else _FIRST_SIZE)
-    trainer = _Trainer(ring, run, budget, sum(sizes) + cities * (_COOLING if long else 1))
+    trainer = _Trainer(ring, run, budget, sum(sizes) + cities * (COOLING if long else 1))
     (_long_anneal if long else _short_anneal)(trainer, sizes, settings, epochs)
 
     ring.grow(cities, run)
@@ -110,7 +110,7 @@ def _long_anneal(
 
     def shake(weight: int, later: int, heats: tuple[float, float]) -> None:
         """Show `weight` cities for each epoch, or fewer to leave time for a `later` weight."""
-        to_take_in = max(later - _COOLING * cities, 0)
+        to_take_in = max(later - COOLING * cities, 0)
         keep = to_take_in * trainer.growing_cost
         keep += (to_take_in + _SETTLING_EPOCHS * cities) * trainer.showing_cost
         fraction = weight / (weight + later)
@@ -129,10 +129,11 @@ def _long_anneal(
         if run.should_stop():
             return
         if not hot.follow():  # The ring's own rule has double precision.
-            return _short_anneal(trainer, sizes[level:], settings, epochs / _HOT_SPEED)
-        shake(size, sum(sizes[level + 1 :]) + _COOLING * cities, _SIZE_HEATS)
+            _short_anneal(trainer, sizes[level:], settings, epochs / _HOT_SPEED)
+            return
+        shake(size, sum(sizes[level + 1 :]) + COOLING * cities, _SIZE_HEATS)
         run.report(done=trainer.done, state=ring.neurons if run.watched else None)
-    shake(_COOLING * cities, 0, _COOLING_HEATS)
+    shake(COOLING * cities, 0, _COOLING_HEATS)
 
 
 def _short_anneal(

@@ -5,7 +5,7 @@ from functools import partial
 from nnopt.problems.tsp import TSP
 from nnopt.runtime import costs
 from nnopt.solvers.permutation.softassign import PositionTank
-from nnopt.solvers.ring import RingSettings
+from nnopt.solvers.ring import COOLING, RingSettings
 from nnopt.tuning.features import tour_features
 from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable, proposals
@@ -28,8 +28,8 @@ def _ring_settings(rate: float, pull: float, growth: float) -> RingSettings:
     """Return these settings, with the number of epochs that keeps the work of the defaults."""
 
     def showings(factor: float) -> float:
-        """Return how often one epoch at every size, and one to cool, show the average city."""
-        return factor / (factor - 1) + 1
+        """Return how often the average city is shown for each epoch, cooling included."""
+        return factor / (factor - 1) + COOLING
 
     usual = RingSettings()
     return RingSettings(
@@ -48,7 +48,12 @@ RING_SIZES = range(50, 20_001)
 
 
 def tuned_ring(problem: TSP, settings: RingSettings, model: Model, work: float) -> RingSettings:
-    """Return the tuner's schedule in place of the default one, if the size and `work` suit it."""
+    """Return the tuner's schedule in place of the default one, if the size and `work` suit it.
+
+    Only a model's own proposer counts: on instances in general, the default schedule is as good.
+    """
+    if RING.proposer not in model.parts:
+        return settings
     if settings != RingSettings() or problem.size not in RING_SIZES or work < costs.RING_TUNING:
         return settings
     return _ring_settings(**next(proposals(RING, problem, model)))

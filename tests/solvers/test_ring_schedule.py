@@ -61,8 +61,28 @@ def test_regrowing_gives_another_whole_tour_each_time():
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("epochs", 0), ("growth", 1), ("rate", 2.5), ("pull", np.nan)]
+    ("name", "value"),
+    [("fatigue", -1), ("epochs", 0), ("growth", 1), ("rate", 2.5), ("pull", np.nan)],
 )
 def test_bad_settings_are_named(name, value):
     with pytest.raises(nnopt.InputError, match=name):
         RingSettings(**{name: value})
+
+
+@pytest.mark.parametrize(("scale", "apart"), [(1e-100, 3), (1e100, 3), (1, 1e9)])
+def test_single_precision_does_not_spoil_tiny_huge_or_far_clusters(scale, apart):
+    angles = np.random.default_rng(0).permutation(100) * 2 * np.pi / 100
+    circle = np.c_[np.cos(angles), np.sin(angles)]
+    points = scale * np.r_[circle, circle + np.array([apart, 0])]
+    result = nnopt.solve(nnopt.TSP.from_points(points), "ring", seed=0)
+    # Once round each circle, and to and fro between their nearest points.
+    assert result.objective / scale - 2 * (apart - 2) < 1.1 * 4 * np.pi
+
+
+def test_the_long_schedule_beats_the_short_one():
+    problem = nnopt.TSP.from_points(POINTS)
+    short, long = (
+        sum(nnopt.solve(problem, settings, seed=seed).objective for seed in range(4))
+        for settings in (RingSettings(epochs=29), RingSettings())
+    )
+    assert long < 0.995 * short
