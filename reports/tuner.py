@@ -106,14 +106,14 @@ def routes():
         for name in ("nearest", "mlp")
     }
     x = [name for name in catalogue("cvrp", 100, 1001) if name.startswith("X-")]
-    compare("X and Solomon", x + catalogue("vrptw", 100, 101), solvers, 30)
+    compare("X and Solomon", x + catalogue("vrptw", 100, 101), solvers, 20)
     compare("generated", generate_routings(80, (60, 300), 77), solvers, 2)
 
 
-def family(make, parts, provable, name):
+def family(make, parts, name):
     """Tune on 24 instances with the default options, and solve 12 others.
 
-    Gaps are from the optimum, or where no proof ends in 2 s, from the best solution of any run.
+    Gaps are from the best solution of any run, of which one has 3 times the usual effort.
     """
     tuning = nnopt.tune([make(100 + seed) for seed in range(24)], parts=parts, workers=0)
     print(name, tuning.model, tuning.model.settings, *tuning.comparisons, sep="\n", file=sys.stderr)
@@ -127,13 +127,8 @@ def family(make, parts, provable, name):
     usual_seconds = tables["effort 0.25"].groupby("solver").seconds.mean()["shipped"]
     limit = float(f"{usual_seconds:.1g}")
     tables |= {f"{limit} s": runs(time_limit=limit), "effort 1": runs([0])}
-    long = {"effort": 2, "model": tuning.model}
-    longest = run_benchmark(fresh, [long], [9], prove=provable, prove_limit=2, workers=0)
-    found = pd.concat([*tables.values(), longest]).reindex(
-        columns=["instance", "objective", "proof_best"]
-    )
-    best = found.groupby("instance").min().min(axis=1)
-    print(longest.get("proof", pd.Series()).value_counts(), file=sys.stderr)
+    longest = run_benchmark(fresh, [{"effort": 3, "model": tuning.model}], [9], workers=0)
+    best = pd.concat([*tables.values(), longest]).groupby("instance").objective.min()
     for label, table in tables.items():
         known = best[table.instance].to_numpy()
         gaps = 100 * (table.objective - known) / abs(known)
@@ -142,10 +137,10 @@ def family(make, parts, provable, name):
 
 TOURS, FLEETS = ["tour-search", "edges"], ["route-search", "routes"]
 FAMILIES = {
-    "aisles": (families.aisles, TOURS, True),
-    "changeovers": (families.changeovers, TOURS, True),
-    "slots": (families.slots, FLEETS, False),
-    "knapsacks": (partial(families.model_of, model_families.knapsack), ["model-search"], False),
+    "aisles": (families.aisles, TOURS),
+    "changeovers": (families.changeovers, TOURS),
+    "slots": (families.slots, FLEETS),
+    "knapsacks": (partial(families.model_of, model_families.knapsack), ["model-search"]),
 }
 TABLES = {
     "parts": {part.__name__: part for part in (position, edges, quick, routes)},

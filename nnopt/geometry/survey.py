@@ -44,10 +44,12 @@ def survey(
     steps: int,
     run: Run,
     last_share: float = _LAST_SHARE,
+    breadth: int = _NEAREST_IN_POOL,
 ) -> Survey | None:
     """Run `steps` of the ascent on a pool of near edges and those of `tour`.
 
     Where scans can be afforded, the edges that the penalties make cheap join the pool on the way.
+    The last scan adds `breadth` of them for each node.
     There must be at least four nodes. Returns None if the run stops first.
     """
     size = metric.size
@@ -71,11 +73,10 @@ def survey(
     scans = int(sites is None or size < _NODES_PER_STEP * steps / 2)
     if metric.tag == SPLIT_MATRIX:  # Until their penalties rise, a few cities draw all arrivals.
         scans = min(max(_NODES_PER_STEP * 2 * steps // size, 1), _MOST_SCANS)
-    for part, some in enumerate(np.array_split(shares, 1 + int(min(scans, affordable_scans)))):
-        if (
-            part
-            and (cheapest := cheapest_edges(cities, penalties, _NEAREST_IN_POOL, run)) is not None
-        ):
+    scans = int(min(scans, affordable_scans))
+    for part, some in enumerate(np.array_split(shares, 1 + scans)):
+        count = breadth if part == scans else _NEAREST_IN_POOL
+        if part and (cheapest := cheapest_edges(cities, penalties, count, run)) is not None:
             pairs.append(neighbour_pairs(cheapest))
         if run.should_stop():
             return None

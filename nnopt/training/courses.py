@@ -20,8 +20,7 @@ from nnopt.training.routing_instances import generate_routings
 from nnopt.training.settings import fit_tuner, try_settings
 from nnopt.training.trials import RunCost, TrainingContext
 from nnopt.tuning.model import Model
-from nnopt.tuning.tunables import POSITION, RING, RING_SIZES
-from nnopt.tuning.tuner import Tunable
+from nnopt.tuning.tunables import POSITION, RING_SIZES
 
 _MIN_RUNS = 8  # of one instance: its runs are only ever compared with each other
 _MAX_RUNS = 150  # of one instance, at an effort of 1
@@ -43,8 +42,8 @@ class Course:
             seed gives the same model.
         method: the one that the part should improve.
         kind: the class of the problems that the part serves.
-        generated: makes the default instances, from the effort and a seed. A search has none,
-            since its defaults already suit instances in general.
+        generated: makes the default instances, from the effort and a seed. `auto`'s searches have
+            none, since their defaults already suit instances in general.
         shipped_effort: the effort with which the shipped weights are trained, if there are any.
     """
 
@@ -59,36 +58,31 @@ class Course:
 
 
 def _search(
-    part: str, needs: str, suits: Callable[[Any], bool], cost: RunCost, kind: type[Problem]
+    part: str,
+    needs: str,
+    suits: Callable[[Any], bool],
+    cost: RunCost,
+    method: str = "auto",
+    **others: Any,
 ) -> Course:
-    """Return the course that races the settings of one of `auto`'s searches."""
+    """Return the course that races the settings of one search. `others` go to `Course`."""
 
     def train(problems: Sequence[Problem], context: TrainingContext) -> Model:
-        each = sum(context.work_of(cost, problem) for problem in problems) / len(problems)
+        each = sum(context.work_of(cost, problem, method) for problem in problems) / len(problems)
         runs = context.effort * min(costs.USUAL_TRAINING / each, _MAX_RACED)
-        return race(part, problems, runs, context)
+        return race(part, method, problems, runs, context)
 
-    return Course(needs, suits, train, cost, kind=kind)
+    return Course(needs, suits, train, cost, method, **others)
 
 
-def _tuner_trainer(
-    tunable: Tunable, solver: Callable[..., Any], stage: str, cost: Callable[[int], float]
-) -> Trainer:
-    """Return a trainer for one method's tuner; the first three arguments go to `try_settings`.
-
-    `cost` estimates one run's work from the number of cities.
-    """
-
-    def train(problems: Sequence[TSP], context: TrainingContext) -> Model:
-        rounds = (
-            costs.USUAL_TRAINING * context.effort / sum(cost(problem.size) for problem in problems)
-        )
-        kept = problems[: math.ceil(len(problems) * rounds / _MIN_RUNS)]
-        count = max(round(min(rounds, _MAX_RUNS * context.effort)), _MIN_RUNS)
-        runs = try_settings(tunable, solver, stage, kept, count, context)
-        return Model(fit_tuner(tunable, runs, context.seed, context.base))
-
-    return train
+def _train_position(problems: Sequence[TSP], context: TrainingContext) -> Model:
+    work = sum(costs.position_trial(problem.size) for problem in problems)
+    rounds = costs.USUAL_TRAINING * context.effort / work
+    kept = problems[: math.ceil(len(problems) * rounds / _MIN_RUNS)]
+    count = max(round(min(rounds, _MAX_RUNS * context.effort)), _MIN_RUNS)
+    solver = partial(PositionTank, anneals=1)
+    runs = try_settings(POSITION, solver, "hopfield-tank", kept, count, context)
+    return Model(fit_tuner(POSITION, runs, context.seed, context.base))
 
 
 def _train_edges(problems: Sequence[TSP], context: TrainingContext) -> Model:
@@ -124,7 +118,7 @@ _FLEETS = "20 to 5,000 stops of a fleet", lambda problem: 20 <= len(problem.stop
 
 # A search comes before its scorer, whose edges are worth more once enough of them are taken.
 COURSES = {
-    "tour-search": _search("tour-search", *_TOURS, _tour_cost, TSP),
+    "tour-search": _search("tour-search", *_TOURS, _tour_cost),
     "edges": Course(
         *_TOURS,
         train=_train_edges,
@@ -135,24 +129,21 @@ COURSES = {
     "position": Course(
         needs="8 to 300 cities",
         suits=lambda problem: 8 <= problem.size <= 300,
-        train=_tuner_trainer(
-            POSITION, partial(PositionTank, anneals=1), "hopfield-tank", costs.position_trial
-        ),
+        train=_train_position,
         cost=lambda problem, _: 4 * costs.position_trial(problem.size),
         method="hopfield-tank",
         generated=partial(_generated, 40, (25, 180), POINT_KINDS + MATRIX_KINDS),
         shipped_effort=12,
     ),
-    "ring": Course(
-        needs="coordinates, and 50 to 20,000 cities",
-        suits=lambda problem: problem.points is not None and problem.size in RING_SIZES,
-        train=_tuner_trainer(RING, RING.settings, "ring", costs.ring_trial),
-        cost=lambda problem, _: costs.ring_trial(problem.size),
+    "ring": _search(
+        "ring",
+        "coordinates, and 50 to 20,000 cities",
+        lambda problem: problem.points is not None and problem.size in RING_SIZES,
+        lambda problem, _: costs.ring_trial(problem.size),
         method="ring",
         generated=partial(_generated, 24, (100, 2000), POINT_KINDS),
-        shipped_effort=4,
     ),
-    "route-search": _search("route-search", *_FLEETS, _fleet_cost, Routing),
+    "route-search": _search("route-search", *_FLEETS, _fleet_cost, kind=Routing),
     "routes": Course(
         *_FLEETS,
         train=train_route_scorer,
@@ -162,6 +153,6 @@ COURSES = {
         shipped_effort=5,
     ),
     "model-search": _search(
-        "model-search", "constraints", lambda model: True, _model_cost, ConstraintModel
+        "model-search", "constraints", lambda model: True, _model_cost, kind=ConstraintModel
     ),
 }

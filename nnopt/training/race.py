@@ -21,8 +21,10 @@ _LEAST_EVIDENCE = 1.0  # standard errors by which a value must beat the default
 Levels = NDArray[np.int64]  # by block, run and setting: the place of its value in `CHOICES`
 
 
-def race(part: str, problems: Sequence[Problem], runs: float, context: TrainingContext) -> Model:
-    """Return a model with the best settings for `part` that about `runs` solves can find."""
+def race(
+    part: str, method: str, problems: Sequence[Problem], runs: float, context: TrainingContext
+) -> Model:
+    """Return a model with the best settings for `part` after about `runs` solves by `method`."""
     choices, base = CHOICES[part], as_model(context.base)
     generator, turns = np.random.default_rng(context.seed), itertools.cycle(problems)
     blocks = max(round(runs / _BLOCK / 2), 1)
@@ -37,7 +39,7 @@ def race(part: str, problems: Sequence[Problem], runs: float, context: TrainingC
         """Return the levels of one round, and the cost of each of its runs."""
         levels = np.array([_balanced(tried, generator) for _ in range(blocks)])
         trials = [
-            context.trial(problem, model_at(places), seed)
+            context.trial(problem, model_at(places), seed, method)
             for block, problem in zip(levels, turns, strict=False)
             for places, seed in zip(
                 block, generator.integers(2**31, size=_BLOCK).tolist(), strict=True

@@ -52,13 +52,13 @@ class TrainingContext:
                 raise RuntimeError(f"a training run on {trial.problem!r} failed: {row['error']}")
         return rows
 
-    def work_of(self, cost: RunCost, problem: Problem) -> float:
-        """Return about how much work one run of `auto` is, which without a limit `cost` tells."""
-        if self.time_limit is None:
+    def work_of(self, cost: RunCost, problem: Problem, method: str) -> float:
+        """Return about how much work a `trial` is, which without a limit `cost` tells."""
+        if self.time_limit is None or method != "auto":
             return cost(problem, self.solve_effort)
         return self.time_limit * costs.PLANNED_SPEED
 
-    def trial(self, problem: Problem, model: Model, seed: int, method: str = "auto") -> Trial:
+    def trial(self, problem: Problem, model: Model, seed: int, method: str) -> Trial:
         """Return a run with a model. Methods other than `auto` do their usual work."""
         if method != "auto":
             return Trial(problem, {"method": method, "model": model}, seed, None)

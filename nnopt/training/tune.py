@@ -224,7 +224,7 @@ def _judge(
 
     Returns their mean objectives, their paired difference, and the second's time over the first's.
     """
-    work = 2 * sum(context.work_of(course.cost, problem) for problem in problems)
+    work = 2 * sum(context.work_of(course.cost, problem, course.method) for problem in problems)
     seeds = math.ceil(context.effort * min(costs.USUAL_JUDGING / work, _MAX_SEEDS))
     instances = np.repeat(np.arange(len(problems)), seeds).tolist()
     # Each pair has a seed of its own, and runs back to back, so that load slows both alike.

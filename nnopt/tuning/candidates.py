@@ -61,7 +61,8 @@ def candidate_graph(
             None if nearest is None else _quick_graph(circuit.metric, nearest, count, scorer, run)
         )
     steps = steps_for(size, ranking, run)
-    found = survey(circuit.metric, circuit.fixed, circuit.sites, tour, steps, run)
+    breadth = int(model.settings_of("tour-search")["pool"])
+    found = survey(circuit.metric, circuit.fixed, circuit.sites, tour, steps, run, breadth=breadth)
     unlikeliness = None if found is None else edge_costs(found, model, ranking, run)
     if found is None or unlikeliness is None:
         return None

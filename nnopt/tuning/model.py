@@ -25,6 +25,7 @@ from nnopt.tuning.choices import CHOICES, defaults_of
 SHIPPED_FOLDER = Path(__file__).with_name("weights")
 _FORMAT = "nnopt model"
 _VERSION = 1
+_RETIRED_SIZES = {"ring-proposer": (15, 1)}  # of parts that stored models hold, and none is shipped
 
 
 class Model:
@@ -73,9 +74,10 @@ class Model:
     def scores_small_tours(self) -> bool:
         """Whether `auto` runs the edge scorer at every size. It does with any model but one in
         which `tune` has settled the tour search, and found no use for that."""
-        tuned = self.settings_of("tour-search")
-        unsettled = "tour-search" not in self.settings
-        return unsettled or "edge-mlp" in self.parts or bool(tuned["scorer"] or tuned["edge_net"])
+        if "tour-search" not in self.settings or "edge-mlp" in self.parts:
+            return True
+        tuned, usual = self.settings_of("tour-search"), defaults_of("tour-search")
+        return any(tuned[name] != usual[name] for name in ("pool", "scorer", "edge_net"))
 
     def updated(self, other: "Model") -> "Model":
         """Return a model with the parts and settings of both, `other`'s taking precedence."""
@@ -95,11 +97,11 @@ class Model:
         """
         model = cls(*_read(path))
         for name, part in model.parts.items():
-            shipped = _shipped_part(name) or part
-            if (part.sizes[0], part.sizes[-1]) != (shipped.sizes[0], shipped.sizes[-1]):
+            sizes = _RETIRED_SIZES.get(name) or (_shipped_part(name) or part).sizes
+            if (part.sizes[0], part.sizes[-1]) != (sizes[0], sizes[-1]):
                 raise InputError(
-                    f"the part {name!r} must have {shipped.sizes[0]} inputs and "
-                    f"{shipped.sizes[-1]} outputs, not {part.sizes[0]} and {part.sizes[-1]}",
+                    f"the part {name!r} must have {sizes[0]} inputs and "
+                    f"{sizes[-1]} outputs, not {part.sizes[0]} and {part.sizes[-1]}",
                     path,
                 )
         return model

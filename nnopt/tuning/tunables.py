@@ -24,7 +24,7 @@ POSITION = Tunable(
 )
 
 
-def _ring_settings(rate: float, pull: float, growth: float) -> RingSettings:
+def _ring_settings(growth: float, **others: float) -> RingSettings:
     """Return these settings, with the number of epochs that keeps the work of the defaults."""
 
     def showings(factor: float) -> float:
@@ -32,11 +32,10 @@ def _ring_settings(rate: float, pull: float, growth: float) -> RingSettings:
         return factor / (factor - 1) + COOLING
 
     usual = RingSettings()
-    return RingSettings(
-        usual.epochs * showings(usual.growth) / showings(growth), growth, rate, pull
-    )
+    return RingSettings(usual.epochs * showings(usual.growth) / showings(growth), growth, **others)
 
 
+# Only for stored models, which may hold a proposer. `tune` now fixes one schedule for a family.
 RING = Tunable(
     "ring",
     {"rate": (1.2, 2.0), "pull": (0.5, 1.0), "growth": (1.08, 2.5)},
@@ -48,12 +47,11 @@ RING_SIZES = range(50, 20_001)
 
 
 def tuned_ring(problem: TSP, settings: RingSettings, model: Model, work: float) -> RingSettings:
-    """Return the tuner's schedule in place of the default one, if the size and `work` suit it.
-
-    Only a model's own proposer counts: on instances in general, the default schedule is as good.
-    """
-    if RING.proposer not in model.parts:
+    """Return the model's schedule in place of the default one, if the size and `work` suit it."""
+    if settings != RingSettings() or problem.size not in RING_SIZES:
         return settings
-    if settings != RingSettings() or problem.size not in RING_SIZES or work < costs.RING_TUNING:
-        return settings
-    return _ring_settings(**next(proposals(RING, problem, model)))
+    if "ring" in model.settings:
+        return _ring_settings(**model.settings_of("ring")) if model.settings["ring"] else settings
+    if RING.proposer in model.parts and work >= costs.RING_TUNING:
+        return _ring_settings(**next(proposals(RING, problem, model)))
+    return settings

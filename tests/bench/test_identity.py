@@ -4,6 +4,7 @@ import importlib
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -152,8 +153,8 @@ def test_a_solver_that_cannot_be_pickled_is_never_taken_for_unchanged(tmp_path):
 
 
 def test_a_model_counts_by_its_weights(tmp_path):
-    Model({"ring-proposer": Model.shipped()["ring-proposer"]}).save(tmp_path / "model.json")
-    model, problem = Model.load(tmp_path / "model.json"), instance("globe80")
+    model = Model.load(Path(__file__).parents[1] / "released" / "model.json")
+    problem = instance("globe80")
     solver = {"method": "ring", "model": model}
     assert [runs_made(solver, tmp_path, problem) for _ in range(2)] == [1, 0]
     model["ring-proposer"].biases[-1][0] += 0.1

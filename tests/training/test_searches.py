@@ -61,7 +61,8 @@ def test_gains_within_noise_are_seldom_kept(monkeypatch):
 @pytest.mark.parametrize(
     ("part", "problem", "method"),
     [
-        ("tour-search", generate("changeovers", 150), "auto"),
+        ("tour-search", generate("changeovers", 210), "auto"),
+        ("ring", generate("uniform", 150), "ring"),
         ("route-search", generate_routing(100, windows=False), "auto"),
         ("model-search", knapsack(0, 200), "hopfield"),
     ],
@@ -72,7 +73,7 @@ def test_every_setting_steers_its_search_and_the_defaults_change_nothing(part, p
         result = nnopt.solve(
             problem,
             method,
-            effort=0.15 if part == "model-search" else 0.05,
+            effort=0.15,
             seed=0,
             threads=1,
             model=model,

@@ -46,7 +46,7 @@ def test_a_part_that_is_no_better_is_left_out():
     problems = [nnopt.TSP.from_points(np.c_[z.real, z.imag]) for z in circles]
     tuning = tune(problems, parts="ring", effort=0.02, workers=0)
     assert not tuning.comparisons[0].kept
-    assert not tuning.model.parts
+    assert "ring" not in tuning.model.settings
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,11 @@ def test_a_rebuild_repeats(tmp_path):
     texts = []
     for workers in "01":
         rebuild.main(
-            [*f"--part ring --effort 0.002 --workers {workers}".split(), "--folder", str(tmp_path)]
+            [
+                *f"--part position --effort 0.001 --workers {workers}".split(),
+                "--folder",
+                str(tmp_path),
+            ]
         )
-        texts.append((tmp_path / "ring-proposer.json").read_text())
+        texts.append((tmp_path / "position-proposer.json").read_text())
     assert texts[0] == texts[1]

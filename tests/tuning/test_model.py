@@ -62,7 +62,8 @@ def test_damage_is_named(tmp_path, damage, cause):
         Model.load(tmp_path / "model.json")
 
 
-def test_a_part_of_the_wrong_shape_is_refused(tmp_path):
-    Model({"position-veto": MLP([[[1.0]]])}).save(tmp_path / "model.json")
-    with pytest.raises(nnopt.InputError, match="'position-veto' must have"):
+@pytest.mark.parametrize("name", ["position-veto", "ring-proposer"])
+def test_a_part_of_the_wrong_shape_is_refused(tmp_path, name):
+    Model({name: MLP([[[1.0]]])}).save(tmp_path / "model.json")
+    with pytest.raises(nnopt.InputError, match=f"'{name}' must have"):
         Model.load(tmp_path / "model.json")
