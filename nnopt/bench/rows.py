@@ -1,6 +1,7 @@
 """From finished runs to a table."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ COLUMNS = [
     *("objective", "feasible", "gap_percent", "seconds", "stop_reason", "error"),
 ]
 NOT_APPLICABLE = "not applicable"  # the status of a method on an instance that it is not for
+_ROUNDING = 1e-13  # relative; the same floats added in another order differ by less
 _OVERRUN_FACTOR = 1.1  # of the time limit, since a solver checks its clock only now and then
 _OVERRUN_SECONDS = 0.05  # on top of that, for the jitter of very short limits
 
@@ -41,8 +43,13 @@ def with_reference(reference: float | None, row: dict[str, Any]) -> dict[str, An
     if reference is None:
         return {name: value for name, value in row.items() if name != "reference"}
     scale = (-100 if row.get("maximize") else 100) / (abs(reference) or 1)
+
+    def gap(value: float) -> float:
+        same = math.isclose(value, reference, rel_tol=_ROUNDING)
+        return 0.0 if same else scale * (value - reference)
+
     gaps = {
-        name.removesuffix("objective") + "gap_percent": scale * (value - reference)
+        name.removesuffix("objective") + "gap_percent": gap(value)
         for name, value in row.items()
         if name.endswith("_objective") or (name == "objective" and row["feasible"])
     }

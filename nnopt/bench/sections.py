@@ -1,12 +1,12 @@
 """What a benchmark's report says: its paragraphs, tables and pictures."""
 
 import io
-import math
 import warnings
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from nnopt.bench import charts
+from nnopt.bench.cells import feasible_text, gap_text, number_text, seconds_text
 from nnopt.bench.comparison import PAIRING, paired_table
 from nnopt.bench.document import Heading, Part, Picture, Table
 from nnopt.bench.machine import machine
@@ -36,9 +36,9 @@ def summary_table(table: "pd.DataFrame") -> Table:
     header = "solver", "runs", "feasible", "overrun", "mean gap", "median", "worst", "spread"
     lines = [
         (
-            *(line.entrant, f"{line.runs:,}", _feasible(line), f"{line.overrun:,}"),
-            *(_gap(gap, line) for gap in (line.mean_gap, line.median_gap, line.worst_gap)),
-            *(_gap(line.spread), _seconds(line.seconds), f"{line.not_applicable:,}"),
+            *(line.entrant, f"{line.runs:,}", feasible_text(line), f"{line.overrun:,}"),
+            *(gap_text(gap, line) for gap in (line.mean_gap, line.median_gap, line.worst_gap)),
+            *(gap_text(line.spread), seconds_text(line.seconds), f"{line.not_applicable:,}"),
         )
         for line in figures.itertuples()
     ]
@@ -65,7 +65,7 @@ def sections(table: "pd.DataFrame", rows: "pd.DataFrame") -> Iterator[Part]:
     budgeted = rows[rows.time_limit.isna()].groupby("entrant", sort=False)
     if fits := [(name, fit) for name, own in budgeted if (fit := time_fit(own))]:
         yield "Seconds are fitted as a power of the size, for the runs without a time limit."
-        lines = [(name, f"{power:.2f}", _seconds(a * 1000**power)) for name, (a, power) in fits]
+        lines = [(name, f"{power:.2f}", seconds_text(a * 1000**power)) for name, (a, power) in fits]
         yield Table(["solver", "exponent", "fitted seconds at size 1,000"], lines)
     else:
         yield "An exponent needs runs without a time limit at three sizes that span a factor of 2."
@@ -87,7 +87,7 @@ def sections(table: "pd.DataFrame", rows: "pd.DataFrame") -> Iterator[Part]:
             [
                 (
                     *(line.entrant, line.stage, line.kind, f"{line.runs:,}", f"{line.feasible:,}"),
-                    *(_gap(line.gap, line), _seconds(line.seconds), f"{line.share:.0%}"),
+                    *(gap_text(line.gap, line), seconds_text(line.seconds), f"{line.share:.0%}"),
                 )
                 for line in stages
             ],
@@ -140,7 +140,9 @@ def _faults(rows: "pd.DataFrame") -> Iterator[Part]:
     lines = []
     for own in fault_kinds(rows):
         shown = own.iloc[own.seconds.argmax() if own.feasible.all() else 0]
-        cause = f"took up to {_seconds(shown.seconds)} s" if shown.feasible else str(shown.error)
+        cause = (
+            f"took up to {seconds_text(shown.seconds)} s" if shown.feasible else str(shown.error)
+        )
         words = str(shown.instance), "; ".join(own.entrant.unique()), shown.status
         counts = f"{len(own):,}", f"{own.instance.nunique():,}"
         lines.append((*words, cause[:_LONGEST_CAUSE], str(shown.seed), *counts))
@@ -181,7 +183,11 @@ def _proofs(rows: "pd.DataFrame") -> Iterator[Part]:
     causes = proven.reindex(columns=["proof_error"]).proof_error.astype(object).fillna("")
     values = proven[["proof_best", "proof_bound"]].to_numpy(float)
     lines = [
-        (str(name), f"{status}: {cause[:_LONGEST_CAUSE]}" if cause else status, *map(_number, ends))
+        (
+            str(name),
+            f"{status}: {cause[:_LONGEST_CAUSE]}" if cause else status,
+            *map(number_text, ends),
+        )
         for name, status, cause, ends in zip(
             proven.instance, proven.proof, causes, values, strict=True
         )
@@ -197,10 +203,10 @@ def _detailed(heading: str, named: list[tuple[str, Any]]) -> Iterator[Part]:
         header += ["size", "mean objective"]
     lines = [
         (
-            *(name, line.entrant, _feasible(line), f"{line.overrun:,}"),
-            *(_gap(gap, line) for gap in (line.mean_gap, line.best_gap, line.worst_gap)),
-            *(_gap(line.spread), _seconds(line.seconds), _seconds(line.longest)),
-            *(_number(line.size), _number(line.objective)),
+            *(name, line.entrant, feasible_text(line), f"{line.overrun:,}"),
+            *(gap_text(gap, line) for gap in (line.mean_gap, line.best_gap, line.worst_gap)),
+            *(gap_text(line.spread), seconds_text(line.seconds), seconds_text(line.longest)),
+            *(number_text(line.size), number_text(line.objective)),
         )[: len(header)]
         for name, line in named
         if line.runs
@@ -228,7 +234,8 @@ def best_tours(rows: "pd.DataFrame", problems: Mapping[str, Any]) -> Iterator[Pa
     for row in best.iloc[sorted(places)].itertuples():
         axes = new_figure(4, 4).add_subplot()
         plot_tour(problems[row.instance], row.solution, axes)
-        caption = f"{row.instance}: {_number(row.objective)}, gap {_gap(row.gap)}, by {row.entrant}"
+        length, gap = number_text(row.objective), gap_text(row.gap)
+        caption = f"{row.instance}: {length}, gap {gap}, by {row.entrant}"
         yield Picture(caption, "image/png", _image(axes, "png"))
 
 
@@ -246,30 +253,3 @@ def _image(axes: Any, kind: str) -> bytes:
         warnings.simplefilter("ignore", UserWarning)
         axes.figure.savefig(file, format=kind, dpi=150, metadata={"Date": None})
     return file.getvalue()
-
-
-def _feasible(line: Any) -> str:
-    if not line.runs:
-        return "-"
-    return "all" if line.feasible == line.runs else f"{line.feasible:,} of {line.runs:,}"
-
-
-def _gap(percent: float, line: Any = None) -> str:
-    """Format a gap, with a dagger if some of the runs in `line` had no feasible solution."""
-    if math.isnan(percent):
-        return "-"
-    digits = 0 if percent == 0 else 3 if abs(percent) < 1 else 2
-    shown = "<0.001%" if 0 < percent < 0.0005 else f"{percent:.{digits}f}%"
-    return f"{shown}†" if line is not None and line.feasible < line.runs else shown
-
-
-def _seconds(seconds: float) -> str:
-    if math.isnan(seconds):
-        return "-"
-    return f"{seconds:,.0f}" if seconds >= 100 else f"{seconds:#.3g}"
-
-
-def _number(value: float) -> str:
-    if math.isnan(value):
-        return "-"
-    return f"{value:,.0f}" if abs(value) >= 1e5 else f"{value:,.6g}"
