@@ -22,7 +22,7 @@ _FEWEST_GRAPHS, _MOST_GRAPHS = 2, 4
 _ENOUGH = 0.03  # Cuts for each node, after which no further graph is tried.
 _CONTRACTED = 0.2, 0.9  # The least and the greatest share of the whole edges, in one contraction.
 _MOST_CONTRACTIONS = 3
-_ADDED, _FEWEST_ADDED = 0.2, 20  # The most cuts of one round: for each node, and beyond those.
+_ADDED, _FEWEST_ADDED = 0.1, 30  # The most cuts of one round: for each node, and beyond those.
 
 
 class Separator:
