@@ -4,7 +4,7 @@ Numba compiles a kernel when it is first called, so running these fills the cach
 a new type of argument, needs a line here: `pytest --precompiled` names any that is missed.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
@@ -114,13 +114,6 @@ def _bounds() -> None:
 def _tour_proofs() -> None:
     for problem in _tours(50):
         _solve(problem, prove=True)
-    grid = np.indices((7, 7)).reshape(2, -1).T  # An odd grid needs branching.
-    _solve(nnopt.TSP.from_points(grid), prove=True, callback=_after_calls(60))
-
-
-def _after_calls(count: int) -> Callable[[object], bool]:
-    calls = iter(range(count))
-    return lambda _: next(calls, None) is None
 
 
 def _roads() -> None:

@@ -31,7 +31,7 @@ _NODE_PROGRESS = 0.2
 _WIDEST_GAP = 0.01  # Of the objective. A wider one says more about the tour than about the cuts.
 _PRICING_SHARE = 0.15  # Of the work at the root.
 _UPSET = 0.1  # Of the gap. If new edges may take this much off the objective, cutting starts anew.
-_MOST_WAITING = 50_000_000  # Subproblems times edges. Past that, the search goes depth first.
+_MOST_WAITING = 20_000_000  # Subproblems times edges. Past that, the search goes depth first.
 
 
 class TourSearch:
