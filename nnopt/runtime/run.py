@@ -63,6 +63,7 @@ class Run:
         self.stop_reason: StopReason | None = None
         self.listener: Callable[[Report], None] | None = None
         self.watched = False  # Whether anyone looks at states, which may be costly to gather.
+        self._in_part = False
         self._seeds = np.random.SeedSequence(self.seed)
 
     @property
@@ -81,7 +82,8 @@ class Run:
 
     def stop(self, reason: StopReason) -> None:
         """Ask every stage to hand over what it has. Only Ctrl-C replaces an earlier reason."""
-        if self.stop_reason is None or reason == "interrupted":
+        ends_only_part = self._in_part and self.stop_reason == "time_limit"
+        if self.stop_reason is None or reason == "interrupted" or ends_only_part:
             self.stop_reason = reason
 
     def should_stop(self) -> bool:
@@ -93,11 +95,11 @@ class Run:
     @contextlib.contextmanager
     def within(self, part: Budget) -> Iterator[None]:
         """Let a share of the budget stand for all of it. Its end does not end the run."""
-        whole, self.budget = self.budget, part
+        whole, self.budget, self._in_part = self.budget, part, True
         try:
             yield
         finally:
-            self.budget = whole
+            self.budget, self._in_part = whole, False
             if self.stop_reason == "time_limit":
                 self.stop_reason = None
 

@@ -12,8 +12,12 @@ import nnopt
 from nnopt import TSP
 from nnopt.errors import NotApplicable
 from nnopt.formats.catalogue import entry_named
+from nnopt.pipeline.job import Job
+from nnopt.pipeline.model_proof import prove_model
 from nnopt.problems.sparse_tour import SparseTour
+from nnopt.runtime.run import Run
 from nnopt.tables.labels import Labels
+from tests.random_models import feasible_states, random_model
 
 POINTS = np.random.default_rng(0).random((40, 2))
 
@@ -109,6 +113,26 @@ def test_a_model_goes_on_to_its_proof():
     result = nnopt.solve(knapsack, "hopfield-discrete", prove=True)
     assert result.stop_reason == "infeasible"
     assert "too much" in result.conflict
+
+
+@pytest.mark.parametrize("scale", [1, 0.1])
+def test_models_with_every_feature_against_brute_force(scale):
+    for seed in range(40):
+        model = random_model(seed, scale)
+        states, job = feasible_states(model), Job(model, Run(seed=0), initial=model.low)
+        result = job.result("auto", prove_model(job, lambda: "budget"))
+        assert result.stop_reason == ("optimal" if states else "infeasible")
+        assert not states or result.objective == pytest.approx(model.objective(states[0]))
+
+
+def test_a_stop_is_kept_if_it_comes_as_the_first_search_runs_out():
+    run = Run(time_limit=1e6)
+    for reason in None, "callback":
+        with run.within(run.budget.share(0.0)):
+            assert run.should_stop()
+            if reason:
+                run.stop(reason)
+        assert run.stop_reason == reason
 
 
 def test_a_batch_is_proven_and_checked_first():

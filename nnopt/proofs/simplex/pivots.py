@@ -31,6 +31,7 @@ _LEAST_PIVOT = 1e-7
 _DISAGREEMENT = 1e-7  # Between a pivot's values by row and by column, which calls for new factors.
 _LEAST_WEIGHT = 1e-3
 _SHIFTED = 100  # Tolerances. A reduced cost that is wrong by less moves the cost, not the variable.
+_DOUBTFUL = 1e-5  # An infeasibility that may be only the updates' rounding.
 _CUTOFF_PIVOTS = 8  # Between two looks at the objective.
 
 
@@ -129,7 +130,7 @@ def pivot(
         excess = abs(value[leaving] - bound)
         entering, flips, slope, step = _entering(state, row, candidates, excess, tolerance)
         if entering < 0:
-            if factors.counts[UPDATES] and slope < 1e3 * _FEASIBLE:
+            if factors.counts[UPDATES] and slope < _DOUBTFUL:
                 return UNFINISHED, count  # New factors will tell whether this is only rounding.
             step += 2 * (abs(cutoff - _dot(cost, value)) + 1) / slope
             _subtract(reduced, step, row)

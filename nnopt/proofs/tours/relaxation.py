@@ -17,6 +17,7 @@ from nnopt.proofs.held_karp import proven_sum
 from nnopt.proofs.simplex.solver import Simplex
 from nnopt.proofs.tours.cuts import Cut, rows_of, tape_of
 from nnopt.proofs.tours.pricing import Prices, Reserve, on_grid, prices_of
+from nnopt.proofs.tours.scale import unit_of_edges, unit_with_tour
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.programs import Floats
@@ -28,8 +29,7 @@ _AT_LOW, _AT_HIGH = -1.0, -2.0
 # Costs count in typical edges. A little noise on them keeps ties from stalling the simplex method.
 _NOISE = 1e-5
 _TOLERANCE, _PRECISE_TOLERANCE = 1e-9, 1e-12
-_LEAST_UNIT = 1e-6  # Of the best tour's mean edge, which may hold a placeholder.
-_NONZERO = 1e-7
+_NONZERO = 1e-7  # An edge with a lower value is not used.
 _IDLE_SOLVES = 2  # A cut that has not been binding for so long is dropped.
 _FEW_IN_RESERVE = 2  # Edges for each node. So few are better kept in play than priced.
 _MARGIN = 1 + 1e-12  # on a difference that was rounded once
@@ -89,8 +89,8 @@ class Relaxation:
         self.add_edges(np.concatenate([fixed, pairs]))
         self._given = np.flatnonzero(np.isin(self._keys(self.ends), self._keys(fixed)))
         self.part.low[self._given] = True
-        self._typical = _spread(self.lengths)
-        self.unit = self._next_unit = self._typical  # `unit` is that of `simplex`.
+        # `unit` is that of the present `simplex`.
+        self.unit = self._next_unit = self._first_unit = unit_of_edges(self.lengths)
         self._longest = math.inf
 
     def fit_to(self, legs: Floats, goal: float) -> None:
@@ -98,8 +98,7 @@ class Relaxation:
 
         Placeholders such as 1e9 would otherwise drown the other lengths in the duals.
         """
-        metric, least_unit = self._metric, _LEAST_UNIT * float(np.abs(legs).mean())
-        self._next_unit = max(min(self._typical, _typical(legs)), least_unit)
+        metric, self._next_unit = self._metric, unit_with_tour(self._first_unit, legs)
         others = 0.0 if metric.has_points else self.size * min(float(metric.data.min()), 0.0)
         self._longest = goal - others + abs(others) * (_MARGIN - 1)
 
@@ -244,15 +243,3 @@ class Relaxation:
     def _keys(self, pairs: Pairs) -> NDArray[np.int64]:
         one, other = pairs.astype(np.int64).T
         return np.minimum(one, other) * self.size + np.maximum(one, other)
-
-
-def _typical(lengths: Floats) -> float:
-    sizes = np.sort(np.abs(lengths[lengths != 0]))
-    return float(sizes[len(sizes) // 2]) if len(sizes) else 1.0
-
-
-def _spread(lengths: Floats) -> float:
-    """Return a typical edge's length, less most of any constant that all edges share."""
-    typical, lengths = _typical(lengths), lengths[lengths != 0]
-    spread = float(np.quantile(lengths, 0.9) - lengths.min()) if len(lengths) else 0.0
-    return typical if spread < _TOLERANCE * typical else min(max(spread, typical / 1000), typical)

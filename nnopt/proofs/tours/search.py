@@ -43,6 +43,8 @@ class TourSearch:
         tour: an order of the nodes that holds them. It may hold forbidden edges too.
         pairs: edges to begin with. The others are priced in as they are needed.
         whole: whether all distances are whole numbers.
+        generator: for the noise on the costs and the search for cuts.
+        budget: is charged the work, and ends the search.
 
     Attributes:
         tour, length: the best so far. The length is inf while there is none.
@@ -70,6 +72,7 @@ class TourSearch:
         self.offer(tour)
         if metric.size < 4:  # There is no other tour.
             self._raise_bound(math.inf)
+            self._goal = -math.inf
 
     def offer(self, tour: Indices) -> None:
         """Keep a tour that holds the fixed edges, if it is the shortest so far."""
@@ -82,20 +85,19 @@ class TourSearch:
 
     def bound_root(self) -> None:
         """Raise the bound as far as cuts do, without branching."""
-        if self._metric.size >= 4:
+        if self.bound <= self._goal:
             self._cut(-math.inf, is_root=True)
 
-    def run(self, listener: Callable[["TourSearch"], object] | None = None) -> bool:
+    def run(self, listener: Callable[["TourSearch"], object]) -> bool:
         """Search until the budget ends. Return whether the tour is proven best, or that none is.
 
         `listener` is called with the search whenever the relaxation has a solution.
         """
-        self._listener = listener or self._listener
-        numbers = itertools.count()
+        self._listener, numbers = listener, itertools.count()
         # The deeper of two subproblems with one bound goes first, since it is nearer to a tour.
         waiting = [(self.bound, 0, 0.0, 0, self.relaxation.part)]
         diving: list[tuple[float, int, float, int, Subproblem]] = []
-        while (waiting or diving) and self.bound <= self._goal and self._metric.size >= 4:
+        while (waiting or diving) and self.bound <= self._goal:
             bound, height, _, _, part = diving.pop() if diving else heapq.heappop(waiting)
             if bound <= self._goal:
                 self.relaxation.load(part)
