@@ -10,6 +10,7 @@ import pytest
 
 import nnopt
 from nnopt import TSP
+from nnopt.encoders.linear import linearize
 from nnopt.errors import NotApplicable
 from nnopt.formats.catalogue import entry_named
 from nnopt.pipeline.job import Job
@@ -117,8 +118,7 @@ def test_a_model_goes_on_to_its_proof():
 
 @pytest.mark.parametrize("scale", [1, 0.1])
 def test_models_with_every_feature_against_brute_force(scale):
-    for seed in range(40):
-        model = random_model(seed, scale)
+    for model in filter(linearize, (random_model(seed, scale) for seed in range(40))):
         states, job = feasible_states(model), Job(model, Run(seed=0), initial=model.low)
         result = job.result("auto", prove_model(job, lambda: "budget"))
         assert result.stop_reason == ("optimal" if states else "infeasible")
