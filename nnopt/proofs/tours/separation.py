@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from nnopt.geometry.minimum_cuts import LightCuts, light_cuts
+from nnopt.geometry.minimum_cuts import light_cuts
 from nnopt.geometry.shrinking import Support, shrunk
 from nnopt.proofs.tours.blossoms import write_blossoms, write_subtours, write_tightened
 from nnopt.proofs.tours.combs import LEAST_VIOLATION, new_comb, new_found
