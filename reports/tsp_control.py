@@ -53,7 +53,7 @@ def by_alpha(circuit, run):
     kept = alphas <= np.median(alphas)
     edges = Edges(tails[kept], heads[kept], lengths[kept])
     return (
-        best_graph(found, alphas, usual_count(size, run)),
+        best_graph(found.metric, found.edges, alphas, usual_count(size, run)),
         edges,
         unlikeliness[kept],
         spacing[kept],

@@ -21,9 +21,10 @@ from nnopt.runtime import costs
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.run import Run
 
-_MOST_PAIRS = 4_000_000  # A neuron takes about 200 bytes.
+_MOST_PAIRS = 8_000_000  # A neuron takes about 200 bytes.
 _FEWEST_PER_NODE = 4  # Candidates that each node keeps, however many nodes there are.
 _NEAREST_IN_A_MATRIX = 5
+_ENDS_OFFERED = 20  # Cities at which an open path may end, besides its candidates.
 
 
 class EdgeEncoding:
@@ -63,7 +64,11 @@ class EdgeEncoding:
         if activations.shape != (self.network.size,):
             raise InputError(f"a state must hold {self.network.size:,} values")
         activations[self._fixed] = np.inf
-        by_length = np.argsort(self.edges.lengths)
+        # An edge that is off can matter only between two nodes that lack edges.
+        (tails, heads, lengths), on = self.edges, activations > 0.5
+        lacking = self.network.groups.members @ on < 2
+        useful = np.flatnonzero(on | (lacking[tails] & lacking[heads]))
+        by_length = useful[np.argsort(lengths[useful])]
         ranking = by_length[np.argsort(-activations[by_length], kind="stable")]
         return joined_circuit(self.circuit.metric, self.edges, ranking)
 
@@ -100,7 +105,11 @@ def _spare_pairs(circuit: Circuit, run: Run) -> list[Pairs]:
     if (nearest := sites.neighbours(run)) is None:
         return []
     reach = distances(metric, np.arange(len(nearest)), nearest[:, -1])
-    return [
+    spare = [
         pairs[distances(metric, *pairs.T) > reach[pairs].max(axis=1)]
         for pairs in bridging_pairs(sites.space, nearest, run)
     ]
+    if metric.hub >= 0:  # A path is likeliest to end where the cities are sparse.
+        remote = np.argsort(reach)[-_ENDS_OFFERED:]
+        spare.append(np.column_stack([remote, np.full_like(remote, metric.hub)]))
+    return spare

@@ -7,7 +7,7 @@ import numpy as np
 from nnopt.encoders.edges import EdgeEncoding
 from nnopt.encoders.links import encode_links
 from nnopt.encoders.repair import canonical, repaired
-from nnopt.pipeline import tour_stages as stages
+from nnopt.pipeline.edge_stages import EdgeOutcome, repair_edges
 from nnopt.pipeline.job import Job
 from nnopt.polish.tours.two_factors import hamiltonian_cycle
 from nnopt.problems.base import Solution
@@ -72,13 +72,13 @@ def _edge_net(
     """Run the net, and repair its state unless it settles. Return that order, and why it ended."""
     with job.stage("hopfield", kind="network") as stage:
         encoding = encode_links(problem, *links)
-        activations, reason = settle_edges(encoding.network, job.run, settings, budget)
-        stage.details.update(settled=reason == "stable", neurons=encoding.network.size)
-        if reason == "stable":
-            stage.solution = canonical(problem, encoding.decode(activations))
-            return stage.solution, reason
-    outcome = stages.EdgeOutcome(encoding.circuit, encoding, activations, reason)
-    return stages.repair_edges(job, outcome), reason
+        state = settle_edges(encoding.network, job.run, settings, budget)
+        stage.details.update(state.details)
+        if state.reason == "stable":
+            stage.solution = canonical(problem, encoding.decode(state.activations))
+            return stage.solution, state.reason
+    outcome = EdgeOutcome(encoding.circuit, encoding, state)
+    return repair_edges(job, outcome), state.reason
 
 
 solve_auto = partial(_solve, True)

@@ -8,14 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.encoders.circuit import Circuit, sites_of
-from nnopt.encoders.edges import EdgeEncoding, neuron_pairs
 from nnopt.encoders.one_way import allowed_graph, has_few_exits, solution_of_cycle
 from nnopt.encoders.position import edges_changed
 from nnopt.encoders.repair import canonical, needs_repair, repaired
 from nnopt.encoders.ring import RingEncoding
 from nnopt.geometry.sites import Sites
 from nnopt.networks.ring import Ring
-from nnopt.networks.weights import Floats
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.position import PositionOutcome
 from nnopt.polish.tours.cycle_covers import sparse_tour
@@ -26,14 +24,12 @@ from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
 from nnopt.runtime import costs
 from nnopt.runtime.run import StopReason
-from nnopt.solvers.edges.dynamics import HopfieldEdges, settle_edges
 from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
 from nnopt.tuning.candidates import Ranking, candidate_graph, usual_count
 from nnopt.tuning.small_candidates import small_graph
 
 _COVER_SHARE = 0.6  # Of the time.
 _MOST_NEAREST_WORK = 50_000_000  # Pairs of cities times axes, for the nearest neighbour tour.
-_EDGE_REPAIR = 4.0  # The work kept back to repair and check the edge net's tour, over its encoding.
 
 
 class Candidates(NamedTuple):
@@ -42,15 +38,6 @@ class Candidates(NamedTuple):
     circuit: Circuit
     graph: Graph | None  # None if the run stopped before they were chosen.
     small: bool = False  # Whether they were chosen for the polish of small tours.
-
-
-class EdgeOutcome(NamedTuple):
-    """Where the edge net came to rest. There is no `encoding` if there was no time to build it."""
-
-    circuit: Circuit
-    encoding: EdgeEncoding | None
-    activations: Floats
-    reason: StopReason
 
 
 def tour_problem(job: Job) -> TSP:
@@ -153,41 +140,6 @@ def small_candidates(job: Job, sites: Sites | None, count: int | None) -> Candid
         work = run.budget.share(usual=costs.small_polish(circuit.metric.size)).left
         graph = small_graph(circuit, count, work, run) if circuit.metric.size >= 4 else None
     return Candidates(circuit, graph, small=True)
-
-
-def edge_net(job: Job, chosen: Candidates, settings: HopfieldEdges, share: float) -> EdgeOutcome:
-    """Run the edge net in `share` of the time. The stage has a tour only if the net settles."""
-    (circuit, graph, _), run = chosen, job.run
-    with job.stage("hopfield", kind="network") as stage:
-        stage.details["settled"] = False
-        if graph is None or run.budget.left < costs.EDGE_ENCODING * graph.candidates.size:
-            return EdgeOutcome(circuit, None, np.empty(0), "time_limit")
-        pairs = neuron_pairs(circuit, graph.candidates, run)
-        if run.should_stop():
-            return EdgeOutcome(circuit, None, np.empty(0), "time_limit")
-        encoding, work = run.budget.spend(0, EdgeEncoding, circuit, pairs)
-        # The net gets its share, but no more than leaves time for the repair.
-        budget = run.budget.share(keep=max((1 - share) * run.budget.left, _EDGE_REPAIR * work))
-        activations, reason = settle_edges(encoding.network, run, settings, budget)
-        stage.details.update(settled=reason == "stable", neurons=encoding.network.size)
-        if reason == "stable":
-            stage.solution = canonical(tour_problem(job), encoding.decode(activations))
-    return EdgeOutcome(circuit, encoding, activations, reason)
-
-
-def repair_edges(job: Job, outcome: EdgeOutcome) -> Solution:
-    """Join the edge net's most active edges into a tour, and return that."""
-    circuit, encoding, activations, _ = outcome
-    problem = tour_problem(job)
-    with job.stage("repair", kind="classical") as stage:
-        if encoding is None:
-            tour, changed = circuit.plain_tour(), problem.size - (not problem.closed)
-        else:
-            tour = encoding.read_out(activations)
-            changed = len(tour) - int((encoding.state_of(tour) & (activations > 0.5)).sum())
-        stage.solution = canonical(problem, circuit.solution_of(tour))
-        stage.details["edges_changed"] = changed
-    return stage.solution
 
 
 def polish(job: Job, chosen: Candidates | None, sites: Sites | None = None) -> None:

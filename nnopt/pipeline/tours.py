@@ -10,6 +10,7 @@ from nnopt.encoders.repair import canonical
 from nnopt.encoders.ring import RingEncoding
 from nnopt.errors import InputError, NotApplicable, whole_number
 from nnopt.geometry.distance import distance_matrix, matrix_metric
+from nnopt.pipeline import edge_stages
 from nnopt.pipeline import tour_stages as stages
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.position import PositionDiscrete, position_net
@@ -27,13 +28,14 @@ from nnopt.tuning.tunables import tuned_ring
 # Under a time limit, the most that each network gets of the time left, if a polish follows it.
 _RING_SHARE = 0.15
 _ROUGH_RING_SHARE = 0.05
-_EDGE_NET_SHARE = 0.3
-_POSITION_NET_SHARE = 0.4
+_EDGE_NET_SHARE = 0.7  # It usually ends at half of that.
+_POLISHED_NET_SHARE = 0.4  # For the methods `hopfield`, `hopfield-tank` and `hopfield-discrete`.
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Where the edge net follows, or a tour is small.
 _QUICK_EDGE_NET = HopfieldEdges(sweeps=1000)
 _FEWEST_FOR_EDGE_NET = 1000  # Cities. From there on, the budget and the threads decide.
+_MOST_FOR_EDGE_NET = 2_000_000  # The net takes over a kilobyte for each.
 _MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
 _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer ascent.
 _FEWEST_AXES_FOR_MATRIX = 8  # From here on, looking a distance up clearly beats computing it.
@@ -47,7 +49,8 @@ class AutoTour:
 
     Args:
         ranking: what chooses the candidate edges: "mlp", "perceptron", "alpha" or "distance".
-            By default "mlp", but for small tours in short runs, where alpha values are quicker.
+            By default "mlp", but alpha values for small tours in short runs, and the edge net's
+            own potentials where that runs on a map.
         candidates: how many each city gets, up to 20. By default 5 or 7, by the size and the time.
 
     Raises:
@@ -73,8 +76,12 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
     if count := int(job.model.settings_of("tour-search")["candidates"]):
         settings = replace(settings, candidates=settings.candidates or count)
     job.searched = _as_matrix(problem) if _matrix_pays(job) else _forbidding_placeholders(problem)
-    pipeline = _small_tour if settings.ranking is None and _is_small(job) else _large_tour
-    pipeline(job, settings)
+    if _edge_net_pays(job, settings):
+        _by_edge_net(job, settings)
+    elif settings.ranking is None and _is_small(job):
+        _small_tour(job, settings)
+    else:
+        _large_tour(job, settings)
     if job.searched is not job.problem and job.searched.violations(job.best):
         # The tour still needs a placeholder, so the search must weigh those as the user does.
         job.searched = job.problem
@@ -83,23 +90,41 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
 
 
 def _large_tour(job: Job, settings: AutoTour) -> None:
-    """A quick ring, learned candidate edges, the edge net where it pays, and the polish.
+    """A quick ring, learned candidate edges, and the polish.
 
     The job keeps the best tour of any stage, and the polish starts from that. A stage skips itself
     where it has nothing to do.
     """
-    if _edge_net_pays(job):
-        order, sites, _ = stages.ring(job, _ROUGH_RING, _ROUGH_RING_SHARE)
-    else:
-        order, sites, _ = stages.ring(job, _QUICK_RING, _RING_SHARE)
+    order, sites, _ = stages.ring(job, _QUICK_RING, _RING_SHARE)
     stages.repair(job, order)
     stages.nearest_neighbour(job)
     stages.cycle_covers(job)
     candidates = stages.candidates(job, sites, settings.candidates, settings.ranking)
-    if candidates and _edge_net_pays(job):
-        outcome = stages.edge_net(job, candidates, _QUICK_EDGE_NET, _EDGE_NET_SHARE)
-        stages.repair_edges(job, outcome)
     stages.polish(job, candidates, sites)
+
+
+def _by_edge_net(job: Job, settings: AutoTour) -> None:
+    """The edge net, and the polish from its tour.
+
+    On a map the net starts from near neighbours, and its own neurons rank the polish's candidates.
+    A rough ring comes first only if it costs little, so that there is a tour early on.
+    """
+    problem, sites, scored = stages.tour_problem(job), None, None
+    needs_scorer = _needs_scorer(job, settings)
+    if needs_scorer or job.run.budget.total > costs.RING_BEFORE_NET * problem.size:
+        order, sites, _ = stages.ring(job, _ROUGH_RING, _ROUGH_RING_SHARE)
+        stages.repair(job, order)
+    stages.nearest_neighbour(job)
+    stages.cycle_covers(job)
+    if needs_scorer:
+        scored = stages.candidates(job, sites, settings.candidates, settings.ranking)
+        if scored is None:
+            return
+    pool = edge_stages.pool_of(scored) if scored else edge_stages.near_edges(job, sites)
+    outcome = edge_stages.edge_net(job, pool, _QUICK_EDGE_NET, _EDGE_NET_SHARE, before_polish=True)
+    edge_stages.repair_edges(job, outcome)
+    by_net = scored or edge_stages.candidates_of_net(job, outcome, settings.candidates)
+    stages.polish(job, by_net or stages.candidates(job, sites, settings.candidates), sites)
 
 
 def _small_tour(job: Job, settings: AutoTour) -> None:
@@ -143,17 +168,18 @@ def solve_by_edge(job: Job, settings: HopfieldEdges) -> StopReason:
     """A Hopfield net with a neuron for each candidate edge."""
     candidates = stages.candidates(job, count=settings.neighbours, required=True)
     assert candidates is not None
-    outcome = stages.edge_net(job, candidates, settings, _EDGE_NET_SHARE if job.polish else 1.0)
-    stages.repair_edges(job, outcome)
+    share = _POLISHED_NET_SHARE if job.polish else 1.0
+    outcome = edge_stages.edge_net(job, edge_stages.pool_of(candidates), settings, share)
+    edge_stages.repair_edges(job, outcome)
     if not job.polish:
-        return outcome.reason
+        return outcome.state.reason
     stages.polish(job, candidates)
     return "budget"
 
 
 def solve_by_position(job: Job, settings: PositionTank | PositionDiscrete) -> StopReason:
     """A Hopfield net with a neuron for each city at each step."""
-    outcome = position_net(job, settings, _POSITION_NET_SHARE if job.polish else 1.0)
+    outcome = position_net(job, settings, _POLISHED_NET_SHARE if job.polish else 1.0)
     stages.repair_positions(job, outcome)
     if not job.polish:
         return outcome.reason
@@ -183,21 +209,31 @@ def _is_small(job: Job) -> bool:
     return budget.total < costs.SHORT_RUN and not survey_only
 
 
-def _edge_net_pays(job: Job) -> bool:
+def _edge_net_pays(job: Job, settings: AutoTour) -> bool:
     """Return whether the polish should start from the edge net's tour and not from the ring's.
 
     Kicks seldom mend a ring's wrong long edges, which the edge net gets right. Crossover does mend
-    them, so the net pays if there is time for it but not for crossover to converge. `auto` asks
-    again after the ring, when it knows better how busy the machine is.
+    them, so the net pays unless there is time for a large population to converge.
     """
     problem, run = stages.tour_problem(job), job.run
     if job.model.settings_of("tour-search")["edge_net"]:
         return True
-    if problem.points is None or problem.size < _FEWEST_FOR_EDGE_NET:
+    if problem.points is None or not _FEWEST_FOR_EDGE_NET <= problem.size <= _MOST_FOR_EDGE_NET:
         return False
     budget = run.budget
     work = budget.total if budget.timed else budget.effort * costs.usual_polish(problem.size)
-    return costs.EDGE_NET * problem.size < work < costs.crossover(problem.size) / run.threads
+    least = costs.EDGE_NET + costs.SURVEY * _needs_scorer(job, settings)
+    return least * problem.size < work < 2 * costs.crossover(problem.size) / run.threads
+
+
+def _needs_scorer(job: Job, settings: AutoTour) -> bool:
+    """Return whether the edge scorer should choose the net's neurons and the polish's candidates.
+
+    For a closed tour on a map, near neighbours and a triangulation hold nearly all good edges.
+    """
+    problem = stages.tour_problem(job)
+    on_map = problem.metric.on_sphere or (problem.metric.has_points and problem.metric.axes == 2)
+    return job.tuned or settings.ranking is not None or not (on_map and problem.closed)
 
 
 def encode_ring(problem: TSP, settings: object) -> RingEncoding:

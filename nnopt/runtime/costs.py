@@ -52,9 +52,12 @@ ASCENT_STEP = 130  # A node, in one step of Held and Karp's ascent.
 
 # The edge net.
 EDGE_ENCODING = 300  # A neuron, to encode and to repair.
-SPARE_EDGES = 12_000  # A node: the least budget in which edges between clusters repay their cost.
-EDGE_SWEEP = 30  # A neuron, in one sweep, with its share of the search for cuts.
-EDGE_NET = 20_000  # A city: the least budget in which the net gives `auto` a better start.
+SPARE_EDGES = 4_000  # A node: the least budget in which edges between clusters repay their cost.
+EDGE_SWEEP = 3  # A neuron, in one sweep. Most are asleep.
+EDGE_REVIEW = 40  # A neuron, to wake those that are called for and to search for cuts.
+EDGE_FLIP = 200  # One flip of a two-state neuron, with the choice of it.
+RING_BEFORE_NET = 80_000  # A city: the least budget in which a rough ring costs next to nothing.
+EDGE_NET = 12_000  # A city: the least budget in which the net gives `auto` a better start.
 
 # The tour polish.
 DESCENT_STEP = 400  # A city, for each 3-opt step that a move may take.

@@ -64,6 +64,7 @@ class Run:
         self.listener: Callable[[Report], None] | None = None
         self.watched = False  # Whether anyone looks at states, which may be costly to gather.
         self._in_part = False
+        self._team: ThreadPoolExecutor | None = None
         self._seeds = np.random.SeedSequence(self.seed)
 
     @property
@@ -118,8 +119,20 @@ class Run:
         items = list(items)
         if self.threads == 1 or len(items) <= 1:
             return [work(item) for item in items]
+        if self._team is not None:
+            others = self._team.map(work, items[1:])
+            return [work(items[0]), *others]
         with ThreadPoolExecutor(self.threads) as pool:
             return list(pool.map(work, items))
+
+    @contextlib.contextmanager
+    def team(self) -> Iterator[None]:
+        """Keep threads ready for many short calls of `map`, which must not nest."""
+        with ThreadPoolExecutor(max(self.threads - 1, 1)) as self._team:
+            try:
+                yield
+            finally:
+                self._team = None
 
     def side_by_side(self, tasks: Sequence[Iterator[float]]) -> Iterator[float]:
         """Run tasks to their ends on this run's threads.

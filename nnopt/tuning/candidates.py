@@ -11,7 +11,7 @@ from nnopt.errors import InputError
 from nnopt.geometry.distance import Metric
 from nnopt.geometry.pool import best_edges
 from nnopt.geometry.survey import Survey, survey
-from nnopt.geometry.trees import FORCED
+from nnopt.geometry.trees import FORCED, Edges
 from nnopt.learners.mlp import MLP
 from nnopt.polish.tours.tour import Graph
 from nnopt.runtime import costs
@@ -66,15 +66,17 @@ def candidate_graph(
     unlikeliness = None if found is None else edge_costs(found, model, ranking, run)
     if found is None or unlikeliness is None:
         return None
-    return best_graph(found, unlikeliness, count)
+    return best_graph(found.metric, found.edges, unlikeliness, count)
 
 
-def best_graph(found: Survey, unlikeliness: NDArray[np.float64], count: int) -> Graph:
+def best_graph(
+    metric: Metric, edges: Edges, unlikeliness: NDArray[np.float64], count: int
+) -> Graph:
     """Return the `count` likeliest edges of each node, apart from the fixed ones."""
-    movable = np.where(found.edges.lengths == FORCED, np.inf, unlikeliness)
-    best = best_edges(found.edges, movable, found.metric.size, count)
-    graph = _empty_graph(found.metric, count)
-    _list_by_length(*found.edges, best, graph.candidates, graph.lengths)
+    movable = np.where(edges.lengths == FORCED, np.inf, unlikeliness)
+    best = best_edges(edges, movable, metric.size, count)
+    graph = _empty_graph(metric, count)
+    _list_by_length(*edges, best, graph.candidates, graph.lengths)
     return graph
 
 

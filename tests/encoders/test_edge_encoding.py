@@ -67,11 +67,12 @@ def test_added_groups_exclude_the_state_and_no_tour(rung):
     tails, heads, _ = encoding.edges
     state = np.where(tails // 3 == heads // 3, 1 - rung / 2, rung * (heads == tails + 3))
     assert not encoding.network.groups.misses(state).any()
-    cuts = Cuts(encoding.network.groups.members, np.random.default_rng(0))
+    state = state.astype(np.float32)
+    cuts = Cuts(encoding.network.groups.members, nnopt.runtime.run.Run(seed=0))
     assert not cuts.is_tour(state)
-    cuts.review(state, nnopt.runtime.run.Run())
+    cuts.review(state)
     table = cuts.table
-    assert table.used[0] == 7
+    assert table.used[0] > 6
     entries = slice(*table.starts[6:8])
     signs, members = table.signs[entries], table.members[entries]
     assert signs @ state[members] < table.least[6]
@@ -79,3 +80,22 @@ def test_added_groups_exclude_the_state_and_no_tour(rung):
         tour = encoding.state_of(np.array(order))
         assert cuts.is_tour(tour.astype(float))
         assert signs @ tour[members] >= table.least[6]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_cuts_found_in_any_state_are_violated_by_it_and_by_no_tour(seed):
+    encoding, random = complete(random_matrix(8)), np.random.default_rng(seed)
+    tours = np.array(
+        [encoding.state_of(np.array([0, *rest])) for rest in itertools.permutations(range(1, 8))]
+    )
+    cuts = Cuts(encoding.network.groups.members, nnopt.runtime.run.Run(seed=seed))
+    table, found = cuts.table, 0
+    for _ in range(30):
+        state = random.choice([0, 0.5, 1], encoding.network.size, p=[0.7, 0.15, 0.15])
+        state = np.abs(state - 0.02 * random.random(len(state))).astype(np.float32)
+        for cut in range(cuts.review(state), table.used[0]):
+            entries = slice(*table.starts[cut : cut + 2])
+            signs, members = table.signs[entries], table.members[entries]
+            assert signs @ state[members] < table.least[cut] <= (tours[:, members] @ signs).min()
+            found += 1
+    assert found

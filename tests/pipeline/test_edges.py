@@ -6,6 +6,7 @@ from scipy.spatial.distance import cdist
 
 import nnopt
 from nnopt import HopfieldEdges
+from nnopt.training.instances import generate
 
 
 def solved(problem, method="hopfield", **options):
@@ -51,6 +52,30 @@ def test_the_dynamics_do_the_work_and_not_the_repair():
     assert (at_rest["settled"], at_rest["edges_changed"]) == (False, 1000)
     assert control.stages[1].objective is None
     assert result.objective < 0.95 * control.objective
+
+
+@pytest.mark.parametrize("kind", ["uniform", "drilling", "towns"])
+def test_the_net_settles_on_thousands_of_cities(kind):
+    problem = generate(kind, 2000, seed=5)
+    result, details = solved(problem, effort=0.2, threads=1)
+    assert (details["settled"], details["edges_changed"]) == (True, 0)
+    assert 0 < details["flipped"] < 0.2 * problem.size
+    assert result.objective < 1.04 * nnopt.lower_bound(problem, time_limit=None)
+
+
+@pytest.mark.parametrize("oneway", [False, True])
+def test_two_state_neurons_finish_what_a_few_sweeps_begin(oneway):
+    problem = generate("one-way" if oneway else "uniform", 150, seed=1)
+    _, details = solved(problem, HopfieldEdges(sweeps=1))
+    assert details["settled"]
+    assert details["flipped"] > 5
+
+
+def test_threads_sweep_parts_of_the_net_and_repeat_themselves():
+    problem = generate("uniform", 6000, seed=0)
+    alone, first, second = (solved(problem, effort=0.3, threads=count)[0] for count in (1, 3, 3))
+    assert first.solution.tolist() == second.solution.tolist() != alone.solution.tolist()
+    assert first.objective == pytest.approx(alone.objective, rel=0.005)
 
 
 @pytest.mark.parametrize("as_matrix", [False, True])

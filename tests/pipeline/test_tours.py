@@ -84,3 +84,16 @@ def test_without_time_for_crossover_the_edge_net_gives_the_start():
     _, by_ring, _, _, by_net, polished = result.stages
     assert by_net.feasible
     assert result.objective == polished.objective < by_net.objective < by_ring.objective
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "haversine"])
+def test_on_a_map_the_net_needs_neither_a_ring_nor_a_survey(metric, monkeypatch):
+    monkeypatch.setattr("nnopt.tuning.candidates.survey", None)
+    monkeypatch.setattr("nnopt.runtime.costs.RING_BEFORE_NET", np.inf)
+    points = generate("towns", 1500, seed=2).points
+    points = 10 * np.r_[points, points[:200]] / points.max()
+    problem = nnopt.TSP.from_points(points, metric=metric, fixed_edges=[(5, 9), (70, 80)])
+    result = nnopt.solve(problem, effort=0.1, seed=0, threads=1)
+    assert [stage.name for stage in result.stages] == ["candidates", "hopfield", "repair", "polish"]
+    assert result.feasible
+    assert result.objective < result.stages[2].objective < 1.03 * result.objective

@@ -18,165 +18,162 @@ from numpy.typing import NDArray
 from nnopt.geometry.components import connect
 from nnopt.networks.weights import Floats
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.hashing import place_of
 from nnopt.runtime.jit import helper, kernel
 from nnopt.runtime.run import Run
+from nnopt.solvers.edges.shrinking import NEGLIGIBLE, Keys, Nodes, Shrinker, Singles
 
-Nodes = NDArray[np.uint32]
-Numbers = NDArray[np.int64]
-
-
-class _Band(NamedTuple):
-    """The sets to try are the components of the edges with activations from `low` to `high`."""
-
-    low: float
-    high: float
-    odd: bool  # Whether they are tried as odd cuts, or else as subtours.
-
-
-_BANDS = (
-    _Band(0.5, np.inf, odd=False),
-    _Band(0.1, 0.9, odd=True),
-    _Band(0.1, np.inf, odd=False),
-    _Band(0.3, 0.7, odd=True),
-    _Band(0.8, np.inf, odd=False),
-)
-_CLEAR_MISS = 0.3  # A cut becomes a group only if it is violated by this much.
-_IDLE_REVIEWS = 5  # A cut is dropped after this many reviews in a row with a multiplier of 0.
+_IDLE_REVIEWS = 2  # A cut is dropped after this many reviews in a row with a multiplier of 0.
 _ROOM = 6  # The table holds this many times as many members as the nodes' own groups have.
+_GROUPS_PER_NODE = 3
+_FEWEST_NODES_PER_THREAD = 2000  # With fewer, threads would mostly wait for the interpreter.
 
 
 class GroupTable(NamedTuple):
     """Each group wants the signed sum of its members to reach `least`; a node's, to equal it."""
 
-    used: Numbers  # One number: how many groups there are. The nodes' come first.
+    used: NDArray[np.int64]  # One number: how many groups there are. The nodes' come first.
     starts: Nodes
     members: Nodes
-    signs: NDArray[np.float32]
-    least: Floats
+    signs: NDArray[np.int8]
+    least: Singles
     multipliers: Floats
-    keys: Numbers  # A hash of the members, so that no cut is added twice.
-    idle: Numbers  # Reviews since the multiplier was last above 0.
-
-
-class _Sets(NamedTuple):
-    """A partition of the nodes. All arrays but `root` are indexed by a set's root."""
-
-    root: Nodes
-    leaving: Numbers  # How many edges leave the set.
-    negated: Numbers  # How many of those count with the sign -1.
-    total: Floats  # The signed sum of their activations.
-    keys: Numbers
-    cursor: Numbers  # Where its next member goes in the table, or -1 if it gets no group.
+    keys: Keys  # So that no cut is added twice. Those of odd cuts are odd.
+    idle: NDArray[np.int8]  # Reviews since the multiplier was last above 0.
 
 
 class Cuts:
     """The table of groups, from a (nodes, edges) incidence matrix."""
 
-    def __init__(self, incidence: sparse.csr_array, generator: np.random.Generator) -> None:
+    def __init__(self, incidence: sparse.csr_array, run: Run) -> None:
         self.nodes, edges = incidence.shape
+        self.threads = max(min(run.threads, self.nodes // _FEWEST_NODES_PER_THREAD), 1)
+        self.map = run.map if self.threads > 1 else lambda work, items: list(map(work, items))
+        generator = run.generator()
         self.ends = incidence.tocsc().indices.astype(np.uint32).reshape(-1, 2)
-        groups, entries = 3 * self.nodes, _ROOM * incidence.nnz
+        groups, entries = _GROUPS_PER_NODE * self.nodes, _ROOM * incidence.nnz
         self.table = table = GroupTable(
             used=np.array([self.nodes]),
             starts=np.zeros(groups + 1, np.uint32),
             members=np.empty(entries, np.uint32),
-            signs=np.empty(entries, np.float32),
-            least=np.zeros(groups),
+            signs=np.empty(entries, np.int8),
+            least=np.zeros(groups, np.float32),
             multipliers=np.zeros(groups),
-            keys=np.zeros(groups, np.int64),
-            idle=np.zeros(groups, np.int64),
+            keys=np.zeros(groups, np.uint64),
+            idle=np.zeros(groups, np.int8),
         )
         table.starts[: self.nodes + 1] = incidence.indptr
         table.members[: incidence.nnz] = incidence.indices
         table.signs[: incidence.nnz], table.least[: self.nodes] = 1, 2
-        self._keys = generator.integers(2**62, size=edges)
-        kinds = np.uint32, np.int64, np.int64, float, np.int64, np.int64
-        self._sets = _Sets(*(np.empty(self.nodes, kind) for kind in kinds))
-        self._edges = np.empty(edges, np.uint32)
+        self._subtours = Shrinker(self.ends, self.nodes, False, generator)
+        self._odd_cuts = Shrinker(self.ends, self.nodes, True, generator)
+        self._support = np.empty(edges + 1, np.uint32)
+        self._known = np.empty(2 * groups, np.uint64)
+        self._inside = np.zeros(self.nodes, bool)
 
-    def is_tour(self, activations: Floats) -> bool:
-        """Whether the edges above 0.5 form one cycle through all nodes."""
+    def is_tour(self, activations: Singles) -> bool:
+        """Return whether the edges above 0.5 form one cycle through all nodes."""
         on = activations > 0.5
-        return (
-            np.count_nonzero(on) == self.nodes
-            and (np.bincount(self.ends[on].ravel(), minlength=self.nodes) == 2).all()
-            and connect(self.ends, activations, 0.5, np.inf, self._sets.root) == 1
-        )
+        if np.count_nonzero(on) != self.nodes:
+            return False
+        ends, root = self.ends[np.flatnonzero(on)], np.empty(self.nodes, np.uint32)
+        two_each = (np.bincount(ends.ravel(), minlength=self.nodes) == 2).all()
+        return bool(two_each) and connect(ends, np.ones(self.nodes), 0.0, 2.0, root) == 1
 
-    def review(self, activations: Floats, run: Run) -> None:
-        """Drop the groups that have long been idle, and add some that these activations break."""
-        table, sets = self.table, self._sets
-        _drop_idle(table, self.nodes, _IDLE_REVIEWS)
-        for low, high, odd in _BANDS:
-            if run.should_stop():
-                return
-            connect(self.ends, activations, low, high, sets.root)
-            count = _sum_leaving(self.ends, activations, odd, self._keys, sets, self._edges)
-            if odd:
-                broken = (sets.negated & 1 == 1) & (sets.total + sets.negated < 1 - _CLEAR_MISS)
-            else:
-                broken = sets.total < 2 - _CLEAR_MISS
-            several = np.bincount(sets.root, minlength=self.nodes) > 2
-            roots = np.flatnonzero(broken & several & (sets.leaving >= 2))
-            keys, first = np.unique(sets.keys[roots], return_index=True)
-            roots = roots[first[~np.isin(keys, table.keys[self.nodes : table.used[0]])]]
-            _add(table, self.ends, activations, odd, sets, roots, self._edges[:count])
+    def review(self, activations: Singles, odd_cuts: bool = True) -> int:
+        """Drop the groups that have been idle, and add some that these activations violate.
 
+        Returns the index of the first new group.
+        """
+        _drop_idle(self.table, self.nodes, _IDLE_REVIEWS)
+        first_new = int(self.table.used[0])
+        support = self._support[: _list_support(activations, self._support)]
+        shrinkers = (self._subtours, self._odd_cuts)[: 1 + odd_cuts]
+        sets = self.map(lambda shrinker: shrinker.violated(activations, support), shrinkers)
+        for shrinker, found in zip(shrinkers, sets, strict=True):
+            scratch = self._known, self._inside
+            _add(
+                self.table,
+                self.ends,
+                activations,
+                shrinker.odd,
+                shrinker.sets.following,
+                found,
+                *scratch,
+            )
+        return first_new
 
-@helper
-def _sign(activation: float, odd: bool) -> int:
-    """Return an edge's sign in a cut: -1 if the cut is odd and the edge is on, and else 1."""
-    return 1 - 2 * (odd & (activation > 0.5))
+    def drop_odd_cuts(self) -> None:
+        """Keep only the subtours' groups that have a multiplier above 0."""
+        table = self.table
+        table.multipliers[table.keys & 1 == 1] = 0
+        _drop_idle(table, self.nodes, 1)
 
 
 @kernel
-def _sum_leaving(
-    ends: Nodes, activations: Floats, odd: bool, keys: Numbers, sets: _Sets, between: Nodes
-) -> int:
-    """Sum over the edges that leave each set. List them in `between`, and return their number."""
-    for node in range(len(sets.root)):
-        sets.leaving[node] = sets.negated[node] = sets.keys[node] = 0
-        sets.total[node], sets.cursor[node] = 0.0, -1
-    count = 0
-    for edge in range(len(ends)):
-        between[count] = edge
-        count += sets.root[ends[edge, 0]] != sets.root[ends[edge, 1]]
-    for edge in between[:count]:
-        sign = _sign(activations[edge], odd)
-        for end in range(2):
-            root = sets.root[ends[edge, end]]
-            sets.leaving[root] += 1
-            sets.negated[root] += sign < 0
-            sets.total[root] += sign * activations[edge]
-            sets.keys[root] += sign * keys[edge]
-    return count
+def _list_support(activations: Singles, support: Nodes) -> int:
+    """List the edges whose activations are not negligible, and return their number."""
+    count = np.uint64(0)
+    for edge in range(len(activations)):
+        support[count] = edge
+        count += np.uint64(activations[edge] > NEGLIGIBLE)
+    return int(count)
 
 
 @kernel
 def _add(
     table: GroupTable,
     ends: Nodes,
-    activations: Floats,
+    activations: Singles,
     odd: bool,
-    sets: _Sets,
-    roots: Numbers,
-    between: Nodes,
+    following: Nodes,
+    found: NDArray[np.void],
+    known: Keys,
+    inside: NDArray[np.bool_],
 ) -> None:
-    """Add a group for each set in `roots`, over the edges that leave it, while there is room."""
-    for root in roots:
-        group = table.used[0]
-        end = table.starts[group] + sets.leaving[root]
-        if group < len(table.least) and end <= len(table.members):
-            sets.cursor[root], table.starts[group + 1] = table.starts[group], end
-            table.least[group] = 1 - sets.negated[root] if odd else 2
-            table.multipliers[group], table.keys[group], table.idle[group] = 0, sets.keys[root], 0
+    """Add a group over the edges that leave each set in `found`, if it is new and there is room.
+
+    `known` is scratch for a hash table of keys, and `inside` is all False before and after.
+    """
+    nodes = len(inside)
+    places = 2 * (table.used[0] - nodes) + 1
+    for place in range(places):
+        known[place] = 0
+    for key in table.keys[nodes : table.used[0]]:
+        known[place_of(known, places, key)] = key
+    for index in range(len(found)):
+        group, key, first, size = (
+            table.used[0],
+            found[index].key,
+            found[index].first,
+            found[index].size,
+        )
+        if group == len(table.least) or known[place_of(known, places, key)]:
+            continue
+        _mark(following, first, size, inside, True)
+        end, negated, node = np.int64(table.starts[group]), 0, first
+        for _ in range(size):
+            for edge in table.members[table.starts[node] : table.starts[node + 1]]:
+                if end < len(table.members):
+                    leaves = not inside[ends[edge, 0] ^ ends[edge, 1] ^ node]
+                    negate = odd & (activations[edge] > 0.5)
+                    table.members[end], table.signs[end] = edge, 1 - 2 * negate
+                    end, negated = end + leaves, negated + (leaves & negate)
+            node = following[node]
+        _mark(following, first, size, inside, False)
+        if table.starts[group] + 2 <= end < len(table.members):
+            table.starts[group + 1], table.least[group] = end, 1 - negated if odd else 2
+            table.multipliers[group], table.keys[group], table.idle[group] = 0, key, 0
             table.used[0] += 1
-    for edge in between:
-        for node in ends[edge]:
-            entry = sets.cursor[sets.root[node]]
-            if entry >= 0:
-                table.members[entry], table.signs[entry] = edge, _sign(activations[edge], odd)
-                sets.cursor[sets.root[node]] += 1
+
+
+@helper
+def _mark(
+    following: Nodes, node: np.uint32, size: int, marks: NDArray[np.bool_], value: bool
+) -> None:
+    """Write `value` to the marks of a set's nodes."""
+    for _ in range(size):
+        marks[node], node = value, following[node]
 
 
 @kernel
@@ -187,12 +184,13 @@ def _drop_idle(table: GroupTable, nodes: int, patience: int) -> None:
         start, end = end, table.starts[group + 1]
         idle = 0 if table.multipliers[group] > 0 else table.idle[group] + 1
         if idle < patience:
-            to = np.int64(table.starts[kept])
-            for entry in range(start, end):
-                table.members[to], table.signs[to] = table.members[entry], table.signs[entry]
-                to += 1
-            table.starts[kept + 1], table.least[kept] = to, table.least[group]
-            table.multipliers[kept], table.keys[kept] = table.multipliers[group], table.keys[group]
-            table.idle[kept] = idle
+            to = np.uint64(table.starts[kept])
+            if to < start:
+                for entry in range(start, end):
+                    table.members[to], table.signs[to] = table.members[entry], table.signs[entry]
+                    to += np.uint64(1)
+            table.starts[kept + 1] = table.starts[kept] + end - start
+            table.least[kept], table.keys[kept] = table.least[group], table.keys[group]
+            table.multipliers[kept], table.idle[kept] = table.multipliers[group], idle
             kept += 1
     table.used[0] = kept

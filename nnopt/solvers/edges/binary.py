@@ -1,0 +1,170 @@
+"""Two-state neurons on a graph's edges, which flip one at a time until every group is satisfied.
+
+Graded neurons leave a few odd cycles of half-active edges, far apart. Each is a loose end in
+disguise: a node with one edge too few or too many. It can vanish only by meeting another, and no
+gradient leads there. Once the neurons are 0 or 1, a loose end moves by a single flip instead.
+
+When no loose end is left, each subtour gets a group, which turns on one of its members. That makes
+two loose ends, and they cannot vanish without a second edge out of the subtour.
+"""
+
+import numpy as np
+
+from nnopt.networks.weights import Floats
+from nnopt.runtime import costs
+from nnopt.runtime.budget import Budget
+from nnopt.runtime.integers import signed
+from nnopt.runtime.jit import inline, kernel
+from nnopt.solvers.edges.cuts import Cuts
+from nnopt.solvers.edges.flips import (
+    Flags,
+    Flips,
+    energy_of_flip,
+    flip,
+    new_flips,
+    recount,
+    scale_of,
+)
+from nnopt.solvers.edges.loose_ends import end_walk, walk
+from nnopt.solvers.edges.shrinking import Singles
+
+# A growing penalty makes its flip downhill by a margin. A wide one takes fewer flips, and a narrow
+# one finds better trails. So it is chosen by how many flips the budget holds for each node.
+_FLIPS_PER_NODE = 10, 1000
+_MARGINS = 0.15, 0.04
+
+# A loose end that strays makes a long trail of poor edges. So it is called back after some flips,
+# and gets more on its next turn. The near pairs thus meet first.
+_FIRST_FLIPS = 1000
+_FLIPS_GROWTH = 4
+_FIRST_SUBTOUR_FLIPS = 40
+_SUBTOUR_FLIPS_GROWTH = 1.1  # From one member to the next.
+_FLIPS_AT_ONCE = 20_000  # They take a few milliseconds.
+_MOST_FLIPS = 1e12
+
+_NEW_CUT = (
+    0.2  # Local scales of length, added to a subtour's multiplier each time that it is found.
+)
+_CUT_GROWTH = 0.05  # The share of a member's energy that the multiplier gains with each try.
+_FATIGUE = (
+    1.0  # Local scales, added to a member's energy each time that it fails to open a subtour.
+)
+
+
+class BinaryNet:
+    """Takes over from graded neurons.
+
+    Args:
+        activations: where those came to rest.
+        fields: the biases, with the nodes' multipliers.
+        scales: each node's local scale of length.
+        cuts: the groups, of which the odd cuts are dropped.
+    """
+
+    def __init__(
+        self,
+        activations: Singles,
+        fields: Floats,
+        clamped: Flags,
+        scales: Floats,
+        cuts: Cuts,
+        budget: Budget,
+    ) -> None:
+        cuts.drop_odd_cuts()  # Whole neurons with no loose end satisfy them all.
+        self._cuts, self._budget = cuts, budget
+        self._net = new_flips(activations > 0.5, fields, clamped, scales, cuts)
+        affordable = np.log1p(budget.left / (costs.EDGE_FLIP * cuts.nodes))
+        self._margin = float(np.interp(affordable, np.log(_FLIPS_PER_NODE), _MARGINS))
+
+    @property
+    def activations(self) -> Singles:
+        return self._net.on.astype(np.float32)
+
+    def join_loose_ends(self) -> bool:
+        """Flip until each node has two edges or the budget ends, and return whether each has."""
+        net, most = self._net, _FIRST_FLIPS
+        while len(loose := np.flatnonzero(net.misses)):
+            for node in loose.tolist():
+                if self._budget.left == 0:
+                    return False
+                if net.misses[node]:
+                    self._move_loose_end(node, most)
+            most *= _FLIPS_GROWTH
+        return True
+
+    def open_subtours(self) -> None:
+        """Flip until the edges form one cycle, or the budget ends. There must be no loose end."""
+        net, cuts, table = self._net, self._cuts, self._cuts.table
+        while self._budget.left > 0:
+            cuts.review(self.activations, odd_cuts=False)
+            recount(table, net)
+            self._budget.charge(costs.EDGE_REVIEW * len(net.on) + costs.ARRAY_STEP)
+            violated = cuts.nodes + np.flatnonzero(net.slacks[cuts.nodes : table.used[0]] < 0)
+            if not len(violated) or not all(self._open(cut) for cut in violated.tolist()):
+                return
+
+    def _open(self, cut: int) -> bool:
+        """Turn on a cut's members in turn, until the loose ends of one meet. Return whether the
+        cut then holds."""
+        net, most = self._net, float(_FIRST_SUBTOUR_FLIPS)
+        while net.slacks[cut] < 0 and self._budget.left > 0:
+            neuron = _turn_on_member(net, cut, most == _FIRST_SUBTOUR_FLIPS)
+            self._budget.charge(costs.EDGE_FLIP * int(net.starts[cut + 1] - net.starts[cut]) / 4)
+            if neuron < 0:
+                break
+            met = self._move_loose_end(int(net.ends[neuron, 0]), int(most))
+            _release_member(net, neuron, met)
+            most = min(most * _SUBTOUR_FLIPS_GROWTH, _MOST_FLIPS)
+        return bool(net.slacks[cut] >= 0)
+
+    def _move_loose_end(self, node: int, most: int) -> bool:
+        """Return whether a node's miss meets another within `most` flips. If not, it comes back."""
+        net, met = self._net, False
+        net.mover[0] = 2 * node + int(net.misses[node] < 0), 0, 0
+        while not met and most > 0 and self._budget.left > 0:
+            met, flips = walk(net, min(most, _FLIPS_AT_ONCE), self._margin)
+            self._budget.charge(costs.EDGE_FLIP * flips + costs.ARRAY_STEP)
+            most = most - flips if flips else 0
+        end_walk(net, met)
+        return met
+
+
+@kernel
+def _turn_on_member(net: Flips, cut: int, first_try: bool) -> int:
+    """Turn on and hold a violated cut's likeliest member, and raise the cut's multiplier. Return
+    that member, or -1 if there is none."""
+    neuron = _likeliest_member(net, cut)
+    if neuron >= 0:
+        growth = _CUT_GROWTH * max(energy_of_flip(net, neuron), 0.0)
+        net.multipliers[cut] += growth + first_try * _NEW_CUT * scale_of(net, neuron)
+        flip(net, neuron)
+        net.held[neuron] = True
+    return neuron
+
+
+@kernel
+def _release_member(net: Flips, neuron: int, met: bool) -> None:
+    """Stop holding a member. Unless its loose ends have met, it tires and turns off."""
+    net.held[neuron] = False
+    if not met:
+        flip(net, neuron)
+        net.fatigue[neuron] += _FATIGUE * scale_of(net, neuron)
+
+
+@inline
+def _likeliest_member(net: Flips, cut: int) -> int:
+    """Return the member that adds the least energy if it turns on and each of its nodes turns
+    another off, or -1."""
+    best, least = -1, np.inf
+    for neuron in net.members[net.starts[cut] : net.starts[cut + 1]]:
+        if not (net.on[neuron] or net.held[neuron]):
+            energy = energy_of_flip(net, neuron) + net.fatigue[neuron]
+            for node in net.ends[neuron]:
+                cheapest = np.inf
+                for rival in net.members[net.starts[node] : net.starts[node + 1]]:
+                    if net.on[rival] and not net.held[rival]:
+                        cheapest = min(cheapest, energy_of_flip(net, rival))
+                energy += cheapest
+            if energy < least:
+                best, least = signed(neuron), energy
+    return best

@@ -1,0 +1,194 @@
+"""Finds sets of nodes whose cuts the activations violate, by shrinking the graph.
+
+Nodes that heavy edges join are merged into sets, and the edges between two sets into one. That is
+repeated, as in Padberg and Rinaldi's minimum cut (1990), and each new set is checked:
+
+- For subtours, an edge weighs its activation. A set is violated if less than 2 leaves it.
+- For odd cuts, an edge weighs how undecided it is: its distance from 0 or 1. A set is violated if
+  less than 1 leaves it, and an odd number of the edges that leave it is above one half.
+
+Most sets around a violated one are violated too, and are reported only once they are much larger.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.geometry.trees import root_of
+from nnopt.runtime.hashing import place_of
+from nnopt.runtime.integers import signed
+from nnopt.runtime.jit import inline, kernel
+
+Nodes = NDArray[np.uint32]
+Singles = NDArray[np.float32]
+Keys = NDArray[np.uint64]
+
+NEGLIGIBLE = 0.015  # A lighter edge is left out.
+_SUBTOUR_BELOW = 1.7  # A set is reported only if its cut is clearly violated.
+_ODD_CUT_BELOW = 0.87
+_HEAVY_IN_SUBTOUR = 0.85  # An edge of this weight is always merged.
+_HEAVY_IN_ODD_CUT = 0.4
+_HEAVY_ROUNDS = 2  # After these, two sets also merge if each is the other's heaviest neighbour.
+_MOST_ROUNDS = 16
+_REPORT_GROWTH = 2  # The least factor in size between two reported sets, one within the other.
+
+_VIOLATED = np.dtype([("first", np.uint32), ("size", np.uint32), ("key", np.uint64)])
+
+
+class Sets(NamedTuple):
+    """A partition of the nodes. All arrays but the first two are indexed by a set's root."""
+
+    parent: Nodes  # A union-find forest.
+    following: Nodes  # Each set is a linked list that begins at its root.
+    last: Nodes
+    size: Nodes
+    key: Keys  # Tells cuts apart. Its lowest bit is set if an odd number of on edges leaves.
+    leaving: Singles  # The weight of the edges that leave the set.
+    heaviest: Singles  # The most that one of them weighs.
+    reported: Nodes  # The size of the largest set within it that has been reported.
+    grown: Nodes  # The roots of the sets that grew in this round.
+    violated: NDArray[np.void]  # The sets to report.
+
+
+class Links(NamedTuple):
+    """The edges between the sets, and a hash table that finds parallel ones."""
+
+    tails: Nodes
+    heads: Nodes
+    weights: Singles
+    pairs: Keys
+    link_of_pair: Nodes
+
+
+class Shrinker:
+    """Searches one kind of cut in the graph of the (m, 2) `ends`."""
+
+    def __init__(self, ends: Nodes, nodes: int, odd: bool, generator: np.random.Generator) -> None:
+        self.odd, self._ends = odd, ends
+        self._node_keys = 2 * generator.integers(1, 2**63, size=nodes, dtype=np.uint64)
+        kinds = *[np.uint32] * 4, np.uint64, np.float32, np.float32, np.uint32, np.uint32, _VIOLATED
+        self.sets = Sets(*(np.empty(nodes, kind) for kind in kinds))
+        room = len(ends) + 1
+        self._links = Links(
+            np.empty(room, np.uint32),
+            np.empty(room, np.uint32),
+            np.empty(room, np.float32),
+            np.empty(2 * room, np.uint64),
+            np.empty(2 * room, np.uint32),
+        )
+
+    def violated(self, activations: Singles, support: Nodes) -> NDArray[np.void]:
+        """Return violated sets of at most half the nodes, as stretches of `sets.following`.
+
+        `support` lists the edges whose activations are not negligible.
+        """
+        graph = self._ends, activations, support, self._node_keys
+        return self.sets.violated[: _shrink(*graph, self.odd, self.sets, self._links)]
+
+
+@kernel
+def _shrink(
+    ends: Nodes,
+    activations: Singles,
+    support: Nodes,
+    node_keys: Keys,
+    odd: bool,
+    sets: Sets,
+    links: Links,
+) -> int:
+    """List the violated sets in `sets.violated`, and return their number."""
+    nodes = len(node_keys)
+    for node in range(nodes):
+        sets.parent[node] = sets.last[node] = node
+        sets.size[node], sets.key[node], sets.heaviest[node] = 1, node_keys[node], 0
+        sets.reported[node] = 0
+    count = np.uint64(0)
+    for edge in support:
+        tail, head, weight = ends[edge, 0], ends[edge, 1], activations[edge]
+        if odd:
+            # Within a set, the edge's key cancels. So a set's key tells which on edges leave it.
+            on = weight > 0.5
+            key = (node_keys[tail] * node_keys[head] | np.uint64(1)) * np.uint64(on)
+            sets.key[tail] ^= key
+            sets.key[head] ^= key
+            weight = min(weight, np.float32(1) - weight)
+        links.tails[count], links.heads[count], links.weights[count] = tail, head, weight
+        count += np.uint64(weight > NEGLIGIBLE)
+    heavy, limit = (
+        (_HEAVY_IN_ODD_CUT, _ODD_CUT_BELOW) if odd else (_HEAVY_IN_SUBTOUR, _SUBTOUR_BELOW)
+    )
+    found = 0
+    for done in range(_MOST_ROUNDS):
+        grown = _merge(sets, links, count, heavy, done >= _HEAVY_ROUNDS)
+        if not grown and done >= _HEAVY_ROUNDS:
+            break
+        count = _link_sets(sets, links, count)
+        for root in sets.grown[:grown]:
+            size, key = sets.size[root], sets.key[root]
+            smallest = max(_REPORT_GROWTH * sets.reported[root], 2)
+            is_new = sets.parent[root] == root and smallest < size <= nodes // 2
+            if is_new and sets.leaving[root] < limit and (key & np.uint64(1) != 0) == odd:
+                violated, sets.reported[root] = sets.violated[found], size
+                violated.first, violated.size, violated.key = root, size, key
+                found += 1
+    return found
+
+
+@inline
+def _merge(sets: Sets, links: Links, count: np.uint64, heavy: float, mutual: bool) -> int:
+    """Merge along the heavy links and, with `mutual`, those that are the heaviest at both ends.
+    Return how many roots that puts in `sets.grown`."""
+    grown = 0
+    for link in range(count):
+        tail, head, weight = links.tails[link], links.heads[link], links.weights[link]
+        rival = max(sets.heaviest[tail], sets.heaviest[head])
+        if weight >= heavy or (mutual and weight >= rival):
+            tail, head = root_of(sets.parent, tail), root_of(sets.parent, head)
+            if tail != head:
+                root, other = min(tail, head), max(tail, head)
+                sets.parent[other], sets.following[sets.last[root]] = root, other
+                sets.last[root] = sets.last[other]
+                sets.size[root] += sets.size[other]
+                sets.reported[root] = max(sets.reported[root], sets.reported[other])
+                sets.key[root] ^= sets.key[other]
+                sets.leaving[root], sets.grown[grown] = 0, root
+                grown += 1
+    return grown
+
+
+@inline
+def _link_sets(sets: Sets, links: Links, count: np.uint64) -> np.uint64:
+    """Keep one link for each pair of adjacent sets, and return their number. Update the weights
+    that leave the sets."""
+    crossing = np.uint64(0)
+    for link in range(count):
+        tail, head = (
+            root_of(sets.parent, links.tails[link]),
+            root_of(sets.parent, links.heads[link]),
+        )
+        links.tails[crossing], links.heads[crossing] = min(tail, head), max(tail, head)
+        links.weights[crossing] = links.weights[link]
+        crossing += np.uint64(tail != head)
+    places = 2 * signed(crossing) + 1
+    for free in range(places):
+        links.pairs[free] = 0
+    kept = np.uint64(0)
+    for link in range(crossing):
+        tail, head, weight = links.tails[link], links.heads[link], links.weights[link]
+        pair = np.uint64(tail) << np.uint64(32) | np.uint64(head)
+        place = place_of(links.pairs, places, pair)
+        if links.pairs[place]:
+            links.weights[links.link_of_pair[place]] += weight
+            continue
+        links.pairs[place], links.link_of_pair[place] = pair, kept
+        links.tails[kept], links.heads[kept], links.weights[kept] = tail, head, weight
+        kept += np.uint64(1)
+        for root in tail, head:
+            sets.leaving[root] = sets.heaviest[root] = 0
+    for link in range(kept):
+        tail, head, weight = links.tails[link], links.heads[link], links.weights[link]
+        for root in tail, head:
+            sets.leaving[root] += weight
+            sets.heaviest[root] = max(sets.heaviest[root], weight)
+    return kept
