@@ -1,21 +1,13 @@
 """Each network for fleets beside its classical counterpart, at equal time.
 
-Usage: python reports/fleet_networks.py, with NNOPT_DATA set. It takes under 4 minutes of one core.
+Usage: python reports/fleet_networks.py, with NNOPT_DATA set. It takes under 3 minutes of one core.
 """
 
-import os
-from pathlib import Path
-
-import numpy as np
 import pandas as pd
 
 import nnopt
 from nnopt import AutoRoutes
-from nnopt.pipeline.routes import task_of
-from nnopt.polish.routes.nearness import NEIGHBOURS, nearest_stops
-from nnopt.runtime.run import Run
 from nnopt.training.routing_instances import generate_routing
-from nnopt.tuning.route_neighbours import ranked_neighbours
 
 X = "172-k51 219-k73 266-k58 313-k71 376-k94 469-k138 701-k44 733-k159 876-k59 916-k207"
 SOLOMON = "C101 C107 C201 C204 C207 R201 RC101 RC204 RC207"
@@ -25,13 +17,11 @@ SETS = {
     "Solomon": (SOLOMON.split(), 0.5, 3),
     "1,000 with windows": (["C1_10_4", "R2_10_4", "RC1_10_4", "RC2_10_4"], 1.5, 2),
 }
-# Each but the last differs from the first in one choice.
+# Each differs from the first in one choice.
 VARIANTS = {
-    "rings and MLP": AutoRoutes("ring", "mlp", False),
-    "savings or insertion": AutoRoutes("savings", "mlp", False),
-    "nearest neighbours": AutoRoutes("ring", "nearest", False),
-    "with recombination": AutoRoutes("ring", "mlp", True),
-    "no network": AutoRoutes("savings", "nearest", False),
+    "rings": AutoRoutes("ring", recombine=False),
+    "with recombination": AutoRoutes("ring", recombine=True),
+    "no network": AutoRoutes("savings", recombine=False),
 }
 
 
@@ -68,22 +58,6 @@ def rings_alone(names):
     return pd.DataFrame(stages)[["gap_percent", "feasible", "seconds"]].mean()
 
 
-def recall(name, data):
-    """Return the share of the best known plan's edges that are among each stop's first few."""
-    problem, run = nnopt.instance(name), Run(threads=1)
-    following = np.full(problem.size, -1)
-    for route in problem.routes(nnopt.read_solution(problem, next(data.rglob(f"{name}.sol")))):
-        following[route[:-1]] = route[1:]
-    nearest, stops = nearest_stops(task_of(problem), NEIGHBOURS, run), problem.stops
-    lists = {"nearest": nearest, "mlp": ranked_neighbours(problem, nearest, nnopt.Model(), run)}
-    shares = {}
-    for ranking, rows in lists.items():
-        taken = (following[stops, None] == rows[stops]) | (following[rows[stops]] == stops[:, None])
-        for count in 4, 8, 16:
-            shares[f"{ranking}, {count}"] = 50 * taken[:, :count].sum() / (following >= 0).sum()
-    return shares
-
-
 def ring_times():
     problems = {size: generate_routing(size, windows=False) for size in (100, 1000, 30_000)}
     return {
@@ -93,12 +67,10 @@ def ring_times():
 
 
 if __name__ == "__main__":
-    data = Path(os.environ["NNOPT_DATA"])
     for settings in VARIANTS.values():  # Load every kernel first.
         nnopt.solve(generate_routing(200, windows=False), settings, time_limit=0.2, threads=1)
     for title, (names, limit, seeds) in SETS.items():
         print(f"\n{title}, {limit} s, {seeds} seeds")
         print(paired(pd.DataFrame(runs(names, limit, seeds))).round(2).to_string())
         print("rings alone:", rings_alone(names).round(3).to_dict())
-        print("recall:", pd.DataFrame(recall(n, data) for n in names).mean().round(1).to_dict())
     print("\nseconds of the rings, by stops:", pd.Series(ring_times()).round(3).to_dict())

@@ -25,7 +25,6 @@ from nnopt.formats.catalogue import entries
 from nnopt.learners.mlp import MLP
 from nnopt.training.courses import COURSES
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
-from nnopt.training.routing_instances import generate_routings
 from nnopt.tuning.tunables import POSITION
 from nnopt.tuning.tuner import inputs_of
 
@@ -90,7 +89,7 @@ def edges():
         name: {"method": nnopt.AutoTour(name), "effort": 0.05}
         for name in ("alpha", "perceptron", "mlp")
     }
-    compare("TSPLIB, 300 to 3,000", catalogue("tsplib", 300, 3000), rankings, 3)
+    compare("TSPLIB, 300 to 3,000", catalogue("tsplib", 300, 3000), rankings, 8)
 
 
 def quick():
@@ -100,33 +99,26 @@ def quick():
         compare("TSPLIB, 1,000 to 20,000", catalogue("tsplib", 1000, 20_000), solvers, 2)
 
 
-def routes():
-    solvers = {
-        name: {"method": nnopt.AutoRoutes(neighbours=name), "effort": 0.1}
-        for name in ("nearest", "mlp")
-    }
-    x = [name for name in catalogue("cvrp", 100, 1001) if name.startswith("X-")]
-    compare("X and Solomon", x + catalogue("vrptw", 100, 101), solvers, 20)
-    compare("generated", generate_routings(80, (60, 300), 77), solvers, 2)
-
-
-def family(make, parts, name):
-    """Tune on 24 instances with the default options, and solve 12 others.
+def family(name, make, parts, time_limit=None):
+    """Tune on 24 instances for that limit or by default, and solve 16 others.
 
     Gaps are from the best solution of any run, of which one has 3 times the usual effort.
     """
-    tuning = nnopt.tune([make(100 + seed) for seed in range(24)], parts=parts, workers=0)
+    own = [make(100 + seed) for seed in range(24)]
+    tuning = nnopt.tune(own, parts=parts, time_limit=time_limit, workers=0)
     print(name, tuning.model, tuning.model.settings, *tuning.comparisons, sep="\n", file=sys.stderr)
-    fresh = {str(seed): make(seed) for seed in range(1000, 1012)}
+    fresh = {str(seed): make(seed) for seed in range(2000, 2016)}
 
     def runs(seeds=(0, 1), **options):
         solvers = {"shipped": options, "tuned": options | {"model": tuning.model}}
         return run_benchmark(fresh, solvers, seeds, workers=0)
 
-    tables = {"effort 0.25": runs(effort=0.25)}
-    usual_seconds = tables["effort 0.25"].groupby("solver").seconds.mean()["shipped"]
-    limit = float(f"{usual_seconds:.1g}")
-    tables |= {f"{limit} s": runs(time_limit=limit), "effort 1": runs([0])}
+    if time_limit:
+        tables = {f"{time_limit} s": runs(range(4), time_limit=time_limit)}
+    else:
+        tables = {"effort 0.25": runs(effort=0.25)}
+        limit = float(f"{tables['effort 0.25'].groupby('solver').seconds.mean()['shipped']:.1g}")
+        tables |= {f"{limit} s": runs(time_limit=limit), "effort 1": runs([0])}
     longest = run_benchmark(fresh, [{"effort": 3, "model": tuning.model}], [9], workers=0)
     best = pd.concat([*tables.values(), longest]).groupby("instance").objective.min()
     for label, table in tables.items():
@@ -135,16 +127,18 @@ def family(make, parts, name):
         show(f"{name}, {label}", table.assign(gap_percent=gaps), "shipped")
 
 
-TOURS, FLEETS = ["tour-search", "edges"], ["route-search", "routes"]
+TOURS = ["tour-search", "edges"]
 FAMILIES = {
     "aisles": (families.aisles, TOURS),
     "changeovers": (families.changeovers, TOURS),
-    "slots": (families.slots, FLEETS),
+    "timed-aisles": (families.aisles, ["tour-search"], 0.06),
+    "timed-flow-shop": (families.flow_shop, ["tour-search"], 0.06),
+    "slots": (families.slots, ["routes"]),
     "knapsacks": (partial(families.model_of, model_families.knapsack), ["model-search"]),
 }
 TABLES = {
-    "parts": {part.__name__: part for part in (position, edges, quick, routes)},
-    "families": {name: partial(family, *row, name) for name, row in FAMILIES.items()},
+    "parts": {part.__name__: part for part in (position, edges, quick)},
+    "families": {name: partial(family, name, *row) for name, row in FAMILIES.items()},
 }
 
 if __name__ == "__main__":

@@ -29,6 +29,13 @@ def changeovers(seed, jobs=300):
     )
 
 
+def flow_shop(seed, jobs=200):
+    """Jobs that pass 10 machines without waiting. An entry is the delay between two starts."""
+    ends = np.random.default_rng(seed).integers(1, 100, (jobs, 10)).cumsum(axis=1)
+    starts = np.column_stack([np.zeros(jobs), ends[:, :-1]])
+    return nnopt.TSP.from_matrix((ends[:, None] - starts).max(axis=2))
+
+
 def slots(seed, stops=150):
     """Groceries in six slots of two hours."""
     random = np.random.default_rng(seed)

@@ -22,7 +22,6 @@ from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import StopReason
 from nnopt.solvers.fleet_rings import FleetRingSettings
-from nnopt.tuning.route_neighbours import ranked_neighbours
 
 Start = Literal["ring", "savings", "insertion"]
 Neighbours = Literal["mlp", "nearest"]
@@ -45,8 +44,7 @@ class AutoRoutes:
         start: what makes the first plan: "ring", "savings" or "insertion". Savings stand in for
             rings on a large problem with too little time, and insertion for savings unless the
             vehicles are alike and only capacities limit them.
-        neighbours: what orders the neighbours that the search tries: the trained "mlp", or
-            "nearest" for their distance, with the waiting and lateness that windows force.
+        neighbours: "nearest", or "mlp", which means the same, and is kept for older code.
         recombine: whether a Hopfield net recombines the routes that the search has met. By default
             it does in long runs on small problems. It never does for the objective "longest".
 
@@ -55,7 +53,7 @@ class AutoRoutes:
     """
 
     start: Start = "ring"
-    neighbours: Neighbours = "mlp"
+    neighbours: Neighbours = "nearest"
     recombine: bool | None = None
 
     def __post_init__(self) -> None:
@@ -134,7 +132,7 @@ def solve_ring(job: Job, settings: FleetRingSettings) -> StopReason:
         _improve(job, task, start, AutoRoutes(recombine=False))
         return "budget"
     if start is None or job.problem.violations(start):
-        _repair(job, task, start, AutoRoutes(neighbours="nearest"), pooling=False)
+        _repair(job, task, start, AutoRoutes(), pooling=False)
     return reason
 
 
@@ -163,7 +161,7 @@ def _improve(job: Job, task: Task, start: Solution | None, settings: AutoRoutes)
     search = _repair(job, task, start, settings, recombine)
     with job.stage("search", kind="classical") as stage:
         budget = _search_budget(job)
-        temper = Temper(**job.model.settings_of("route-search"))
+        temper = Temper(**job.model.settings_of("routes"))
         search.anneal(budget.share(1 - _RECOMBINING_SHARE * recombine), temper)
         stage.solution = solution_of(routing_problem(job), search.best)
     if recombine and job.feasible and budget.left and len(task.stops):
@@ -176,10 +174,8 @@ def _repair(
     """Mend a solution or, without one, build a plan. Return a search that goes on from there."""
     problem, run = routing_problem(job), job.run
     with job.stage("repair", kind="classical") as stage:
-        neighbours = nearest = nearest_stops(task, NEIGHBOURS, run)
-        if settings.neighbours == "mlp" and run.budget.left > costs.ROUTE_SCORER * len(task.stops):
-            neighbours = ranked_neighbours(problem, nearest, job.model, run)
-        search = RouteSearch(task, neighbours, run, pooling)
+        nearest = nearest_stops(task, NEIGHBOURS, run)
+        search = RouteSearch(task, nearest, run, pooling)
         if start is not None:
             search.start_from(plan_of(problem, start))
         elif settings.start != "insertion" and _savings_suit(task):

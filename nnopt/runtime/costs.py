@@ -162,9 +162,6 @@ def route_iteration(timed: bool, paired: bool) -> float:
     return 10_000 if paired else 6_000 if timed else 4_000
 
 
-ROUTE_SCORER = 100_000  # A stop: the least budget in which scoring its edges pays.
-
-
 def recombination(stops: int) -> float:
     """The least budget in which a search has work to spare for recombining its routes."""
     return max(5e8, 1e5 * stops**2)
@@ -291,6 +288,11 @@ USUAL_JUDGING = 1.5e10  # All the runs that judge it.
 def auto_tour(nodes: int, effort: float) -> float:
     """One run of `auto` on a tour, with its ring and candidates."""
     return 100_000 * nodes + effort * usual_polish(nodes)
+
+
+def auto_routes(stops: int, effort: float) -> float:
+    """One run of `auto` on a fleet, with its rings."""
+    return 100_000 * stops + effort * usual_routes(stops)
 
 
 def position_trial(cities: int) -> float:

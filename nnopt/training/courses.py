@@ -15,7 +15,6 @@ from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.training.race import race
-from nnopt.training.routes import train_route_scorer
 from nnopt.training.routing_instances import generate_routings
 from nnopt.training.settings import fit_tuner, try_settings
 from nnopt.training.trials import RunCost, TrainingContext
@@ -42,8 +41,8 @@ class Course:
             seed gives the same model.
         method: the one that the part should improve.
         kind: the class of the problems that the part serves.
-        generated: makes the default instances, from the effort and a seed. `auto`'s searches have
-            none, since their defaults already suit instances in general.
+        generated: makes the default instances, from the effort and a seed. A part without any
+            trains only on the user's.
         shipped_effort: the effort with which the shipped weights are trained, if there are any.
     """
 
@@ -95,10 +94,6 @@ def _tour_cost(problem: TSP, effort: float) -> float:
     return costs.auto_tour(problem.size * (1 if problem.symmetric else 2), effort)
 
 
-def _fleet_cost(problem: Routing, effort: float) -> float:
-    return costs.ROUTE_SCORER * len(problem.stops) + effort * costs.usual_routes(len(problem.stops))
-
-
 def _model_cost(model: ConstraintModel, effort: float) -> float:
     return effort * costs.usual_model(model.terms().rows.nnz)
 
@@ -114,9 +109,8 @@ def _generated(
 
 
 _TOURS = "20 to 20,000 cities", lambda problem: 20 <= problem.size <= 20_000
-_FLEETS = "20 to 5,000 stops of a fleet", lambda problem: 20 <= len(problem.stops) <= 5000
 
-# A search comes before its scorer, whose edges are worth more once enough of them are taken.
+# The tour search comes before the scorer, whose edges are worth more once enough of them are taken.
 COURSES = {
     "tour-search": _search("tour-search", *_TOURS, _tour_cost),
     "edges": Course(
@@ -143,14 +137,13 @@ COURSES = {
         method="ring",
         generated=partial(_generated, 24, (100, 2000), POINT_KINDS),
     ),
-    "route-search": _search("route-search", *_FLEETS, _fleet_cost, kind=Routing),
-    "routes": Course(
-        *_FLEETS,
-        train=train_route_scorer,
-        cost=_fleet_cost,
+    "routes": _search(
+        "routes",
+        "20 to 5,000 stops of a fleet",
+        lambda problem: 20 <= len(problem.stops) <= 5000,
+        lambda problem, effort: costs.auto_routes(len(problem.stops), effort),
         kind=Routing,
         generated=lambda effort, seed: generate_routings(_count(40, effort), (60, 600), seed),
-        shipped_effort=5,
     ),
     "model-search": _search(
         "model-search", "constraints", lambda model: True, _model_cost, kind=ConstraintModel

@@ -60,17 +60,17 @@ def train_edge_scorer(
         examples += [_examples(problem, solution, steps) for steps in _ASCENT_STEPS]
         quick_examples += _quick_examples(problem, solution)
         on_progress(_SOLVING_SHARE * done / len(problems))
-    rows, in_tour = shuffled(examples, generator)
+    rows, in_tour = _shuffled(examples, generator)
 
-    parts = {"edge-mlp": fit_scorer(rows, in_tour, base["edge-mlp"] if base else None, generator)}
+    parts = {"edge-mlp": _fit_scorer(rows, in_tour, base["edge-mlp"] if base else None, generator)}
     parts["edge-perceptron"] = _perceptron(rows, in_tour, generator)
     if quick_examples:
-        parts["edge-quick"] = _perceptron(*shuffled(quick_examples, generator), generator)
+        parts["edge-quick"] = _perceptron(*_shuffled(quick_examples, generator), generator)
     on_progress(1.0)
     return parts
 
 
-def fit_scorer(
+def _fit_scorer(
     rows: NDArray[np.float32],
     taken: NDArray[np.bool_],
     base: MLP | None,
@@ -97,7 +97,7 @@ def fit_scorer(
     return MLP(net.weights, net.biases, activation=net.activations[0])
 
 
-def shuffled(examples: list[Examples], generator: np.random.Generator) -> Examples:
+def _shuffled(examples: list[Examples], generator: np.random.Generator) -> Examples:
     """Join the examples, and return at most `_MAX_EXAMPLES` of them in random order."""
     rows, in_tour = (np.concatenate(column) for column in zip(*examples, strict=True))
     kept = generator.permutation(len(rows))[:_MAX_EXAMPLES]

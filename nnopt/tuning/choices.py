@@ -6,7 +6,7 @@ changes needs a new one.
 
 CHOICES: dict[str, dict[str, tuple[float, ...]]] = {
     "tour-search": {
-        "candidates": (0, 7, 10, 14, 20),  # edges for each city; 0 leaves it to the run
+        "candidates": (0, 10, 14),  # edges for each city; 0 leaves it to the run
         "pool": (8, 32, 80),  # edges for each city that the survey's last scan adds
         "scorer": (0, 1),  # 1 gives small tours the edge scorer and crossover too
         "edge_net": (0, 1),  # 1 does that, and starts the polish from the edge net at every size
@@ -17,7 +17,7 @@ CHOICES: dict[str, dict[str, tuple[float, ...]]] = {
         "growth": (1.3, 1.15, 1.7),
         "fatigue": (0.15, 0.06, 0.3),
     },
-    "route-search": {  # See `Temper` in polish/routes/schedule.py.
+    "routes": {  # See `Temper` in polish/routes/schedule.py.
         "hot": (1, 0.1, 0.3, 3),
         "cold": (1, 0.3, 3),
         "ruin": (1, 0.6, 1.5),

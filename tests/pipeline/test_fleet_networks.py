@@ -47,14 +47,12 @@ def test_rings_among_other_points_give_another_plan(method, monkeypatch):
     assert solve(method).stages[0].objective > 1.5 * before.objective
 
 
-def test_a_model_decides_the_neighbours_unless_the_nearest_are_asked_for():
-    other = Model({"route-mlp": MLP.random(Model()["route-mlp"].sizes, seed=0)})
-    for neighbours, differs in ("mlp", True), ("nearest", False):
-        plans = [
-            solve(AutoRoutes(neighbours=neighbours), model=model, effort=0.02).solution.tolist()
-            for model in (None, other)
-        ]
-        assert (plans[0] != plans[1]) == differs
+def test_a_saved_scorer_of_neighbours_opens_and_changes_nothing(tmp_path):
+    Model({"route-mlp": MLP.random((20, 24, 1), seed=0)}).save(tmp_path / "model.json")
+    old = Model.load(tmp_path / "model.json")
+    assert old["route-mlp"].sizes == (20, 24, 1)
+    with_old = solve(AutoRoutes(neighbours="mlp"), model=old, effort=0.02)
+    assert with_old.solution.tolist() == solve("auto", effort=0.02).solution.tolist()
 
 
 def test_every_network_can_be_switched_off_or_on():

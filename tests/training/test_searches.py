@@ -61,25 +61,18 @@ def test_gains_within_noise_are_seldom_kept(monkeypatch):
 @pytest.mark.parametrize(
     ("part", "problem", "method"),
     [
-        ("tour-search", generate("changeovers", 210), "auto"),
+        ("tour-search", generate("changeovers", 150), "auto"),
         ("ring", generate("uniform", 150), "ring"),
-        ("route-search", generate_routing(100, windows=False), "auto"),
+        ("routes", generate_routing(100, windows=False), "auto"),
         ("model-search", knapsack(0, 200), "hopfield"),
     ],
 )
 def test_every_setting_steers_its_search_and_the_defaults_change_nothing(part, problem, method):
     def course(settings):
         model = None if settings is None else Model(settings={part: settings})
-        result = nnopt.solve(
-            problem,
-            method,
-            effort=0.15,
-            seed=0,
-            threads=1,
-            model=model,
-        )
+        result = nnopt.solve(problem, method, effort=0.15, seed=0, threads=1, model=model)
         assert result.feasible
-        return [(stage, objective) for stage, _, objective in result.trace]
+        return result.solution.tolist(), [stage.objective for stage in result.stages]
 
     usual = course(None)
     assert course(defaults_of(part)) == usual
@@ -96,17 +89,22 @@ def test_a_model_that_kept_nothing_solves_as_no_model_does():
 
 def test_settings_are_saved_and_checked(tmp_path):
     path = tmp_path / "model.json"
-    Model(settings={"route-search": {"hot": 0.3}, "later": {"x": 1}}).save(path)
-    assert Model.load(path).settings_of("route-search") == defaults_of("route-search") | {
-        "hot": 0.3
-    }
+    Model(settings={"routes": {"hot": 0.3}, "later": {"x": 1}}).save(path)
+    assert Model.load(path).settings_of("routes") == defaults_of("routes") | {"hot": 0.3}
     content = json.loads(path.read_text())
     for damaged in (
-        content | {"settings": {"route-search": {"hot": 3}}},
+        content | {"settings": {"routes": {"hot": 3}}},
         content | {"settings": None},
     ):
         path.write_text(json.dumps(damaged))
         with pytest.raises(nnopt.InputError, match="damaged"):
             Model.load(path)
-    with pytest.raises(nnopt.InputError, match="candidates of tour-search must be from 0 to 20"):
+    with pytest.raises(nnopt.InputError, match="candidates of tour-search must be from 0 to 14"):
         Model(settings={"tour-search": {"candidates": 1e9}})
+
+
+def test_fleets_are_tuned_for():
+    fleets = [generate_routing(30, windows=False, seed=seed) for seed in range(4)]
+    tuning = nnopt.tune(fleets, effort=0.02, workers=0)
+    assert [(row.part, row.held_out) for row in tuning.comparisons] == [("routes", 2)]
+    assert not tuning.skipped
