@@ -3,10 +3,13 @@
 Usage: python reports/proofs.py [PART ...] [--csv FILE] [--seconds S]
 
 Each run adds a row to the CSV file, and runs that it already holds are skipped. No run begins after
-`--seconds`. Then the tables of the whole file are printed. Cities are shuffled.
+`--seconds`. Then the tables of the whole file are printed, and with the default file they replace
+those in proofs.md.
 """
 
 import argparse
+import contextlib
+import io
 import multiprocessing
 import time
 from pathlib import Path
@@ -24,6 +27,7 @@ TUNED_ON = """
     u574 p654 pr1002 fl1577 u1817 d2103 pr2392
 """
 TSPLIB = {entry.name: entry for entry in entries() if entry.set == "tsplib"}
+REPORT, RESULTS = Path(__file__).with_suffix(".md"), "## Results\n"
 PEER_LIMIT = 20  # Seconds.
 
 
@@ -39,7 +43,7 @@ def listed(one_way, least, most):
 # Each part's instances, and its time limit.
 PARTS = {
     "uniform": (uniform(100, 100) + uniform(200, 50) + uniform(500, 15), None),
-    "peer": (uniform(50, 10) + uniform(100, 10), None),
+    "peer": (uniform(50, 10) + uniform(100, 8), None),
     "asymmetric": (listed(True, 0, 500), 60),
     "symmetric": (listed(False, 0, 500), 60),
     "bounds": (listed(False, 501, 3000), 10),
@@ -100,7 +104,7 @@ def measure(parts, path, seconds):
 
 
 def show(table):
-    print(table.to_markdown(floatfmt=".3g"), end="\n\n")
+    print(table.round(3).to_markdown(floatfmt=".4g"), end="\n\n")
 
 
 def print_tables(runs):
@@ -108,16 +112,16 @@ def print_tables(runs):
     runs["below"] = 100 * (1 - runs.bound / runs.best)
     runs["above"] = 100 * (runs.length / runs.best - 1)
     wrong = (runs.below < 0) | (runs.optimal & (runs.above > 0))
-    print(f"bounds above a published optimum, or false proofs: {wrong.sum()}\n")
+    print(f"Bounds above a published optimum, and false proofs: {wrong.sum()}.\n")
     times = {name: ("seconds", name) for name in ("mean", "median", "max")}
     counts = {"instances": ("optimal", "size"), "proven": ("optimal", "sum")}
     for part, some in runs.groupby("part", sort=False):
         print(f"### {part}\n")
         if part in ("uniform", "peer"):
-            show(some.groupby(["size", "solver"]).agg(**counts, **times))
+            show(some.groupby(["solver", "size"]).agg(**counts, **times).reset_index("size"))
         if part == "peer":
             both = some[some.optimal].pivot(index="instance", columns="solver", values="length")
-            print(f"optima that differ: {(both.dropna().nunique(axis=1) > 1).sum()}\n")
+            print(f"Optima that differ: {(both.dropna().nunique(axis=1) > 1).sum()}.\n")
         if part in ("symmetric", "asymmetric", "bounds"):
             gaps = {"bound below, %": ("below", "mean"), "tour above, %": ("above", "mean")}
             sets = pd.concat([some.assign(set="all"), some]).groupby("set")
@@ -129,9 +133,14 @@ def print_tables(runs):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--csv", type=Path, default=Path(__file__).with_suffix(".csv"))
+    parser.add_argument("--csv", type=Path, default=REPORT.with_suffix(".csv"))
     parser.add_argument("--seconds", type=float, default=np.inf)
     options = parser.parse_args()
     if options.parts:
         measure(options.parts, options.csv, options.seconds)
-    print_tables(pd.read_csv(options.csv))
+    with contextlib.redirect_stdout(io.StringIO()) as tables:
+        print_tables(pd.read_csv(options.csv))
+    print(tables.getvalue())
+    if options.csv == parser.get_default("csv"):
+        method = REPORT.read_text().partition(RESULTS)[0]
+        REPORT.write_text(f"{method}{RESULTS}\n{tables.getvalue().rstrip()}\n")

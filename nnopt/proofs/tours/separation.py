@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from nnopt.geometry.minimum_cuts import LightCuts, light_cuts
+from nnopt.geometry.minimum_cuts import light_cuts
 from nnopt.geometry.shrinking import Support, shrunk
 from nnopt.proofs.tours.blossoms import write_blossoms, write_subtours, write_tightened
 from nnopt.proofs.tours.combs import LEAST_VIOLATION, new_comb, new_found
@@ -65,16 +65,8 @@ class Separator:
         return heapq.nlargest(int(_ADDED * self._size) + _FEWEST_ADDED, found, found.__getitem__)
 
     def _subtours(self, graph: Support) -> dict[Cut, float]:
-        """Contracting a whole edge hides no violated subtour, unless it makes one of a node."""
-        small, group = graph, np.arange(self._size, dtype=np.uint32)
-        while small.values.max(initial=0.0) > WHOLE:
-            small, merged = shrunk(small, small.values, WHOLE)
-            group = merged[group]
-            degrees = np.bincount(small.ends.ravel(), small.values.repeat(2), small.size)
-            if len(light := np.flatnonzero(degrees < 2 - LEAST_VIOLATION)):
-                spans = (light[:, None] + [0, 1]).astype(np.uint32)
-                nodes = LightCuts(np.arange(small.size, dtype=np.uint32), spans)
-                write_subtours(graph, group, nodes, self._comb, self._found)
+        """Contracting the paths of whole edges leaves a violated subtour, if there is one."""
+        small, group = shrunk(graph, graph.values, WHOLE)
         cuts = light_cuts(small, small.values, 2 - LEAST_VIOLATION)
         write_subtours(graph, group, cuts, self._comb, self._found)
         return self._found.take()
