@@ -74,7 +74,8 @@ def solve(
                 prove=prove,
             )
         if bound:
-            is_known = result.optimal or (prove and result.bound is not None)
+            began_proof = result.stages[-1].name == "proof"
+            is_known = result.optimal or (began_proof and result.bound is not None)
             lower_bound = result.bound if is_known else nnopt.lower_bound(problem, time_limit=None)
     except KeyboardInterrupt as stop:
         interrupted, result = True, stop.result if isinstance(stop, Interrupted) else result

@@ -139,9 +139,7 @@ def _one_tree_bound(problem: TSP, run: Run, cap: float = math.inf) -> float:
 
 def plain_bound(problem: TSP) -> float:
     """Return what holds if there is no time for a 1-tree. Only a matrix can have negative legs."""
-    if problem.metric.has_points:
-        return 0.0
-    least = min(problem.metric.data.min(), 0.0)
+    least = 0.0 if problem.metric.has_points else min(problem.metric.data.min(), 0.0)
     return _rounded_up(proven_sum(np.full(problem.size, least)), problem)
 
 

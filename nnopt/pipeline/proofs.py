@@ -28,8 +28,8 @@ _DEFINITION = (
 
 def _too_large(problem: Problem) -> None:
     raise NotApplicable(
-        f"prove is for tours and constraint models; a {type(problem).__name__} has a proof only "
-        "if it is tiny, and this one is not"
+        f"prove is for tours and constraint models; {type(problem).__name__} has a proof only "
+        "for tiny problems, and this one is larger"
     )
 
 

@@ -287,3 +287,9 @@ def test_prove_goes_on_to_the_proof(run):
     assert (status, fields["optimal"], fields["gap_percent"]) == (0, True, 0)
     assert fields["lower_bound"] == fields["bound"] == fields["objective"]
     assert "proven optimal" in run("solve uniform50 --prove")[1]
+
+
+def test_bound_is_found_if_a_run_ends_before_its_proof(run):
+    fields = strict(run("solve uniform50 --prove --bound --target 1e9 --json")[1])
+    assert fields["stop_reason"] == "target"
+    assert fields["lower_bound"] == strict(run("solve uniform50 --bound --json")[1])["lower_bound"]

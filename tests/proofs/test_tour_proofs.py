@@ -120,6 +120,28 @@ def test_lengths_too_large_for_the_duals_are_still_told_apart(unaided):
         assert_proven(*from_a_random_tour(TSP.from_matrix(matrix + 2**48), seed), best)
 
 
+@pytest.mark.parametrize("outlier", [-1e9, 1e9])
+def test_a_huge_leg_does_not_hide_the_others(outlier, unaided):
+    for seed in range(5):
+        matrix = TSP.from_points(np.random.default_rng(seed).random((12, 2))).distances()
+        best = nnopt.solve(TSP.from_matrix(matrix, fixed_edges=[(0, 1)])).objective - matrix[0, 1]
+        matrix[0, 1] = matrix[1, 0] = outlier
+        problem = TSP.from_matrix(matrix, fixed_edges=[(0, 1)] if outlier > 0 else None)
+        result, _ = from_a_random_tour(problem, seed)
+        assert result.optimal
+        assert result.objective - outlier == pytest.approx(best, abs=2e-3)
+
+
+def test_a_tour_that_lacks_a_fixed_edge_proves_nothing(monkeypatch):
+    points = np.random.default_rng(0).random((12, 2))
+    problem = TSP.from_matrix(TSP.from_points(points).distances(), fixed_edges=[(0, 1), (2, 3)])
+    best, loose = nnopt.solve(problem), nnopt.solve(TSP.from_points(points))
+    assert loose.objective < best.objective
+    monkeypatch.setattr(tour_proof, "_POLISH_DELAY", 0)
+    monkeypatch.setattr(tour_proof._Listener, "_polish", lambda *_: loose.solution.astype("u4"))
+    assert_proven(*from_a_random_tour(problem, 0), best.objective)
+
+
 @pytest.mark.parametrize("name", ["uniform50", "oneway40", "globe80"])
 def test_the_bundled_optima(name):
     assert_proven(*from_a_random_tour(nnopt.instance(name), 0), entry_named(name).best)

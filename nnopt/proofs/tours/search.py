@@ -19,10 +19,9 @@ from nnopt.proofs.simplex.pivots import OPTIMAL
 from nnopt.proofs.tours.branching import Child, branch
 from nnopt.proofs.tours.cuts import Cut
 from nnopt.proofs.tours.relaxation import Relaxation, Subproblem
+from nnopt.proofs.tours.scale import tolerance_of
 from nnopt.proofs.tours.separation import WHOLE, Separator
 from nnopt.runtime.budget import Budget
-
-TOLERANCE = 1e-9  # Of a tour's length: where distances are not whole, less is no improvement.
 
 # Cutting ends when so many rounds have together closed less than a share of the gap.
 _ROUNDS = 3
@@ -40,7 +39,7 @@ class TourSearch:
     Args:
         metric: an edge as long as its `barrier` is forbidden.
         fixed: the edges that every tour must hold.
-        tour: an order of the nodes that holds them. It may hold forbidden edges too.
+        tour: any order of the nodes, which is the first best tour if it is feasible.
         pairs: edges to begin with. The others are priced in as they are needed.
         whole: whether all distances are whole numbers.
         generator: for the noise on the costs and the search for cuts.
@@ -62,7 +61,7 @@ class TourSearch:
         generator: np.random.Generator,
         budget: Budget,
     ) -> None:
-        self._metric, self.whole, self._budget = metric, whole, budget
+        self._metric, self._fixed, self.whole, self._budget = metric, fixed, whole, budget
         self._listener: Callable[[TourSearch], object] = lambda search: None
         self.tour, self.length, self._goal = tour, math.inf, metric.barrier / 2
         self.bound, self.subproblems = -math.inf, 0
@@ -75,11 +74,14 @@ class TourSearch:
             self._goal = -math.inf
 
     def offer(self, tour: Indices) -> None:
-        """Keep a tour that holds the fixed edges, if it is the shortest so far."""
+        """Keep an order of the nodes if it is feasible, and the shortest so far."""
+        steps = np.abs(np.diff(np.argsort(tour)[self._fixed]))
+        if ((steps != 1) & (steps != len(tour) - 1)).any():  # A fixed edge is missing.
+            return
         legs = distances(self._metric, *tour_pairs(tour).T)
         if legs.max() < self._metric.barrier and (length := math.fsum(legs)) < self.length:
             self.tour, self.length = tour, length
-            step = 1 if self.whole else TOLERANCE * float(np.abs(legs).sum())
+            step = 1 if self.whole else tolerance_of(legs)
             self._goal = min(length - step, math.nextafter(length, -math.inf))
             self.relaxation.fit_to(legs, self._goal)
 
