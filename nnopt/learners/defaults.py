@@ -12,6 +12,7 @@ _SMALL_BATCHES = 5  # in an epoch; a table with no more gets the settings for sm
 _RATE = 0.003
 _TOLERANCE = 1e-4
 _DECAY_FOR_NOISE = 0.04  # for targets that are all noise
+_RARE_BELOW = 0.5  # of the share that each class would have if all were equal
 
 
 class SmallTable(NamedTuple):
@@ -22,7 +23,8 @@ class SmallTable(NamedTuple):
     tolerance: float
 
 
-CLASSIFYING = SmallTable(rate=0.01, decay=1e-3, tolerance=2e-3)
+PATIENT = SmallTable(_RATE, 0.0, _TOLERANCE)  # as on a large table
+_CLASSIFYING = SmallTable(rate=0.01, decay=1e-3, tolerance=2e-3)
 
 
 class Settings(NamedTuple):
@@ -33,19 +35,29 @@ class Settings(NamedTuple):
     tol: float = _TOLERANCE
 
 
+def classifying(balance: float) -> SmallTable:
+    """Return how to fit classes of which the rarest has `balance` times an equal share.
+
+    A rare class makes up little of the loss, so the full decay and tolerance would leave it out.
+    """
+    rate, decay, tolerance = _CLASSIFYING
+    share = min(1.0, balance / _RARE_BELOW)
+    return SmallTable(rate, share * decay, share * tolerance)
+
+
 def regressing(features: int) -> SmallTable:
     """Return how to fit targets that are not known to be noisy.
 
     Long steps leave a wavy curve of one or two inputs half learnt.
     """
     if features <= 2:
-        return SmallTable(_RATE, 0.0, _TOLERANCE)
+        return PATIENT
     return SmallTable(rate=0.01, decay=1e-4, tolerance=2e-4)
 
 
 def noisy(unexplained: float) -> SmallTable:
     """Return how to fit targets of which this share of the variance seems to be noise."""
-    return CLASSIFYING._replace(decay=_DECAY_FOR_NOISE * unexplained)
+    return _CLASSIFYING._replace(decay=_DECAY_FOR_NOISE * unexplained)
 
 
 def even_batch(rows: int) -> int:

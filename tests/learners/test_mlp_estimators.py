@@ -177,3 +177,19 @@ def test_only_adam_on_standard_data_gets_the_settings_for_small_tables(settings)
         for more in ({}, plain)
     )
     assert default.loss_curve_ == stated.loss_curve_
+
+
+def test_the_defaults_learn_a_rare_class():
+    seen, unseen = np.random.default_rng(0).random((2, 600, 2))
+    rare, rare_unseen = (np.hypot(*(points - 0.5).T) < 0.1 for points in (seen, unseen))
+    predicted = MLPClassifier(random_state=0).fit(seen, rare).predict(unseen)
+    assert predicted[rare_unseen].mean() > 0.7
+    assert predicted[~rare_unseen].mean() < 0.02
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("seed", [4, 5, 9])
+def test_the_defaults_take_logistic_units_past_their_plateau(seed):
+    bits, either = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    net = MLPClassifier((8,), "logistic", random_state=seed).fit(bits, either)
+    assert net.predict(bits).tolist() == either

@@ -93,6 +93,10 @@ class MLPClassifier(ClassifierMixin, BaseMLP):
         matches = class_matches(labels, self.classes_)
         return (matches[:, 1:] if len(self.classes_) == 2 else matches).astype(np.float32)
 
+    def _small_table(self, targets: Floats) -> defaults.SmallTable:
+        shares = targets.mean(axis=0)
+        return defaults.classifying(float(min(shares.min(), 1 - shares.max())) * len(self.classes_))
+
     def _output_activation(self, units: int) -> str:
         return "logistic" if units == 1 else "softmax"
 
@@ -136,7 +140,7 @@ class MLPRegressor(RegressorMixin, BaseMLP):
         inputs, values = validated(self, X, y, reset=fresh, multi_output=True, y_numeric=True)
         return inputs, floats("y", values).reshape(len(inputs), -1)
 
-    def _small_table(self) -> defaults.SmallTable:
+    def _small_table(self, targets: Floats) -> defaults.SmallTable:
         return defaults.regressing(self.n_features_in_)
 
     def _early_stopping_epochs(self, inputs: Floats, targets: Floats) -> int | None:
@@ -155,9 +159,7 @@ class MLPRegressor(RegressorMixin, BaseMLP):
         self.loss_curve_, self._optimizer_settings = [], ()
         if self.alpha is not None or self.solver != "adam" or self._scaling is None:
             return turn.epochs
-        rows = len(inputs)
-        noisy = defaults.noisy(turn.unexplained)
-        self._adam_defaults = defaults.for_adam(rows, self._batch(rows), noisy)
+        self._choose_defaults(len(inputs), defaults.noisy(turn.unexplained))
         return None
 
     def _output_activation(self, units: int) -> str | Activation:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from nnopt.errors import InputError, whole_number
 from nnopt.learners import defaults
-from nnopt.learners.activations import Activation, Identity
+from nnopt.learners.activations import Activation, Identity, Logistic
 from nnopt.learners.checks import Floats, one_of
 from nnopt.learners.descent import History, conjugate_gradients, train
 from nnopt.learners.estimators.validation import RandomStateLike, generator, query
@@ -71,10 +71,10 @@ class BaseMLP(BaseEstimator):
                 linear = isinstance(self.network_.activations[-1], Identity)
                 self._scaling: Scaling | None = Scaling.of(inputs, targets if linear else None)
                 self._scaling.fold(self.network_)
-                rows = len(inputs)
-                self._adam_defaults = defaults.for_adam(
-                    rows, self._batch(rows), self._small_table()
-                )
+                # Logistic units start on a plateau, which an early stop would take for the end.
+                slow = any(isinstance(each, Logistic) for each in self.network_.activations[:-1])
+                small = defaults.PATIENT if slow else self._small_table(targets)
+                self._choose_defaults(len(inputs), small)
         early_stop = self._early_stopping_epochs(inputs, targets) if fresh else None
         left = epochs - len(self.loss_curve_) if fresh else epochs
         history = self._train(inputs, targets, early_stop or left)
@@ -160,8 +160,12 @@ class BaseMLP(BaseEstimator):
     def _adopt_output_size(self, units: int) -> None:
         """Called by `set_weights`, so that a subclass can check the output layer's size."""
 
-    def _small_table(self) -> defaults.SmallTable:
-        return defaults.CLASSIFYING
+    def _small_table(self, targets: Floats) -> defaults.SmallTable:
+        """How to train on these targets if the table is small."""
+        raise NotImplementedError
+
+    def _choose_defaults(self, rows: int, small: defaults.SmallTable) -> None:
+        self._adam_defaults = defaults.for_adam(rows, self._batch(rows), small)
 
     def _early_stopping_epochs(self, inputs: Floats, targets: Floats) -> int | None:
         """The epochs after which a new net would overfit. If none, it may now be partly trained."""

@@ -126,6 +126,8 @@ class Perceptron(ClassifierMixin, BaseEstimator):
         self.classes_, self.n_features_in_ = names, coef.shape[1]
         self.coef_, self.intercept_ = coef, intercept + np.zeros(len(coef))
         self.n_updates_ = self.n_iter_ = 0
+        for stale in "converged_", "n_errors_":
+            self.__dict__.pop(stale, None)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

@@ -6,9 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import (
-    BaseEstimator,
-)
+from sklearn.base import BaseEstimator
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
@@ -33,6 +31,7 @@ _BATCH_EPOCHS = 20
 
 
 def is_online(estimator: "BaseMap") -> bool:
+    """Return whether a map learns from one sample at a time."""
     return estimator.algorithm == "online"
 
 
