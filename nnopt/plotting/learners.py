@@ -161,7 +161,11 @@ def plot_u_matrix(som: Any, ax: "Axes | None" = None) -> "Axes":
 
 
 def _labels(y: ArrayLike, points: Floats) -> NDArray[Any]:
+    import pandas as pd
+
     labels = np.ravel(y)
+    if pd.isna(labels).any():
+        raise InputError("y has a missing label")
     if len(labels) != len(points):
         raise InputError(f"there are {len(points)} rows in X but {len(labels)} labels in y")
     return labels

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,10 @@ ORANGE = "#e8590c"
 BLUE = "#1c64b8"
 STAGE_COLORS = (ORANGE, BLUE, "#2b8a3e", "#862e9c")
 _KEYS_HIGH = 16  # a legend gains a column for each this many
+
+# The bounds and the former width of axes that made room for a legend. A redrawing, as in an
+# animation, then takes no more room.
+_narrowed: WeakKeyDictionary[Any, tuple[Any, float]] = WeakKeyDictionary()
 
 
 def new_figure(width: float, height: float) -> Any:
@@ -77,10 +82,13 @@ def add_legend(
         text.set(**literal(name, longest))
     if axes.figure.figure.get_layout_engine() is None or axes.get_subplotspec() is None:
         # No layout will make room, so the axes give it up, as they do for a colour bar.
-        left, bottom, width, height = axes.get_position(original=True).bounds
+        left, bottom, width, height = now = axes.get_position(original=True).bounds
+        narrowed, before = _narrowed.get(axes, (None, width))
+        width = before if now == narrowed else width
         needed = 1.1 * legend.get_window_extent().width / axes.figure.bbox.width
         axes.set_position((left, bottom, max(width - needed, width / 2), height))
         axes.set_in_layout(True)
+        _narrowed[axes] = axes.get_position(original=True).bounds, width
 
 
 def set_title(axes: Any, text: str) -> None:

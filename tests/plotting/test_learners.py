@@ -81,3 +81,15 @@ def test_map_colours_samples_and_units_by_class(ax):
     assert_allclose(labelled.get_facecolor()[::2, :3], red_green_blue[::2])
     with pytest.raises(InputError, match="4 rows in X but 3 labels"):
         plot_map(SelfOrganizingMap(**settings).fit(points), points, names[1:])
+
+
+def test_axes_keep_their_width_when_each_step_is_drawn_anew():
+    bits, both = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]
+    ax, rule, widths = Figure().add_subplot(), Perceptron(), []
+    for _ in range(3):
+        ax.clear()
+        plot_decision_boundary(rule.partial_fit(bits, both), bits, both, ax=ax)
+        widths.append(ax.get_position().width)
+    assert widths == pytest.approx([widths[0]] * 3)
+    with pytest.raises(InputError, match="missing label"):
+        plot_decision_boundary(rule, bits, [0, 0, None, 1])
