@@ -19,7 +19,7 @@ def parse_li_lim(
 ) -> Routing:
     """A fleet with time windows, as in Solomon's files, whose stops are paired.
 
-    The first line holds the vehicles, their capacity, and a speed that the format does not use. A
+    The first line holds the vehicles, their capacity, and a speed of 1, or of 0 for none. A
     row has Solomon's columns, then a delivery's pickup and a pickup's delivery.
     """
     first, _, rest = text.lstrip().partition("\n")
@@ -28,6 +28,8 @@ def parse_li_lim(
     fleet, rows = head.rows(3), block.rows(9)
     if not len(fleet):
         raise InputError("expected the number of vehicles, their capacity and a speed")
+    if fleet[0, 2] not in (0, 1):
+        raise head.error("the speed must be 1, since a leg takes as long as its length", row=0)
     tasks = block.whole(rows[:, [0, 7, 8]], "a task's number").tolist()
     pairs = [(task, delivery) for task, _, delivery in tasks if delivery]
     if lone := set(pairs) ^ {(pickup, task) for task, pickup, _ in tasks if pickup}:

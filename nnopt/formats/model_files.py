@@ -40,7 +40,9 @@ _SUBSCRIPT = re.compile(r"\[(?<=[\w\]]\[)[^\s\[\]^*]*\]")
 _HIDDEN = {ord(sign): 0xE000 + ord(sign) for sign in "[]+-:/<>="}
 _SHOWN = {hidden: sign for sign, hidden in _HIDDEN.items()}
 # GLPK's dialect has no constant in the objective, so it writes one as a comment.
-_GLPK_CONSTANT = re.compile(r"\\\* constant term = ([-+]?\d+\.?\d*(?:e[-+]?\d+)?) \*\\")
+_GLPK_CONSTANT = re.compile(
+    r"\\\* constant term = ([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) \*\\"
+)
 _KINDS = {0: "continuous", 2: "semi-continuous", 3: "semi-integer"}  # by HiGHS's numbers
 
 

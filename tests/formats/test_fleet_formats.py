@@ -196,6 +196,8 @@ def test_li_and_lims_format_pairs_its_tasks(saved, gap, end):
     assert "precedence" in faults(problem, [[1, 2]])
     with pytest.raises(InputError, match="tasks 2 and 1 must name each other"):
         read(saved(text[: text.rindex("\n2") + 1], "cut.txt"))
+    with pytest.raises(InputError, match="line 1: the speed must be 1"):
+        read(saved(text.replace("1", "2", 1), "fast.txt"))
 
 
 def test_a_sequential_ordering_is_one_open_route(saved):

@@ -184,7 +184,7 @@ def test_a_range_that_is_written_with_a_slack(read, row, slack):
         read(text.replace("3 x", f"3 x + {slack}"))
 
 
-@pytest.mark.parametrize("constant", ["5", "-2.5", "1e+20"])
+@pytest.mark.parametrize("constant", ["5", "-2.5", "1e+20", "1E+03", ".5"])
 def test_glpk_keeps_the_objectives_constant_in_a_comment(read, constant):
     text = LP.replace("\nst", f"\n\\* constant term = {constant} *\\\n\nst")
     for stated in text, text.replace("\n", "\r\n"):
