@@ -1,5 +1,6 @@
 """The methods for fleets."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -44,7 +45,7 @@ class AutoRoutes:
         start: what makes the first plan: "ring", "savings" or "insertion". Savings stand in for
             rings on a large problem with too little time, and insertion for savings unless the
             vehicles are alike and only capacities limit them.
-        neighbours: "nearest", or "mlp", which means the same, and is kept for older code.
+        neighbours: "nearest". For older code, "mlp" is taken for that, with a `FutureWarning`.
         recombine: whether a Hopfield net recombines the routes that the search has met. By default
             it does in long runs on small problems. It never does for the objective "longest".
 
@@ -62,6 +63,9 @@ class AutoRoutes:
             if value not in allowed:
                 listed = ", ".join(map(repr, allowed))
                 raise InputError(f"{name} must be one of {listed}, not {value!r}")
+        if self.neighbours == "mlp":
+            cause = 'neighbours="mlp" gives the nearest ones, since fleets have no edge scorer'
+            warnings.warn(f"{cause}; leave the setting out", FutureWarning, stacklevel=3)
 
 
 def task_of(problem: Routing) -> Task:

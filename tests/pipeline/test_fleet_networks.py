@@ -51,7 +51,9 @@ def test_a_saved_scorer_of_neighbours_opens_and_changes_nothing(tmp_path):
     Model({"route-mlp": MLP.random((20, 24, 1), seed=0)}).save(tmp_path / "model.json")
     old = Model.load(tmp_path / "model.json")
     assert old["route-mlp"].sizes == (20, 24, 1)
-    with_old = solve(AutoRoutes(neighbours="mlp"), model=old, effort=0.02)
+    with pytest.warns(FutureWarning, match="no edge scorer"):
+        settings = AutoRoutes(neighbours="mlp")
+    with_old = solve(settings, model=old, effort=0.02)
     assert with_old.solution.tolist() == solve("auto", effort=0.02).solution.tolist()
 
 
