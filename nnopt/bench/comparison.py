@@ -18,7 +18,7 @@ PAIRING = (
     "Runs are paired by instance and seed. Wins, ties and losses count instances. The difference "
     "is the mean over instances, in percent of the larger objective, and negative where the solver "
     "is better than the baseline. A run without a solution loses by 100%. The interval is "
-    "Student's, and the verdict is unclear if it includes 0."
+    "Student's, and needs three instances. The verdict is unclear without one, or if it includes 0."
 )
 
 

@@ -1,5 +1,6 @@
 """The files of finished runs and of proofs: one line of JSON each, appended as it ends."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,7 +49,10 @@ class Journal:
                     cause = f"this row has format version {version}, and nnopt reads {VERSION}"
                     raise InputError(cause, self.path, number)
                 if row.get("solution") is not None:
-                    row["solution"] = np.asarray(row["solution"])
+                    try:
+                        row["solution"] = np.asarray(row["solution"])
+                    except ValueError:
+                        raise InputError("this solution is damaged", self.path, number) from None
                 yield row
 
     def check_writable(self) -> None:
@@ -68,3 +72,18 @@ class Journal:
                 file.write((f"\n{line}" if cut_short else line).encode())
         except OSError as error:
             raise InputError(f"cannot be written: {error.strerror}", self.path) from None
+
+
+def saved_proofs(folder: FilePath) -> dict[str, dict[str, Any]]:
+    """Return a folder's proofs by key, without any that was changed after it was saved."""
+    saved = Journal(folder, PROOFS_FILE).rows()
+    return {key: one for key, one in saved.items() if one.pop("sha256", None) == _checksum(one)}
+
+
+def save_proof(folder: FilePath, proof: dict[str, Any]) -> None:
+    """Append a proof with a checksum, since no evaluator can confirm its status or its bound."""
+    Journal(folder, PROOFS_FILE).add(proof | {"sha256": _checksum(proof)})
+
+
+def _checksum(proof: dict[str, Any]) -> str:
+    return hashlib.sha256(to_json(dict(sorted(proof.items()))).encode()).hexdigest()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nnopt.bench.child import Lost
-from nnopt.bench.journal import PROOFS_FILE, Journal
+from nnopt.bench.journal import save_proof, saved_proofs
 from nnopt.bench.plan import hung_after
 from nnopt.bench.rows import unsolved
 from nnopt.bench.suites import Case
@@ -67,9 +67,8 @@ class Optima:
     """
 
     def __init__(self, cases: dict[str, Case], folder: FilePath | None) -> None:
-        self._cases = cases
-        self._journal = None if folder is None else Journal(folder, PROOFS_FILE)
-        saved = {} if self._journal is None else self._journal.rows()
+        self._cases, self._folder = cases, folder
+        saved = {} if folder is None else saved_proofs(folder)
         self.proofs: dict[str, Proof] = {
             key: saved[key]
             for key, (_, problem) in (self._open_instances() if saved else {}).items()
@@ -106,17 +105,17 @@ class Optima:
                 unsolved(outcome.cause) if isinstance(outcome, Lost) else outcome
             )
             self.proofs[proof["key"]] = proof
-            if self._journal is not None and "error" not in proof:
-                self._journal.add(proof)
+            if self._folder is not None and "error" not in proof:
+                save_proof(self._folder, proof)
             bar.show(done / len(wanted), f"{done:,} of {len(wanted):,} proofs")
 
 
 def _holds(proof: Proof, problem: Problem) -> bool:
     """Return whether the evaluator confirms a saved proof's solution and its objective."""
-    if proof.get("solution") is None:
-        return proof.get("status") in ("infeasible", "unfinished")
+    if "solution" not in proof:
+        return True
     try:
         checked = evaluate(problem, proof["solution"])
     except InputError:
         return False
-    return "status" in proof and checked.feasible and checked.objective == proof.get("objective")
+    return checked.feasible and checked.objective == proof["objective"]

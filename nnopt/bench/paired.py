@@ -10,6 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 CONFIDENCE = 0.95  # two-sided, so one comparison of equals in 40 shows a clear gain
+# Two instances often differ by the same amount by chance, such as one unit or one failure. Their
+# interval then has no width, and one comparison of equals in 16 would show a clear gain.
+FEWEST_INSTANCES = 3
 _TIE = 1e-9  # percent; sums of the same floats in another order differ by less
 
 
@@ -19,7 +22,7 @@ class Paired(NamedTuple):
     Attributes:
         wins, ties, losses: numbers of instances, each judged by its mean over the seeds.
         mean: the mean difference over the instances; NaN if there is none.
-        low, high: its confidence interval, by Student's t; NaN with fewer than two instances.
+        low, high: its confidence interval, by Student's t; NaN with fewer than three instances.
     """
 
     wins: int
@@ -49,6 +52,9 @@ def paired(baseline: ArrayLike, challenger: ArrayLike, instances: ArrayLike) -> 
     Args:
         baseline, challenger: each run's cost, lower being better, or inf if it found no solution.
         instances: a label for each pair's instance.
+
+    Returns:
+        The challenger's figures.
     """
     from scipy.special import stdtrit
 
@@ -56,7 +62,7 @@ def paired(baseline: ArrayLike, challenger: ArrayLike, instances: ArrayLike) -> 
     means = np.bincount(instance, differences(baseline, challenger)) / np.bincount(instance)
     means[abs(means) < _TIE] = 0
     count, margin = len(means), np.nan
-    if count > 1:
+    if count >= FEWEST_INSTANCES:
         margin = stdtrit(count - 1, (1 + CONFIDENCE) / 2) * means.std(ddof=1) / np.sqrt(count)
     mean = float(means.mean()) if count else np.nan
     wins, losses = int((means < 0).sum()), int((means > 0).sum())

@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from nnopt.bench.journal import PROOFS_FILE, Journal
+from nnopt.bench.journal import Journal, saved_proofs
 from nnopt.errors import InputError, NotApplicable
 from nnopt.formats.text import FilePath
 
@@ -86,7 +86,8 @@ def read_rows(folder: FilePath, solutions: bool = False) -> "pd.DataFrame":
         solutions: whether the table has the column `solution`.
 
     Returns:
-        A table with a row for each run, as `run_benchmark` gives it.
+        A table with a row for each run, as `run_benchmark` gives it. If an instance's data changed
+        between sweeps, the newest keeps its label, and the others have " (earlier 1)" and so on.
 
     Raises:
         InputError: if the folder has no rows.jsonl, or that file holds something else.
@@ -95,7 +96,18 @@ def read_rows(folder: FilePath, solutions: bool = False) -> "pd.DataFrame":
     if not journal.path.exists():
         raise InputError("no such file", journal.path)
     rows = [with_reference(row.get("reference"), row) for row in journal.rows().values()]
-    proofs = Journal(folder, PROOFS_FILE).rows()
+    _relabel_earlier_data(rows)
+    proofs = saved_proofs(folder)
     return table_of(
         [with_proof(proofs.get(row.get("content", "")), row) for row in rows], solutions
     )
+
+
+def _relabel_earlier_data(rows: list[dict[str, Any]]) -> None:
+    """Tell apart the instances that had one label, since a report compares runs by label."""
+    ages: dict[str, dict[str, int]] = {}
+    for row in reversed(rows):
+        if "content" in row:  # Rows of earlier releases do not say.
+            known = ages.setdefault(row["instance"], {})
+            if age := known.setdefault(row["content"], len(known)):
+                row["instance"] += f" (earlier {age})"

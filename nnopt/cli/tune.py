@@ -76,7 +76,7 @@ def _check_output(path: str) -> None:
 
 
 def _summary(tuning: "Tuning", output: str) -> Iterator[str]:
-    from nnopt.bench.paired import PAIRED_HEADER
+    from nnopt.bench.paired import FEWEST_INSTANCES, PAIRED_HEADER
 
     rows: list[tuple[str, ...]] = [
         ("part", "trained on", "held out", "before", "after", *PAIRED_HEADER, "time", "")
@@ -85,6 +85,8 @@ def _summary(tuning: "Tuning", output: str) -> Iterator[str]:
         counts = str(row.trained_on), str(row.held_out)
         before, after = (number(float(f"{mean:.7g}")) for mean in (row.before, row.after))
         verdict = "kept" if row.kept else "no clear gain, so not kept"
+        if row.held_out < FEWEST_INSTANCES:
+            verdict = f"not kept: judging needs {FEWEST_INSTANCES + 1} instances"
         rows.append(
             (
                 row.part,
@@ -106,4 +108,7 @@ def _summary(tuning: "Tuning", output: str) -> Iterator[str]:
     if any(not row.kept and row.change_percent < 0 for row in tuning.comparisons):
         yield "more instances, or a higher --effort, would narrow the intervals"
     yield from (f"{name} was skipped: it {why}" for name, why in tuning.skipped.items())
-    yield printable(f"saved {output}; use it with: nnopt solve FILE --model {output}")
+    if any(row.kept for row in tuning.comparisons):
+        yield printable(f"saved {output}; use it with: nnopt solve FILE --model {output}")
+    else:
+        yield printable(f"saved {output}; no part was kept, so it solves as before")

@@ -24,7 +24,7 @@ from nnopt.tuning.tunables import POSITION, RING_SIZES
 _MIN_RUNS = 8  # of one instance: its runs are only ever compared with each other
 _MAX_RUNS = 150  # of one instance, at an effort of 1
 _MAX_RACED = 360  # runs of all instances together, at an effort of 1
-_MIN_INSTANCES = 4  # generated at any effort, so that two can be held out
+_MIN_INSTANCES = 4  # generated at any effort, so that three can be held out
 
 Trainer = Callable[[Sequence[Any], TrainingContext], Model]
 

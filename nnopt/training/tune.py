@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from nnopt.bench.identity import digest
-from nnopt.bench.paired import Paired, paired
+from nnopt.bench.paired import FEWEST_INSTANCES, Paired, paired
 from nnopt.bench.workers import Workers
 from nnopt.errors import InputError, positive_number, whole_number
 from nnopt.formats.catalogue import file_or_instance
@@ -41,7 +41,8 @@ class Comparison:
             is better.
         kept: whether the whole interval is below 0. If not, the model keeps what it had.
         wins, ties, losses: the instances on which the trained part was better, equal and worse.
-        low_percent, high_percent: the difference's 95% confidence interval; NaN for one instance.
+        low_percent, high_percent: the difference's 95% confidence interval, or NaN with fewer
+            than three held-out instances.
         time_ratio: the median of a run's time after over its time before. It decides nothing.
     """
 
@@ -97,6 +98,7 @@ def tune(
     """Train a model further on some tours, fleets or constraint models.
 
     Half of them are kept out of training, and a part is kept only if it clearly gains on those.
+    That takes at least four instances, of which three are then kept out.
 
     Args:
         instances: problems, paths or catalogue names. By default, generated ones.
@@ -193,7 +195,9 @@ def _train_and_judge(
 ) -> tuple[Model, Comparison]:
     """Train one part. Returns the better of the old and the new model, and their comparison."""
     course, base = COURSES[name], as_model(context.base)
-    count = min(len(problems) // 2, max(math.ceil(_MAX_HELD_OUT * context.effort), 2))
+    count = min(len(problems) // 2, math.ceil(_MAX_HELD_OUT * context.effort))
+    if len(problems) > FEWEST_INSTANCES:
+        count = max(count, FEWEST_INSTANCES)
     held_out, training = problems[:count], problems[count:]
     trained = base.updated(course.train(training, context.between(0, _TRAINING_SHARE)))
     judging = context.between(_TRAINING_SHARE, 1)

@@ -7,10 +7,12 @@ import pytest
 
 import nnopt
 from nnopt import TSP
-from nnopt.bench import optima, read_rows, run_benchmark
+from nnopt.bench import compare_solvers, optima, read_rows, run_benchmark
+from nnopt.bench.journal import save_proof, saved_proofs
 from nnopt.cli import main
 
 POINTS = np.random.default_rng(0).random((3, 8, 2))
+RAGGED = {"solution": [[0], [1, 2]]}
 
 
 def in_order(problem, time_limit, seed):
@@ -83,11 +85,35 @@ def test_ctrl_c_keeps_the_finished_proofs(tmp_path, monkeypatch, attempts):
     assert (set(run_benchmark(POINTS, **sweep).proof), len(attempts)) == ({"optimal"}, 3)
 
 
-def test_a_saved_value_that_its_solution_belies_is_proven_again(tmp_path):
+@pytest.mark.parametrize(
+    "edit", [{"objective": 1.0}, {"bound": "x"}, {"status": "infeasible", "solution": None}]
+)
+def test_an_edited_proof_is_not_used_and_is_made_again(tmp_path, edit):
     sweep = {"solvers": [in_order], "prove": True, "output": tmp_path, "report": False}
     run_benchmark(POINTS[:1], **sweep)
     saved = tmp_path / "optima.jsonl"
-    saved.write_text(json.dumps(json.loads(saved.read_text()) | {"objective": 1.0}))
+    saved.write_text(json.dumps(json.loads(saved.read_text()) | edit))
+    assert "proof" not in read_rows(tmp_path)
+    assert run_benchmark(POINTS[:1], **sweep).reference[0] == pytest.approx(shortest(POINTS[0]))
+    saved.write_text(json.dumps(json.loads(saved.read_text().splitlines()[0]) | RAGGED))
+    with pytest.raises(nnopt.InputError, match="line 1: this solution is damaged"):
+        read_rows(tmp_path)
+
+
+def test_runs_on_a_files_earlier_data_are_kept_apart(tmp_path):
+    sweep = {"output": tmp_path, "report": False}
+    run_benchmark({"a": POINTS[0]}, {"first": in_order}, prove=True, **sweep)
+    run_benchmark({"a": POINTS[1]}, {"second": in_order}, **sweep)
+    rows = read_rows(tmp_path)
+    assert rows.instance.tolist() == ["a (earlier 1)", "a"]
+    assert compare_solvers(rows).empty
+
+
+def test_a_saved_value_that_its_solution_belies_is_proven_again(tmp_path):
+    sweep = {"solvers": [in_order], "prove": True, "output": tmp_path, "report": False}
+    run_benchmark(POINTS[:1], **sweep)
+    (proof,) = saved_proofs(tmp_path).values()
+    save_proof(tmp_path, proof | {"objective": 1.0})
     assert run_benchmark(POINTS[:1], **sweep).reference[0] == pytest.approx(shortest(POINTS[0]))
 
 

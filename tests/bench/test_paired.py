@@ -21,6 +21,12 @@ def test_equal_solvers_seldom_differ_clearly():
     assert 10 < verdicts.count("worse") < 40
 
 
+@pytest.mark.parametrize("count", [2, 3, 6])
+def test_chance_failures_are_seldom_a_clear_gain(count):
+    runs = np.random.default_rng(0).choice([100, np.inf], (1000, 2, count))
+    assert [paired(*pair, range(count)).verdict for pair in runs].count("better") < 40
+
+
 def test_many_seeds_of_one_instance_prove_nothing():
     found = paired([10] * 50, [9] * 50, ["a"] * 50)
     assert (found.wins, found.verdict, found.cells()[-2:]) == (1, "unclear", ("-10.00%", "-"))

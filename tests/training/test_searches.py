@@ -106,5 +106,5 @@ def test_settings_are_saved_and_checked(tmp_path):
 def test_fleets_are_tuned_for():
     fleets = [generate_routing(30, windows=False, seed=seed) for seed in range(4)]
     tuning = nnopt.tune(fleets, effort=0.02, workers=0)
-    assert [(row.part, row.held_out) for row in tuning.comparisons] == [("routes", 2)]
+    assert [(row.part, row.held_out) for row in tuning.comparisons] == [("routes", 3)]
     assert not tuning.skipped

@@ -79,6 +79,9 @@ def test_the_command_saves_a_model_that_solve_takes(tmp_path, monkeypatch, capsy
     assert (status, json.loads(out)["parts"][0]["held_out"]) == (0, 1)
     assert "training position, 100%" in err
     assert run("solve oneway40 --method hopfield-tank --model model.json")[0] == 0
+    out = run("tune uniform50 globe80 --part position --effort 0.02 --workers 0")[1]
+    assert "judging needs 4 instances" in out
+    assert "no part was kept" in out
     (tmp_path / "notes.txt").write_text("mine")
     assert run("tune --output notes.txt")[0] == run("solve --model notes.txt")[0] == 2
     assert (tmp_path / "notes.txt").read_text() == "mine"
