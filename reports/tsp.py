@@ -22,6 +22,29 @@ TSPLIB = sorted(
 )
 ASYMMETRIC = [entry.name for entry in TSPLIB if entry.file.endswith(".atsp")]
 EIGHT = ["pcb1173", "fl1577", "u2152", "pcb3038", "fl3795", "fnl4461", "rl5915", "usa13509"]
+# The instances of 400 cities or more on which the edge net, or its place in `auto`, was tuned.
+NET_TUNING = [
+    "pcb442",
+    "u724",
+    "pr1002",
+    "pcb1173",
+    "d1291",
+    "rl1323",
+    "fl1577",
+    "vm1748",
+    "d2103",
+    "u2152",
+    "pcb3038",
+    "fl3795",
+    "fnl4461",
+    "rl5915",
+    "rl5934",
+    "pla7397",
+    "rl11849",
+    "usa13509",
+    "d18512",
+    "pla85900",
+]
 
 
 def symmetric(least=0, most=np.inf, rules=("EUC_2D", "CEIL_2D", "ATT", "GEO", "EXPLICIT")):

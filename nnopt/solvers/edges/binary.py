@@ -27,6 +27,7 @@ from nnopt.solvers.edges.flips import (
 )
 from nnopt.solvers.edges.loose_ends import end_walk, walk
 from nnopt.solvers.edges.shrinking import Singles
+from nnopt.solvers.edges.start import by_size
 
 # A growing penalty makes its flip downhill by a margin. A wide one takes fewer flips, and a narrow
 # one finds better trails. So it is chosen by how many flips the budget holds for each node.
@@ -58,7 +59,7 @@ class BinaryNet:
         activations: where those came to rest.
         fields: the biases, with the nodes' multipliers.
         scales: each node's local scale of length.
-        cuts: the groups, of which the odd cuts are dropped.
+        cuts: the graded net's groups, which are left as they are.
     """
 
     def __init__(
@@ -70,11 +71,11 @@ class BinaryNet:
         cuts: Cuts,
         budget: Budget,
     ) -> None:
-        cuts.drop_odd_cuts()  # Whole neurons with no loose end satisfy them all.
+        cuts = cuts.subtours_only()  # Whole neurons with no loose end satisfy every odd cut.
         self._cuts, self._budget = cuts, budget
         self._net = new_flips(activations > 0.5, fields, clamped, scales, cuts)
-        affordable = np.log1p(budget.left / (costs.EDGE_FLIP * cuts.nodes))
-        self._margin = float(np.interp(affordable, np.log(_FLIPS_PER_NODE), _MARGINS))
+        affordable = budget.left / (costs.EDGE_FLIP * cuts.nodes)
+        self._margin = by_size(affordable, _FLIPS_PER_NODE, _MARGINS)
 
     @property
     def activations(self) -> Singles:

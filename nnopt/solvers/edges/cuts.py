@@ -10,6 +10,7 @@ kinds of group over the edges that leave a set, far too many to wire in advance:
 
 from __future__ import annotations
 
+import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -103,11 +104,18 @@ class Cuts:
             )
         return first_new
 
-    def drop_odd_cuts(self) -> None:
-        """Keep only the subtours' groups that have a multiplier above 0."""
-        table = self.table
-        table.multipliers[table.keys & 1 == 1] = 0
+    def subtours_only(self) -> Cuts:
+        """Return a copy without the odd cuts, and without the cuts whose multiplier is 0."""
+        other = copy.copy(self)
+        groups, entries = self.table.used[0], self.table.starts[self.table.used[0]]
+        # Most of the room for members is unused, and a full copy would claim that memory.
+        columns = (np.empty_like(column) for column in self.table)
+        other.table = table = GroupTable._make(columns)
+        for old, new in zip(self.table, table, strict=True):
+            np.copyto(np.asarray(new)[: entries + 1], np.asarray(old)[: entries + 1])
+        table.multipliers[:groups][table.keys[:groups] & 1 == 1] = 0
         _drop_idle(table, self.nodes, 1)
+        return other
 
 
 @kernel

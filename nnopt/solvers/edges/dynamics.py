@@ -1,4 +1,10 @@
-"""The edge net from start to end: graded neurons first, and then two-state ones."""
+"""The edge net from start to end.
+
+Graded neurons anneal, and two-state ones take over from them until the edges form a tour. With
+effort to spare, the net then melts and settles again in rounds. Each state of rest adds a little to
+its own neurons' fields, as in Hebb's rule, so the edges that recur become certain and the
+multipliers turn to the others (compare Watson, Buckley and Mills, 2011). No two tours are compared.
+"""
 
 import math
 from dataclasses import dataclass
@@ -6,8 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnopt.errors import InputError, whole_number
-from nnopt.geometry.pool import best_edges
-from nnopt.geometry.trees import Edges
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
 from nnopt.runtime import costs
@@ -15,23 +19,29 @@ from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.edges.binary import BinaryNet
 from nnopt.solvers.edges.cuts import Cuts
-from nnopt.solvers.edges.graded import GradedNet, Neurons
+from nnopt.solvers.edges.graded import GradedNet
+from nnopt.solvers.edges.start import by_size, first_state
 
 _PERIOD = 8  # Sweeps between two searches for violated cuts.
 _STEPS_IN_A_PERIOD = 2  # What Python adds to a period, in steps of array operations.
+
 # The rate is the potential gained in a sweep, from a field as large as the local scale of length.
-# A high one decides sooner and a low one better, so it goes by the number of periods.
-_PERIODS = 30, 200
+# A high one decides sooner and a low one better, so it goes by the periods of the anneal.
+_PERIODS = 30, 100
 _RATES = 3.7, 2.4
-_NEAR_EDGES = 4  # A node's local scale is the spread in length of this many shortest edges.
-_LONG_EDGE_SHARE = 0.25  # An edge adds this share of its own excess length to that scale.
-_TIE_BREAK = 0.015  # A fixed random potential that tells equal edges apart.
-_FINAL_SELF_COUPLING = 0.5
-_CLAMPED_DRIVE = 4.0  # It keeps a neuron saturated and asleep.
-_GRADED_SHARE = 0.6  # Of the budget, at most.
-_HURRIED_SHARE = 0.3  # The same in a hurry: two-state neurons seldom need all of the rest.
+# In a small net the loose ends are near each other, and a long, hard anneal joins them by itself.
+_NODES = 100, 1000
+_FINAL_SELF_COUPLINGS = 1.2, 0.5
+_LONGEST_ANNEALS = 200, 70  # Periods. Rounds make better use of any more.
+_ANNEAL_SHARE = 0.4  # Of the budget, at most.
+_HURRIED_SHARE = 0.3  # The same in a hurry.
 _PARTED_SHARE = 0.75  # The last sweeps take the net whole, which mends the seams between threads.
-_FLIPS_PER_NODE = 1000  # The most that two-state neurons make, before `effort`.
+_FLIPS_PER_NODE = 1000  # The most that two-state neurons make at a time.
+
+_ROUND = 15  # Periods.
+_ROUND_SELF_COUPLING = 0.1
+_MEMORY = 2.5  # What all rounds together add to the potential of an edge that is always on.
+_MOST_MEMORY = 0.25  # The same for one round.
 
 # Without a time limit, the sweeps are as many as make this many updates, within these bounds.
 _USUAL_UPDATES = 3e7
@@ -97,38 +107,88 @@ def settle_edges(
     at_rest[list(net.clamped)] = list(net.clamped.values())
     if settings.sweeps == 0 or not net.size:
         return EdgeState(at_rest, "budget", np.zeros(net.size))
-    period_cost = (costs.EDGE_SWEEP * _PERIOD + costs.EDGE_REVIEW) * net.size
-    period_cost += _STEPS_IN_A_PERIOD * costs.ARRAY_STEP
+    period_cost = _period_cost(net)
     if budget.left < 2 * period_cost:
         return EdgeState(at_rest, "time_limit", np.zeros(net.size))
     usual = np.clip(_USUAL_UPDATES / net.size, _FEWEST_SWEEPS, _MOST_SWEEPS)
     sweeps = settings.sweeps or usual * (_MORE_UNDER_A_LIMIT if budget.timed else 1)
-    most = math.ceil(sweeps * budget.effort / _PERIOD) * period_cost
-    sweeping = budget.share(_HURRIED_SHARE if hurried else _GRADED_SHARE, most=most)
-    rate = np.interp(math.log1p(sweeping.total / period_cost), np.log(_PERIODS), _RATES)
-    cuts = Cuts(net.groups.members, run)
-    neurons, fields, scales = _first_state(net, at_rest, cuts, float(rate), run.generator())
-    activations, graded = neurons.activations, GradedNet(neurons, cuts)
-    with run.team():
-        for share, count in sweeping.pieces(period_cost):
-            parts = cuts.threads if share < _PARTED_SHARE else 1
-            for _ in range(count):
-                graded.run_period(_PERIOD, _FINAL_SELF_COUPLING * share, parts)
-            if cuts.is_tour(activations):
-                break
-            run.report(None, share, activations)
-    del graded  # Its memory goes to the two-state net.
-    potentials = (neurons.drives + activations).astype(float)
-    flipping = budget.share(most=costs.EDGE_FLIP * _FLIPS_PER_NODE * cuts.nodes * budget.effort)
-    if flipping.left > period_cost and not cuts.is_tour(activations):
-        fields += cuts.table.multipliers[cuts.ends].sum(axis=1)
-        binary = BinaryNet(activations, fields, neurons.rates == 0, scales, cuts, flipping)
-        if binary.join_loose_ends() and not hurried:
-            binary.open_subtours()
-        activations = binary.activations
-    reason = "stable" if cuts.is_tour(activations) else flipping.ending
-    flipped = np.count_nonzero((activations > 0.5) != (neurons.activations > 0.5))
-    return EdgeState(activations.astype(float), reason, potentials, int(flipped))
+    periods = math.ceil(sweeps * budget.effort / _PERIOD)
+    longest = int(by_size(len(net.groups), _NODES, _LONGEST_ANNEALS))
+    most = min(periods, longest) * period_cost
+    anneal = budget.share(_HURRIED_SHARE if hurried else _ANNEAL_SHARE, most=most)
+    rate = by_size(anneal.total / period_cost, _PERIODS, _RATES)
+    running = _RunningNet(net, at_rest, rate, run)
+    running.sweep(anneal, 0.0, by_size(len(net.groups), _NODES, _FINAL_SELF_COUPLINGS))
+    state, round_cost = budget.spend(0, running.come_to_rest, budget, not hurried)
+    rounds = 0 if hurried else (periods - longest) // _ROUND
+    round_cost += _ROUND * period_cost
+    latest, memory = state, _MEMORY
+    tours_differ = np.ptp(net.bias[running.free]) > 0 if running.free.any() else False
+    while (rounds := int(min(rounds, budget.left / round_cost))) > 0:
+        if latest.reason == "stable" and not (latest.flipped and tours_differ):
+            break
+        began, step = budget.spent, min(memory / rounds, _MOST_MEMORY)
+        running.memorise(latest.activations, step)
+        melt = budget.share(most=_ROUND * period_cost)
+        running.sweep(melt, _ROUND_SELF_COUPLING, _ROUND_SELF_COUPLING)
+        latest = running.come_to_rest(budget, True)
+        if latest.reason == "stable" or state.reason != "stable":
+            state = latest
+        rounds, memory = rounds - 1, memory - step
+        round_cost = (round_cost + budget.spent - began) / 2
+    return state
+
+
+def _period_cost(net: HopfieldNet) -> float:
+    per_neuron = costs.EDGE_SWEEP * _PERIOD + costs.EDGE_REVIEW
+    return per_neuron * net.size + _STEPS_IN_A_PERIOD * costs.ARRAY_STEP
+
+
+class _RunningNet:
+    """The graded neurons and their groups. Two-state neurons work on a copy of both."""
+
+    def __init__(self, net: HopfieldNet, at_rest: Floats, rate: float, run: Run) -> None:
+        self._run, self._period_cost = run, _period_cost(net)
+        self._cuts = cuts = Cuts(net.groups.members, run)
+        self._neurons, self._fields, self._scales = first_state(net, at_rest, cuts, rate, run)
+        self._graded = GradedNet(self._neurons, cuts)
+        self.free = self._neurons.rates > 0
+
+    def sweep(self, budget: Budget, first: float, last: float) -> None:
+        """Run the graded neurons through `budget`, or until they form a tour. The self-coupling
+        goes from `first` to `last`."""
+        run, cuts, activations = self._run, self._cuts, self._neurons.activations
+        with run.team():
+            for share, count in budget.pieces(self._period_cost):
+                parts = cuts.threads if share < _PARTED_SHARE else 1
+                for _ in range(count):
+                    self._graded.run_period(_PERIOD, first + share * (last - first), parts)
+                if first < last and cuts.is_tour(activations):
+                    break
+                run.report(None, None, activations)
+
+    def come_to_rest(self, budget: Budget, subtours: bool) -> EdgeState:
+        """Let two-state neurons join the loose ends and, with `subtours`, the cycles too."""
+        cuts, graded = self._cuts, self._neurons.activations
+        activations = graded
+        budget = budget.share(most=costs.EDGE_FLIP * _FLIPS_PER_NODE * cuts.nodes)
+        if budget.left > self._period_cost and not cuts.is_tour(graded):
+            fields = self._fields + cuts.table.multipliers[cuts.ends].sum(axis=1)
+            binary = BinaryNet(graded, fields, ~self.free, self._scales, cuts, budget)
+            if binary.join_loose_ends() and subtours:
+                binary.open_subtours()
+            activations = binary.activations
+        return EdgeState(
+            activations.astype(float),
+            "stable" if cuts.is_tour(activations) else budget.ending,
+            (self._neurons.drives + graded).astype(float),
+            int(np.count_nonzero((activations > 0.5) != (graded > 0.5))),
+        )
+
+    def memorise(self, state: Floats, strength: float) -> None:
+        """Put the graded neurons in a state, and make each a little likelier to stay as it is."""
+        self._neurons.activations[:] = state
+        self._neurons.drives[:] += strength * (state - 0.5)
 
 
 def _check_edge_net(net: HopfieldNet) -> None:
@@ -139,30 +199,3 @@ def _check_edge_net(net: HopfieldNet) -> None:
     two_on = (groups.lower == 2).all() and (groups.upper == 2).all()
     if not (two_ends and two_on and (members.data == 1).all()):
         raise InputError("the edge net's dynamics need each neuron in two groups, each a 2-flop")
-
-
-def _first_state(
-    net: HopfieldNet, at_rest: Floats, cuts: Cuts, rate: float, generator: np.random.Generator
-) -> tuple[Neurons, Floats, Floats]:
-    """Return the neurons before the first sweep, their fields, and each node's scale of length.
-
-    Each node's multiplier starts at half the length of its second shortest edge, so that about two
-    edges are on. A neuron's rate follows the scale of length around it, so that dense and sparse
-    parts of the map settle together. These first multipliers go straight into the fields, and
-    the table holds only their later changes. All lengths are in units of the median scale.
-    """
-    bias, free = net.bias, np.ones(net.size, bool)
-    free[list(net.clamped)] = False
-    tails, heads = np.ascontiguousarray(cuts.ends.T)
-    lengths = np.where(free, -bias, np.inf)
-    shortest = best_edges(Edges(tails, heads, lengths), lengths, cuts.nodes, _NEAR_EDGES)
-    ranked = -bias[np.where(shortest < 0, shortest[:, :1], shortest).T]
-    scales = ranked.max(axis=0) - ranked[0]
-    flat = scales <= 1e-9 * np.abs(ranked[0])
-    unit = (np.ptp(bias) or 1.0) if flat.all() else np.median(scales[~flat])
-    scales = np.where(flat, 1.0, scales / unit)
-    fields = (bias + (ranked[1][tails] + ranked[1][heads]) / 2) / unit
-    rates = free * rate / ((scales[tails] + scales[heads]) / 2 + _LONG_EDGE_SHARE * np.abs(fields))
-    noise = _TIE_BREAK * generator.standard_normal(len(bias), np.float32)
-    drives = np.where(free, rates * fields + noise, _CLAMPED_DRIVE * (2 * at_rest - 1))
-    return Neurons(*(x.astype(np.float32) for x in (at_rest, drives, rates))), fields, scales
