@@ -33,8 +33,7 @@ _POLISHED_NET_SHARE = 0.4  # For the methods `hopfield`, `hopfield-tank` and `ho
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Where the edge net follows, or a tour is small.
-_QUICK_EDGE_NET = HopfieldEdges(sweeps=1000)
-_FEWEST_FOR_EDGE_NET = 1000  # Cities. From there on, the budget and the threads decide.
+_FEWEST_FOR_EDGE_NET = 600  # Cities. From there on, the budget and the threads decide.
 _MOST_FOR_EDGE_NET = 2_000_000  # The net takes over a kilobyte for each.
 _MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
 _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer ascent.
@@ -121,7 +120,7 @@ def _by_edge_net(job: Job, settings: AutoTour) -> None:
         if scored is None:
             return
     pool = edge_stages.pool_of(scored) if scored else edge_stages.near_edges(job, sites)
-    outcome = edge_stages.edge_net(job, pool, _QUICK_EDGE_NET, _EDGE_NET_SHARE, before_polish=True)
+    outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE, before_polish=True)
     edge_stages.repair_edges(job, outcome)
     by_net = scored or edge_stages.candidates_of_net(job, outcome, settings.candidates)
     stages.polish(job, by_net or stages.candidates(job, sites, settings.candidates), sites)
@@ -223,7 +222,7 @@ def _edge_net_pays(job: Job, settings: AutoTour) -> bool:
     budget = run.budget
     work = budget.total if budget.timed else budget.effort * costs.usual_polish(problem.size)
     least = costs.EDGE_NET + costs.SURVEY * _needs_scorer(job, settings)
-    return least * problem.size < work < 2 * costs.crossover(problem.size) / run.threads
+    return least * problem.size < work < costs.large_population(problem.size) / run.threads
 
 
 def _needs_scorer(job: Job, settings: AutoTour) -> bool:

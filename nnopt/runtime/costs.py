@@ -93,9 +93,9 @@ def usual_walks(nodes: int) -> float:
     return min(2e4 * nodes**2, 1e9 + 3e5 * nodes)
 
 
-def crossover(cities: int) -> float:
-    """The least budget in which a population converges."""
-    return cities * max(50 * cities, 120_000)
+def large_population(cities: int) -> float:
+    """The least budget in which a population converges that is too large to need a good start."""
+    return cities * max(200 * cities, 480_000)
 
 
 def first_descent(cities: int) -> float:
