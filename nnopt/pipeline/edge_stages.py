@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.edges import EdgeEncoding, neuron_pairs
 from nnopt.encoders.repair import canonical
+from nnopt.geometry.distance import distances
 from nnopt.geometry.sites import Sites
 from nnopt.pipeline.job import Job
 from nnopt.pipeline.tour_stages import Candidates, tour_problem
@@ -16,6 +17,7 @@ from nnopt.runtime import costs
 from nnopt.solvers.edges.dynamics import EdgeState, HopfieldEdges, settle_edges
 from nnopt.tuning.candidates import best_graph, usual_count
 
+_LEAP = 4  # Times the distance to a city's tenth nearest.
 _REPAIR = 2.0  # The work kept back to repair and check the net's tour, over that of its encoding.
 
 
@@ -34,12 +36,25 @@ class EdgeOutcome(NamedTuple):
     state: EdgeState = EdgeState(np.empty(0), "time_limit", np.empty(0))
 
 
-def near_edges(job: Job, sites: Sites | None) -> Pool:
+def share_of_leaps(job: Job, sites: Sites) -> float:
+    """Return the share of the best tour's length in edges far longer than the spacing of their
+    cities. A matrix or a stopped run gets 0."""
+    if not tour_problem(job).metric.has_points or (nearest := sites.neighbours(job.run)) is None:
+        return 0.0
+    circuit = Circuit(tour_problem(job), sites)
+    tour = circuit.nodes_of(job.best)
+    tour = tour[tour != circuit.metric.hub]
+    if len(tour) < 2:
+        return 0.0
+    reach = distances(circuit.metric, tour, nearest[tour, -1])
+    legs = distances(circuit.metric, tour[1:], tour[:-1])
+    return float(legs[legs > _LEAP * np.minimum(reach[1:], reach[:-1])].sum() / (legs.sum() or 1))
+
+
+def near_edges(job: Job, sites: Sites) -> Pool:
     """Find each city's nearest, as candidates that need no survey."""
     with job.stage("candidates", kind="classical"):
-        circuit = Circuit(tour_problem(job), sites)
-        assert circuit.sites is not None
-        return Pool(circuit, circuit.sites.neighbours(job.run))
+        return Pool(Circuit(tour_problem(job), sites), sites.neighbours(job.run))
 
 
 def pool_of(chosen: Candidates) -> Pool:
@@ -52,11 +67,11 @@ def edge_net(
     pool: Pool,
     settings: HopfieldEdges,
     share: float,
-    before_polish: bool = False,
+    hurried: bool = False,
 ) -> EdgeOutcome:
     """Run the edge net in `share` of the time. The stage has a tour only if the net settles.
 
-    With `before_polish` the net hurries, and leaves its last few cycles to repair.
+    A `hurried` net anneals once, and leaves its last few cycles to repair.
     """
     (circuit, candidates), run = pool, job.run
     with job.stage("hopfield", kind="network") as stage:
@@ -69,7 +84,7 @@ def edge_net(
         encoding, work = run.budget.spend(0, EdgeEncoding, circuit, pairs)
         # The net gets its share, but no more than leaves time for the repair.
         budget = run.budget.share(keep=max((1 - share) * run.budget.left, _REPAIR * work))
-        state = settle_edges(encoding.network, run, settings, budget, before_polish)
+        state = settle_edges(encoding.network, run, settings, budget, hurried)
         stage.details.update(state.details)
         if state.reason == "stable":
             stage.solution = canonical(tour_problem(job), encoding.decode(state.activations))

@@ -21,7 +21,7 @@ from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.edges.dynamics import HopfieldEdges
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.ring import RingSettings
-from nnopt.tuning.candidates import Ranking, candidate_graph, checked_ranking
+from nnopt.tuning.candidates import MOST_SURVEYED, Ranking, candidate_graph, checked_ranking
 from nnopt.tuning.small_candidates import matrix_work
 from nnopt.tuning.tunables import tuned_ring
 
@@ -35,6 +35,7 @@ _QUICK_RING = RingSettings(epochs=5, growth=2)
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Where the edge net follows, or a tour is small.
 _FEWEST_FOR_EDGE_NET = 600  # Cities. From there on, the budget and the threads decide.
 _MOST_FOR_EDGE_NET = 2_000_000  # The net takes over a kilobyte for each.
+_CLUSTERED_ABOVE = 0.15  # The share of a tour's length that leaps between clusters.
 _MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
 _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer ascent.
 _FEWEST_AXES_FOR_MATRIX = 8  # From here on, looking a distance up clearly beats computing it.
@@ -75,7 +76,7 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
     if count := int(job.model.settings_of("tour-search")["candidates"]):
         settings = replace(settings, candidates=settings.candidates or count)
     job.searched = _as_matrix(problem) if _matrix_pays(job) else _forbidding_placeholders(problem)
-    if _edge_net_pays(job, settings):
+    if _edge_net_pays(job):
         _by_edge_net(job, settings)
     elif settings.ranking is None and _is_small(job):
         _small_tour(job, settings)
@@ -103,27 +104,29 @@ def _large_tour(job: Job, settings: AutoTour) -> None:
 
 
 def _by_edge_net(job: Job, settings: AutoTour) -> None:
-    """The edge net, and the polish from its tour.
+    """A rough ring, the edge net, and the polish from the shorter of their tours.
 
-    On a map the net starts from near neighbours, and its own neurons rank the polish's candidates.
-    A rough ring comes first only if it costs little, so that there is a tour early on.
+    Given time on a map, the net starts from near neighbours and its own neurons rank the polish's
+    candidates. Otherwise the edge scorer chooses both.
     """
-    problem, sites, scored = stages.tour_problem(job), None, None
-    needs_scorer = _needs_scorer(job, settings)
-    if needs_scorer or job.run.budget.total > costs.RING_BEFORE_NET * problem.size:
-        order, sites, _ = stages.ring(job, _ROUGH_RING, _ROUGH_RING_SHARE)
-        stages.repair(job, order)
+    order, sites, _ = stages.ring(job, _ROUGH_RING, _ROUGH_RING_SHARE)
+    stages.repair(job, order)
     stages.nearest_neighbour(job)
     stages.cycle_covers(job)
-    if needs_scorer:
-        scored = stages.candidates(job, sites, settings.candidates, settings.ranking)
-        if scored is None:
-            return
-    pool = edge_stages.pool_of(scored) if scored else edge_stages.near_edges(job, sites)
-    outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE, before_polish=True)
-    edge_stages.repair_edges(job, outcome)
-    by_net = scored or edge_stages.candidates_of_net(job, outcome, settings.candidates)
-    stages.polish(job, by_net or stages.candidates(job, sites, settings.candidates), sites)
+    problem, work = stages.tour_problem(job), _work_per_city(job)
+    clustered = edge_stages.share_of_leaps(job, sites) > _CLUSTERED_ABOVE
+    on_map = problem.metric.on_sphere or (problem.metric.has_points and problem.metric.axes == 2)
+    unaided = work > costs.UNAIDED_EDGE_NET or problem.size > MOST_SURVEYED
+    unaided &= on_map and problem.closed and not (clustered or job.tuned or settings.ranking)
+    scored = (
+        None if unaided else stages.candidates(job, sites, settings.candidates, settings.ranking)
+    )
+    if not job.run.should_stop() and (work > costs.CLUSTERED_EDGE_NET or not clustered):
+        pool = edge_stages.pool_of(scored) if scored else edge_stages.near_edges(job, sites)
+        outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE, hurried=True)
+        edge_stages.repair_edges(job, outcome)
+        scored = scored or edge_stages.candidates_of_net(job, outcome, settings.candidates)
+    stages.polish(job, scored or stages.candidates(job, sites, settings.candidates), sites)
 
 
 def _small_tour(job: Job, settings: AutoTour) -> None:
@@ -208,7 +211,7 @@ def _is_small(job: Job) -> bool:
     return budget.total < costs.SHORT_RUN and not survey_only
 
 
-def _edge_net_pays(job: Job, settings: AutoTour) -> bool:
+def _edge_net_pays(job: Job) -> bool:
     """Return whether the polish should start from the edge net's tour and not from the ring's.
 
     Kicks seldom mend a ring's wrong long edges, which the edge net gets right. Crossover does mend
@@ -219,20 +222,14 @@ def _edge_net_pays(job: Job, settings: AutoTour) -> bool:
         return True
     if problem.points is None or not _FEWEST_FOR_EDGE_NET <= problem.size <= _MOST_FOR_EDGE_NET:
         return False
-    budget = run.budget
-    work = budget.total if budget.timed else budget.effort * costs.usual_polish(problem.size)
-    least = costs.EDGE_NET + costs.SURVEY * _needs_scorer(job, settings)
-    return least * problem.size < work < costs.large_population(problem.size) / run.threads
+    most = costs.large_population(problem.size) / run.threads
+    return costs.EDGE_NET < _work_per_city(job) < most / problem.size
 
 
-def _needs_scorer(job: Job, settings: AutoTour) -> bool:
-    """Return whether the edge scorer should choose the net's neurons and the polish's candidates.
-
-    For a closed tour on a map, near neighbours and a triangulation hold nearly all good edges.
-    """
-    problem = stages.tour_problem(job)
-    on_map = problem.metric.on_sphere or (problem.metric.has_points and problem.metric.axes == 2)
-    return job.tuned or settings.ranking is not None or not (on_map and problem.closed)
+def _work_per_city(job: Job) -> float:
+    """Return the run's work for each city: all that its time allows, or else the polish's."""
+    cities, budget = stages.tour_problem(job).size, job.run.budget
+    return (budget.total if budget.timed else budget.effort * costs.usual_polish(cities)) / cities
 
 
 def encode_ring(problem: TSP, settings: object) -> RingEncoding:

@@ -56,8 +56,9 @@ SPARE_EDGES = 4_000  # A node: the least budget in which edges between clusters 
 EDGE_SWEEP = 3  # A neuron, in one sweep. Most are asleep.
 EDGE_REVIEW = 40  # A neuron, to wake those that are called for and to search for cuts.
 EDGE_FLIP = 200  # One flip of a two-state neuron, with the choice of it.
-RING_BEFORE_NET = 80_000  # A city: the least budget in which a rough ring costs next to nothing.
-EDGE_NET = 12_000  # A city: the least budget in which the net gives `auto` a better start.
+EDGE_NET = 15_000  # A city: the least budget in which the net gives `auto` a better start.
+CLUSTERED_EDGE_NET = 60_000  # The same among far clusters, whose multipliers are slow to settle.
+UNAIDED_EDGE_NET = 40_000  # The least in which it also ranks edges better than the scorer does.
 
 # The tour polish.
 DESCENT_STEP = 400  # A city, for each 3-opt step that a move may take.

@@ -25,7 +25,7 @@ from nnopt.tuning.quick_features import quick_features
 
 Ranking = Literal["mlp", "perceptron", "alpha", "distance"]
 
-_MOST_SURVEYED = 400_000  # Nodes. A survey takes about a kilobyte for each.
+MOST_SURVEYED = 400_000  # Nodes. A survey takes about a kilobyte for each.
 _MOST_STEPS = 300  # Of the ascent.
 _ASCENT_SHARE = 0.06  # Of the time that is left.
 _USUAL_NODE_STEPS = 30_000_000  # Steps times nodes, without a time limit.
@@ -52,7 +52,7 @@ def candidate_graph(
     size, model = len(tour), model or Model.shipped()
     if size < 4:  # There is only one tour, and nothing to choose.
         return _empty_graph(circuit.metric, count)
-    hurried = run.budget.left < costs.SURVEY * size or size > _MOST_SURVEYED
+    hurried = run.budget.left < costs.SURVEY * size or size > MOST_SURVEYED
     if circuit.sites is not None and (ranking == "distance" or (hurried and ranking != "alpha")):
         nearest = circuit.sites.neighbours(run)
         count = min(count, _FEW_CANDIDATES) if hurried else count

@@ -87,13 +87,25 @@ def test_without_time_for_crossover_the_edge_net_gives_the_start():
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "haversine"])
-def test_on_a_map_the_net_needs_neither_a_ring_nor_a_survey(metric, monkeypatch):
+def test_on_a_map_the_net_needs_no_survey(metric, monkeypatch):
     monkeypatch.setattr("nnopt.tuning.candidates.survey", None)
-    monkeypatch.setattr("nnopt.runtime.costs.RING_BEFORE_NET", np.inf)
     points = generate("towns", 1500, seed=2).points
     points = 10 * np.r_[points, points[:200]] / points.max()
     problem = nnopt.TSP.from_points(points, metric=metric, fixed_edges=[(5, 9), (70, 80)])
     result = nnopt.solve(problem, effort=0.1, seed=0, threads=1)
-    assert [stage.name for stage in result.stages] == ["candidates", "hopfield", "repair", "polish"]
+    assert [stage.name for stage in result.stages[2:]] == [
+        "candidates",
+        "hopfield",
+        "repair",
+        "polish",
+    ]
     assert result.feasible
-    assert result.objective < result.stages[2].objective < 1.03 * result.objective
+    assert result.objective < result.stages[4].objective < 1.03 * result.objective
+
+
+def test_far_clusters_are_not_left_to_a_hurried_net():
+    random = np.random.default_rng(5)
+    centres = 1e3 * random.random((25, 2))
+    shortest = nnopt.solve(nnopt.TSP.from_points(centres), seed=0).objective
+    problem = nnopt.TSP.from_points(0.01 * random.random((5000, 2)) + centres.repeat(200, axis=0))
+    assert nnopt.solve(problem, effort=0.09, seed=1, threads=1).objective < 1.05 * shortest
