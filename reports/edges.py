@@ -1,4 +1,4 @@
-"""The TSP by edge, beside the same read-out and repair with the dynamics switched off.
+"""The TSP by edge, beside the same read-out and repair with some or all dynamics switched off.
 
 Usage: python reports/edges.py PART [PART ...], with NNOPT_DATA set. It prints edges.md's tables.
 """
@@ -25,13 +25,14 @@ def measure(problem, reference=None, control=True, seed=0, **options):
         details.update(item for stage in result.stages for item in stage.details.items())
         return result
 
-    solvers = [by_edge, HopfieldEdges(sweeps=0)][: 1 + control]
+    solvers = [by_edge, HopfieldEdges(two_state=False), HopfieldEdges(sweeps=0)][: 1 + 2 * control]
     runs = run_benchmark([problem], solvers, [seed], references=reference and [reference])
     assert runs.feasible.all(), runs.error
     return {
         "cities": problem.size,
         "gap": runs.gap_percent[0],
-        "dynamics off": runs.gap_percent[1] if control else np.nan,
+        "graded alone": runs.gap_percent[1] if control else np.nan,
+        "dynamics off": runs.gap_percent[2] if control else np.nan,
         "settled, %": 100.0 * details["settled"],
         "flipped, %": 100 * details["flipped"] / problem.size,
         "repaired, %": 100 * details["edges_changed"] / problem.size,

@@ -54,11 +54,10 @@ def symmetric(least=0, most=np.inf, rules=("EUC_2D", "CEIL_2D", "ATT", "GEO", "E
 
 CLASSIC = [name for name in symmetric(most=2392, rules=["EUC_2D"]) if name != "linhp318"]
 MIDDLE = symmetric(400, 20_000, rules=["EUC_2D", "CEIL_2D", "ATT", "GEO"])
+UNSEEN = [name for name in MIDDLE if name not in NET_TUNING]
 RIVALS = {name: PEERS[name] for name in ("LKH", "fast-tsp")}
-ABLATION = {
-    **{by: nnopt.AutoTour(ranking=by) for by in ("mlp", "perceptron", "alpha", "distance")},
-    "no networks": no_networks,
-}
+ABLATION = {"auto": "auto", "no networks": no_networks}
+RANKINGS = {by: nnopt.AutoTour(ranking=by) for by in ("mlp", "alpha", "distance")}
 METHODS = {
     "ring": "ring",
     "ring, polished": {"method": "ring", "polish": True},
@@ -97,14 +96,15 @@ def sweeps(run):
         "ring-scaling": lambda: run(solvers=["ring"], **uniform(10_000, 100_000)),
         "one-second": lambda: run(symmetric(most=5000), auto, time_limits=[1]),
         "asymmetric": lambda: run(ASYMMETRIC, auto, time_limits=[2]),
-        "pla85900": lambda: run(["pla85900"], auto, time_limits=[5, 10, 30]),
+        "pla85900": lambda: run(["pla85900"], auto, time_limits=[3, 20]),
         "million": lambda: run(solvers=auto, time_limits=[9, 45], **uniform(1_000_000)),
         "peers-0.2": lambda: against_peers(MIDDLE, 0.2),
         "peers-2": lambda: against_peers(MIDDLE, 2),
         "peers-20": lambda: against_peers(EIGHT, 20),
         "peers-generated": lambda: against_peers(generated(), 2),
         "or-tools": lambda: against_peers(MIDDLE[:16:4], 2, {"OR-Tools": PEERS["OR-Tools"]}),
-        "ablation": lambda: run(MIDDLE[1::3], ABLATION, time_limits=[0.1, 1]),
+        "ablation": lambda: run(UNSEEN, ABLATION, time_limits=[0.1, 1]),
+        "rankings": lambda: run(UNSEEN, RANKINGS, time_limits=[0.1]),
         "one-thread": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[3.4]),
         "two-threads": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[2], threads=2),
         "one-minute": lambda: run(EIGHT[:-1], auto, time_limits=[60]),

@@ -1,4 +1,4 @@
-"""The methods for tours. Each is a list of the stages in `tour_stages.py`."""
+"""The methods for tours. Each is a list of the stages in `tour_stages` and `edge_stages`."""
 
 from dataclasses import dataclass, replace
 

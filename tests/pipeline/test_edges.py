@@ -69,6 +69,8 @@ def test_two_state_neurons_finish_what_a_few_sweeps_begin(oneway):
     _, details = solved(problem, HopfieldEdges(sweeps=1))
     assert details["settled"]
     assert details["flipped"] > 5
+    _, graded = solved(problem, HopfieldEdges(sweeps=1, two_state=False))
+    assert (graded["settled"], graded["flipped"]) == (False, 0)
 
 
 def test_threads_sweep_parts_of_the_net_and_repeat_themselves():

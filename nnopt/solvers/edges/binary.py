@@ -43,13 +43,11 @@ _SUBTOUR_FLIPS_GROWTH = 1.1  # From one member to the next.
 _FLIPS_AT_ONCE = 20_000  # They take a few milliseconds.
 _MOST_FLIPS = 1e12
 
-_NEW_CUT = (
-    0.2  # Local scales of length, added to a subtour's multiplier each time that it is found.
-)
+
+# These two are in units of the local scale of length.
+_NEW_CUT = 0.2  # Added to a subtour's multiplier each time that it is found.
+_FATIGUE = 1.0  # Added to a member's energy each time that it fails to open a subtour.
 _CUT_GROWTH = 0.05  # The share of a member's energy that the multiplier gains with each try.
-_FATIGUE = (
-    1.0  # Local scales, added to a member's energy each time that it fails to open a subtour.
-)
 
 
 class BinaryNet:

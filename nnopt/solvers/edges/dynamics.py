@@ -38,6 +38,8 @@ _HURRIED_SHARE = 0.3  # The same in a hurry.
 _PARTED_SHARE = 0.75  # The last sweeps take the net whole, which mends the seams between threads.
 _FLIPS_PER_NODE = 1000  # The most that two-state neurons make at a time.
 
+_CLUSTER_GAPS = 5, 50  # Local scales of length.
+
 _ROUND = 15  # Periods.
 _ROUND_SELF_COUPLING = 0.1
 _MEMORY = 2.5  # What all rounds together add to the potential of an edge that is always on.
@@ -58,6 +60,7 @@ class HopfieldEdges:
         neighbours: how many of each city's likeliest edges get a neuron.
         sweeps: over all neurons, at most, before `effort`. By default 600 to 4,000, and more
             if a time limit allows. With 0 all neurons stay off, and repair alone builds the tour.
+        two_state: with False, the graded neurons anneal once and leave their loose ends to repair.
 
     Raises:
         InputError: `neighbours` is below 2, or `sweeps` below 0.
@@ -65,6 +68,7 @@ class HopfieldEdges:
 
     neighbours: int = 8
     sweeps: int | None = None
+    two_state: bool = True
 
     def __post_init__(self) -> None:
         whole_number("neighbours", self.neighbours, 2)
@@ -82,7 +86,7 @@ class EdgeState:
     flipped: int = 0  # How many neurons the two-state phase has changed.
 
     @property
-    def details(self) -> dict[str, int]:
+    def details(self) -> dict[str, bool | int]:
         """What the net's stage reports."""
         settled = self.reason == "stable"
         return {"settled": settled, "neurons": len(self.activations), "flipped": self.flipped}
@@ -119,6 +123,8 @@ def settle_edges(
     rate = by_size(anneal.total / period_cost, _PERIODS, _RATES)
     running = _RunningNet(net, at_rest, rate, run)
     running.sweep(anneal, 0.0, by_size(len(net.groups), _NODES, _FINAL_SELF_COUPLINGS))
+    if not settings.two_state:
+        return running.come_to_rest(budget.share(0), False)
     state, round_cost = budget.spend(0, running.come_to_rest, budget, not hurried)
     rounds = 0 if hurried else (periods - longest) // _ROUND
     round_cost += _ROUND * period_cost
@@ -153,6 +159,10 @@ class _RunningNet:
         self._neurons, self._fields, self._scales = first_state(net, at_rest, cuts, rate, run)
         self._graded = GradedNet(self._neurons, cuts)
         self.free = self._neurons.rates > 0
+        excess = -self._fields * self.free / self._scales[cuts.ends].mean(axis=1)
+        for gap in _CLUSTER_GAPS:
+            if excess.max() > gap:
+                self._graded.open_clusters(excess < gap)
 
     def sweep(self, budget: Budget, first: float, last: float) -> None:
         """Run the graded neurons through `budget`, or until they form a tour. The self-coupling

@@ -8,7 +8,7 @@ from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
 from nnopt.runtime.run import Run
 from nnopt.solvers.edges.cuts import Cuts
-from nnopt.solvers.edges.graded import Neurons
+from nnopt.solvers.edges.neurons import Neurons
 
 _NEAR_EDGES = 4  # A node's local scale is the spread in length of this many shortest edges.
 _LONG_EDGE_SHARE = 0.25  # An edge adds this share of its own excess length to that scale.
