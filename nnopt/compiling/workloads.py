@@ -96,6 +96,7 @@ def _hurried_candidates() -> None:
 
 
 def _tour_networks() -> None:
+    _solve(nnopt.TSP.from_points(_random(4000, 2)), effort=0.1)  # The edge net ranks the edges.
     for problem in _tours(50):
         _solve(problem, "hopfield")
         _solve(problem, nnopt.HopfieldEdges(sweeps=1))  # The repair has to join its many pieces.

@@ -28,12 +28,13 @@ from nnopt.tuning.tunables import tuned_ring
 # Under a time limit, the most that each network gets of the time left, if a polish follows it.
 _RING_SHARE = 0.15
 _ROUGH_RING_SHARE = 0.05
-_EDGE_NET_SHARE = 0.7  # It usually ends at half of that.
+_EDGE_NET_SHARE = 0.55
 _POLISHED_NET_SHARE = 0.4  # For the methods `hopfield`, `hopfield-tank` and `hopfield-discrete`.
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Where the edge net follows, or a tour is small.
 _FEWEST_FOR_EDGE_NET = 600  # Cities. From there on, the budget and the threads decide.
+_FEWEST_UNAIDED = 4000  # Cities. With fewer, the edge scorer costs little.
 _MOST_FOR_EDGE_NET = 2_000_000  # The net takes over a kilobyte for each.
 _CLUSTERED_ABOVE = 0.15  # The share of a tour's length that leaps between clusters.
 _MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
@@ -106,22 +107,18 @@ def _large_tour(job: Job, settings: AutoTour) -> None:
 def _by_edge_net(job: Job, settings: AutoTour) -> None:
     """A rough ring, the edge net, and the polish from the shorter of their tours.
 
-    Given time on a map, the net starts from near neighbours and its own neurons rank the polish's
+    Given time on a large map, the net starts from near neighbours and its own neurons rank the polish's
     candidates. Otherwise the edge scorer chooses both.
     """
     order, sites, _ = stages.ring(job, _ROUGH_RING, _ROUGH_RING_SHARE)
     stages.repair(job, order)
     stages.nearest_neighbour(job)
     stages.cycle_covers(job)
-    problem, work = stages.tour_problem(job), _work_per_city(job)
-    clustered = edge_stages.share_of_leaps(job, sites) > _CLUSTERED_ABOVE
-    on_map = problem.metric.on_sphere or (problem.metric.has_points and problem.metric.axes == 2)
-    unaided = work > costs.UNAIDED_EDGE_NET or problem.size > MOST_SURVEYED
-    unaided &= on_map and problem.closed and not (clustered or job.tuned or settings.ranking)
-    scored = (
-        None if unaided else stages.candidates(job, sites, settings.candidates, settings.ranking)
-    )
-    if not job.run.should_stop() and (work > costs.CLUSTERED_EDGE_NET or not clustered):
+    clustered, scored = edge_stages.share_of_leaps(job, sites) > _CLUSTERED_ABOVE, None
+    if clustered or settings.ranking or not _net_can_rank_edges(job):
+        scored = stages.candidates(job, sites, settings.candidates, settings.ranking)
+    worth_it = not clustered or _work_per_city(job) > costs.CLUSTERED_EDGE_NET
+    if worth_it and not job.run.should_stop():
         pool = edge_stages.pool_of(scored) if scored else edge_stages.near_edges(job, sites)
         outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE, hurried=True)
         edge_stages.repair_edges(job, outcome)
@@ -224,6 +221,18 @@ def _edge_net_pays(job: Job) -> bool:
         return False
     most = costs.large_population(problem.size) / run.threads
     return costs.EDGE_NET < _work_per_city(job) < most / problem.size
+
+
+def _net_can_rank_edges(job: Job) -> bool:
+    """Return whether the edge net does as well without the edge scorer, and so saves its time.
+
+    On a map, near neighbours and a triangulation hold nearly all edges of a good closed tour.
+    """
+    problem = stages.tour_problem(job)
+    on_map = problem.metric.on_sphere or (problem.metric.has_points and problem.metric.axes == 2)
+    if job.tuned or not (on_map and problem.closed) or problem.size < _FEWEST_UNAIDED:
+        return False
+    return problem.size > MOST_SURVEYED or _work_per_city(job) > costs.UNAIDED_EDGE_NET
 
 
 def _work_per_city(job: Job) -> float:

@@ -89,10 +89,10 @@ def test_without_time_for_crossover_the_edge_net_gives_the_start():
 @pytest.mark.parametrize("metric", ["euclidean", "haversine"])
 def test_on_a_map_the_net_needs_no_survey(metric, monkeypatch):
     monkeypatch.setattr("nnopt.tuning.candidates.survey", None)
-    points = generate("towns", 1500, seed=2).points
+    points = generate("towns", 4000, seed=2).points
     points = 10 * np.r_[points, points[:200]] / points.max()
     problem = nnopt.TSP.from_points(points, metric=metric, fixed_edges=[(5, 9), (70, 80)])
-    result = nnopt.solve(problem, effort=0.1, seed=0, threads=1)
+    result = nnopt.solve(problem, effort=0.12, seed=0, threads=1)
     assert [stage.name for stage in result.stages[2:]] == [
         "candidates",
         "hopfield",

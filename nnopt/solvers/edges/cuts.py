@@ -150,12 +150,8 @@ def _add(
     for key in table.keys[nodes : table.used[0]]:
         known[place_of(known, places, key)] = key
     for index in range(len(found)):
-        group, key, first, size = (
-            table.used[0],
-            found[index].key,
-            found[index].first,
-            found[index].size,
-        )
+        group, key = table.used[0], found[index].key
+        first, size = found[index].first, found[index].size
         if group == len(table.least) or known[place_of(known, places, key)]:
             continue
         _mark(following, first, size, inside, True)

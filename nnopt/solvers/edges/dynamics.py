@@ -34,7 +34,6 @@ _NODES = 100, 1000
 _FINAL_SELF_COUPLINGS = 1.2, 0.5
 _LONGEST_ANNEALS = 200, 70  # Periods. Rounds make better use of any more.
 _ANNEAL_SHARE = 0.4  # Of the budget, at most.
-_HURRIED_SHARE = 0.3  # The same in a hurry.
 _PARTED_SHARE = 0.75  # The last sweeps take the net whole, which mends the seams between threads.
 _FLIPS_PER_NODE = 1000  # The most that two-state neurons make at a time.
 
@@ -119,7 +118,7 @@ def settle_edges(
     periods = math.ceil(sweeps * budget.effort / _PERIOD)
     longest = int(by_size(len(net.groups), _NODES, _LONGEST_ANNEALS))
     most = min(periods, longest) * period_cost
-    anneal = budget.share(_HURRIED_SHARE if hurried else _ANNEAL_SHARE, most=most)
+    anneal = budget.share(_ANNEAL_SHARE, most=most)
     rate = by_size(anneal.total / period_cost, _PERIODS, _RATES)
     running = _RunningNet(net, at_rest, rate, run)
     running.sweep(anneal, 0.0, by_size(len(net.groups), _NODES, _FINAL_SELF_COUPLINGS))

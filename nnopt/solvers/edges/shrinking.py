@@ -115,9 +115,8 @@ def _shrink(
             weight = min(weight, np.float32(1) - weight)
         links.tails[count], links.heads[count], links.weights[count] = tail, head, weight
         count += np.uint64(weight > NEGLIGIBLE)
-    heavy, limit = (
-        (_HEAVY_IN_ODD_CUT, _ODD_CUT_BELOW) if odd else (_HEAVY_IN_SUBTOUR, _SUBTOUR_BELOW)
-    )
+    heavy = _HEAVY_IN_ODD_CUT if odd else _HEAVY_IN_SUBTOUR
+    limit = _ODD_CUT_BELOW if odd else _SUBTOUR_BELOW
     found = 0
     for done in range(_MOST_ROUNDS):
         grown = _merge(sets, links, count, heavy, done >= _HEAVY_ROUNDS)
@@ -163,10 +162,8 @@ def _link_sets(sets: Sets, links: Links, count: np.uint64) -> np.uint64:
     that leave the sets."""
     crossing = np.uint64(0)
     for link in range(count):
-        tail, head = (
-            root_of(sets.parent, links.tails[link]),
-            root_of(sets.parent, links.heads[link]),
-        )
+        tail = root_of(sets.parent, links.tails[link])
+        head = root_of(sets.parent, links.heads[link])
         links.tails[crossing], links.heads[crossing] = min(tail, head), max(tail, head)
         links.weights[crossing] = links.weights[link]
         crossing += np.uint64(tail != head)
