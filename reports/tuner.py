@@ -95,7 +95,7 @@ def edges():
 def quick():
     rankings = {"distance": nnopt.AutoTour("distance", 5), "quick": nnopt.AutoTour("mlp", 5)}
     solvers = {name: {"method": settings, "effort": 0.01} for name, settings in rankings.items()}
-    with mock.patch("nnopt.tuning.candidates._MOST_SURVEYED", 0):
+    with mock.patch("nnopt.tuning.candidates.MOST_SURVEYED", 0):
         compare("TSPLIB, 1,000 to 20,000", catalogue("tsplib", 1000, 20_000), solvers, 2)
 
 

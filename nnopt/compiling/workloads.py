@@ -104,6 +104,7 @@ def _tour_networks() -> None:
         _solve(problem, "hopfield-discrete")
     _solve(nnopt.TSP.from_points(_random(200, 2)), "hopfield-tank")
     _solve(nnopt.TSP.from_points(_random(200, 2)), "ring")
+    _solve(nnopt.TSP.from_points(_random(200, 2)), "ring", effort=0.2)  # A long schedule.
 
 
 def _bounds() -> None:

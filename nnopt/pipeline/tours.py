@@ -107,8 +107,8 @@ def _large_tour(job: Job, settings: AutoTour) -> None:
 def _by_edge_net(job: Job, settings: AutoTour) -> None:
     """A rough ring, the edge net, and the polish from the shorter of their tours.
 
-    Given time on a large map, the net starts from near neighbours and its own neurons rank the polish's
-    candidates. Otherwise the edge scorer chooses both.
+    Given time on a large map, the net starts from near neighbours and its own neurons rank the
+    polish's candidates. Otherwise the edge scorer chooses both.
     """
     order, sites, _ = stages.ring(job, _ROUGH_RING, _ROUGH_RING_SHARE)
     stages.repair(job, order)
