@@ -13,7 +13,7 @@ from nnopt.bench import read_rows
 from nnopt.bench.document import Table, markdown_table
 
 HERE = Path(__file__).parent
-UNSEEN = ["u574", "rat783", "vm1084", "fl1400", "vm1748", "rl5934", "brd14051", "d15112"]
+UNSEEN = ["u574", "rat783", "vm1084", "fl1400", "brd14051", "d15112"]
 KEPT = [
     *("sweep", "instance", "size", "solver", "time_limit", "seed", "status"),
     *("objective", "gap_percent", "seconds", "ring_gap_percent"),
@@ -127,10 +127,18 @@ def threads(sweep):
 
 
 def ablation(sweep):
-    gaps = sweep("ablation").pivot_table("gap_percent", "solver", "time_limit", sort=False)
-    yield "candidates by", *(f"{limit:g} s" for limit in gaps.columns)
-    for solver, row in gaps.iterrows():
-        yield solver, *map(percent, row)
+    gaps = sweep("ablation").pivot_table("gap_percent", ["time_limit", "instance"], "solver")
+    yield "time", "auto, %", "no networks, %", "won", "lost"
+    for limit, rows in gaps.groupby("time_limit"):
+        lead = rows["no networks"] - rows["auto"]
+        means = map(percent, rows[["auto", "no networks"]].mean())
+        yield f"{limit:g} s", *means, str((lead > 0).sum()), str((lead < 0).sum())
+
+
+def rankings(sweep):
+    yield "candidates by", "0.1 s"
+    for solver, rows in sweep("rankings").groupby("solver", sort=False):
+        yield solver, percent(rows.gap_percent.mean())
 
 
 def fill(page, name, rows):
@@ -147,6 +155,6 @@ if __name__ == "__main__":
     runs = pd.concat([*sweeps, kept], ignore_index=True).sort_values("sweep", kind="stable")
     runs[KEPT].round(5).to_csv(HERE / "tsp.csv", index=False)
     page = (HERE / "tsp.md").read_text()
-    for table in (ring, auto, peers, eight, threads, ablation):
+    for table in (ring, auto, peers, eight, threads, ablation, rankings):
         page = fill(page, table.__name__, table(lambda name: runs[runs.sweep == name]))
     (HERE / "tsp.md").write_text(page)
