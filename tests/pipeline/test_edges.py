@@ -73,6 +73,15 @@ def test_two_state_neurons_finish_what_a_few_sweeps_begin(oneway):
     assert (graded["settled"], graded["flipped"]) == (False, 0)
 
 
+def test_rounds_make_use_of_more_effort():
+    problems = [generate("uniform", 500, seed) for seed in range(4)]
+    short, long = (
+        sum(solved(problem, effort=effort)[0].objective for problem in problems)
+        for effort in (0.02, 0.5)
+    )
+    assert long < short
+
+
 def test_threads_sweep_parts_of_the_net_and_repeat_themselves():
     problem = generate("uniform", 6000, seed=0)
     alone, first, second = (solved(problem, effort=0.3, threads=count)[0] for count in (1, 3, 3))

@@ -92,27 +92,19 @@ class Cuts:
         shrinkers = (self._subtours, self._odd_cuts)[: 1 + odd_cuts]
         sets = self.map(lambda shrinker: shrinker.violated(activations, support), shrinkers)
         for shrinker, found in zip(shrinkers, sets, strict=True):
-            scratch = self._known, self._inside
-            _add(
-                self.table,
-                self.ends,
-                activations,
-                shrinker.odd,
-                shrinker.sets.following,
-                found,
-                *scratch,
-            )
+            cuts = shrinker.odd, shrinker.sets.following, found
+            _add(self.table, self.ends, activations, *cuts, self._known, self._inside)
         return first_new
 
     def subtours_only(self) -> Cuts:
         """Return a copy without the odd cuts, and without the cuts whose multiplier is 0."""
         other = copy.copy(self)
-        groups, entries = self.table.used[0], self.table.starts[self.table.used[0]]
+        groups = int(self.table.used[0])
+        used = max(int(self.table.starts[groups]), groups + 1)
         # Most of the room for members is unused, and a full copy would claim that memory.
-        columns = (np.empty_like(column) for column in self.table)
-        other.table = table = GroupTable._make(columns)
+        other.table = table = GroupTable._make(np.empty_like(column) for column in self.table)
         for old, new in zip(self.table, table, strict=True):
-            np.copyto(np.asarray(new)[: entries + 1], np.asarray(old)[: entries + 1])
+            np.copyto(np.asarray(new)[:used], np.asarray(old)[:used])
         table.multipliers[:groups][table.keys[:groups] & 1 == 1] = 0
         _drop_idle(table, self.nodes, 1)
         return other

@@ -120,21 +120,27 @@ def settle_edges(
     most = min(periods, longest) * period_cost
     anneal = budget.share(_ANNEAL_SHARE, most=most)
     rate = by_size(anneal.total / period_cost, _PERIODS, _RATES)
-    running = _RunningNet(net, at_rest, rate, run)
+    running = _RunningNet(net, at_rest, rate, min(periods, longest) if hurried else periods, run)
     running.sweep(anneal, 0.0, by_size(len(net.groups), _NODES, _FINAL_SELF_COUPLINGS))
     if not settings.two_state:
-        return running.come_to_rest(budget.share(0), False)
+        return running.come_to_rest(budget.share(most=0), False)
     state, round_cost = budget.spend(0, running.come_to_rest, budget, not hurried)
     rounds = 0 if hurried else (periods - longest) // _ROUND
-    round_cost += _ROUND * period_cost
+    return _in_rounds(running, state, rounds, round_cost + _ROUND * period_cost, budget)
+
+
+def _in_rounds(
+    running: "_RunningNet", state: EdgeState, rounds: int, round_cost: float, budget: Budget
+) -> EdgeState:
+    """Melt and settle the net from `state`, up to `rounds` times. Return its last tour or, if it
+    never had one, its last state."""
     latest, memory = state, _MEMORY
-    tours_differ = np.ptp(net.bias[running.free]) > 0 if running.free.any() else False
     while (rounds := int(min(rounds, budget.left / round_cost))) > 0:
-        if latest.reason == "stable" and not (latest.flipped and tours_differ):
+        if latest.reason == "stable" and not (latest.flipped and running.tours_differ):
             break
         began, step = budget.spent, min(memory / rounds, _MOST_MEMORY)
         running.memorise(latest.activations, step)
-        melt = budget.share(most=_ROUND * period_cost)
+        melt = budget.share(most=_ROUND * running.period_cost)
         running.sweep(melt, _ROUND_SELF_COUPLING, _ROUND_SELF_COUPLING)
         latest = running.come_to_rest(budget, True)
         if latest.reason == "stable" or state.reason != "stable":
@@ -152,13 +158,17 @@ def _period_cost(net: HopfieldNet) -> float:
 class _RunningNet:
     """The graded neurons and their groups. Two-state neurons work on a copy of both."""
 
-    def __init__(self, net: HopfieldNet, at_rest: Floats, rate: float, run: Run) -> None:
-        self._run, self._period_cost = run, _period_cost(net)
+    def __init__(
+        self, net: HopfieldNet, at_rest: Floats, rate: float, periods: int, run: Run
+    ) -> None:
+        self._run, self.period_cost = run, _period_cost(net)
         self._cuts = cuts = Cuts(net.groups.members, run)
         self._neurons, self._fields, self._scales = first_state(net, at_rest, cuts, rate, run)
         self._graded = GradedNet(self._neurons, cuts)
-        self.free = self._neurons.rates > 0
-        excess = -self._fields * self.free / self._scales[cuts.ends].mean(axis=1)
+        self._free = self._neurons.rates > 0
+        self.tours_differ = self._free.any() and np.ptp(net.bias[self._free]) > 0
+        self._planned, self._swept = periods, 0
+        excess = -self._fields * self._free / self._scales[cuts.ends].mean(axis=1)
         for gap in _CLUSTER_GAPS:
             if excess.max() > gap:
                 self._graded.open_clusters(excess < gap)
@@ -168,22 +178,23 @@ class _RunningNet:
         goes from `first` to `last`."""
         run, cuts, activations = self._run, self._cuts, self._neurons.activations
         with run.team():
-            for share, count in budget.pieces(self._period_cost):
+            for share, count in budget.pieces(self.period_cost):
                 parts = cuts.threads if share < _PARTED_SHARE else 1
                 for _ in range(count):
                     self._graded.run_period(_PERIOD, first + share * (last - first), parts)
                 if first < last and cuts.is_tour(activations):
                     break
-                run.report(None, None, activations)
+                self._swept += count
+                run.report(None, min(self._swept / self._planned, 1.0), activations)
 
     def come_to_rest(self, budget: Budget, subtours: bool) -> EdgeState:
         """Let two-state neurons join the loose ends and, with `subtours`, the cycles too."""
         cuts, graded = self._cuts, self._neurons.activations
         activations = graded
         budget = budget.share(most=costs.EDGE_FLIP * _FLIPS_PER_NODE * cuts.nodes)
-        if budget.left > self._period_cost and not cuts.is_tour(graded):
+        if budget.left > self.period_cost and not cuts.is_tour(graded):
             fields = self._fields + cuts.table.multipliers[cuts.ends].sum(axis=1)
-            binary = BinaryNet(graded, fields, ~self.free, self._scales, cuts, budget)
+            binary = BinaryNet(graded, fields, ~self._free, self._scales, cuts, budget)
             if binary.join_loose_ends() and subtours:
                 binary.open_subtours()
             activations = binary.activations
