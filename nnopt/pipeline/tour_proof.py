@@ -16,19 +16,18 @@ from nnopt.evaluators.bound import (
     one_tree_bound,
     plain_bound,
 )
-from nnopt.geometry.pool import Pairs, best_edges, neighbour_pairs
+from nnopt.geometry.pool import Pairs, neighbour_pairs
 from nnopt.geometry.shrinking import Indices
 from nnopt.geometry.trees import FORCED, Edges
 from nnopt.pipeline.job import PROOFS, Job
 from nnopt.polish.tours.record import Record
 from nnopt.polish.tours.restarts import Episodes
-from nnopt.polish.tours.tour import Graph
 from nnopt.problems.tsp import TSP
 from nnopt.proofs.tours.search import TourSearch
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run, StopReason
-from nnopt.tuning.candidates import candidate_graph
+from nnopt.tuning.candidates import best_graph, candidate_graph
 
 _SEARCH_SHARE = 0.2  # Of a time limit, at most, for the first tour.
 _HURRIED_SEARCH_SHARE = 0.5  # The same if there is no time for the relaxation.
@@ -138,12 +137,7 @@ class _Listener:
         ranking = np.argsort(np.where(is_fixed, -np.inf, unlikeliness))
         tour = joined_circuit(metric, edges, ranking)
 
-        best = best_edges(edges, np.where(is_fixed, np.inf, unlikeliness), len(tour), _CANDIDATES)
-        lengths = np.where(best < 0, np.inf, edges.lengths[best])
-        best = np.take_along_axis(best, lengths.argsort(axis=1), axis=1)
-        nodes = np.arange(len(tour), dtype=np.uint32)[:, None]
-        others = np.where(best < 0, nodes, tails[best] ^ heads[best] ^ nodes)
-        graph = Graph(metric, others, np.sort(lengths, axis=1))
+        graph = best_graph(metric, edges, unlikeliness, _CANDIDATES)
         record = Record(graph, tour, self._quiet, budget)
         episodes = Episodes(graph, fixed, record, self._quiet, budget)
         episodes.descend()
