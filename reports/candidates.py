@@ -8,7 +8,7 @@ import numpy as np
 import nnopt
 from nnopt.bench.document import Table, markdown_table
 
-RANKINGS = ["distance", "alpha", "perceptron", "mlp"]
+RANKINGS = ["distance", "alpha", "mlp"]
 
 
 def missed_percent(lists, tour):

@@ -22,7 +22,6 @@ from nnopt.bench import compare_solvers, run_benchmark
 from nnopt.bench.paired import Paired
 from nnopt.bench.summary import prepared
 from nnopt.formats.catalogue import entries
-from nnopt.learners.mlp import MLP
 from nnopt.training.courses import COURSES
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.tuning.tunables import POSITION
@@ -53,15 +52,11 @@ def compare(label, instances, solvers, seeds):
 
 
 def best_fixed(tunable):
-    """The settings that the shipped nets rate best on average over the training instances, among
-    those that are vetoed for at most a tenth of them."""
+    """The settings that the shipped net rates best on average over the training instances."""
     points = tunable.draw(2000, np.random.default_rng(0))
     problems = COURSES[tunable.name].generated(3, 0)
     rows = [inputs_of(tunable.features(problem), points) for problem in problems]
     regret = np.mean([MODEL[tunable.proposer].predict(row)[:, 0] for row in rows], axis=0)
-    if tunable.veto in MODEL:
-        vetoed = np.mean([MODEL[tunable.veto].predict(row)[:, 0] <= 0 for row in rows], axis=0)
-        regret[vetoed > 0.1] = np.inf
     return tunable.settings(**tunable.values_at(points[regret.argmin()]))
 
 
@@ -70,25 +65,14 @@ def catalogue(kind, low, high):
 
 
 def position():
-    veto = MODEL[POSITION.veto]
-    no_veto = nnopt.Model({POSITION.veto: MLP([0 * veto.weights[0]], [[1.0]])})
-    solvers = {
-        "fixed": best_fixed(POSITION),
-        "no veto": {"method": "hopfield-tank", "model": no_veto},
-        "position": "hopfield-tank",
-    }
+    solvers = {"fixed": best_fixed(POSITION), "position": "hopfield-tank"}
     generated = generate_many(40, (40, 100), 77, POINT_KINDS + MATRIX_KINDS)
     for label, instances in ("TSPLIB, to 200 cities", small_tsplib()), ("generated", generated):
-        runs = run_benchmark(instances, solvers, workers=0)
-        show(label, runs, "fixed")
-        show(label, runs, "no veto")
+        compare(label, instances, solvers, 1)
 
 
 def edges():
-    rankings = {
-        name: {"method": nnopt.AutoTour(name), "effort": 0.05}
-        for name in ("alpha", "perceptron", "mlp")
-    }
+    rankings = {name: {"method": nnopt.AutoTour(name), "effort": 0.05} for name in ("alpha", "mlp")}
     compare("TSPLIB, 300 to 3,000", catalogue("tsplib", 300, 3000), rankings, 8)
 
 

@@ -83,7 +83,7 @@ def _auto_tours() -> None:
             _solve(problem, time_limit=_NO_TIME)
     problem = nnopt.TSP.from_points(_random(600, 2))
     _solve(problem, effort=1.0)  # Only a long run has time for crossover.
-    for ranking in "perceptron", "alpha", "distance":
+    for ranking in "alpha", "distance":
         _solve(problem, nnopt.AutoTour(ranking))
         nnopt.candidates(problem, ranking=ranking)
 

@@ -29,7 +29,8 @@ def candidates(
         problem: a tour problem.
         k: how many edges each city gets.
         model: what `tune` made, or its file. By default, the shipped weights.
-        ranking: what scores the edges: "mlp", "perceptron", "alpha" or "distance".
+        ranking: what scores the edges: "mlp", "alpha" or "distance", or a stored model's
+            "perceptron".
 
     Returns:
         An (n, k) array of each city's likeliest neighbours, the likeliest first. Where distances

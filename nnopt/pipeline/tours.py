@@ -49,9 +49,9 @@ class AutoTour:
     """Settings of the method `auto` for tours.
 
     Args:
-        ranking: what chooses the candidate edges: "mlp", "perceptron", "alpha" or "distance".
-            By default "mlp", but alpha values for small tours in short runs, and the edge net's
-            own potentials where that runs on a map.
+        ranking: what chooses the candidate edges: "mlp", "alpha" or "distance", or a stored
+            model's "perceptron". By default "mlp", but alpha values for small tours in short runs,
+            and the edge net's own potentials where that runs on a map.
         candidates: how many each city gets, up to 20. By default 5 or 7, by the size and the time.
 
     Raises:

@@ -80,7 +80,7 @@ def _train_position(problems: Sequence[TSP], context: TrainingContext) -> Model:
     kept = problems[: math.ceil(len(problems) * rounds / _MIN_RUNS)]
     count = max(round(min(rounds, _MAX_RUNS * context.effort)), _MIN_RUNS)
     solver = partial(PositionTank, anneals=1)
-    runs = try_settings(POSITION, solver, "hopfield-tank", kept, count, context)
+    runs = try_settings(POSITION, solver, kept, count, context)
     return Model(fit_tuner(POSITION, runs, context.seed, context.base))
 
 

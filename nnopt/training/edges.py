@@ -48,8 +48,8 @@ def train_edge_scorer(
 ) -> dict[str, MLP]:
     """Solve as many of the problems as `effort` allows, and fit the scorers to their tours.
 
-    Returns the networks by name: "edge-mlp", "edge-perceptron" and, if some problem has
-    coordinates, "edge-quick". The MLP starts from that of `base`, if one is given.
+    Returns the networks by name: "edge-mlp" and, if some problem has coordinates, the perceptron
+    "edge-quick". The MLP starts from that of `base`, if one is given.
     """
     generator = np.random.default_rng(seed)
     cities = np.cumsum([problem.size for problem in problems])
@@ -63,9 +63,9 @@ def train_edge_scorer(
     rows, in_tour = _shuffled(examples, generator)
 
     parts = {"edge-mlp": _fit_scorer(rows, in_tour, base["edge-mlp"] if base else None, generator)}
-    parts["edge-perceptron"] = _perceptron(rows, in_tour, generator)
     if quick_examples:
-        parts["edge-quick"] = _perceptron(*_shuffled(quick_examples, generator), generator)
+        fit = train_perceptron(*_shuffled(quick_examples, generator), epochs=3, seed=generator)
+        parts["edge-quick"] = MLP([fit.weights], [fit.biases])
     on_progress(1.0)
     return parts
 
@@ -102,13 +102,6 @@ def _shuffled(examples: list[Examples], generator: np.random.Generator) -> Examp
     rows, in_tour = (np.concatenate(column) for column in zip(*examples, strict=True))
     kept = generator.permutation(len(rows))[:_MAX_EXAMPLES]
     return rows[kept], in_tour[kept]
-
-
-def _perceptron(
-    rows: NDArray[np.float32], in_tour: NDArray[np.bool_], generator: np.random.Generator
-) -> MLP:
-    fit = train_perceptron(rows, in_tour, epochs=3, seed=generator)
-    return MLP([fit.weights], [fit.biases])
 
 
 def _in_tour(

@@ -14,7 +14,6 @@ from nnopt.learners.checks import Floats
 from nnopt.learners.descent import train
 from nnopt.learners.mlp import MLP
 from nnopt.learners.optimizers import Adam
-from nnopt.learners.perceptron import train_perceptron
 from nnopt.training.trials import TrainingContext
 from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable, inputs_of
@@ -29,7 +28,6 @@ _LEARNING_RATE = 0.01  # for a new net
 _FINE_TUNING_RATE = 0.002  # for a net that is trained further
 _FINE_TUNING_SHARE = 0.1  # of a new net's epochs and weight decay
 _SMALL_EXCESS = 0.03  # over the best run, as a share of it: beyond this, regret grows as a log
-_MIN_RUNS_PER_CLASS = 10  # a veto is learnt only from this many feasible and infeasible runs
 
 
 @dataclass(frozen=True)
@@ -39,21 +37,16 @@ class Runs:
     inputs: Floats  # the instance's features and the settings, from `inputs_of`
     instance: NDArray[np.int64]  # the number of the problem
     objective: Floats  # lower is better; inf if the final answer was infeasible
-    feasible: NDArray[np.bool_]  # whether the network's own state was feasible, before any repair
 
 
 def try_settings(
     tunable: Tunable,
     solver: Callable[..., Any],
-    stage: str,
     problems: Sequence[Any],
     count: int,
     context: TrainingContext,
 ) -> Runs:
-    """Solve each problem with `solver(**values)` for `count` random values of the knobs.
-
-    `stage` names the network's own stage among those of the method.
-    """
+    """Solve each problem with `solver(**values)` for `count` random values of the knobs."""
     generator = np.random.default_rng(context.seed)
     inputs, trials = [], []
     for problem in problems:
@@ -67,15 +60,11 @@ def try_settings(
         np.concatenate(inputs),
         np.repeat(np.arange(len(problems)), count),
         np.array([row["objective"] if row["feasible"] else np.inf for row in rows]),
-        np.array([f"{stage}_objective" in row for row in rows]),
     )
 
 
 def fit_tuner(tunable: Tunable, runs: Runs, seed: int, base: Model | None = None) -> dict[str, MLP]:
-    """Return the tuner's networks by name: the proposer, and a veto if enough runs were infeasible.
-
-    The proposer starts from that of `base`, if one is given.
-    """
+    """Return the proposer, by its name. It starts from that of `base`, if one is given."""
     generator = np.random.default_rng(seed)
     regrets = _regrets(runs)
     epochs = min(math.ceil(_DESCENT_STEPS * _BATCH_SIZE / len(regrets)), _MAX_EPOCHS)
@@ -101,11 +90,7 @@ def fit_tuner(tunable: Tunable, runs: Runs, seed: int, base: Model | None = None
     else:
         start = copy.deepcopy(base[tunable.proposer])
         proposer = fitted(start, _FINE_TUNING_RATE, _FINE_TUNING_SHARE)
-    parts = {tunable.proposer: proposer}
-    if np.bincount(runs.feasible, minlength=2).min() >= _MIN_RUNS_PER_CLASS:
-        fit = train_perceptron(runs.inputs, runs.feasible, epochs=20, seed=generator)
-        parts[tunable.veto] = MLP([fit.weights], [fit.biases])
-    return parts
+    return {tunable.proposer: proposer}
 
 
 def _regrets(runs: Runs) -> Floats:

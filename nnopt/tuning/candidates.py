@@ -1,6 +1,7 @@
 """Each city's likeliest tour neighbours: the edges that the polish tries, and the edge net's
 neurons."""
 
+import warnings
 from typing import Literal, get_args
 
 import numpy as np
@@ -134,6 +135,10 @@ def edge_costs(
         return lengths.copy()
     if ranking == "alpha":
         return found.ascent.trees.alphas(found.ascent.penalties) + 1e-9 * lengths
+    if f"edge-{ranking}" not in model:
+        cause = 'ranking="perceptron" gives the MLP\'s ranking, unless a stored model has its own'
+        warnings.warn(f'{cause}; pass "mlp"', FutureWarning, stacklevel=2)
+        ranking = "mlp"
     net, scores = model[f"edge-{ranking}"], []
     with blas_threads(1):
         for rows in edge_features(found):

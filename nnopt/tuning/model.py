@@ -25,7 +25,8 @@ from nnopt.tuning.choices import CHOICES, defaults_of
 SHIPPED_FOLDER = Path(__file__).with_name("weights")
 _FORMAT = "nnopt model"
 _VERSION = 1
-_RETIRED_SIZES = {"ring-proposer": (15, 1)}  # of parts that stored models hold, and none is shipped
+# The inputs and outputs of parts that apply if a stored model holds them. None is shipped.
+_RETIRED_SIZES = {"ring-proposer": (15, 1), "position-veto": (19, 1), "edge-perceptron": (18, 1)}
 
 
 class Model:

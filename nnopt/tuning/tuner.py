@@ -1,6 +1,6 @@
-"""The weight tuner: an MLP proposes a method's settings, and a perceptron vetoes infeasible ones.
+"""The weight tuner: an MLP proposes a method's settings.
 
-Both read an instance's features and a point of the cube [-1, 1]^k. Each axis of the cube is one of
+It reads an instance's features and a point of the cube [-1, 1]^k. Each axis of the cube is one of
 the method's k knobs, and spans its range on a log scale.
 """
 
@@ -39,9 +39,9 @@ class Tunable:
 
     @property
     def veto(self) -> str:
-        """The name of the network that is positive where a run should end feasible.
+        """The name of a perceptron that is positive where a run should end feasible.
 
-        A method that cannot fail has no such network.
+        Only stored models hold one. The proposer learns to avoid such runs by itself.
         """
         return f"{self.name}-veto"
 
@@ -63,10 +63,7 @@ class Tunable:
 
 
 def inputs_of(features: Floats, points: Floats) -> Floats:
-    """Return the networks' input for each point: the features, the point, and its squares.
-
-    The squares let a perceptron veto both ends of a range.
-    """
+    """Return the networks' input for each point: the features, the point, and its squares."""
     return np.column_stack([np.tile(features, (len(points), 1)), points, points**2])
 
 

@@ -61,7 +61,7 @@ def test_two_threads_repeat_themselves_on_a_tour_in_stretches():
     assert first.solution.tolist() == second.solution.tolist()
 
 
-@pytest.mark.parametrize("ranking", ["mlp", "perceptron", "alpha", "distance"])
+@pytest.mark.parametrize("ranking", ["mlp", "alpha", "distance"])
 def test_every_ranking_serves_the_polish(ranking):
     settings = nnopt.AutoTour(ranking=ranking, candidates=6)
     assert nnopt.solve(nnopt.instance("uniform50"), settings, seed=0).gap_percent == 0

@@ -74,3 +74,10 @@ def test_bad_arguments_are_refused():
         nnopt.candidates(nnopt.instance("uniform50"), k=0)
     with pytest.raises(nnopt.InputError, match="only tours"):
         nnopt.candidates(nnopt.MultiFlop(3, 1))
+
+
+def test_the_perceptrons_ranking_is_the_mlps_unless_a_model_holds_one():
+    problem = nnopt.instance("petals240")
+    with pytest.warns(FutureWarning, match='pass "mlp"'):
+        lists = nnopt.candidates(problem, ranking="perceptron")
+    assert np.array_equal(lists, nnopt.candidates(problem))

@@ -20,17 +20,16 @@ def model():
     features = np.linspace(-0.8, 0.8, 30)
     inputs = np.concatenate([inputs_of([x], TOY.draw(40, generator)) for x in features])
     feature, a, b = inputs[:, :3].T
-    runs = Runs(inputs, np.repeat(np.arange(30), 40), 10 + (a - feature) ** 2 + b / 2, b > 0)
+    objectives = np.where(b > 0, 10 + (a - feature) ** 2 + b / 2, np.inf)
+    runs = Runs(inputs, np.repeat(np.arange(30), 40), objectives)
     return Model(fit_tuner(TOY, runs, seed=0))
 
 
 @pytest.mark.parametrize("feature", [-0.5, 0.0, 0.5])
-def test_the_mlp_follows_the_instance_and_the_perceptron_vetoes(model, feature):
+def test_the_mlp_follows_the_instance_and_avoids_failures(model, feature):
     values = next(proposals(TOY, feature, model))
     assert np.log10(values["a"]) == pytest.approx(feature, abs=0.25)
-    assert 0.95 < values["b"] < 1.6
-    unchecked = Model({TOY.proposer: model[TOY.proposer]})
-    assert next(proposals(TOY, feature, unchecked))["b"] < 0.3
+    assert 1 < values["b"] < 4
 
 
 def test_given_values_stay_and_proposals_differ(model):
