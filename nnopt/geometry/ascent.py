@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from nnopt.geometry.trees import FORCED, Edges, OneTrees, root_of
 from nnopt.runtime.jit import kernel
+from nnopt.runtime.run import Run
 
 
 class Clusters(NamedTuple):
@@ -32,10 +33,10 @@ class Ascent:
     """
 
     def __init__(
-        self, edges: Edges, spacing: NDArray[np.float64], penalties: NDArray[np.float64]
+        self, edges: Edges, spacing: NDArray[np.float64], penalties: NDArray[np.float64], run: Run
     ) -> None:
         size = len(spacing)
-        self.trees = OneTrees(edges, size)
+        self.trees = OneTrees(edges, size, run)
         self.penalties = penalties.copy()
         self._direction = np.zeros(size)
         tree = self.trees.least(np.zeros(size))[0][2:]

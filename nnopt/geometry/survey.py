@@ -83,15 +83,16 @@ def survey(
         edges = edges_of(metric, fixed, *pairs)
         if run.should_stop():
             return None
-        ascent = Ascent(edges, spacing, penalties)
+        ascent = Ascent(edges, spacing, penalties, run)
         usage = np.zeros(len(edges.tails))
         counted = min(len(some), (steps + 1) // 2)
-        for step, share in enumerate(some):
-            if run.should_stop():
-                return None
-            tree = ascent.step(share)
-            if step >= len(some) - counted:
-                usage[tree] += 1 / counted
+        with run.team():
+            for step, share in enumerate(some):
+                if run.should_stop():
+                    return None
+                tree = ascent.step(share)
+                if step >= len(some) - counted:
+                    usage[tree] += 1 / counted
         penalties = ascent.penalties
     return Survey(metric, nearest, edges, spacing, ascent, usage, steps)
 

@@ -2,6 +2,9 @@
 
 A 1-tree is a spanning tree of all nodes but the last, plus two edges at the last node (Held and
 Karp, 1970). Every tour is a 1-tree, so the least 1-tree is no longer than the best tour.
+
+Threads each grow the tree within a range of nodes, as far as it does not depend on the seams: the
+edges between ranges. One thread then joins what is left. The tree is the same for any number.
 """
 
 from typing import NamedTuple
@@ -9,16 +12,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.runtime.jit import inline, kernel
+from nnopt.runtime.integers import signed
+from nnopt.runtime.jit import helper, inline, kernel
+from nnopt.runtime.run import Run
 
 # The low bits of an edge's cost are replaced by its index. That breaks ties, and one `min` then
 # finds both the least cost and its edge.
 _INDEX_MASK = (1 << 27) - 1
 FORCED = -1e300  # the length that puts an edge in every tree
+_FEWEST_NODES_PER_THREAD = 2500  # With fewer, waking a thread takes as long as it saves.
+_MOST_SEAMS = 0.1  # Of the edges. More are the rule where near nodes do not have near numbers.
 
 
 class Edges(NamedTuple):
-    """Each edge once, with tail < head."""
+    """Each edge once, with tail < head, in the order of the tails."""
 
     tails: NDArray[np.uint32]
     heads: NDArray[np.uint32]
@@ -31,15 +38,29 @@ class _Forest(NamedTuple):
     parent: NDArray[np.uint32]  # a union-find forest
     roots: NDArray[np.uint32]  # one node for each component
     cheapest: NDArray[np.float64]  # by root: the cost of its cheapest edge out, with its index
+    seam: NDArray[np.float64]  # by root: the same among the seams
+
+
+# One thread's nodes, and the edges with their tails among those. `alive` counts the edges that
+# still join two of its components.
+_PART = np.dtype([(name, np.int64) for name in ("low", "high", "first", "last", "alive")])
 
 
 class OneTrees:
-    """Finds 1-trees under changing node penalties. The graph must contain a tour."""
+    """Finds 1-trees under changing node penalties. The graph must contain a tour.
 
-    def __init__(self, edges: Edges, size: int) -> None:
-        self._edges = edges
+    It uses the threads of `run`, if there is one.
+    """
+
+    def __init__(self, edges: Edges, size: int, run: Run | None = None) -> None:
+        self._edges, self._run = edges, run or Run(threads=1)
         self._live = Edges._make(np.empty_like(column) for column in edges)
-        self._forest = _Forest(np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size))
+        self._forest = _Forest(*np.empty((2, size), np.uint32), *np.empty((2, size)))
+        self._at_last = np.flatnonzero(edges.heads == size - 1)
+        threads = self._run.threads_for(size, _FEWEST_NODES_PER_THREAD)
+        self._parts, self._seams = _divided(edges, size - 1, threads)
+        if len(self._seams) > _MOST_SEAMS * len(edges.tails):
+            self._parts, self._seams = _divided(edges, size - 1, 1)
 
     def least(self, penalties: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return the indices of the least 1-tree's edges, and each node's degree in it.
@@ -47,7 +68,9 @@ class OneTrees:
         The first two edges are those at the last node.
         """
         tree, degrees = np.empty(len(penalties), np.int64), np.zeros(len(penalties), np.int64)
-        _boruvka(self._edges, penalties, self._live, self._forest, tree, degrees)
+        shared = self._edges, penalties, self._seams, self._live, self._forest, self._parts, tree
+        self._run.map(lambda part: _grow_part(*shared, part), range(len(self._parts)))
+        _join_parts(*shared, self._at_last, degrees)
         return tree, degrees
 
     def alphas(self, penalties: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -66,6 +89,16 @@ class OneTrees:
         return np.maximum(costs - replaced, 0.0)
 
 
+def _divided(edges: Edges, nodes: int, count: int) -> tuple[NDArray[np.void], NDArray[np.int64]]:
+    """Return `count` equal parts of the first `nodes` nodes, and the seams between them."""
+    bounds = np.arange(count + 1, dtype=np.uint32) * nodes // count
+    firsts, parts = np.searchsorted(edges.tails, bounds), np.zeros(count, _PART)
+    parts["low"], parts["high"] = bounds[:-1], bounds[1:]
+    parts["first"], parts["last"] = firsts[:-1], firsts[1:]
+    leaving = edges.heads >= bounds[1:].repeat(np.diff(firsts))
+    return parts, np.flatnonzero(leaving & (edges.heads < nodes))
+
+
 @inline
 def root_of(parent: NDArray[np.uint32], node: np.uint32) -> np.uint32:
     """Return a node's root in a union-find forest, and halve the path to it."""
@@ -76,55 +109,119 @@ def root_of(parent: NDArray[np.uint32], node: np.uint32) -> np.uint32:
 
 
 @kernel
-def _boruvka(
+def _grow_part(
     edges: Edges,
     penalties: NDArray[np.float64],
+    seams: NDArray[np.int64],
     live: Edges,
     forest: _Forest,
+    parts: NDArray[np.void],
     tree: NDArray[np.int64],
+    index: int,
+) -> None:
+    """Merge a part's nodes, until the cheapest edge out of each component is a seam.
+
+    `live` is scratch for the edges that still join two components, stored by their roots.
+    """
+    part, (parent, roots, cheapest, seam) = parts[index], forest
+    low, high, first, last = part.low, part.high, part.first, part.last
+    for node in range(low, high):
+        parent[node], roots[node], cheapest[node], seam[node] = node, node, np.inf, np.inf
+    for edge in seams:
+        for end in (edges.tails[edge], edges.heads[edge]):
+            if low <= end < high:
+                seam[end] = min(seam[end], _cost_of(edges, penalties, edge))
+    own, alive = Edges(live.tails[first:], live.heads[first:], live.lengths[first:]), 0
+    for edge in range(np.uint64(first), np.uint64(last)):
+        tail, head = edges.tails[edge], edges.heads[edge]
+        if head < high:
+            cost = _cost_of(edges, penalties, edge)
+            alive += _keep_if_crossing(own, cheapest, alive, tail, head, cost)
+    part.alive = _boruvka(edges, own, alive, forest, roots[low:high], tree)
+
+
+@kernel
+def _join_parts(
+    edges: Edges,
+    penalties: NDArray[np.float64],
+    seams: NDArray[np.int64],
+    live: Edges,
+    forest: _Forest,
+    parts: NDArray[np.void],
+    tree: NDArray[np.int64],
+    at_last: NDArray[np.int64],
     degrees: NDArray[np.int64],
 ) -> None:
-    """Write the least 1-tree's edges to `tree`, and add its degrees to `degrees`.
-
-    In each round of Boruvka's algorithm, every component takes its cheapest edge out. `live` is
-    scratch for the edges that still join two components, stored by their roots.
-    """
-    parent, roots, cheapest = forest
-    for node in range(len(parent)):
-        parent[node], roots[node], cheapest[node] = node, node, np.inf
-    first = second = np.inf  # the two cheapest edges at the last node
-    alive = 0
-    for edge in range(len(edges.tails)):
-        tail, head = edges.tails[edge], edges.heads[edge]
-        cost = with_index(edges.lengths[edge] + penalties[tail] + penalties[head], edge)
-        if head == len(parent) - 1:
-            first, second = min(first, cost), min(second, max(first, cost))
-        else:
-            alive += _keep_if_crossing(live, cheapest, alive, tail, head, cost)
+    """Complete the 1-tree from the parts' components, and add its degrees to `degrees`."""
+    (parent, roots, cheapest, seam), components, alive = forest, 0, 0
+    for node in range(len(parent) - 1):
+        roots[components], seam[node] = node, np.inf
+        components += parent[node] == node
+    for index in range(len(parts)):
+        for edge in range(parts[index].first, parts[index].first + parts[index].alive):
+            tail, head = live.tails[edge], live.heads[edge]
+            alive += _keep_if_crossing(live, cheapest, alive, tail, head, live.lengths[edge])
+    for edge in seams:
+        tail, head = root_of(parent, edges.tails[edge]), root_of(parent, edges.heads[edge])
+        cost = _cost_of(edges, penalties, edge)
+        alive += _keep_if_crossing(live, cheapest, alive, tail, head, cost)
+    _boruvka(edges, live, alive, forest, roots[:components], tree)
+    first = second = np.inf
+    for edge in at_last:
+        cost = _cost_of(edges, penalties, edge)
+        first, second = min(first, cost), min(second, max(first, cost))
     tree[0], tree[1] = index_of(first), index_of(second)
-    found, components = 2, len(parent) - 1
+    for edge in tree:
+        degrees[edges.tails[edge]] += 1
+        degrees[edges.heads[edge]] += 1
+
+
+@helper
+def _boruvka(
+    edges: Edges,
+    live: Edges,
+    alive: int,
+    forest: _Forest,
+    roots: NDArray[np.uint32],
+    tree: NDArray[np.int64],
+) -> int:
+    """Merge the components of `roots` along the first `alive` edges of `live`, and return how many
+    of those edges are left.
+
+    In each round of Boruvka's algorithm, every component takes its cheapest edge out, unless that
+    is a seam. The edge by which node v stops being a root goes to `tree[v + 1]`.
+    """
+    parent, cheapest, seam, components = forest.parent, forest.cheapest, forest.seam, len(roots)
     while alive:
         for root in roots[:components]:
-            edge = index_of(cheapest[root])
-            cheapest[root] = np.inf
-            tail, head = root_of(parent, edges.tails[edge]), root_of(parent, edges.heads[edge])
-            if tail != head:
-                parent[max(tail, head)] = min(tail, head)
-                tree[found] = edge
-                found += 1
+            cost, cheapest[root] = cheapest[root], np.inf
+            if cost < seam[root]:
+                edge = index_of(cost)
+                tail, head = root_of(parent, edges.tails[edge]), root_of(parent, edges.heads[edge])
+                kept, merged = min(tail, head), max(tail, head)
+                if kept != merged:
+                    parent[merged], tree[merged + 1] = kept, edge
+                    seam[kept] = min(seam[kept], seam[merged])
         # Keep the roots that are still roots, and then the edges that still cross.
         before, components = components, 0
         for root in roots[:before]:
             parent[root] = root_of(parent, root)
             roots[components] = root
             components += parent[root] == root
+        if components == before:
+            break
         before, alive = alive, 0
         for edge in range(before):
             tail, head = parent[live.tails[edge]], parent[live.heads[edge]]
             alive += _keep_if_crossing(live, cheapest, alive, tail, head, live.lengths[edge])
-    for edge in tree:
-        degrees[edges.tails[edge]] += 1
-        degrees[edges.heads[edge]] += 1
+    return alive
+
+
+@inline
+def _cost_of(edges: Edges, penalties: NDArray[np.float64], edge: int | np.integer) -> float:
+    """Return an edge's penalised length, with its index in the low bits."""
+    cost = edges.lengths[edge] + penalties[edges.tails[edge]] + penalties[edges.heads[edge]]
+    return with_index(cost, signed(edge))
 
 
 @inline

@@ -82,10 +82,11 @@ def held_karp(
         if budget.done >= round_end:
             continue
         edges = edges_of(metric, fixed, np.column_stack([edges.tails, edges.heads]), *found)
-        ascent = Ascent(edges, pool.spacing, penalties)
-        while budget.done < round_end:
-            ascent.step(_step_share(budget.done))
-            budget.charge(step_cost)
+        ascent = Ascent(edges, pool.spacing, penalties, run)
+        with run.team():
+            while budget.done < round_end:
+                ascent.step(_step_share(budget.done))
+                budget.charge(step_cost)
         if (latest := prove(ascent.penalties)) is None:
             break
         found = [latest.tree]

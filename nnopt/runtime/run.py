@@ -114,6 +114,10 @@ class Run:
         if self.listener is not None:
             self.listener(Report(value, done, state))
 
+    def threads_for(self, items: int, fewest: int) -> int:
+        """Return how many threads can each have at least `fewest` of the items, or else 1."""
+        return max(min(self.threads, items // fewest), 1)
+
     def map(self, work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
         """Apply `work`, which should release the GIL, on this run's threads."""
         items = list(items)

@@ -133,10 +133,11 @@ def _examples(problem: TSP, solution: NDArray[np.int64], steps: int) -> Examples
     circuit = Circuit(problem)
     if circuit.metric.size < 4:
         return np.empty((0, FEATURES), np.float32), np.empty(0, bool)
-    found = survey(
-        circuit.metric, circuit.fixed, circuit.sites, circuit.plain_tour(), steps, Run(threads=1)
-    )
+    run = Run(threads=1)
+    found = survey(circuit.metric, circuit.fixed, circuit.sites, circuit.plain_tour(), steps, run)
     assert found is not None
     tails, heads, lengths = found.edges
     in_tour = _in_tour(circuit, solution, tails, heads)
-    return np.concatenate(list(edge_features(found)))[lengths != FORCED], in_tour[lengths != FORCED]
+    batches = edge_features(found, run, lambda rows: rows)
+    assert batches is not None
+    return np.concatenate(batches)[lengths != FORCED], in_tour[lengths != FORCED]

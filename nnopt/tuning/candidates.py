@@ -139,13 +139,10 @@ def edge_costs(
         cause = 'ranking="perceptron" gives the MLP\'s ranking, unless a stored model has its own'
         warnings.warn(f'{cause}; pass "mlp"', FutureWarning, stacklevel=2)
         ranking = "mlp"
-    net, scores = model[f"edge-{ranking}"], []
+    net = model[f"edge-{ranking}"]
     with blas_threads(1):
-        for rows in edge_features(found):
-            if run.should_stop():
-                return None
-            scores.append(net.predict(rows)[:, 0])
-    return -np.concatenate(scores, dtype=np.float64)
+        scores = edge_features(found, run, net.predict)
+    return None if scores is None else -np.concatenate(scores, dtype=np.float64)[:, 0]
 
 
 @kernel

@@ -4,7 +4,7 @@ Stored models were trained on exactly these formulas, so their constants must no
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,14 +15,21 @@ from nnopt.geometry.survey import Survey
 from nnopt.geometry.trees import FORCED, Edges
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
+from nnopt.runtime.run import Output, Run
 
 FEATURES = 18
 _DETOUR_NEIGHBOURS = 4  # of each end of an edge, through which a detour is tried
 _EDGES_AT_ONCE = 8192  # so that a batch stays in the cache on its way through the net
+_FEWEST_BATCHES_FOR_THREADS = 3
 
 
-def edge_features(found: Survey) -> Iterator[NDArray[np.float32]]:
-    """Yield a row of `FEATURES` numbers for each edge of the survey, in batches."""
+def edge_features(
+    found: Survey, run: Run, use: Callable[[NDArray[np.float32]], Output]
+) -> list[Output] | None:
+    """Hand a row of `FEATURES` numbers for each edge to `use`, in batches, on the run's threads.
+
+    Returns its outputs in order, or None if the run stops first.
+    """
     edges, penalties = found.edges, found.ascent.penalties
     size = len(penalties)
     alphas = found.ascent.trees.alphas(penalties)
@@ -38,13 +45,22 @@ def edge_features(found: Survey) -> Iterator[NDArray[np.float32]]:
         found.metric, np.arange(len(found.nearest))[:, None], found.nearest[:, :_DETOUR_NEIGHBOURS]
     )
     uncertainty = 1 / math.sqrt(1 + found.steps)  # The longer the ascent, the more alpha tells.
-    for first in range(0, len(alphas), _EDGES_AT_ONCE):
+
+    def batch(first: int) -> Output | None:
+        if run.should_stop():
+            return None
         rows = np.empty((min(_EDGES_AT_ONCE, len(alphas) - first), FEATURES), np.float32)
         _describe(edges, measures, found.usage, thresholds, found.spacing, uncertainty, first, rows)
         _describe_detours(
             found.metric, edges, found.nearest, near_lengths, found.spacing, first, rows
         )
-        yield rows
+        return use(rows)
+
+    firsts = range(0, len(alphas), _EDGES_AT_ONCE)
+    threaded = len(firsts) >= _FEWEST_BATCHES_FOR_THREADS
+    outputs = run.map(batch, firsts) if threaded else map(batch, firsts)
+    done = [output for output in outputs if output is not None]
+    return done if len(done) == len(firsts) else None
 
 
 @inline

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
+from nnopt import TSP
+from nnopt.encoders.circuit import Circuit
 from nnopt.evaluators.bound import COSINE_SLACK, TRUNCATED_SLACK
 from nnopt.geometry.ascent import Ascent
 from nnopt.geometry.distance import (
@@ -14,7 +16,7 @@ from nnopt.geometry.distance import (
     matrix_metric,
     point_metric,
 )
-from nnopt.geometry.pool import best_edges, edges_of, tour_pairs
+from nnopt.geometry.pool import best_edges, edges_of, neighbour_pairs, tour_pairs
 from nnopt.geometry.trees import FORCED, OneTrees
 from nnopt.proofs import complete
 from nnopt.proofs.balls import balls_of
@@ -60,15 +62,30 @@ def sparse_case(seed, fixed=NONE_FIXED, size=25):
     return edges, penalties, np.where(held, all_costs(metric, penalties), np.inf)
 
 
+@pytest.mark.parametrize("threads", [1, 2, 5])
 @pytest.mark.parametrize("seed", range(8))
-def test_a_sparse_one_tree_is_least(seed):
+def test_a_sparse_one_tree_is_least(seed, threads, monkeypatch):
+    monkeypatch.setattr("nnopt.geometry.trees._FEWEST_NODES_PER_THREAD", 1)
+    monkeypatch.setattr("nnopt.geometry.trees._MOST_SEAMS", 1)
     fixed = np.array([(3, 1), (1, 9), (24, 5)])[: seed % 4]
     edges, penalties, costs = sparse_case(seed, fixed)
-    tree, degrees = OneTrees(edges, len(costs)).least(penalties)
+    tree, degrees = OneTrees(edges, len(costs), Run(threads=threads)).least(penalties)
     pairs = np.column_stack([edges.tails, edges.heads])[tree]
     assert_least(pairs, costs, fixed)
     assert degrees.tolist() == np.bincount(pairs.ravel()).tolist()
     assert np.count_nonzero(edges.lengths == FORCED) == len(fixed)
+
+
+def test_threads_find_the_same_tree_on_a_large_map():
+    generator = np.random.default_rng(0)
+    circuit = Circuit(TSP.from_points(generator.integers(300, size=(9000, 2)), metric="EUC_2D"))
+    near = neighbour_pairs(circuit.sites.neighbours(Run()))
+    edges = edges_of(circuit.metric, NONE_FIXED, near, tour_pairs(circuit.plain_tour()))
+    size = circuit.metric.size
+    alone, shared = (OneTrees(edges, size, Run(threads=threads)) for threads in (1, 3))
+    assert len(shared._parts) == 3
+    for penalties in generator.integers(-2, 3, (4, size)).astype(float):
+        assert set(alone.least(penalties)[0]) == set(shared.least(penalties)[0])
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -90,7 +107,7 @@ def test_each_node_keeps_its_best_edges_in_order():
 def test_the_ascent_reports_each_tree_and_raises_its_bound():
     metric = point_metric(np.random.default_rng(0).random((30, 2)), "euclidean")
     edges = edges_of(metric, NONE_FIXED, np.argwhere(np.ones((30, 30))))
-    ascent, bounds = Ascent(edges, np.full(30, 0.2), np.zeros(30)), []
+    ascent, bounds = Ascent(edges, np.full(30, 0.2), np.zeros(30), Run()), []
     for share in np.geomspace(0.3, 0.01, 60):
         costs = all_costs(metric, ascent.penalties)
         offset = 2 * ascent.penalties.sum()

@@ -58,7 +58,7 @@ def polish_tour(
     slowdown *= costs.candidates_slowdown(graph.candidates.shape[1])
     budget = run.budget.share(usual=costs.usual_polish(cities) / slowdown)
     record = Record(graph, order, run, budget)
-    threads = max(min(run.threads, cities // _SHORTEST_STRETCH), 1)
+    threads = run.threads_for(cities, _SHORTEST_STRETCH)
     fewest_stretches = math.ceil(cities / _LONGEST_STRETCH)
     stretches = threads * math.ceil(fewest_stretches / threads)
 

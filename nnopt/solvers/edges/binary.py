@@ -9,6 +9,7 @@ two loose ends, and they cannot vanish without a second edge out of the subtour.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnopt.networks.weights import Floats
 from nnopt.runtime import costs
@@ -19,13 +20,14 @@ from nnopt.solvers.edges.cuts import Cuts
 from nnopt.solvers.edges.flips import (
     Flags,
     Flips,
+    copy_of,
     energy_of_flip,
     flip,
     new_flips,
     recount,
     scale_of,
 )
-from nnopt.solvers.edges.loose_ends import end_walk, walk
+from nnopt.solvers.edges.loose_ends import call_back, move_loose_ends
 from nnopt.solvers.edges.shrinking import Singles
 from nnopt.solvers.edges.start import by_size
 
@@ -42,7 +44,7 @@ _FIRST_SUBTOUR_FLIPS = 40
 _SUBTOUR_FLIPS_GROWTH = 1.1  # From one member to the next.
 _FLIPS_AT_ONCE = 20_000  # They take a few milliseconds.
 _MOST_FLIPS = 1e12
-
+_FEWEST_ENDS_PER_THREAD = 3  # With fewer, threads would often go for the same one.
 
 # These two are in units of the local scale of length.
 _NEW_CUT = 0.2  # Added to a subtour's multiplier each time that it is found.
@@ -83,12 +85,14 @@ class BinaryNet:
         """Flip until each node has two edges or the budget ends, and return whether each has."""
         net, most = self._net, _FIRST_FLIPS
         while len(loose := np.flatnonzero(net.misses)):
-            for node in loose.tolist():
-                if self._budget.left == 0:
-                    return False
-                if net.misses[node]:
-                    self._move_loose_end(node, most)
-            most *= _FLIPS_GROWTH
+            if self._budget.left == 0:
+                return False
+            threads = min(self._cuts.threads, len(loose) // _FEWEST_ENDS_PER_THREAD)
+            if threads > 1:
+                self._move_side_by_side(np.array_split(loose, threads), most)
+            else:
+                self._move(net, loose, most, self._budget)
+            most = int(min(most * _FLIPS_GROWTH, _MOST_FLIPS))
         return True
 
     def open_subtours(self) -> None:
@@ -111,21 +115,32 @@ class BinaryNet:
             self._budget.charge(costs.EDGE_FLIP * int(net.starts[cut + 1] - net.starts[cut]) / 4)
             if neuron < 0:
                 break
-            met = self._move_loose_end(int(net.ends[neuron, 0]), int(most))
-            _release_member(net, neuron, met)
+            self._move(net, net.ends[neuron, :1].astype(np.int64), int(most), self._budget)
+            _release_member(net, neuron)
             most = min(most * _SUBTOUR_FLIPS_GROWTH, _MOST_FLIPS)
         return bool(net.slacks[cut] >= 0)
 
-    def _move_loose_end(self, node: int, most: int) -> bool:
-        """Return whether a node's miss meets another within `most` flips. If not, it comes back."""
-        net, met = self._net, False
-        net.mover[0] = 2 * node + int(net.misses[node] < 0), 0, 0
-        while not met and most > 0 and self._budget.left > 0:
-            met, flips = walk(net, min(most, _FLIPS_AT_ONCE), self._margin)
-            self._budget.charge(costs.EDGE_FLIP * flips + costs.ARRAY_STEP)
-            most = most - flips if flips else 0
-        end_walk(net, met)
-        return met
+    def _move(self, net: Flips, nodes: NDArray[np.int64], most: int, budget: Budget) -> None:
+        """Move these nodes' loose ends in turn. One that meets no other in `most` flips, or within
+        the budget, comes back."""
+        while len(nodes) and budget.left > 0:
+            done, flips = move_loose_ends(net, nodes, most, _FLIPS_AT_ONCE, self._margin)
+            budget.charge(costs.EDGE_FLIP * flips + costs.ARRAY_STEP)
+            nodes = nodes[done:]
+        call_back(net)
+
+    def _move_side_by_side(self, shares: list[NDArray[np.int64]], most: int) -> None:
+        """Let each thread move a share of the loose ends in a copy of the net, and take over every
+        flip. Where two trails clash, that leaves loose ends for the next turn."""
+        net, budgets = self._net, self._budget.for_threads(len(shares))
+
+        def changes(thread: int) -> Flags:
+            own = copy_of(net)
+            self._move(own, shares[thread], most, budgets[thread])
+            return np.not_equal(own.on, net.on)
+
+        net.on[np.any(self._cuts.map(changes, range(len(shares))), axis=0)] ^= True
+        recount(self._cuts.table, net)
 
 
 @kernel
@@ -142,10 +157,10 @@ def _turn_on_member(net: Flips, cut: int, first_try: bool) -> int:
 
 
 @kernel
-def _release_member(net: Flips, neuron: int, met: bool) -> None:
+def _release_member(net: Flips, neuron: int) -> None:
     """Stop holding a member. Unless its loose ends have met, it tires and turns off."""
     net.held[neuron] = False
-    if not met:
+    if net.misses[net.ends[neuron, 0]]:
         flip(net, neuron)
         net.fatigue[neuron] += _FATIGUE * scale_of(net, neuron)
 

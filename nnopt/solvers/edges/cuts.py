@@ -48,7 +48,7 @@ class Cuts:
 
     def __init__(self, incidence: sparse.csr_array, run: Run) -> None:
         self.nodes, edges = incidence.shape
-        self.threads = max(min(run.threads, self.nodes // _FEWEST_NODES_PER_THREAD), 1)
+        self.threads = run.threads_for(self.nodes, _FEWEST_NODES_PER_THREAD)
         self.map = run.map if self.threads > 1 else lambda work, items: list(map(work, items))
         generator = run.generator()
         self.ends = incidence.tocsc().indices.astype(np.uint32).reshape(-1, 2)

@@ -20,8 +20,21 @@ Flags = NDArray[np.bool_]
 _SHORT = 30  # Nodes. Cycles up to this length are inhibited without a group of their own.
 _CUT_PENALTY = 1.2  # Times its multiplier, for each edge that a cut lacks.
 
-# The moving loose end's state, and the lengths of `trail` and `visited`.
-_MOVER = np.dtype([("state", np.int64), ("length", np.int64), ("touched", np.int64)])
+# The moving loose end's state, the flips it has left, and the lengths of `trail` and `visited`.
+_MOVER = np.dtype([(name, np.int64) for name in ("state", "left", "length", "touched")])
+# What changes while a loose end moves.
+_CHANGING = [
+    "on",
+    "held",
+    "misses",
+    "neighbours",
+    "slacks",
+    "penalties",
+    "on_trail",
+    "visited",
+    "trail",
+    "mover",
+]
 
 
 class Flips(NamedTuple):
@@ -74,6 +87,11 @@ def new_flips(on: Flags, fields: Floats, clamped: Flags, scales: Floats, cuts: C
     )
     recount(table, net)
     return net
+
+
+def copy_of(net: Flips) -> Flips:
+    """Return a net in which loose ends can move while others move in this one."""
+    return net._replace(**{name: getattr(net, name).copy() for name in _CHANGING})
 
 
 @kernel

@@ -7,10 +7,11 @@ last one: a loose end may go back, and cannot cross its own trail.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnopt.runtime.integers import signed
-from nnopt.runtime.jit import inline, kernel
-from nnopt.runtime.reference import by_address
+from nnopt.runtime.jit import helper, inline, kernel
+from nnopt.runtime.reference import by_address, merged
 from nnopt.solvers.edges.flips import Flips, closes_short_cycle, energy_of_flip, flip, scale_of
 
 # These energies are in units of a node's local scale of length.
@@ -21,9 +22,39 @@ _DEAD_END = 1.0  # Added to a node's penalty if its loose end can only go back.
 
 
 @kernel
-def walk(whole: Flips, most: int, margin: float) -> tuple[bool, int]:
+def move_loose_ends(
+    whole: Flips, nodes: NDArray[np.int64], most_each: int, most: int, margin: float
+) -> tuple[int, int]:
+    """Give the loose end at each of `nodes` up to `most_each` flips in which to meet another.
+
+    Returns how many of the nodes are done, and the flips made. After `most` flips it pauses. The
+    next call must then begin with the same node, or be to `call_back`.
+    """
+    net, total = by_address(whole), 0
+    mover = net.mover[0]
+    for done, node in enumerate(nodes):
+        if not mover.left:
+            if not net.misses[node]:
+                continue
+            mover.state, mover.left = 2 * node + (net.misses[node] < 0), most_each
+        allowed = min(mover.left, most - total)
+        met, flips = _walk(net, allowed, margin)
+        total, mover.left = total + flips, mover.left - flips
+        if not met and mover.left and flips == allowed:
+            return done, total
+        _end_walk(net, met)
+    return len(nodes), total
+
+
+@kernel
+def call_back(whole: Flips) -> None:
+    """Bring the loose end back, if one is on its way."""
+    _end_walk(by_address(whole), False)
+
+
+@merged
+def _walk(net: Flips, most: int, margin: float) -> tuple[bool, int]:
     """Pass the moving miss on, `most` times. Return whether it has met another, and the flips."""
-    net = by_address(whole)
     mover = net.mover[0]
     for flips in range(most):
         state, back = mover.state, signed(net.trail[mover.length - 1]) if mover.length else -1
@@ -50,8 +81,8 @@ def walk(whole: Flips, most: int, margin: float) -> tuple[bool, int]:
     return False, most
 
 
-@kernel
-def end_walk(net: Flips, met: bool) -> None:
+@helper
+def _end_walk(net: Flips, met: bool) -> None:
     """Forget the walk's penalties. Unless the loose end has met another, it goes back."""
     mover = net.mover[0]
     for neuron in net.trail[: mover.length]:
@@ -60,6 +91,7 @@ def end_walk(net: Flips, met: bool) -> None:
             flip(net, neuron)
     for state in net.visited[: mover.touched]:
         net.penalties[state], net.on_trail[state] = 0.0, False
+    mover.left = mover.length = mover.touched = 0
 
 
 @inline
