@@ -96,11 +96,11 @@ class Run:
     @contextlib.contextmanager
     def within(self, part: Budget) -> Iterator[None]:
         """Let a share of the budget stand for all of it. Its end does not end the run."""
-        whole, self.budget, self._in_part = self.budget, part, True
+        before, self.budget, self._in_part = (self.budget, self._in_part), part, True
         try:
             yield
         finally:
-            self.budget, self._in_part = whole, False
+            self.budget, self._in_part = before
             if self.stop_reason == "time_limit":
                 self.stop_reason = None
 

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.polish.tours.breeding import breed_tours
+from nnopt.polish.tours.long_legs import reconnect_long_legs
 from nnopt.polish.tours.population import Starts
 from nnopt.polish.tours.record import Record
 from nnopt.polish.tours.restarts import Episodes
@@ -58,6 +59,7 @@ def polish_tour(
     slowdown *= costs.candidates_slowdown(graph.candidates.shape[1])
     budget = run.budget.share(usual=costs.usual_polish(cities) / slowdown)
     record = Record(graph, order, run, budget)
+    reconnect_long_legs(graph.metric, fixed, record, run, budget)
     threads = run.threads_for(cities, _SHORTEST_STRETCH)
     fewest_stretches = math.ceil(cities / _LONGEST_STRETCH)
     stretches = threads * math.ceil(fewest_stretches / threads)
@@ -106,6 +108,7 @@ def polish_small_tour(
     """Do as `polish_tour` does, by short episodes of kicks and with hardly any set-up."""
     budget = run.budget.share(keep=costs.SMALL_CHECKING, usual=costs.small_polish(len(order)))
     record = Record(graph, order, run, budget)
+    reconnect_long_legs(graph.metric, fixed, record, run, budget)
     episodes = Episodes(graph, fixed, record, run, budget)
     episodes.descend()
     if record.length > graph.metric.barrier / 2:
