@@ -1,67 +1,117 @@
 """The strongest pipeline that we could build on the same polish, without a network or a learner.
 
-Candidates are ranked by alpha value after Held and Karp's ascent, as in LKH. Starting tours are
-greedy: they take edges with a low alpha value that the ascent's 1-trees often held. That beat
-greedy tours by length, by penalised length and by alpha value alone. If the time is too short for
-1-trees, both go by distance.
+Candidates are ranked by alpha value after Held and Karp's ascent, as in LKH. Greedy tours take
+edges with a low alpha value that the ascent's 1-trees often held. That beat greedy tours by length,
+by penalised length and by alpha value alone. If the time is too short for 1-trees, both go by
+distance.
+
+The edge net's two-state phase is kin to a search for augmenting paths, so the control may use it
+too. Here it completes the greedy tour's surest edges, led by the ascent's penalties in place of
+the graded neurons' multipliers.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy import sparse
 
 from nnopt.encoders.circuit import Circuit
 from nnopt.encoders.joining import joined_circuit
-from nnopt.geometry.pool import edges_of, neighbour_pairs
+from nnopt.geometry.pool import best_edges, edges_of, neighbour_pairs
 from nnopt.geometry.survey import survey
 from nnopt.geometry.trees import Edges
 from nnopt.polish.tours.schedule import polish_tour
 from nnopt.runtime import costs
 from nnopt.runtime.run import Run
+from nnopt.solvers.edges.binary import BinaryNet
+from nnopt.solvers.edges.cuts import Cuts
 from nnopt.tuning.candidates import best_graph, candidate_graph, edge_costs, steps_for, usual_count
+
+LEAST_SURVEY = 0.5  # Times the budget that `auto` asks for.
+LEAST_STEPS = 5  # Of the ascent. With fewer, its penalties mislead the path search.
+MORE_STEPS = 2  # Times those of `auto`.
+EDGES_EACH = 8
+SURE = 0.3  # The share of the 1-trees that held an edge.
+PATH_SHARE = 0.4  # Of the time left.
+FLIPS_PER_NODE = 3000
+
+
+class Ranked(NamedTuple):
+    graph: object  # The polish's candidates.
+    edges: Edges  # Those for greedy tours.
+    unlikeliness: np.ndarray
+    noise: np.ndarray  # How far to vary that, for further tours.
+    evidence: tuple | None = None  # By edge: alpha, the penalised length and the usage.
 
 
 def no_networks(problem, time_limit, seed):
     """Return a tour of a problem with coordinates."""
     run, circuit = Run(time_limit, seed=seed, threads=1), Circuit(problem)
     nearest = circuit.sites.neighbours(Run(threads=1))
-    graph, edges, unlikeliness, noise = by_alpha(circuit, run) or by_distance(circuit, nearest, run)
+    ranked = by_alpha(circuit, run) or by_distance(circuit, nearest, run)
 
     def greedy(ranks):
-        return joined_circuit(circuit.metric, edges, np.argsort(ranks))
+        return joined_circuit(circuit.metric, ranked.edges, np.argsort(ranks))
 
     def starts(generator):
         while True:
-            yield greedy(unlikeliness + noise * generator.random(len(noise)))
+            yield greedy(ranked.unlikeliness + ranked.noise * generator.random(len(ranked.noise)))
 
-    tour = greedy(unlikeliness)
-    if graph is not None:
-        tour = polish_tour(graph, circuit.fixed, tour, starts, run)
+    tour = greedy(ranked.unlikeliness)
+    if ranked.evidence:
+        on = augmented(tour, ranked, run)
+        tour = greedy(ranked.unlikeliness - on * 2 * ranked.unlikeliness.max())
+    if ranked.graph is not None:
+        tour = polish_tour(ranked.graph, circuit.fixed, tour, starts, run)
     return circuit.solution_of(tour)
 
 
 def by_alpha(circuit, run):
-    """Return the candidates, the edges for greedy tours, their ranks, and noise to vary those."""
     size = circuit.metric.size
-    if run.budget.left < costs.SURVEY * size / 2:
+    if run.budget.left < LEAST_SURVEY * costs.SURVEY * size:
         return None
-    steps = steps_for(size, "alpha", run)
+    steps = int(np.clip(MORE_STEPS * steps_for(size, "alpha", run), LEAST_STEPS, 300))
     found = survey(circuit.metric, circuit.fixed, circuit.sites, circuit.plain_tour(), steps, run)
     if found is None:
         return None
-    alphas, (tails, heads, lengths) = edge_costs(found, None, "alpha", run), found.edges
+    alphas = edge_costs(found, None, "alpha", run)
+    graph = best_graph(found.metric, found.edges, alphas, usual_count(size, run))
+    best = best_edges(found.edges, alphas + 1e-3 * found.edges.lengths, size, EDGES_EACH)
+    kept = np.flatnonzero(np.bincount(best[best >= 0]))
+    edges = tails, heads, lengths = Edges._make(column[kept] for column in found.edges)
+    alphas, usage, penalties = alphas[kept], found.usage[kept], found.ascent.penalties
     spacing = (found.spacing[tails] + found.spacing[heads]) / 2
-    unlikeliness = alphas + spacing * (1 - found.usage) + 0.05 * lengths
-    kept = alphas <= np.median(alphas)
-    edges = Edges(tails[kept], heads[kept], lengths[kept])
-    return (
-        best_graph(found.metric, found.edges, alphas, usual_count(size, run)),
-        edges,
-        unlikeliness[kept],
-        spacing[kept],
-    )
+    unlikeliness = alphas + spacing * (1 - usage) + 0.05 * lengths
+    evidence = alphas, lengths + penalties[tails] + penalties[heads], usage
+    return Ranked(graph, edges, unlikeliness, spacing, evidence)
 
 
 def by_distance(circuit, nearest, run):
     edges = edges_of(circuit.metric, circuit.fixed, neighbour_pairs(nearest[:, :6]))
     count = usual_count(circuit.metric.size, run)
     graph = candidate_graph(circuit, circuit.plain_tour(), count, run, ranking="distance")
-    return graph, edges, edges.lengths, edges.lengths / 2
+    return Ranked(graph, edges, edges.lengths, edges.lengths / 2)
+
+
+def augmented(tour, ranked, run):
+    """Return which edges are on once paths have joined the loose ends of the tour's sure edges."""
+    (tails, heads, _), (alphas, penalised, usage) = ranked.edges, ranked.evidence
+    size, count = len(tour), len(tails)
+    following = np.empty_like(tour)
+    following[tour] = np.roll(tour, -1)
+    on = ((following[tails] == heads) | (following[heads] == tails)) & (usage > SURE)
+    best = best_edges(ranked.edges, penalised, size, 4)
+    least = penalised[np.where(best < 0, best[:, :1], best).T]
+    scales = least.max(axis=0) - least[0]
+    scales[scales == 0] = np.median(scales)
+    # This mix of two reduced costs led the search better than either alone.
+    level = (least[1] + least[2]) / 4
+    reduced = penalised - level[tails] - level[heads]
+    fields = 0.05 * usage * (scales[tails] + scales[heads]) - (reduced + alphas) / 2
+    ends = np.column_stack([tails, heads]).astype(np.int32).ravel()
+    starts = np.arange(0, 2 * count + 1, 2, dtype=np.int32)
+    incidence = sparse.csc_array((np.ones(2 * count), ends, starts), shape=(size, count)).tocsr()
+    budget = run.budget.share(PATH_SHARE, most=costs.EDGE_FLIP * FLIPS_PER_NODE * size)
+    search = BinaryNet(on, fields, np.zeros(count, bool), scales, Cuts(incidence, run), budget)
+    search.join_loose_ends()
+    return search.activations
