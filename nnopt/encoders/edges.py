@@ -11,7 +11,7 @@ from nnopt.encoders.penalties import degree_strength
 from nnopt.errors import InputError
 from nnopt.geometry.distance import distances
 from nnopt.geometry.neighbours import cheapest_edges
-from nnopt.geometry.pool import Pairs, bridging_pairs, edges_of, neighbour_pairs, tour_pairs
+from nnopt.geometry.pool import Pairs, edges_of, neighbour_pairs, tour_pairs
 from nnopt.geometry.trees import FORCED, Edges
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
@@ -107,7 +107,7 @@ def _spare_pairs(circuit: Circuit, run: Run) -> list[Pairs]:
     reach = distances(metric, np.arange(len(nearest)), nearest[:, -1])
     spare = [
         pairs[distances(metric, *pairs.T) > reach[pairs].max(axis=1)]
-        for pairs in bridging_pairs(sites.space, nearest, run)
+        for pairs in sites.bridges(run)
     ]
     if metric.hub >= 0:  # A path is likeliest to end where the cities are sparse.
         remote = np.argsort(reach)[-_ENDS_OFFERED:]

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnopt.geometry.neighbours import nearest_points
+from nnopt.geometry.pool import Pairs, bridging_pairs
 from nnopt.geometry.space import Space
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
@@ -52,6 +53,7 @@ class Sites:
         self._cities = cities
         self._bounds = np.concatenate((opens_site, [True])).nonzero()[0]
         self._neighbours: NDArray[np.uint32] | None = None
+        self._bridges: list[Pairs] | None = None
         self.first_city = cities[opens_site]
         self.space = space._replace(points=np.take(space.points, self.first_city, axis=0))
         # The scale is the highest bit in which a key differs from the one before.
@@ -80,6 +82,16 @@ class Sites:
         if self._neighbours is None:
             self._neighbours = nearest_points(self.space, NEIGHBOURS, run)
         return self._neighbours
+
+    def bridges(self, run: Run) -> list[Pairs]:
+        """Return edges that cross the gaps between clusters, found once. Some may be missing if
+        the run stops first."""
+        if self._bridges is not None:
+            return self._bridges
+        nearest = self.neighbours(run)
+        bridges = [] if nearest is None else bridging_pairs(self.space, nearest, run)
+        self._bridges = None if run.should_stop() else bridges
+        return bridges
 
 
 def curve_keys(points: NDArray[np.float64]) -> NDArray[np.int64]:

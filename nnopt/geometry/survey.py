@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from nnopt.geometry.ascent import Ascent
 from nnopt.geometry.distance import SPLIT_MATRIX, Metric, distances
 from nnopt.geometry.neighbours import cheapest_edges
-from nnopt.geometry.pool import Pairs, bridging_pairs, edges_of, neighbour_pairs, tour_pairs
+from nnopt.geometry.pool import Pairs, edges_of, neighbour_pairs, tour_pairs
 from nnopt.geometry.sites import NEIGHBOURS, Sites
 from nnopt.geometry.trees import Edges
 from nnopt.runtime.run import Run
@@ -65,7 +65,7 @@ def survey(
     affordable_scans = _SHARE_FOR_SCANS * run.budget.left / (first_scan.spent + 1)
     pairs = [tour_pairs(tour), neighbour_pairs(nearest[:, :_NEAREST_IN_POOL])]
     if sites is not None:
-        pairs += bridging_pairs(sites.space, nearest, run)
+        pairs += sites.bridges(run)
     if metric.hub >= 0:
         pairs.append(np.column_stack([np.arange(size), np.full(size, metric.hub)]))
     spacing = spacing_of(metric, nearest)

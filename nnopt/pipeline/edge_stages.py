@@ -17,7 +17,6 @@ from nnopt.runtime import costs
 from nnopt.solvers.edges.dynamics import EdgeState, HopfieldEdges, settle_edges
 from nnopt.tuning.candidates import best_graph, usual_count
 
-_LEAP = 4  # Times the distance to a city's tenth nearest.
 _REPAIR = 2.0  # The work kept back to repair and check the net's tour, over that of its encoding.
 
 
@@ -36,21 +35,6 @@ class EdgeOutcome(NamedTuple):
     state: EdgeState = EdgeState(np.empty(0), "time_limit", np.empty(0))
 
 
-def share_of_leaps(job: Job, sites: Sites) -> float:
-    """Return the share of the best tour's length in edges far longer than the spacing of their
-    cities. A matrix or a stopped run gets 0."""
-    if not tour_problem(job).metric.has_points or (nearest := sites.neighbours(job.run)) is None:
-        return 0.0
-    circuit = Circuit(tour_problem(job), sites)
-    tour = circuit.nodes_of(job.best)
-    tour = tour[tour != circuit.metric.hub]
-    if len(tour) < 2:
-        return 0.0
-    reach = distances(circuit.metric, tour, nearest[tour, -1])
-    legs = distances(circuit.metric, tour[1:], tour[:-1])
-    return float(legs[legs > _LEAP * np.minimum(reach[1:], reach[:-1])].sum() / (legs.sum() or 1))
-
-
 def near_edges(job: Job, sites: Sites) -> Pool:
     """Find each city's nearest, as candidates that need no survey."""
     with job.stage("candidates", kind="classical"):
@@ -63,18 +47,15 @@ def pool_of(chosen: Candidates) -> Pool:
 
 
 def edge_net(
-    job: Job,
-    pool: Pool,
-    settings: HopfieldEdges,
-    share: float,
-    hurried: bool = False,
+    job: Job, pool: Pool, settings: HopfieldEdges, share: float, once: bool = False
 ) -> EdgeOutcome:
     """Run the edge net in `share` of the time. The stage has a tour only if the net settles.
 
-    A `hurried` net anneals once, and leaves its last few cycles to repair.
+    With `once`, the net has no rounds, and leaves its last few cycles to repair.
     """
     (circuit, candidates), run = pool, job.run
-    with job.stage("hopfield", kind="network") as stage:
+    fixed = float(distances(circuit.metric, *circuit.fixed.T).sum())  # They add no energy.
+    with job.stage("hopfield", "network", lambda cost: circuit.objective_of(cost + fixed)) as stage:
         stage.details["settled"] = False
         if candidates is None or run.budget.left < costs.EDGE_ENCODING * candidates.size:
             return EdgeOutcome(circuit, None)
@@ -84,7 +65,7 @@ def edge_net(
         encoding, work = run.budget.spend(0, EdgeEncoding, circuit, pairs)
         # The net gets its share, but no more than leaves time for the repair.
         budget = run.budget.share(keep=max((1 - share) * run.budget.left, _REPAIR * work))
-        state = settle_edges(encoding.network, run, settings, budget, hurried)
+        state = settle_edges(encoding.network, run, settings, budget, once)
         stage.details.update(state.details)
         if state.reason == "stable":
             stage.solution = canonical(tour_problem(job), encoding.decode(state.activations))

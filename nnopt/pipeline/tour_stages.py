@@ -29,6 +29,7 @@ from nnopt.tuning.candidates import Ranking, candidate_graph, usual_count
 from nnopt.tuning.small_candidates import small_graph
 
 _COVER_SHARE = 0.6  # Of the time.
+_NEAREST_SHARE = 0.1  # Of the time.
 _MOST_NEAREST_WORK = 50_000_000  # Pairs of cities times axes, for the nearest neighbour tour.
 
 
@@ -72,6 +73,10 @@ def nearest_neighbour(job: Job) -> bool:
         return False
     slow = problem.points is not None and problem.size * problem.points.size > _MOST_NEAREST_WORK
     if slow or run.stop_reason not in (None, "time_limit"):
+        return False
+    # From a tour in hand, a shallow descent gains more than a slow pass over all pairs would.
+    costly = costs.NEAREST_PAIR * problem.size**2 > _NEAREST_SHARE * run.budget.left
+    if job.feasible and costly and run.budget.left > costs.DESCENT * problem.size:
         return False
     with job.stage("nearest-neighbour", kind="classical") as stage:
         if problem.start is None and problem.end is not None and problem.symmetric:

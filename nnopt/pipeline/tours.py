@@ -10,6 +10,8 @@ from nnopt.encoders.repair import canonical
 from nnopt.encoders.ring import RingEncoding
 from nnopt.errors import InputError, NotApplicable, whole_number
 from nnopt.geometry.distance import distance_matrix, matrix_metric
+from nnopt.geometry.leaps import share_of_leaps
+from nnopt.geometry.sites import Sites
 from nnopt.pipeline import edge_stages
 from nnopt.pipeline import tour_stages as stages
 from nnopt.pipeline.job import Job
@@ -36,7 +38,7 @@ _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Where the edge net follows, or
 _FEWEST_FOR_EDGE_NET = 600  # Cities. From there on, the budget and the threads decide.
 _FEWEST_UNAIDED = 4000  # Cities. With fewer, the edge scorer costs little.
 _MOST_FOR_EDGE_NET = 2_000_000  # The net takes over a kilobyte for each.
-_CLUSTERED_ABOVE = 0.15  # The share of a tour's length that leaps between clusters.
+_CLUSTERED_ABOVE = 0.05  # The share of a spanning tree's length that leaps between clusters.
 _MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
 _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer ascent.
 _FEWEST_AXES_FOR_MATRIX = 8  # From here on, looking a distance up clearly beats computing it.
@@ -114,13 +116,13 @@ def _by_edge_net(job: Job, settings: AutoTour) -> None:
     stages.repair(job, order)
     stages.nearest_neighbour(job)
     stages.cycle_covers(job)
-    clustered, scored = edge_stages.share_of_leaps(job, sites) > _CLUSTERED_ABOVE, None
+    clustered, scored = _is_clustered(job, sites), None
     if clustered or settings.ranking or not _net_can_rank_edges(job):
         scored = stages.candidates(job, sites, settings.candidates, settings.ranking)
     worth_it = not clustered or _work_per_city(job) > costs.CLUSTERED_EDGE_NET
     if worth_it and not job.run.should_stop():
         pool = edge_stages.pool_of(scored) if scored else edge_stages.near_edges(job, sites)
-        outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE, hurried=True)
+        outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE, once=True)
         edge_stages.repair_edges(job, outcome)
         scored = scored or edge_stages.candidates_of_net(job, outcome, settings.candidates)
     stages.polish(job, scored or stages.candidates(job, sites, settings.candidates), sites)
@@ -220,7 +222,15 @@ def _edge_net_pays(job: Job) -> bool:
     if problem.points is None or not _FEWEST_FOR_EDGE_NET <= problem.size <= _MOST_FOR_EDGE_NET:
         return False
     most = costs.large_population(problem.size) / run.threads
-    return costs.EDGE_NET < _work_per_city(job) < most / problem.size
+    return costs.edge_net(problem.size) < _work_per_city(job) * problem.size < most
+
+
+def _is_clustered(job: Job, sites: Sites) -> bool:
+    """Return whether the cities lie in far clusters, among which the edge net is slow to settle."""
+    if not (problem := stages.tour_problem(job)).metric.has_points:
+        return False
+    metric = Circuit(problem, sites).metric._replace(hub=-1)
+    return share_of_leaps(metric, sites, job.run) > _CLUSTERED_ABOVE
 
 
 def _net_can_rank_edges(job: Job) -> bool:

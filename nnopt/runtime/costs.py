@@ -56,11 +56,18 @@ SPARE_EDGES = 4_000  # A node: the least budget in which edges between clusters 
 EDGE_SWEEP = 3  # A neuron, in one sweep. Most are asleep.
 EDGE_REVIEW = 40  # A neuron, to wake those that are called for and to search for cuts.
 EDGE_FLIP = 200  # One flip of a two-state neuron, with the choice of it.
-EDGE_NET = 15_000  # A city: the least budget in which the net gives `auto` a better start.
-CLUSTERED_EDGE_NET = 60_000  # The same among far clusters, whose multipliers are slow to settle.
+CLUSTERED_EDGE_NET = 60_000  # A city: the least budget in which the net pays among far clusters.
 UNAIDED_EDGE_NET = 40_000  # The least in which it also ranks edges better than the scorer does.
 
+
+def edge_net(cities: int) -> float:
+    """The least budget in which the net gives `auto` a better start. Each city costs more in a
+    small net, whose set-up is slow, and in a huge one, which misses the cache."""
+    return min(15_000 * cities, 2.5e7 + (8_000 + cities / 100) * cities)
+
+
 # The tour polish.
+NEAREST_PAIR = 2  # A pair of cities, in the nearest neighbour tour.
 DESCENT_STEP = 400  # A city, for each 3-opt step that a move may take.
 SHORT_RUN = 1.5e8  # With more, even a small tour gains by the edge scorer and crossover.
 FOUNDING = 4_000  # A city, to make one member of a population.
@@ -96,7 +103,7 @@ def usual_walks(nodes: int) -> float:
 
 def large_population(cities: int) -> float:
     """The least budget in which a population converges that is too large to need a good start."""
-    return cities * max(200 * cities, 480_000)
+    return cities * max(100 * cities, 240_000)
 
 
 def first_descent(cities: int) -> float:

@@ -74,12 +74,23 @@ def test_two_state_neurons_finish_what_a_few_sweeps_begin(oneway):
 
 
 def test_rounds_make_use_of_more_effort():
-    problems = [generate("uniform", 500, seed) for seed in range(4)]
-    short, long = (
-        sum(solved(problem, effort=effort)[0].objective for problem in problems)
-        for effort in (0.02, 0.5)
-    )
-    assert long < short
+    """Both efforts are enough for the whole first anneal."""
+    for seed in range(3):
+        problem = generate("uniform", 1000, seed)
+        few, many = (solved(problem, effort=effort, threads=1)[0] for effort in (0.15, 0.8))
+        assert many.objective < few.objective
+
+
+@pytest.mark.parametrize("options", [{}, {"closed": False, "fixed_edges": [(0, 1), (5, 9)]}])
+def test_each_lower_state_of_rest_is_reported_and_a_target_ends_the_rounds(options):
+    problem = nnopt.TSP.from_points(np.random.default_rng(0).random((1000, 2)), **options)
+    whole, _ = solved(problem, effort=0.8, threads=1)
+    lengths = [length for stage, _, length in whole.trace if stage == "hopfield"]
+    assert (np.diff(lengths) < 1e-9).all()
+    assert lengths[0] > lengths[-1] == pytest.approx(whole.objective)
+    early, details = solved(problem, effort=0.8, threads=1, target=lengths[0] + 1e-9)
+    assert (early.stop_reason, details["settled"]) == ("target", True)
+    assert early.objective == pytest.approx(lengths[0])
 
 
 def test_threads_sweep_parts_of_the_net_and_repeat_themselves():
@@ -87,6 +98,7 @@ def test_threads_sweep_parts_of_the_net_and_repeat_themselves():
     alone, first, second = (solved(problem, effort=0.3, threads=count)[0] for count in (1, 3, 3))
     assert first.solution.tolist() == second.solution.tolist() != alone.solution.tolist()
     assert first.objective == pytest.approx(alone.objective, rel=0.005)
+    assert first.stop_reason == "stable"
 
 
 @pytest.mark.parametrize("as_matrix", [False, True])
@@ -97,6 +109,16 @@ def test_far_clusters_are_visited_once_each(as_matrix):
     make = nnopt.TSP.from_matrix if as_matrix else nnopt.TSP.from_points
     result, _ = solved(make(cdist(points, points) if as_matrix else points))
     assert result.objective == pytest.approx(7 * abs(corners[1] - corners[0]), rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_large_far_clusters_settle_at_a_low_effort(seed):
+    generator = np.random.default_rng(seed)
+    centres = 1000 * generator.random((7, 2))
+    problem = nnopt.TSP.from_points(centres.repeat(400, axis=0) + generator.random((2800, 2)))
+    result, _ = solved(problem, effort=0.05, threads=1)
+    within_clusters = 7 * 0.8 * 400**0.5  # A little over the optimum for uniform points.
+    assert result.objective < 1.01 * (shortest(nnopt.TSP.from_points(centres)) + within_clusters)
 
 
 @pytest.mark.parametrize("sweeps", [0, 10, None])

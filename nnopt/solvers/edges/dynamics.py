@@ -3,7 +3,8 @@
 Graded neurons anneal, and two-state ones take over from them until the edges form a tour. With
 effort to spare, the net then melts and settles again in rounds. Each state of rest adds a little to
 its own neurons' fields, as in Hebb's rule, so the edges that recur become certain and the
-multipliers turn to the others (compare Watson, Buckley and Mills, 2011). No two tours are compared.
+multipliers turn to the others (compare Watson, Buckley and Mills, 2011). Of the states of rest, the
+one with the least energy is returned, but the dynamics never go back to it.
 """
 
 import math
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnopt.errors import InputError, whole_number
+from nnopt.geometry.components import connect
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
 from nnopt.runtime import costs
@@ -20,6 +22,7 @@ from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.edges.binary import BinaryNet
 from nnopt.solvers.edges.cuts import Cuts
 from nnopt.solvers.edges.graded import GradedNet
+from nnopt.solvers.edges.shrinking import Singles
 from nnopt.solvers.edges.start import by_size, first_state
 
 _PERIOD = 8  # Sweeps between two searches for violated cuts.
@@ -37,12 +40,18 @@ _ANNEAL_SHARE = 0.4  # Of the budget, at most.
 _PARTED_SHARE = 0.75  # The last sweeps take the net whole, which mends the seams between threads.
 _FLIPS_PER_NODE = 1000  # The most that two-state neurons make at a time.
 
-_CLUSTER_GAPS = 5, 50  # Local scales of length.
+# A cluster is a set of nodes whose every edge out is longer than its nodes' own by one of these
+# gaps, in local scales of length. The second finds the clusters of clusters.
+_CLUSTER_GAPS = 5, 50
+# Among far clusters a short anneal ends far from any tour, and flips cannot make up for it.
+_CLUSTERED_PERIODS = 50
+_CLUSTERED_ANNEAL_SHARE = 0.7
 
 _ROUND = 15  # Periods.
 _ROUND_SELF_COUPLING = 0.1
 _MEMORY = 2.5  # What all rounds together add to the potential of an edge that is always on.
 _MOST_MEMORY = 0.25  # The same for one round.
+_RETRY_SHARE = 0.1  # Of the usual flips, for most rounds that follow a failure to settle.
 
 # Without a time limit, the sweeps are as many as make this many updates, within these bounds.
 _USUAL_UPDATES = 3e7
@@ -83,6 +92,7 @@ class EdgeState:
     reason: StopReason  # It is "stable" if the activations above 0.5 form a tour.
     potentials: Floats  # As the graded neurons left them. Each tells how near its neuron is to on.
     flipped: int = 0  # How many neurons the two-state phase has changed.
+    energy: float = math.inf  # Known only for a stable state.
 
     @property
     def details(self) -> dict[str, bool | int]:
@@ -97,9 +107,11 @@ class EdgeState:
 
 
 def settle_edges(
-    net: HopfieldNet, run: Run, settings: HopfieldEdges, budget: Budget, hurried: bool = False
+    net: HopfieldNet, run: Run, settings: HopfieldEdges, budget: Budget, once: bool = False
 ) -> EdgeState:
-    """Run the net within `budget`. A `hurried` net may end as several long cycles.
+    """Run the net within `budget`. With `once` it has no rounds, and may end as several cycles.
+
+    Each time that it settles, the run hears the least energy so far.
 
     Raises:
         InputError: `net` is not an edge net. These dynamics honour any biases and clamps, but
@@ -117,37 +129,42 @@ def settle_edges(
     sweeps = settings.sweeps or usual * (_MORE_UNDER_A_LIMIT if budget.timed else 1)
     periods = math.ceil(sweeps * budget.effort / _PERIOD)
     longest = int(by_size(len(net.groups), _NODES, _LONGEST_ANNEALS))
-    most = min(periods, longest) * period_cost
-    anneal = budget.share(_ANNEAL_SHARE, most=most)
-    rate = by_size(anneal.total / period_cost, _PERIODS, _RATES)
-    running = _RunningNet(net, at_rest, rate, min(periods, longest) if hurried else periods, run)
-    running.sweep(anneal, 0.0, by_size(len(net.groups), _NODES, _FINAL_SELF_COUPLINGS))
+    affordable = min(periods, longest, _ANNEAL_SHARE * budget.left / period_cost)
+    running = _RunningNet(net, at_rest, by_size(affordable, _PERIODS, _RATES), run)
+    if running.clustered and settings.sweeps is None:
+        periods = max(periods, _CLUSTERED_PERIODS)
+    running.planned = min(periods, longest) if once else periods
+    share = _CLUSTERED_ANNEAL_SHARE if running.clustered else _ANNEAL_SHARE
+    running.anneal(budget.share(share, most=min(periods, longest) * period_cost))
     if not settings.two_state:
-        return running.come_to_rest(budget.share(most=0), False)
-    state, round_cost = budget.spend(0, running.come_to_rest, budget, not hurried)
-    rounds = 0 if hurried else (periods - longest) // _ROUND
-    return _in_rounds(running, state, rounds, round_cost + _ROUND * period_cost, budget)
+        return running.come_to_rest(budget, flips_per_node=0)
+    if once:
+        return running.come_to_rest(budget, subtours=False)
+    return _in_rounds(running, (periods - longest) // _ROUND, budget)
 
 
-def _in_rounds(
-    running: "_RunningNet", state: EdgeState, rounds: int, round_cost: float, budget: Budget
-) -> EdgeState:
-    """Melt and settle the net from `state`, up to `rounds` times. Return its last tour or, if it
-    never had one, its last state."""
-    latest, memory = state, _MEMORY
+def _in_rounds(running: "_RunningNet", rounds: int, budget: Budget) -> EdgeState:
+    """Let the net come to rest, and then melt and settle it up to `rounds` times. Return its
+    lowest stable state or, if it had none, its last state."""
+    latest, rest_cost = budget.spend(0, running.come_to_rest, budget)
+    best, memory, failures = latest, _MEMORY, 0
+    round_cost = rest_cost + _ROUND * running.period_cost
     while (rounds := int(min(rounds, budget.left / round_cost))) > 0:
+        # Graded neurons that form a tour unaided would only form it again.
         if latest.reason == "stable" and not (latest.flipped and running.tours_differ):
             break
         began, step = budget.spent, min(memory / rounds, _MOST_MEMORY)
         running.memorise(latest.activations, step)
-        melt = budget.share(most=_ROUND * running.period_cost)
-        running.sweep(melt, _ROUND_SELF_COUPLING, _ROUND_SELF_COUPLING)
-        latest = running.come_to_rest(budget, True)
-        if latest.reason == "stable" or state.reason != "stable":
-            state = latest
+        running.melt(budget.share(most=_ROUND * running.period_cost))
+        # A failure uses up all its flips. So in a row of them, only the 1st, 2nd, 4th, 8th and so
+        # on are followed by a full try.
+        failures = 0 if latest.reason == "stable" else failures + 1
+        full = failures.bit_count() <= 1
+        latest = running.come_to_rest(budget, _FLIPS_PER_NODE * (1 if full else _RETRY_SHARE))
+        best = latest if latest.energy <= best.energy else best
         rounds, memory = rounds - 1, memory - step
         round_cost = (round_cost + budget.spent - began) / 2
-    return state
+    return best
 
 
 def _period_cost(net: HopfieldNet) -> float:
@@ -158,51 +175,75 @@ def _period_cost(net: HopfieldNet) -> float:
 class _RunningNet:
     """The graded neurons and their groups. Two-state neurons work on a copy of both."""
 
-    def __init__(
-        self, net: HopfieldNet, at_rest: Floats, rate: float, periods: int, run: Run
-    ) -> None:
-        self._run, self.period_cost = run, _period_cost(net)
+    def __init__(self, net: HopfieldNet, at_rest: Floats, rate: float, run: Run) -> None:
+        self._run, self._bias, self.period_cost = run, net.bias, _period_cost(net)
         self._cuts = cuts = Cuts(net.groups.members, run)
         self._neurons, self._fields, self._scales = first_state(net, at_rest, cuts, rate, run)
         self._graded = GradedNet(self._neurons, cuts)
         self._free = self._neurons.rates > 0
         self.tours_differ = self._free.any() and np.ptp(net.bias[self._free]) > 0
-        self._planned, self._swept = periods, 0
+        self.planned, self._swept = 1, 0  # Periods, for the progress that is reported.
+        self._least_energy = math.inf
+        # By edge: how much longer it is than those that its nodes would choose, in local scales.
         excess = -self._fields * self._free / self._scales[cuts.ends].mean(axis=1)
+        self.clustered, roots = False, np.empty(cuts.nodes, np.uint32)
         for gap in _CLUSTER_GAPS:
-            if excess.max() > gap:
-                self._graded.open_clusters(excess < gap)
+            self.clustered = connect(cuts.ends, excess, -np.inf, float(gap), roots) > 1
+            if not self.clustered:
+                break
+            self._graded.open_clusters(excess < gap)
 
-    def sweep(self, budget: Budget, first: float, last: float) -> None:
-        """Run the graded neurons through `budget`, or until they form a tour. The self-coupling
-        goes from `first` to `last`."""
-        run, cuts, activations = self._run, self._cuts, self._neurons.activations
-        with run.team():
-            for share, count in budget.pieces(self.period_cost):
-                parts = cuts.threads if share < _PARTED_SHARE else 1
-                for _ in range(count):
-                    self._graded.run_period(_PERIOD, first + share * (last - first), parts)
-                if first < last and cuts.is_tour(activations):
+    def anneal(self, budget: Budget) -> None:
+        """Sweep under a growing self-coupling through `budget`, or until there is a tour."""
+        last = by_size(self._cuts.nodes, _NODES, _FINAL_SELF_COUPLINGS)
+        with self._run.team():
+            for share, periods in budget.pieces(self.period_cost):
+                self._sweep(periods, share * last, share)
+                if self._cuts.is_tour(self._neurons.activations):
                     break
-                self._swept += count
-                run.report(None, min(self._swept / self._planned, 1.0), activations)
 
-    def come_to_rest(self, budget: Budget, subtours: bool) -> EdgeState:
+    def melt(self, budget: Budget) -> None:
+        """Sweep under a weak self-coupling through `budget`."""
+        with self._run.team():
+            for share, periods in budget.pieces(self.period_cost):
+                self._sweep(periods, _ROUND_SELF_COUPLING, share)
+
+    def _sweep(self, periods: int, self_coupling: float, share: float) -> None:
+        parts = self._cuts.threads if share < _PARTED_SHARE else 1
+        for _ in range(periods):
+            self._graded.run_period(_PERIOD, self_coupling, parts)
+        self._swept += periods
+        self._report(self._neurons.activations)
+
+    def _report(self, state: Singles) -> None:
+        least = self._least_energy if self._least_energy < math.inf else None
+        self._run.report(least, min(self._swept / self.planned, 1.0), state)
+
+    def come_to_rest(
+        self, budget: Budget, flips_per_node: float = _FLIPS_PER_NODE, subtours: bool = True
+    ) -> EdgeState:
         """Let two-state neurons join the loose ends and, with `subtours`, the cycles too."""
         cuts, graded = self._cuts, self._neurons.activations
-        activations = graded
-        budget = budget.share(most=costs.EDGE_FLIP * _FLIPS_PER_NODE * cuts.nodes)
-        if budget.left > self.period_cost and not cuts.is_tour(graded):
+        activations, stable = graded, cuts.is_tour(graded)
+        budget = budget.share(most=costs.EDGE_FLIP * flips_per_node * cuts.nodes)
+        if not stable and budget.left > self.period_cost:
             fields = self._fields + cuts.table.multipliers[cuts.ends].sum(axis=1)
             binary = BinaryNet(graded, fields, ~self._free, self._scales, cuts, budget)
             if binary.join_loose_ends() and subtours:
                 binary.open_subtours()
             activations = binary.activations
+            stable = cuts.is_tour(activations)
+        on = activations > 0.5
+        energy = -float(self._bias[on].sum()) if stable else math.inf
+        if energy < self._least_energy:
+            self._least_energy = energy
+            self._report(activations)
         return EdgeState(
             activations.astype(float),
-            "stable" if cuts.is_tour(activations) else budget.ending,
+            "stable" if stable else budget.ending,
             (self._neurons.drives + graded).astype(float),
-            int(np.count_nonzero((activations > 0.5) != (graded > 0.5))),
+            int(np.count_nonzero(on != (graded > 0.5))),
+            energy,
         )
 
     def memorise(self, state: Floats, strength: float) -> None:
