@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 from tsp import ASYMMETRIC, NET_TUNING, symmetric
+from tsp_control import path_search
 
 import nnopt
 from nnopt import HopfieldEdges
@@ -26,12 +27,15 @@ def measure(problem, reference=None, control=True, seed=0, **options):
         return result
 
     solvers = [by_edge, HopfieldEdges(two_state=False), HopfieldEdges(sweeps=0)][: 1 + 2 * control]
+    plain = problem.symmetric and not len(problem.fixed_edges)
+    solvers += [path_search] * (searched := control and plain and problem.size >= 500)
     runs = run_benchmark([problem], solvers, [seed], references=reference and [reference])
     assert runs.feasible.all(), runs.error
     return {
         "cities": problem.size,
         "gap": runs.gap_percent[0],
         "graded alone": runs.gap_percent[1] if control else np.nan,
+        "path search": runs.gap_percent[3] if searched else np.nan,
         "dynamics off": runs.gap_percent[2] if control else np.nan,
         "settled, %": 100.0 * details["settled"],
         "flipped, %": 100 * details["flipped"] / problem.size,
@@ -45,7 +49,9 @@ def measure_all(names, **options):
 
 
 def means(groups):
-    rows = {label: {"instances": len(some), **some.mean()} for label, some in groups.items()}
+    rows = {
+        label: {"instances": len(some), **some.mean(skipna=False)} for label, some in groups.items()
+    }
     return pd.DataFrame(rows).T.drop(columns="cities")
 
 
@@ -94,4 +100,5 @@ if __name__ == "__main__":
     measure(nnopt.instance("grid1024"))
     parts = {part.__name__: part for part in (tsplib, generated, effort, limits)}
     for name in sys.argv[1:]:
-        print(parts[name]().dropna(axis=1).round(2).to_markdown(), end="\n\n", flush=True)
+        table = parts[name]().dropna(axis=1, how="all").round(2)
+        print(table.to_markdown().replace("nan", "   "), end="\n\n", flush=True)

@@ -55,6 +55,7 @@ def symmetric(least=0, most=np.inf, rules=("EUC_2D", "CEIL_2D", "ATT", "GEO", "E
 CLASSIC = [name for name in symmetric(most=2392, rules=["EUC_2D"]) if name != "linhp318"]
 MIDDLE = symmetric(400, 20_000, rules=["EUC_2D", "CEIL_2D", "ATT", "GEO"])
 UNSEEN = [name for name in MIDDLE if name not in NET_TUNING]
+LARGE = symmetric(5000)
 RIVALS = {name: PEERS[name] for name in ("LKH", "fast-tsp")}
 ABLATION = {"auto": "auto", "no networks": no_networks}
 RANKINGS = {by: nnopt.AutoTour(ranking=by) for by in ("mlp", "alpha", "distance")}
@@ -105,8 +106,8 @@ def sweeps(run):
         "or-tools": lambda: against_peers(MIDDLE[:16:4], 2, {"OR-Tools": PEERS["OR-Tools"]}),
         "ablation": lambda: run(UNSEEN, ABLATION, time_limits=[0.1, 1]),
         "rankings": lambda: run(UNSEEN, RANKINGS, time_limits=[0.1]),
-        "one-thread": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[3.4]),
-        "two-threads": lambda: run([*EIGHT[-2:], "d18512"], auto, time_limits=[2], threads=2),
+        "one-thread": lambda: run(LARGE, auto, time_limits=[0.85, 3.4]),
+        "two-threads": lambda: run(LARGE, auto, time_limits=[0.5, 2], threads=2),
         "one-minute": lambda: run(EIGHT[:-1], auto, time_limits=[60]),
         "methods": lambda: run(
             ["tsplib", "atsp"], METHODS, time_limits=[0.5], seeds=[0], report=True

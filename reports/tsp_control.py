@@ -50,20 +50,31 @@ def no_networks(problem, time_limit, seed):
     nearest = circuit.sites.neighbours(Run(threads=1))
     ranked = by_alpha(circuit, run) or by_distance(circuit, nearest, run)
 
-    def greedy(ranks):
-        return joined_circuit(circuit.metric, ranked.edges, np.argsort(ranks))
-
     def starts(generator):
         while True:
-            yield greedy(ranked.unlikeliness + ranked.noise * generator.random(len(ranked.noise)))
+            yield greedy(circuit, ranked, ranked.noise * generator.random(len(ranked.noise)))
 
-    tour = greedy(ranked.unlikeliness)
-    if ranked.evidence:
-        on = augmented(tour, ranked, run)
-        tour = greedy(ranked.unlikeliness - on * 2 * ranked.unlikeliness.max())
+    tour = first_tour(circuit, ranked, run)
     if ranked.graph is not None:
         tour = polish_tour(ranked.graph, circuit.fixed, tour, starts, run)
     return circuit.solution_of(tour)
+
+
+def path_search(problem, time_limit, seed):
+    """Return the control's tour before any polish. The problem must be a plain closed tour."""
+    run, circuit = Run(time_limit, seed=seed, threads=1), Circuit(problem)
+    return circuit.solution_of(first_tour(circuit, by_alpha(circuit, run), run))
+
+
+def greedy(circuit, ranked, bias=0.0):
+    return joined_circuit(circuit.metric, ranked.edges, np.argsort(ranked.unlikeliness + bias))
+
+
+def first_tour(circuit, ranked, run):
+    tour = greedy(circuit, ranked)
+    if ranked.evidence is None:
+        return tour
+    return greedy(circuit, ranked, -2 * ranked.unlikeliness.max() * augmented(tour, ranked, run))
 
 
 def by_alpha(circuit, run):

@@ -123,7 +123,11 @@ def eight(sweep):
 
 
 def threads(sweep):
-    return by_instance({"one thread, 3.4 s": sweep("one-thread"), "two, 2 s": sweep("two-threads")})
+    one, two = (sweep(name).groupby("time_limit") for name in ("one-thread", "two-threads"))
+    columns = {}
+    for (long, alone), (short, shared) in zip(one, two, strict=True):
+        columns |= {f"one thread, {long:g} s": alone, f"two, {short:g} s": shared}
+    return by_instance(columns)
 
 
 def ablation(sweep):

@@ -16,8 +16,9 @@ import numpy as np
 
 from nnopt.problems.base import Solution
 from nnopt.problems.constrained import ConstraintModel
-from nnopt.problems.terms import Floats, Terms, term_bounds, term_values
+from nnopt.problems.terms import Floats, Terms, term_bounds
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.products import term_values
 from nnopt.runtime.programs import LinearProgram
 
 MOST_ADDED_ENTRIES = 2_000_000  # beyond which HiGHS would hardly finish its first relaxation

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.components import connect
+from nnopt.runtime.buckets import count_buckets, next_place
 from nnopt.runtime.jit import kernel
 
 Indices = NDArray[np.uint32]
@@ -28,7 +29,7 @@ class Support(NamedTuple):
 
 def support_of(size: int, ends: Indices, values: NDArray[np.float64]) -> Support:
     """Return the graph of these edges among `size` nodes."""
-    start, (others, arcs) = np.zeros(size + 2, np.uint32), np.empty((2, ends.size), np.uint32)
+    start, (others, arcs) = np.empty(size + 2, np.uint32), np.empty((2, ends.size), np.uint32)
     _list_arcs(ends.ravel(), start, others, arcs)
     return Support(ends, values, start[:-1], others, arcs)
 
@@ -47,15 +48,11 @@ def shrunk(graph: Support, scores: NDArray[np.float64], above: float) -> tuple[S
 
 @kernel
 def _list_arcs(ends: Indices, start: Indices, others: Indices, arcs: Indices) -> None:
-    """Sort the arcs by their first node. `start` is all zero, and has an entry to spare."""
-    for node in ends:
-        start[node + 2] += 1
-    for place in range(2, len(start)):
-        start[place] += start[place - 1]
+    """Sort the arcs by their first node. `start` has an entry to spare."""
+    count_buckets(ends, start)
     for arc in range(len(ends)):
-        slot = start[ends[arc] + 1]
+        slot = next_place(start, ends[arc])
         others[slot], arcs[slot] = ends[arc ^ 1], arc
-        start[ends[arc] + 1] += 1
 
 
 @kernel

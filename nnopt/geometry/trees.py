@@ -46,6 +46,14 @@ class _Forest(NamedTuple):
 _PART = np.dtype([(name, np.int64) for name in ("low", "high", "first", "last", "alive")])
 
 
+class _Division(NamedTuple):
+    """The graph in parts, one to a thread. The last node is in none."""
+
+    parts: NDArray[np.void]
+    seams: NDArray[np.int64]
+    at_last: NDArray[np.int64]  # the edges at the last node
+
+
 class OneTrees:
     """Finds 1-trees under changing node penalties. The graph must contain a tour.
 
@@ -56,11 +64,9 @@ class OneTrees:
         self._edges, self._run = edges, run or Run(threads=1)
         self._live = Edges._make(np.empty_like(column) for column in edges)
         self._forest = _Forest(*np.empty((2, size), np.uint32), *np.empty((2, size)))
-        self._at_last = np.flatnonzero(edges.heads == size - 1)
-        threads = self._run.threads_for(size, _FEWEST_NODES_PER_THREAD)
-        self._parts, self._seams = _divided(edges, size - 1, threads)
-        if len(self._seams) > _MOST_SEAMS * len(edges.tails):
-            self._parts, self._seams = _divided(edges, size - 1, 1)
+        self._division = _divided(
+            edges, size, self._run.threads_for(size, _FEWEST_NODES_PER_THREAD)
+        )
 
     def least(self, penalties: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """Return the indices of the least 1-tree's edges, and each node's degree in it.
@@ -68,9 +74,9 @@ class OneTrees:
         The first two edges are those at the last node.
         """
         tree, degrees = np.empty(len(penalties), np.int64), np.zeros(len(penalties), np.int64)
-        shared = self._edges, penalties, self._seams, self._live, self._forest, self._parts, tree
-        self._run.map(lambda part: _grow_part(*shared, part), range(len(self._parts)))
-        _join_parts(*shared, self._at_last, degrees)
+        shared = self._edges, penalties, self._division, self._live, self._forest, tree
+        self._run.map(lambda part: _grow_part(*shared, part), range(len(self._division.parts)))
+        _join_parts(*shared, degrees)
         return tree, degrees
 
     def alphas(self, penalties: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -89,14 +95,18 @@ class OneTrees:
         return np.maximum(costs - replaced, 0.0)
 
 
-def _divided(edges: Edges, nodes: int, count: int) -> tuple[NDArray[np.void], NDArray[np.int64]]:
-    """Return `count` equal parts of the first `nodes` nodes, and the seams between them."""
+def _divided(edges: Edges, size: int, count: int) -> _Division:
+    """Return the graph in `count` equal parts, or in one if those would have too many seams."""
+    nodes = size - 1
     bounds = np.arange(count + 1, dtype=np.uint32) * nodes // count
     firsts, parts = np.searchsorted(edges.tails, bounds), np.zeros(count, _PART)
     parts["low"], parts["high"] = bounds[:-1], bounds[1:]
     parts["first"], parts["last"] = firsts[:-1], firsts[1:]
     leaving = edges.heads >= bounds[1:].repeat(np.diff(firsts))
-    return parts, np.flatnonzero(leaving & (edges.heads < nodes))
+    seams = np.flatnonzero(leaving & (edges.heads < nodes))
+    if len(seams) > _MOST_SEAMS * len(leaving):
+        return _divided(edges, size, 1)
+    return _Division(parts, seams, np.flatnonzero(edges.heads == nodes))
 
 
 @inline
@@ -112,10 +122,9 @@ def root_of(parent: NDArray[np.uint32], node: np.uint32) -> np.uint32:
 def _grow_part(
     edges: Edges,
     penalties: NDArray[np.float64],
-    seams: NDArray[np.int64],
+    division: _Division,
     live: Edges,
     forest: _Forest,
-    parts: NDArray[np.void],
     tree: NDArray[np.int64],
     index: int,
 ) -> None:
@@ -123,11 +132,11 @@ def _grow_part(
 
     `live` is scratch for the edges that still join two components, stored by their roots.
     """
-    part, (parent, roots, cheapest, seam) = parts[index], forest
+    part, (parent, roots, cheapest, seam) = division.parts[index], forest
     low, high, first, last = part.low, part.high, part.first, part.last
     for node in range(low, high):
         parent[node], roots[node], cheapest[node], seam[node] = node, node, np.inf, np.inf
-    for edge in seams:
+    for edge in division.seams:
         for end in (edges.tails[edge], edges.heads[edge]):
             if low <= end < high:
                 seam[end] = min(seam[end], _cost_of(edges, penalties, edge))
@@ -144,12 +153,10 @@ def _grow_part(
 def _join_parts(
     edges: Edges,
     penalties: NDArray[np.float64],
-    seams: NDArray[np.int64],
+    division: _Division,
     live: Edges,
     forest: _Forest,
-    parts: NDArray[np.void],
     tree: NDArray[np.int64],
-    at_last: NDArray[np.int64],
     degrees: NDArray[np.int64],
 ) -> None:
     """Complete the 1-tree from the parts' components, and add its degrees to `degrees`."""
@@ -157,17 +164,18 @@ def _join_parts(
     for node in range(len(parent) - 1):
         roots[components], seam[node] = node, np.inf
         components += parent[node] == node
-    for index in range(len(parts)):
-        for edge in range(parts[index].first, parts[index].first + parts[index].alive):
+    for index in range(len(division.parts)):
+        part = division.parts[index]
+        for edge in range(part.first, part.first + part.alive):
             tail, head = live.tails[edge], live.heads[edge]
             alive += _keep_if_crossing(live, cheapest, alive, tail, head, live.lengths[edge])
-    for edge in seams:
+    for edge in division.seams:
         tail, head = root_of(parent, edges.tails[edge]), root_of(parent, edges.heads[edge])
         cost = _cost_of(edges, penalties, edge)
         alive += _keep_if_crossing(live, cheapest, alive, tail, head, cost)
     _boruvka(edges, live, alive, forest, roots[:components], tree)
     first = second = np.inf
-    for edge in at_last:
+    for edge in division.at_last:
         cost = _cost_of(edges, penalties, edge)
         first, second = min(first, cost), min(second, max(first, cost))
     tree[0], tree[1] = index_of(first), index_of(second)

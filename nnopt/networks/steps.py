@@ -12,6 +12,7 @@ from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.products import term_values
 from nnopt.runtime.programs import LinearProgram
 
 Levels = NDArray[np.int64]
@@ -96,11 +97,7 @@ class StepNet:
 
     def terms(self, state: Levels) -> Floats:
         """Return the neurons' levels, and then the value of each product."""
-        levels, factors = state.astype(float), self.factors
-        if self.linear:
-            return levels
-        powers = levels[factors.indices] ** factors.data
-        return np.append(levels, np.multiply.reduceat(powers, factors.indptr[:-1]))
+        return term_values(self.factors, state.astype(float))
 
     def judge(self, state: Levels) -> tuple[int, float]:
         """Return how many hard groups a state misses, and its cost."""

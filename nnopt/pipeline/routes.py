@@ -92,8 +92,8 @@ def task_of(problem: Routing) -> Task:
     )
 
 
-def plan_of(problem: Routing, solution: Solution) -> Plan:
-    """Return a solution as a plan."""
+def _search_plan(problem: Routing, solution: Solution) -> Plan:
+    """Return a solution in the form that the route search takes."""
     routes = problem.routes(solution)
     return Plan([np.array(route) for route in routes], problem.types(routes.vehicles).tolist())
 
@@ -181,7 +181,7 @@ def _repair(
         nearest = nearest_stops(task, NEIGHBOURS, run)
         search = RouteSearch(task, nearest, run, pooling)
         if start is not None:
-            search.start_from(plan_of(problem, start))
+            search.start_from(_search_plan(problem, start))
         elif settings.start != "insertion" and _savings_suit(task):
             search.start_from(savings(task, nearest))
         else:

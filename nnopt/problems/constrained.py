@@ -21,8 +21,9 @@ from nnopt.problems.objective import Objective
 from nnopt.problems.qubo import QUBO
 from nnopt.problems.rows import Limits, Stack
 from nnopt.problems.statements import Statements
-from nnopt.problems.terms import Products, Terms, term_values
+from nnopt.problems.terms import Products, Terms
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.products import term_values
 
 __all__ = ["ConstraintModel", "Limits", "Terms", "Unmet"]
 

@@ -55,15 +55,6 @@ class Product(NamedTuple):
     factors: tuple[Any, ...]
 
 
-def term_values(factors: sparse.csr_array, solution: NDArray[Any]) -> NDArray[Any]:
-    """Return the value of every term. The last axis of `solution` runs over the variables."""
-    if not factors.shape[0]:
-        return solution
-    powers = solution[..., factors.indices] ** factors.data
-    products = np.multiply.reduceat(powers, factors.indptr[:-1], axis=-1)
-    return np.concatenate([solution, products], axis=-1)
-
-
 def term_bounds(factors: sparse.csr_array, low: Any, high: Any) -> tuple[Floats, Floats]:
     """Return the least and the greatest value of every term, given those of the variables."""
     ends = np.array([low, high], dtype=float)[:, factors.indices]

@@ -83,7 +83,7 @@ def test_threads_find_the_same_tree_on_a_large_map():
     edges = edges_of(circuit.metric, NONE_FIXED, near, tour_pairs(circuit.plain_tour()))
     size = circuit.metric.size
     alone, shared = (OneTrees(edges, size, Run(threads=threads)) for threads in (1, 3))
-    assert len(shared._parts) == 3
+    assert len(shared._division.parts) == 3
     for penalties in generator.integers(-2, 3, (4, size)).astype(float):
         assert set(alone.least(penalties)[0]) == set(shared.least(penalties)[0])
 

@@ -24,7 +24,7 @@ class Routes(list[list[int]]):
     vehicles: list[int]
 
 
-class Plan(NamedTuple):
+class FlatPlan(NamedTuple):
     """The routes of a solution that have stops. Route r is `stops[bounds[r] : bounds[r + 1]]`."""
 
     vehicles: Integers
@@ -39,12 +39,12 @@ class Plan(NamedTuple):
         return routes
 
 
-def plan_of(solution: Solution) -> Plan:
+def plan_of(solution: Solution) -> FlatPlan:
     """Split a solution array into its routes."""
     marks = np.flatnonzero(solution < 0)
     sizes = np.append(marks[1:], len(solution)) - marks - 1
     bounds = np.append(0, np.cumsum(sizes[sizes > 0]))
-    return Plan(-1 - solution[marks[sizes > 0]], bounds, solution[solution >= 0])
+    return FlatPlan(-1 - solution[marks[sizes > 0]], bounds, solution[solution >= 0])
 
 
 def joined(routes: Iterable[Any], vehicles: Iterable[int]) -> Solution:

@@ -6,7 +6,7 @@ import numpy as np
 
 from nnopt.geometry.distance import Metric, distances
 from nnopt.problems.routing.amounts import Floats, Integers
-from nnopt.problems.routing.plans import Plan
+from nnopt.problems.routing.plans import FlatPlan
 from nnopt.problems.routing.vehicles import NO_END
 from nnopt.runtime.jit import kernel
 
@@ -57,7 +57,7 @@ class Timetable(NamedTuple):
     load: Floats
 
 
-def visits_of(problem: "Routing", plan: Plan) -> Visits:
+def visits_of(problem: "Routing", plan: FlatPlan) -> Visits:
     """Return the places that a plan's vehicles pass."""
     types = problem.types(plan.vehicles)
     bounds = plan.bounds + 2 * np.arange(len(plan.bounds))
@@ -129,7 +129,7 @@ def _drive(
                 load[visit, dimension] += load[visit - 1, dimension]
 
 
-def schedules_of(problem: "Routing", plan: Plan) -> list[Schedule]:
+def schedules_of(problem: "Routing", plan: FlatPlan) -> list[Schedule]:
     """Return the day of each vehicle in use."""
     visits = visits_of(problem, plan)
     arrival, start, departure, load = timetable_of(problem, visits)

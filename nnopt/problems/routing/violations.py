@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from nnopt.problems.base import Violation
 from nnopt.problems.routing.amounts import Words, figure, time_words, tolerance
-from nnopt.problems.routing.plans import Plan
+from nnopt.problems.routing.plans import FlatPlan
 from nnopt.problems.routing.schedule import timetable_of, visits_of
 from nnopt.problems.violations import listing
 
@@ -26,13 +26,13 @@ class Faults(NamedTuple):
     show: Callable[[Any], str]
 
 
-def faults_of(problem: "Routing", plan: Plan) -> list[Faults]:
+def faults_of(problem: "Routing", plan: FlatPlan) -> list[Faults]:
     """Return each kind of fault that a plan has."""
     kinds = (_coverage, _order, _limits)
     return [faults for kind in kinds for faults in kind(problem, plan) if len(faults.cases)]
 
 
-def violations_of(problem: "Routing", plan: Plan) -> list[Violation]:
+def violations_of(problem: "Routing", plan: FlatPlan) -> list[Violation]:
     """Return a violation for each kind of fault, and what unserved stops say of the fleet."""
     found = [violation for faults in faults_of(problem, plan) for violation in listing(*faults)]
     if found and found[0].name == UNSERVED:
@@ -40,7 +40,7 @@ def violations_of(problem: "Routing", plan: Plan) -> list[Violation]:
     return found
 
 
-def _shortage(problem: "Routing", plan: Plan) -> str:
+def _shortage(problem: "Routing", plan: FlatPlan) -> str:
     """Say that the fleet is too small if its capacity proves it, or may be if a type ran out."""
     fleet = problem.fleet
     needed = problem.loads.preload[problem.required].sum(axis=0)
@@ -51,7 +51,7 @@ def _shortage(problem: "Routing", plan: Plan) -> str:
     return "; the fleet seems too small for all stops" if (in_use >= fleet.available).any() else ""
 
 
-def _coverage(problem: "Routing", plan: Plan) -> Iterator[Faults]:
+def _coverage(problem: "Routing", plan: FlatPlan) -> Iterator[Faults]:
     show, name = problem.labels.show, problem.vehicle_name
     visits = np.bincount(plan.stops, minlength=problem.size)
     fleet_size = len(problem.fleet.type_of)
@@ -71,7 +71,7 @@ def _coverage(problem: "Routing", plan: Plan) -> Iterator[Faults]:
     yield Faults("vehicle used twice", vehicles[1:][vehicles[1:] == vehicles[:-1]], name)
 
 
-def _order(problem: "Routing", plan: Plan) -> Iterator[Faults]:
+def _order(problem: "Routing", plan: FlatPlan) -> Iterator[Faults]:
     if not len(problem.precedences):
         return
     show, name = problem.labels.show, problem.vehicle_name
@@ -94,7 +94,7 @@ def _order(problem: "Routing", plan: Plan) -> Iterator[Faults]:
     yield Faults("precedence", problem.precedences[broken], explain)
 
 
-def _limits(problem: "Routing", plan: Plan) -> Iterator[Faults]:
+def _limits(problem: "Routing", plan: FlatPlan) -> Iterator[Faults]:
     fleet, visits = problem.fleet, visits_of(problem, plan)
     _, start, _, load = timetable_of(problem, visits)
     first, last = visits.bounds[:-1], visits.bounds[1:] - 1

@@ -17,6 +17,7 @@ from nnopt.proofs.simplex.pivots import (
     refresh,
 )
 from nnopt.runtime import costs
+from nnopt.runtime.buckets import count_buckets, next_place
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.programs import Floats
@@ -113,21 +114,16 @@ class Simplex:
 def transposed(rows: Sparse, width: int) -> Sparse:
     """Return a matrix by columns."""
     entries = int(rows.start[-1])
-    columns = Sparse(np.zeros(width + 2, np.uint32), np.empty(entries, "u4"), np.empty(entries))
+    columns = Sparse(np.empty(width + 2, "u4"), np.empty(entries, "u4"), np.empty(entries))
     _transpose(rows, columns)
     return columns
 
 
 @kernel
 def _transpose(rows: Sparse, columns: Sparse) -> None:
-    """Fill in `columns`, whose `start` is all zero and has an entry to spare."""
-    start = columns.start
-    for entry in range(len(columns.indices)):
-        start[rows.indices[entry] + 2] += 1
-    for column in range(2, len(start)):
-        start[column] += start[column - 1]
+    """Fill in `columns`, whose `start` has an entry to spare."""
+    count_buckets(rows.indices[: len(columns.indices)], columns.start)
     for row in range(len(rows.start) - 1):
         for entry in range(rows.start[row], rows.start[row + 1]):
-            slot = start[rows.indices[entry] + 1]
+            slot = next_place(columns.start, rows.indices[entry])
             columns.indices[slot], columns.value[slot] = row, rows.value[entry]
-            start[rows.indices[entry] + 1] += 1

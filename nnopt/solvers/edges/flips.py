@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.networks.weights import Floats
+from nnopt.runtime.buckets import count_buckets, next_place
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.solvers.edges.cuts import Cuts, GroupTable
 from nnopt.solvers.edges.shrinking import Nodes
@@ -103,18 +104,12 @@ def recount(table: GroupTable, net: Flips) -> None:
     for neuron in range(len(net.on)):
         if net.on[neuron]:
             _count_at_ends(net, neuron, 1)
-    for neuron in range(len(starts)):
-        starts[neuron] = 0
-    for neuron in table.members[table.starts[nodes] : table.starts[table.used[0]]]:
-        starts[neuron + 2] += 1
-    for neuron in range(2, len(starts)):
-        starts[neuron] += starts[neuron - 1]
+    count_buckets(table.members[table.starts[nodes] : table.starts[table.used[0]]], starts)
     for cut in range(nodes, table.used[0]):
         net.slacks[cut] = -2
         for neuron in table.members[table.starts[cut] : table.starts[cut + 1]]:
             net.slacks[cut] += net.on[neuron]
-            net.cuts[starts[neuron + 1]] = cut
-            starts[neuron + 1] += 1
+            net.cuts[next_place(starts, neuron)] = cut
 
 
 @inline

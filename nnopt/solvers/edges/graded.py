@@ -82,8 +82,8 @@ class GradedNet:
 
         def sweep(part: int) -> None:
             low, high = (blocks * each for each in (part, part + 1))
-            ends = wiring.bucket_ends
-            order = wiring.order[ends[low * SIZE_CLASSES] : ends[high * SIZE_CLASSES]]
+            starts = wiring.bucket_starts[1:]  # Bucket 0 is for groups without an awake member.
+            order = wiring.order[starts[low * SIZE_CLASSES] : starts[high * SIZE_CLASSES]]
             slots = min(low * block, count), min(high * block, count)
             _sweep(awake, *slots, wiring, order, sweeps, coupling, neurons.activations)
 

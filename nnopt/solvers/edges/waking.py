@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.buckets import count_buckets, next_place
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import kernel
 from nnopt.solvers.edges.cuts import Cuts, GroupTable
@@ -50,7 +51,7 @@ class Wiring(NamedTuple):
     slots: Nodes  # By entry.
     signs: Singles
     bucket: Nodes  # By group: its place in the order of sweeping, which others share.
-    bucket_ends: Nodes
+    bucket_starts: Nodes
     order: Nodes
 
 
@@ -63,7 +64,7 @@ def new_copy(neurons: int, cuts: Cuts) -> tuple[Awake, Wiring]:
         slots=np.empty(entries, np.uint32),
         signs=np.empty(entries, np.float32),
         bucket=np.empty(groups, np.uint32),
-        bucket_ends=np.empty((room // BLOCK + 1 + cuts.threads) * SIZE_CLASSES + 1, np.uint32),
+        bucket_starts=np.empty((room // BLOCK + 1 + cuts.threads) * SIZE_CLASSES + 3, np.uint32),
         order=np.empty(groups, np.uint32),
     )
     return awake, wiring
@@ -139,14 +140,6 @@ def wire_groups(
 @kernel
 def order_groups(wiring: Wiring, groups: int) -> None:
     """List the groups by bucket in `wiring.order`. Those in bucket 0 have no awake member."""
-    ends = wiring.bucket_ends
-    for bucket in range(len(ends)):
-        ends[bucket] = 0
-    for bucket in wiring.bucket[:groups]:
-        ends[bucket] += 1
-    total = 0
-    for bucket in range(len(ends)):
-        ends[bucket], total = total, total + ends[bucket]
+    count_buckets(wiring.bucket[:groups], wiring.bucket_starts)
     for index in range(groups):
-        wiring.order[ends[wiring.bucket[index]]] = index
-        ends[wiring.bucket[index]] += 1
+        wiring.order[next_place(wiring.bucket_starts, wiring.bucket[index])] = index
