@@ -57,7 +57,7 @@ MIDDLE = symmetric(400, 20_000, rules=["EUC_2D", "CEIL_2D", "ATT", "GEO"])
 UNSEEN = [name for name in MIDDLE if name not in NET_TUNING]
 LARGE = symmetric(5000)
 RIVALS = {name: PEERS[name] for name in ("LKH", "fast-tsp")}
-ABLATION = {"auto": "auto", "no networks": no_networks}
+ABLATION = {"auto": "auto", "greedy": partial(no_networks, paths=False), "path search": no_networks}
 RANKINGS = {by: nnopt.AutoTour(ranking=by) for by in ("mlp", "alpha", "distance")}
 METHODS = {
     "ring": "ring",

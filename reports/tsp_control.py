@@ -1,21 +1,21 @@
-"""The strongest pipeline that we could build on the same polish, without a network or a learner.
+"""The strongest pipelines that we could build on the same polish, with no network or learner.
 
 Candidates are ranked by alpha value after Held and Karp's ascent, as in LKH. Greedy tours take
 edges with a low alpha value that the ascent's 1-trees often held. That beat greedy tours by length,
 by penalised length and by alpha value alone. If the time is too short for 1-trees, both go by
 distance.
 
-The edge net's two-state phase is kin to a search for augmenting paths, so the control may use it
-too. Here it completes the greedy tour's surest edges, led by the ascent's penalties in place of
+The edge net's two-state phase is kin to a search for augmenting paths, so the second control uses
+it too. There it completes the greedy tour's surest edges, led by the ascent's penalties in place of
 the graded neurons' multipliers.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from nnopt.encoders.circuit import Circuit
+from nnopt.encoders.edges import in_tour, incidence_of
 from nnopt.encoders.joining import joined_circuit
 from nnopt.geometry.pool import best_edges, edges_of, neighbour_pairs
 from nnopt.geometry.survey import survey
@@ -27,7 +27,6 @@ from nnopt.solvers.edges.binary import BinaryNet
 from nnopt.solvers.edges.cuts import Cuts
 from nnopt.tuning.candidates import best_graph, candidate_graph, edge_costs, steps_for, usual_count
 
-LEAST_SURVEY = 0.5  # Times the budget that `auto` asks for.
 LEAST_STEPS = 5  # Of the ascent. With fewer, its penalties mislead the path search.
 MORE_STEPS = 2  # Times those of `auto`.
 EDGES_EACH = 8
@@ -44,8 +43,8 @@ class Ranked(NamedTuple):
     evidence: tuple | None = None  # By edge: alpha, the penalised length and the usage.
 
 
-def no_networks(problem, time_limit, seed):
-    """Return a tour of a problem with coordinates."""
+def no_networks(problem, time_limit, seed, paths=True):
+    """Return a tour of a problem with coordinates, with or without the search for `paths`."""
     run, circuit = Run(time_limit, seed=seed, threads=1), Circuit(problem)
     nearest = circuit.sites.neighbours(Run(threads=1))
     ranked = by_alpha(circuit, run) or by_distance(circuit, nearest, run)
@@ -54,7 +53,7 @@ def no_networks(problem, time_limit, seed):
         while True:
             yield greedy(circuit, ranked, ranked.noise * generator.random(len(ranked.noise)))
 
-    tour = first_tour(circuit, ranked, run)
+    tour = first_tour(circuit, ranked, run) if paths else greedy(circuit, ranked)
     if ranked.graph is not None:
         tour = polish_tour(ranked.graph, circuit.fixed, tour, starts, run)
     return circuit.solution_of(tour)
@@ -79,7 +78,7 @@ def first_tour(circuit, ranked, run):
 
 def by_alpha(circuit, run):
     size = circuit.metric.size
-    if run.budget.left < LEAST_SURVEY * costs.SURVEY * size:
+    if run.budget.left < costs.SURVEY * size:
         return None
     steps = int(np.clip(MORE_STEPS * steps_for(size, "alpha", run), LEAST_STEPS, 300))
     found = survey(circuit.metric, circuit.fixed, circuit.sites, circuit.plain_tour(), steps, run)
@@ -108,9 +107,7 @@ def augmented(tour, ranked, run):
     """Return which edges are on once paths have joined the loose ends of the tour's sure edges."""
     (tails, heads, _), (alphas, penalised, usage) = ranked.edges, ranked.evidence
     size, count = len(tour), len(tails)
-    following = np.empty_like(tour)
-    following[tour] = np.roll(tour, -1)
-    on = ((following[tails] == heads) | (following[heads] == tails)) & (usage > SURE)
+    on = in_tour(ranked.edges, tour) & (usage > SURE)
     best = best_edges(ranked.edges, penalised, size, 4)
     least = penalised[np.where(best < 0, best[:, :1], best).T]
     scales = least.max(axis=0) - least[0]
@@ -119,9 +116,7 @@ def augmented(tour, ranked, run):
     level = (least[1] + least[2]) / 4
     reduced = penalised - level[tails] - level[heads]
     fields = 0.05 * usage * (scales[tails] + scales[heads]) - (reduced + alphas) / 2
-    ends = np.column_stack([tails, heads]).astype(np.int32).ravel()
-    starts = np.arange(0, 2 * count + 1, 2, dtype=np.int32)
-    incidence = sparse.csc_array((np.ones(2 * count), ends, starts), shape=(size, count)).tocsr()
+    incidence = incidence_of(ranked.edges, size).tocsr()
     budget = run.budget.share(PATH_SHARE, most=costs.EDGE_FLIP * FLIPS_PER_NODE * size)
     search = BinaryNet(on, fields, np.zeros(count, bool), scales, Cuts(incidence, run), budget)
     search.join_loose_ends()

@@ -132,11 +132,12 @@ def threads(sweep):
 
 def ablation(sweep):
     gaps = sweep("ablation").pivot_table("gap_percent", ["time_limit", "instance"], "solver")
-    yield "time", "auto, %", "no networks, %", "won", "lost"
+    gaps["the better on each instance"] = gaps[["greedy", "path search"]].min(axis=1)
+    yield "control", "time", "auto, %", "control, %", "won", "lost"
     for limit, rows in gaps.groupby("time_limit"):
-        lead = rows["no networks"] - rows["auto"]
-        means = map(percent, rows[["auto", "no networks"]].mean())
-        yield f"{limit:g} s", *means, str((lead > 0).sum()), str((lead < 0).sum())
+        for control in rows.columns.drop("auto"):
+            lead, means = rows[control] - rows["auto"], map(percent, rows[["auto", control]].mean())
+            yield control, f"{limit:g} s", *means, str((lead > 0).sum()), str((lead < 0).sum())
 
 
 def rankings(sweep):

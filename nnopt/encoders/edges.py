@@ -1,5 +1,7 @@
 """The TSP by edge: a neuron for each candidate edge, and a 2-flop for each city."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np
@@ -42,11 +44,7 @@ class EdgeEncoding:
         count = len(lengths)
         self._fixed = lengths == FORCED
         bias = np.where(self._fixed, 0.0, -lengths)
-        ends = np.column_stack([tails, heads]).astype(np.int32).ravel()
-        members = sparse.csc_array(
-            (np.ones(2 * count), ends, np.arange(0, 2 * count + 1, 2, dtype=np.int32)),
-            shape=(circuit.metric.size, count),
-        )
+        members = incidence_of(self.edges, circuit.metric.size)
         self.network = HopfieldNet(
             SparseWeights(sparse.csr_array((count, count))),
             bias,
@@ -74,10 +72,23 @@ class EdgeEncoding:
 
     def state_of(self, tour: NDArray[np.uint32]) -> NDArray[np.bool_]:
         """Return which neurons stand for edges of a tour over the circuit's nodes."""
-        following = np.empty_like(tour)
-        following[tour] = np.roll(tour, -1)
-        tails, heads, _ = self.edges
-        return (following[tails] == heads) | (following[heads] == tails)
+        return in_tour(self.edges, tour)
+
+
+def incidence_of(edges: Edges, nodes: int) -> sparse.csc_array:
+    """Return the (nodes, edges) matrix that has a 1 at both ends of each edge."""
+    ends = np.column_stack([edges.tails, edges.heads]).astype(np.int32).ravel()
+    starts = np.arange(0, len(ends) + 1, 2, dtype=np.int32)
+    return sparse.csc_array((np.ones(len(ends)), ends, starts), shape=(nodes, len(edges.tails)))
+
+
+def in_tour(edges: Edges, tour: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    """Return which of the edges a closed tour holds."""
+    following = np.empty_like(tour)
+    following[tour] = np.roll(tour, -1)
+    return np.logical_or(
+        following[edges.tails] == edges.heads, following[edges.heads] == edges.tails
+    )
 
 
 def neuron_pairs(circuit: Circuit, candidates: NDArray[np.uint32], run: Run) -> Pairs:

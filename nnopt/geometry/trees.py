@@ -25,7 +25,7 @@ _MOST_SEAMS = 0.1  # Of the edges. More are the rule where near nodes do not hav
 
 
 class Edges(NamedTuple):
-    """Each edge once, with tail < head, in the order of the tails."""
+    """Each edge once, with tail < head."""
 
     tails: NDArray[np.uint32]
     heads: NDArray[np.uint32]
@@ -55,7 +55,8 @@ class _Division(NamedTuple):
 
 
 class OneTrees:
-    """Finds 1-trees under changing node penalties. The graph must contain a tour.
+    """Finds 1-trees under changing node penalties. The graph must contain a tour, and its edges
+    must be in the order of their tails, as from `edges_of`.
 
     It uses the threads of `run`, if there is one.
     """

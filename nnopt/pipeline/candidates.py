@@ -14,7 +14,7 @@ from nnopt.geometry.trees import FORCED
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tsp import TSP
 from nnopt.runtime.run import Run
-from nnopt.tuning.candidates import Ranking, checked_ranking, edge_costs, steps_for
+from nnopt.tuning.candidates import Ranking, checked_ranking, edge_costs, ranking_under, steps_for
 from nnopt.tuning.model import as_model
 
 _MOST_CANDIDATES = 100_000_000
@@ -46,7 +46,8 @@ def candidates(
     if k * problem.size > _MOST_CANDIDATES:
         raise InputError(f"k times the number of cities must be at most {_MOST_CANDIDATES:,}")
     circuit = Circuit(problem)
-    nodes = _ranked_nodes(circuit, k, as_model(model), checked_ranking(ranking), run)
+    model = as_model(model)
+    nodes = _ranked_nodes(circuit, k, model, ranking_under(model, checked_ranking(ranking), 2), run)
     if circuit.sites is not None:
         site_of = circuit.sites.sites_of(cities)
         others = np.where(nodes < 0, -1, circuit.sites.first_city[nodes])[site_of]

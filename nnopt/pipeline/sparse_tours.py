@@ -70,7 +70,8 @@ def _edge_net(
     budget: Budget,
 ) -> tuple[Solution, StopReason]:
     """Run the net, and repair its state unless it settles. Return that order, and why it ended."""
-    with job.stage("hopfield", kind="network") as stage:
+    # Every cycle has the same objective, which its energy does not tell.
+    with job.stage("hopfield", kind="network", objective_of=lambda _: None) as stage:
         encoding = encode_links(problem, *links)
         state = settle_edges(encoding.network, job.run, settings, budget)
         stage.details.update(state.details)

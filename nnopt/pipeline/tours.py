@@ -23,7 +23,13 @@ from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.edges.dynamics import HopfieldEdges
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.ring import RingSettings
-from nnopt.tuning.candidates import MOST_SURVEYED, Ranking, candidate_graph, checked_ranking
+from nnopt.tuning.candidates import (
+    MOST_SURVEYED,
+    Ranking,
+    candidate_graph,
+    checked_ranking,
+    ranking_under,
+)
 from nnopt.tuning.small_candidates import matrix_work
 from nnopt.tuning.tunables import tuned_ring
 
@@ -44,6 +50,7 @@ _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer
 _FEWEST_AXES_FOR_MATRIX = 8  # From here on, looking a distance up clearly beats computing it.
 _MOST_CITIES_FOR_MATRIX = 3000  # It then takes 72 MB.
 _MOST_CANDIDATES = 20
+_CALLER = 6  # The stack level of the code that called `solve`, as seen from a method.
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,8 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
         return _ring_alone(job, RingSettings())
     if count := int(job.model.settings_of("tour-search")["candidates"]):
         settings = replace(settings, candidates=settings.candidates or count)
+    if settings.ranking:
+        settings = replace(settings, ranking=ranking_under(job.model, settings.ranking, _CALLER))
     job.searched = _as_matrix(problem) if _matrix_pays(job) else _forbidding_placeholders(problem)
     if _edge_net_pays(job):
         _by_edge_net(job, settings)
@@ -206,7 +215,7 @@ def _is_small(job: Job) -> bool:
         most = costs.SHORT_RUN if problem.symmetric else costs.SHORT_RUN / 3
         return budget.effort * costs.small_polish(nodes) < most
     # Where there is no time for the whole matrix, there may still be some for a sparse survey.
-    survey_only = 2 * costs.SURVEY * nodes < budget.total < matrix_work(problem.metric, nodes)
+    survey_only = 4 * costs.SURVEY * nodes < budget.total < matrix_work(problem.metric, nodes)
     return budget.total < costs.SHORT_RUN and not survey_only
 
 

@@ -112,6 +112,18 @@ def checked_ranking(ranking: Ranking) -> Ranking:
     return ranking
 
 
+def ranking_under(model: Model, ranking: Ranking, stacklevel: int) -> Ranking:
+    """Return the ranking, or with a warning "mlp" for a perceptron that the model does not hold.
+
+    `stacklevel` is the one that the caller would give to `warnings.warn`.
+    """
+    if ranking != "perceptron" or "edge-perceptron" in model:
+        return ranking
+    cause = 'ranking="perceptron" gives the MLP\'s ranking, unless a stored model has its own'
+    warnings.warn(f'{cause}; pass "mlp"', FutureWarning, stacklevel=stacklevel + 1)
+    return "mlp"
+
+
 def usual_count(size: int, run: Run) -> int:
     """Return how many candidates each of `size` nodes should get in this run."""
     few = size < _LARGE_TOUR and run.budget.total < costs.LONG_POLISH
@@ -135,10 +147,6 @@ def edge_costs(
         return lengths.copy()
     if ranking == "alpha":
         return found.ascent.trees.alphas(found.ascent.penalties) + 1e-9 * lengths
-    if f"edge-{ranking}" not in model:
-        cause = 'ranking="perceptron" gives the MLP\'s ranking, unless a stored model has its own'
-        warnings.warn(f'{cause}; pass "mlp"', FutureWarning, stacklevel=2)
-        ranking = "mlp"
     net = model[f"edge-{ranking}"]
     with blas_threads(1):
         scores = edge_features(found, run, net.predict)

@@ -101,6 +101,17 @@ def test_threads_sweep_parts_of_the_net_and_repeat_themselves():
     assert first.stop_reason == "stable"
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_loose_ends_meet_although_the_threads_trails_clash(seed, monkeypatch):
+    """Each loose end gets a thread of its own, so that two often go for each other."""
+    monkeypatch.setattr("nnopt.solvers.edges.cuts._FEWEST_NODES_PER_THREAD", 20)
+    monkeypatch.setattr("nnopt.solvers.edges.binary._FEWEST_ENDS_PER_THREAD", 1)
+    problem = generate("uniform", 400, seed)
+    result, details = solved(problem, HopfieldEdges(sweeps=40), threads=16)
+    assert (details["settled"], details["edges_changed"]) == (True, 0)
+    assert result.objective < 1.1 * nnopt.solve(problem, effort=0.1, seed=0).objective
+
+
 @pytest.mark.parametrize("as_matrix", [False, True])
 def test_far_clusters_are_visited_once_each(as_matrix):
     corners = 1e4 * np.exp(2j * np.pi * np.arange(7) / 7)
@@ -117,6 +128,7 @@ def test_large_far_clusters_settle_at_a_low_effort(seed):
     centres = 1000 * generator.random((7, 2))
     problem = nnopt.TSP.from_points(centres.repeat(400, axis=0) + generator.random((2800, 2)))
     result, _ = solved(problem, effort=0.05, threads=1)
+    assert result.stop_reason == "stable"
     within_clusters = 7 * 0.8 * 400**0.5  # A little over the optimum for uniform points.
     assert result.objective < 1.01 * (shortest(nnopt.TSP.from_points(centres)) + within_clusters)
 

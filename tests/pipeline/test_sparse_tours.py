@@ -127,3 +127,9 @@ def test_the_walks_alone_find_small_planted_cycles_with_fixed_edges():
         fixed = cycle[rng.random(size) < rng.choice([0, 0.1, 0.5])]
         problem = SparseTour.from_links(Labels(range(size)), links, fixed)
         assert nnopt.solve(problem, nnopt.HopfieldEdges(sweeps=0), polish=True, seed=seed).feasible
+
+
+def test_the_nets_energy_is_not_reported_as_an_objective():
+    problem, _ = shuffled(planted(100, 400))
+    result = nnopt.solve(problem, "hopfield", seed=0)
+    assert {objective for _, _, objective in result.trace} == {100}

@@ -78,6 +78,9 @@ def test_bad_arguments_are_refused():
 
 def test_the_perceptrons_ranking_is_the_mlps_unless_a_model_holds_one():
     problem = nnopt.instance("petals240")
-    with pytest.warns(FutureWarning, match='pass "mlp"'):
+    with pytest.warns(FutureWarning, match='pass "mlp"') as first:
         lists = nnopt.candidates(problem, ranking="perceptron")
+    with pytest.warns(FutureWarning, match='pass "mlp"') as second:
+        assert nnopt.solve(problem, nnopt.AutoTour("perceptron"), effort=0.1).feasible
+    assert first[0].filename == second[0].filename == __file__
     assert np.array_equal(lists, nnopt.candidates(problem))

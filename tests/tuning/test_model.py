@@ -62,7 +62,9 @@ def test_damage_is_named(tmp_path, damage, cause):
         Model.load(tmp_path / "model.json")
 
 
-@pytest.mark.parametrize("name", ["position-proposer", "position-veto", "edge-perceptron"])
+@pytest.mark.parametrize(
+    "name", ["position-proposer", "position-veto", "ring-proposer", "edge-perceptron"]
+)
 def test_a_part_of_the_wrong_shape_is_refused(tmp_path, name):
     Model({name: MLP([[[1.0]]])}).save(tmp_path / "model.json")
     with pytest.raises(nnopt.InputError, match=f"'{name}' must have"):

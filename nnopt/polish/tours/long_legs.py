@@ -17,8 +17,8 @@ from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run
 
 _FEWEST_CITIES = 200  # With fewer, kicks reach across the whole tour often enough.
-_LONG = 8  # Times the median leg.
-_LEAST_SHARE = 0.1  # Of the tour's length, in its long legs.
+_LONG = 5  # Times the median leg.
+_LEAST_SHARE = 0.04  # Of the tour's length, in its long legs.
 _FEWEST_LEGS = 4
 _MOST_LEGS = 100
 _DEPTH = 5

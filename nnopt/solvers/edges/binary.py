@@ -83,16 +83,17 @@ class BinaryNet:
 
     def join_loose_ends(self) -> bool:
         """Flip until each node has two edges or the budget ends, and return whether each has."""
-        net, most = self._net, _FIRST_FLIPS
+        net, most, before = self._net, _FIRST_FLIPS, np.inf
         while len(loose := np.flatnonzero(net.misses)):
             if self._budget.left == 0:
                 return False
             threads = min(self._cuts.threads, len(loose) // _FEWEST_ENDS_PER_THREAD)
-            if threads > 1:
+            # Trails that clash may do so again for ever, so one thread takes over after a failure.
+            if threads > 1 and len(loose) < before:
                 self._move_side_by_side(np.array_split(loose, threads), most)
             else:
                 self._move(net, loose, most, self._budget)
-            most = int(min(most * _FLIPS_GROWTH, _MOST_FLIPS))
+            most, before = int(min(most * _FLIPS_GROWTH, _MOST_FLIPS)), min(before, len(loose))
         return True
 
     def open_subtours(self) -> None:
@@ -141,6 +142,7 @@ class BinaryNet:
 
         net.on[np.any(self._cuts.map(changes, range(len(shares))), axis=0)] ^= True
         recount(self._cuts.table, net)
+        self._budget.charge(costs.EDGE_REVIEW * len(net.on) / 4)
 
 
 @kernel

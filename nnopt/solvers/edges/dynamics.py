@@ -131,15 +131,17 @@ def settle_edges(
     longest = int(by_size(len(net.groups), _NODES, _LONGEST_ANNEALS))
     affordable = min(periods, longest, _ANNEAL_SHARE * budget.left / period_cost)
     running = _RunningNet(net, at_rest, by_size(affordable, _PERIODS, _RATES), run)
-    if running.clustered and settings.sweeps is None:
+    if running.has_far_clusters and settings.sweeps is None:
         periods = max(periods, _CLUSTERED_PERIODS)
     running.planned = min(periods, longest) if once else periods
-    share = _CLUSTERED_ANNEAL_SHARE if running.clustered else _ANNEAL_SHARE
+    share = _CLUSTERED_ANNEAL_SHARE if running.has_far_clusters else _ANNEAL_SHARE
     running.anneal(budget.share(share, most=min(periods, longest) * period_cost))
     if not settings.two_state:
         return running.come_to_rest(budget, flips_per_node=0)
     if once:
-        return running.come_to_rest(budget, subtours=False)
+        # Flips that fail must not take far longer than the anneal that the effort allowed.
+        flips = _FLIPS_PER_NODE * min(periods / longest, 1.0)
+        return running.come_to_rest(budget, flips, subtours=False)
     return _in_rounds(running, (periods - longest) // _ROUND, budget)
 
 
@@ -157,9 +159,9 @@ def _in_rounds(running: "_RunningNet", rounds: int, budget: Budget) -> EdgeState
         running.memorise(latest.activations, step)
         running.melt(budget.share(most=_ROUND * running.period_cost))
         # A failure uses up all its flips. So in a row of them, only the 1st, 2nd, 4th, 8th and so
-        # on are followed by a full try.
+        # on are followed by a full try. The last round gets one too.
         failures = 0 if latest.reason == "stable" else failures + 1
-        full = failures.bit_count() <= 1
+        full = failures.bit_count() <= 1 or rounds == 1
         latest = running.come_to_rest(budget, _FLIPS_PER_NODE * (1 if full else _RETRY_SHARE))
         best = latest if latest.energy <= best.energy else best
         rounds, memory = rounds - 1, memory - step
@@ -186,10 +188,10 @@ class _RunningNet:
         self._least_energy = math.inf
         # By edge: how much longer it is than those that its nodes would choose, in local scales.
         excess = -self._fields * self._free / self._scales[cuts.ends].mean(axis=1)
-        self.clustered, roots = False, np.empty(cuts.nodes, np.uint32)
+        self.has_far_clusters, roots = False, np.empty(cuts.nodes, np.uint32)
         for gap in _CLUSTER_GAPS:
-            self.clustered = connect(cuts.ends, excess, -np.inf, float(gap), roots) > 1
-            if not self.clustered:
+            self.has_far_clusters = connect(cuts.ends, excess, -np.inf, float(gap), roots) > 1
+            if not self.has_far_clusters:
                 break
             self._graded.open_clusters(excess < gap)
 
