@@ -41,7 +41,7 @@ _POLISHED_NET_SHARE = 0.4  # For the methods `hopfield`, `hopfield-tank` and `ho
 
 _QUICK_RING = RingSettings(epochs=5, growth=2)
 _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Where the edge net follows, or a tour is small.
-_FEWEST_FOR_EDGE_NET = 600  # Cities. From there on, the budget and the threads decide.
+_FEWEST_FOR_EDGE_NET = 400  # Cities. From there on, the budget and the threads decide.
 _FEWEST_UNAIDED = 4000  # Cities. With fewer, the edge scorer costs little.
 _MOST_FOR_EDGE_NET = 2_000_000  # The net takes over a kilobyte for each.
 _CLUSTERED_ABOVE = 0.05  # The share of a spanning tree's length that leaps between clusters.

@@ -63,7 +63,7 @@ UNAIDED_EDGE_NET = 40_000  # The least in which it also ranks edges better than 
 def edge_net(cities: int) -> float:
     """The least budget in which the net gives `auto` a better start. Each city costs more in a
     small net, whose set-up is slow, and in a huge one, which misses the cache."""
-    return min(15_000 * cities, 2.5e7 + (8_000 + cities / 100) * cities)
+    return min(max(15_000 * cities, 2.4e7), 2.5e7 + (8_000 + cities / 100) * cities)
 
 
 # The tour polish.
