@@ -50,7 +50,7 @@ _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer
 _FEWEST_AXES_FOR_MATRIX = 8  # From here on, looking a distance up clearly beats computing it.
 _MOST_CITIES_FOR_MATRIX = 3000  # It then takes 72 MB.
 _MOST_CANDIDATES = 20
-_CALLER = 6  # The stack level of the code that called `solve`, as seen from a method.
+_CALLER = 6  # The stack level of the code that made a plain call to `solve`, from `solve_auto`.
 
 
 @dataclass(frozen=True)

@@ -159,7 +159,7 @@ def _in_rounds(running: "_RunningNet", rounds: int, budget: Budget) -> EdgeState
         running.memorise(latest.activations, step)
         running.melt(budget.share(most=_ROUND * running.period_cost))
         # A failure uses up all its flips. So in a row of them, only the 1st, 2nd, 4th, 8th and so
-        # on are followed by a full try. The last round gets one too.
+        # on are followed by a full try. The last planned round gets one too.
         failures = 0 if latest.reason == "stable" else failures + 1
         full = failures.bit_count() <= 1 or rounds == 1
         latest = running.come_to_rest(budget, _FLIPS_PER_NODE * (1 if full else _RETRY_SHARE))
