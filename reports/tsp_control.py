@@ -25,7 +25,7 @@ from nnopt.runtime import costs
 from nnopt.runtime.run import Run
 from nnopt.solvers.edges.binary import BinaryNet
 from nnopt.solvers.edges.cuts import Cuts
-from nnopt.tuning.candidates import best_graph, candidate_graph, edge_costs, steps_for, usual_count
+from nnopt.tuning.candidates import best_graph, choose_edges, edge_costs, steps_for, usual_count
 
 LEAST_STEPS = 5  # Of the ascent. With fewer, its penalties mislead the path search.
 MORE_STEPS = 2  # Times those of `auto`.
@@ -99,7 +99,7 @@ def by_alpha(circuit, run):
 def by_distance(circuit, nearest, run):
     edges = edges_of(circuit.metric, circuit.fixed, neighbour_pairs(nearest[:, :6]))
     count = usual_count(circuit.metric.size, run)
-    graph = candidate_graph(circuit, circuit.plain_tour(), count, run, ranking="distance")
+    graph = choose_edges(circuit, circuit.plain_tour(), count, run, ranking="distance").graph
     return Ranked(graph, edges, edges.lengths, edges.lengths / 2)
 
 

@@ -25,7 +25,7 @@ from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.serial import SerialLayout
 from nnopt.solvers.winner_take_all import compete
 from nnopt.tables.labels import Labels
-from nnopt.tuning.candidates import candidate_graph
+from nnopt.tuning.candidates import choose_edges
 
 _EFFORT = 0.02  # enough to enter each stage
 _TOUR_SIZES = 5, 12, 20, 50, 200, 600, 1500  # cities, on both sides of each change of path
@@ -92,7 +92,7 @@ def _hurried_candidates() -> None:
     """Choose edges as a large tour does under a short time limit."""
     circuit, run = Circuit(nnopt.TSP.from_points(_random(200, 2))), Run(seed=0)
     run.budget = run.budget.share(most=1.0)
-    candidate_graph(circuit, circuit.plain_tour(), 5, run)
+    choose_edges(circuit, circuit.plain_tour(), 5, run)
 
 
 def _tour_networks() -> None:

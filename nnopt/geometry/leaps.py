@@ -1,13 +1,16 @@
-"""How far a map falls apart into clusters."""
+"""How far the cities fall apart into clusters."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distances
 from nnopt.geometry.pool import edges_of, neighbour_pairs, tour_pairs
 from nnopt.geometry.sites import Sites
-from nnopt.geometry.trees import OneTrees
+from nnopt.geometry.survey import Survey
+from nnopt.geometry.trees import FORCED, Edges, OneTrees
 from nnopt.runtime.run import Run
 
+CLUSTERED_ABOVE = 0.05  # The share of leaps from which the cities lie in far clusters.
 _LEAP = 4  # Times the distance to a site's tenth nearest.
 _NEAR_EDGES = 3  # Of each site. With the bridges, they hold nearly all of the least tree.
 
@@ -23,8 +26,20 @@ def share_of_leaps(metric: Metric, sites: Sites, run: Run) -> float:
     if run.should_stop():
         return 0.0
     edges = edges_of(metric, np.empty((0, 2), np.int64), *pairs)
-    tree = OneTrees(edges, size).least(np.zeros(size))[0]
+    return _share_in_tree(metric, nearest, edges, OneTrees(edges, size))
+
+
+def surveyed_share_of_leaps(found: Survey) -> float:
+    """Return the same share from a survey, which a matrix can have too."""
+    return _share_in_tree(found.metric, found.nearest, found.edges, found.ascent.trees)
+
+
+def _share_in_tree(
+    metric: Metric, nearest: NDArray[np.uint32], edges: Edges, trees: OneTrees
+) -> float:
+    tree = trees.least(np.zeros(metric.size))[0]
+    tree = tree[(edges.lengths[tree] != FORCED) & (edges.heads[tree] != metric.hub)]
     tails, heads, lengths = edges.tails[tree], edges.heads[tree], edges.lengths[tree]
-    reach = distances(metric, nodes, nearest[:, -1])
+    reach = distances(metric, np.arange(len(nearest)), nearest[:, -1])
     leaps = lengths > _LEAP * np.minimum(reach[tails], reach[heads])
     return float(lengths[leaps].sum() / (lengths.sum() or 1))

@@ -27,7 +27,7 @@ from nnopt.proofs.tours.search import TourSearch
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run, StopReason
-from nnopt.tuning.candidates import best_graph, candidate_graph
+from nnopt.tuning.candidates import best_graph, choose_edges
 
 _SEARCH_SHARE = 0.2  # Of a time limit, at most, for the first tour.
 _HURRIED_SEARCH_SHARE = 0.5  # The same if there is no time for the relaxation.
@@ -100,7 +100,7 @@ def _first_edges(job: Job, circuit: Circuit, tour: Indices) -> Pairs | None:
     """Return the edges that the relaxation begins with, or None if the run stops first."""
     if len(tour) < _FEWEST_FOR_SCORER and not job.tuned:
         return nearest_pairs(circuit, job.run)
-    graph = candidate_graph(circuit, tour, _CANDIDATES, job.run, job.model)
+    graph = choose_edges(circuit, tour, _CANDIDATES, job.run, job.model).graph
     return None if graph is None else neighbour_pairs(graph.candidates)
 
 

@@ -25,7 +25,8 @@ from nnopt.problems.tsp import TSP
 from nnopt.runtime import costs
 from nnopt.runtime.run import StopReason
 from nnopt.solvers.ring import RingSettings, grow_ring, regrow_ring
-from nnopt.tuning.candidates import Ranking, candidate_graph, usual_count
+from nnopt.tuning.candidates import Ranking, choose_edges, usual_count
+from nnopt.tuning.sampled_tours import ScoredEdges, sampled_tours
 from nnopt.tuning.small_candidates import small_graph
 
 _COVER_SHARE = 0.6  # Of the time.
@@ -38,6 +39,7 @@ class Candidates(NamedTuple):
 
     circuit: Circuit
     graph: Graph | None  # None if the run stopped before they were chosen.
+    scored: ScoredEdges | None = None  # Without these, crossover begins with rings.
     small: bool = False  # Whether they were chosen for the polish of small tours.
 
 
@@ -131,8 +133,8 @@ def candidates(
         circuit = Circuit(tour_problem(job), sites)
         tour = circuit.plain_tour() if required else circuit.nodes_of(job.best)
         count = count or usual_count(len(tour), run)
-        graph = candidate_graph(circuit, tour, count, run, job.model, ranking or "mlp")
-    return Candidates(circuit, graph)
+        graph, scored = choose_edges(circuit, tour, count, run, job.model, ranking or "mlp")
+    return Candidates(circuit, graph, scored)
 
 
 def small_candidates(job: Job, sites: Sites | None, count: int | None) -> Candidates | None:
@@ -153,7 +155,10 @@ def polish(job: Job, chosen: Candidates | None, sites: Sites | None = None) -> N
         return
     problem, circuit = tour_problem(job), chosen.circuit
     with job.stage("polish", kind="classical", objective_of=circuit.objective_of) as stage:
-        starts = partial(_ring_starts, problem, circuit, sites)
+        if chosen.scored is None:
+            starts = partial(_ring_starts, problem, circuit, sites)
+        else:
+            starts = partial(sampled_tours, circuit.metric, chosen.scored)
         start, persist = circuit.nodes_of(job.best), problem is job.problem
         search = polish_small_tour if chosen.small else polish_tour
         tour = search(chosen.graph, circuit.fixed, start, starts, job.run, persist)

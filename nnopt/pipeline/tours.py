@@ -10,7 +10,7 @@ from nnopt.encoders.repair import canonical
 from nnopt.encoders.ring import RingEncoding
 from nnopt.errors import InputError, NotApplicable, whole_number
 from nnopt.geometry.distance import distance_matrix, matrix_metric
-from nnopt.geometry.leaps import share_of_leaps
+from nnopt.geometry.leaps import CLUSTERED_ABOVE, share_of_leaps
 from nnopt.geometry.sites import Sites
 from nnopt.pipeline import edge_stages
 from nnopt.pipeline import tour_stages as stages
@@ -26,8 +26,8 @@ from nnopt.solvers.ring import RingSettings
 from nnopt.tuning.candidates import (
     MOST_SURVEYED,
     Ranking,
-    candidate_graph,
     checked_ranking,
+    choose_edges,
     ranking_under,
 )
 from nnopt.tuning.small_candidates import matrix_work
@@ -44,7 +44,7 @@ _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Where the edge net follows, or
 _FEWEST_FOR_EDGE_NET = 400  # Cities. From there on, the budget and the threads decide.
 _FEWEST_UNAIDED = 4000  # Cities. With fewer, the edge scorer costs little.
 _MOST_FOR_EDGE_NET = 2_000_000  # The net takes over a kilobyte for each.
-_CLUSTERED_ABOVE = 0.05  # The share of a spanning tree's length that leaps between clusters.
+_FEWEST_BREEDING_SOON = 300  # Points. From there on, crossover overtakes episodes in half the time.
 _MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
 _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer ascent.
 _FEWEST_AXES_FOR_MATRIX = 8  # From here on, looking a distance up clearly beats computing it.
@@ -216,7 +216,8 @@ def _is_small(job: Job) -> bool:
         return budget.effort * costs.small_polish(nodes) < most
     # Where there is no time for the whole matrix, there may still be some for a sparse survey.
     survey_only = 4 * costs.SURVEY * nodes < budget.total < matrix_work(problem.metric, nodes)
-    return budget.total < costs.SHORT_RUN and not survey_only
+    breeds_soon = problem.points is not None and problem.size >= _FEWEST_BREEDING_SOON
+    return budget.total < costs.SHORT_RUN / (2 if breeds_soon else 1) and not survey_only
 
 
 def _edge_net_pays(job: Job) -> bool:
@@ -239,7 +240,7 @@ def _is_clustered(job: Job, sites: Sites) -> bool:
     if not (problem := stages.tour_problem(job)).metric.has_points:
         return False
     metric = Circuit(problem, sites).metric._replace(hub=-1)
-    return share_of_leaps(metric, sites, job.run) > _CLUSTERED_ABOVE
+    return share_of_leaps(metric, sites, job.run) > CLUSTERED_ABOVE
 
 
 def _net_can_rank_edges(job: Job) -> bool:
@@ -267,7 +268,7 @@ def encode_ring(problem: TSP, settings: object) -> RingEncoding:
 
 def encode_by_edge(problem: TSP, settings: HopfieldEdges) -> EdgeEncoding:
     circuit, run = Circuit(problem), Run(seed=0)
-    graph = candidate_graph(circuit, circuit.plain_tour(), settings.neighbours, run)
+    graph = choose_edges(circuit, circuit.plain_tour(), settings.neighbours, run).graph
     assert graph is not None
     return EdgeEncoding(circuit, neuron_pairs(circuit, graph.candidates, run))
 

@@ -103,7 +103,7 @@ def usual_walks(nodes: int) -> float:
 
 def large_population(cities: int) -> float:
     """The least budget in which a population converges that is too large to need a good start."""
-    return cities * max(100 * cities, 240_000)
+    return cities * max(60 * cities, 200_000)
 
 
 def first_descent(cities: int) -> float:

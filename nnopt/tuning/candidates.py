@@ -2,7 +2,7 @@
 neurons."""
 
 import warnings
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from nnopt.encoders.circuit import Circuit
 from nnopt.errors import InputError
 from nnopt.geometry.distance import Metric
+from nnopt.geometry.leaps import CLUSTERED_ABOVE, surveyed_share_of_leaps
 from nnopt.geometry.pool import best_edges
 from nnopt.geometry.survey import Survey, survey
 from nnopt.geometry.trees import FORCED, Edges
@@ -23,6 +24,7 @@ from nnopt.runtime.threads import blas_threads
 from nnopt.tuning.edge_features import edge_features
 from nnopt.tuning.model import Model
 from nnopt.tuning.quick_features import quick_features
+from nnopt.tuning.sampled_tours import ScoredEdges
 
 Ranking = Literal["mlp", "perceptron", "alpha", "distance"]
 
@@ -37,28 +39,35 @@ _USUAL_CANDIDATES = 7
 _LARGE_TOUR = 5000  # Nodes.
 
 
-def candidate_graph(
+class EdgeChoice(NamedTuple):
+    """The candidate edges, and the MLP's scores if good tours can be drawn from them."""
+
+    graph: Graph | None  # None if the run stopped first.
+    scored: ScoredEdges | None = None
+
+
+def choose_edges(
     circuit: Circuit,
     tour: NDArray[np.uint32],
     count: int,
     run: Run,
     model: Model | None = None,
     ranking: Ranking = "mlp",
-) -> Graph | None:
-    """Return the `count` likeliest edges of each node, or None if the run stops first.
+) -> EdgeChoice:
+    """Return the `count` likeliest edges of each node.
 
     The edges are ranked after a survey by 1-trees, for which `tour`, which may be any, keeps the
     pool connected. If there is no time or memory for that, a perceptron ranks near neighbours.
     """
     size, model = len(tour), model or Model.shipped()
     if size < 4:  # There is only one tour, and nothing to choose.
-        return _empty_graph(circuit.metric, count)
+        return EdgeChoice(_empty_graph(circuit.metric, count))
     hurried = run.budget.left < costs.SURVEY * size or size > MOST_SURVEYED
     if circuit.sites is not None and (ranking == "distance" or (hurried and ranking != "alpha")):
         nearest = circuit.sites.neighbours(run)
         count = min(count, _FEW_CANDIDATES) if hurried else count
         scorer = None if ranking == "distance" else model["edge-quick"]
-        return (
+        return EdgeChoice(
             None if nearest is None else _quick_graph(circuit.metric, nearest, count, scorer, run)
         )
     steps = steps_for(size, ranking, run)
@@ -66,8 +75,11 @@ def candidate_graph(
     found = survey(circuit.metric, circuit.fixed, circuit.sites, tour, steps, run, breadth=breadth)
     unlikeliness = None if found is None else edge_costs(found, model, ranking, run)
     if found is None or unlikeliness is None:
-        return None
-    return best_graph(found.metric, found.edges, unlikeliness, count)
+        return EdgeChoice(None)
+    # Between far clusters, drawn tours would all share the same wrong legs.
+    drawable = ranking == "mlp" and surveyed_share_of_leaps(found) <= CLUSTERED_ABOVE
+    scored = ScoredEdges(found.edges, -unlikeliness) if drawable else None
+    return EdgeChoice(best_graph(found.metric, found.edges, unlikeliness, count), scored)
 
 
 def best_graph(

@@ -61,7 +61,7 @@ def test_the_quick_perceptron_beats_distance(monkeypatch):
     tour = circuit.nodes_of(nnopt.solve(problem, seed=0).solution)
     monkeypatch.setattr("nnopt.runtime.costs.SURVEY", 1e15)
     quick, nearest = (
-        scoring.candidate_graph(circuit, tour, 4, Run(time_limit=600), ranking=by)
+        scoring.choose_edges(circuit, tour, 4, Run(time_limit=600), ranking=by).graph
         for by in ("mlp", "distance")
     )
     assert missed_percent(quick.candidates, tour) < missed_percent(nearest.candidates, tour)

@@ -1,0 +1,59 @@
+from itertools import islice
+
+import numpy as np
+import pytest
+
+import nnopt
+from nnopt.encoders.circuit import Circuit
+from nnopt.runtime.run import Run
+from nnopt.training.instances import generate
+from nnopt.tuning.candidates import choose_edges
+from nnopt.tuning.sampled_tours import sampled_tours
+
+POINTS = np.random.default_rng(0).random((300, 2))
+FAR = POINTS + np.array([10, 0]) * (np.arange(300) % 6)[:, None]
+
+
+def choice_for(circuit, ranking="mlp"):
+    return choose_edges(circuit, circuit.plain_tour(), 5, Run(seed=0), ranking=ranking)
+
+
+def drawn(problem, count):
+    circuit = Circuit(problem)
+    tours = sampled_tours(circuit.metric, choice_for(circuit).scored, np.random.default_rng(0))
+    return [circuit.solution_of(tour) for tour in islice(tours, count)]
+
+
+def edges_of(tour):
+    return {frozenset(pair) for pair in zip(tour, np.roll(tour, 1), strict=True)}
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        nnopt.TSP.from_points(POINTS),
+        nnopt.TSP.from_points(POINTS, closed=False, start=7, end=9),
+        nnopt.TSP.from_points(POINTS, fixed_edges=[(0, 1), (1, 2), (50, 200)]),
+        generate("one-way", 120, seed=0),
+    ],
+    ids=["closed", "path", "fixed edges", "one-way"],
+)
+def test_each_is_feasible_and_new(problem):
+    tours = drawn(problem, 10)
+    assert all(nnopt.evaluate(problem, tour).feasible for tour in tours)
+    assert len({frozenset(edges_of(tour)) for tour in tours}) == 10
+
+
+def test_a_few_hold_nearly_every_edge_of_the_published_optimum(data):
+    problem = nnopt.instance("pr1002")
+    best = edges_of(nnopt.read_solution(problem, next(data.rglob("pr1002.opt.tour"))))
+    tours = [edges_of(tour) for tour in drawn(problem, 20)]
+    assert all(len(best & tour) > 0.6 * len(best) for tour in tours)
+    assert len(best - set().union(*tours)) < 0.01 * len(best)
+
+
+def test_far_clusters_and_other_rankings_have_no_odds_to_draw_from():
+    far = nnopt.TSP.from_points(FAR)
+    assert choice_for(Circuit(far)).scored is None
+    assert choice_for(Circuit(nnopt.TSP.from_matrix(far.distances()))).scored is None
+    assert choice_for(Circuit(nnopt.TSP.from_points(POINTS)), "alpha").scored is None
