@@ -41,5 +41,8 @@ def _share_in_tree(
     tree = tree[(edges.lengths[tree] != FORCED) & (edges.heads[tree] != metric.hub)]
     tails, heads, lengths = edges.tails[tree], edges.heads[tree], edges.lengths[tree]
     reach = distances(metric, np.arange(len(nearest)), nearest[:, -1])
+    if not metric.has_points:  # A cost that every leg has, such as a service time, is no distance.
+        least = lengths.min(initial=reach.min())
+        lengths, reach = lengths - least, reach - least
     leaps = lengths > _LEAP * np.minimum(reach[tails], reach[heads])
     return float(lengths[leaps].sum() / (lengths.sum() or 1))

@@ -39,7 +39,7 @@ class Candidates(NamedTuple):
 
     circuit: Circuit
     graph: Graph | None  # None if the run stopped before they were chosen.
-    scored: ScoredEdges | None = None  # Without these, crossover begins with rings.
+    scored: ScoredEdges | None = None  # As in `EdgeChoice`. If None, crossover begins with rings.
     small: bool = False  # Whether they were chosen for the polish of small tours.
 
 

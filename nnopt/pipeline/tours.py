@@ -44,7 +44,7 @@ _ROUGH_RING = RingSettings(epochs=1, growth=6)  # Where the edge net follows, or
 _FEWEST_FOR_EDGE_NET = 400  # Cities. From there on, the budget and the threads decide.
 _FEWEST_UNAIDED = 4000  # Cities. With fewer, the edge scorer costs little.
 _MOST_FOR_EDGE_NET = 2_000_000  # The net takes over a kilobyte for each.
-_FEWEST_BREEDING_SOON = 300  # Points. From there on, crossover overtakes episodes in half the time.
+_FEWEST_BREEDING_SOON = 300  # Points. From there on, crossover overtakes episodes sooner.
 _MOST_SMALL_NODES = 1000  # Their matrix takes 8 MB.
 _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer ascent.
 _FEWEST_AXES_FOR_MATRIX = 8  # From here on, looking a distance up clearly beats computing it.
@@ -125,16 +125,16 @@ def _by_edge_net(job: Job, settings: AutoTour) -> None:
     stages.repair(job, order)
     stages.nearest_neighbour(job)
     stages.cycle_covers(job)
-    clustered, scored = _is_clustered(job, sites), None
+    clustered, chosen = _is_clustered(job, sites), None
     if clustered or settings.ranking or not _net_can_rank_edges(job):
-        scored = stages.candidates(job, sites, settings.candidates, settings.ranking)
+        chosen = stages.candidates(job, sites, settings.candidates, settings.ranking)
     worth_it = not clustered or _work_per_city(job) > costs.CLUSTERED_EDGE_NET
     if worth_it and not job.run.should_stop():
-        pool = edge_stages.pool_of(scored) if scored else edge_stages.near_edges(job, sites)
+        pool = edge_stages.pool_of(chosen) if chosen else edge_stages.near_edges(job, sites)
         outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE, once=True)
         edge_stages.repair_edges(job, outcome)
-        scored = scored or edge_stages.candidates_of_net(job, outcome, settings.candidates)
-    stages.polish(job, scored or stages.candidates(job, sites, settings.candidates), sites)
+        chosen = chosen or edge_stages.candidates_of_net(job, outcome, settings.candidates)
+    stages.polish(job, chosen or stages.candidates(job, sites, settings.candidates), sites)
 
 
 def _small_tour(job: Job, settings: AutoTour) -> None:
@@ -217,7 +217,8 @@ def _is_small(job: Job) -> bool:
     # Where there is no time for the whole matrix, there may still be some for a sparse survey.
     survey_only = 4 * costs.SURVEY * nodes < budget.total < matrix_work(problem.metric, nodes)
     breeds_soon = problem.points is not None and problem.size >= _FEWEST_BREEDING_SOON
-    return budget.total < costs.SHORT_RUN / (2 if breeds_soon else 1) and not survey_only
+    most = costs.SHORT_RUN_ON_MAP if breeds_soon else costs.SHORT_RUN
+    return budget.total < most and not survey_only
 
 
 def _edge_net_pays(job: Job) -> bool:

@@ -70,6 +70,7 @@ def edge_net(cities: int) -> float:
 NEAREST_PAIR = 2  # A pair of cities, in the nearest neighbour tour.
 DESCENT_STEP = 400  # A city, for each 3-opt step that a move may take.
 SHORT_RUN = 1.5e8  # With more, even a small tour gains by the edge scorer and crossover.
+SHORT_RUN_ON_MAP = 7.5e7  # The same for some hundreds of points.
 FOUNDING = 4_000  # A city, to make one member of a population.
 PAIRING = 40  # A city, to cross two tours.
 JOINING = 30  # A city of a child's subtour, to find where it best joins the rest.

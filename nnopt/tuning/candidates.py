@@ -43,7 +43,7 @@ class EdgeChoice(NamedTuple):
     """The candidate edges, and the MLP's scores if good tours can be drawn from them."""
 
     graph: Graph | None  # None if the run stopped first.
-    scored: ScoredEdges | None = None
+    scored: ScoredEdges | None = None  # None among far clusters, and if the MLP has not run.
 
 
 def choose_edges(
@@ -54,7 +54,7 @@ def choose_edges(
     model: Model | None = None,
     ranking: Ranking = "mlp",
 ) -> EdgeChoice:
-    """Return the `count` likeliest edges of each node.
+    """Return the `count` likeliest edges of each node, and any scores to draw tours from.
 
     The edges are ranked after a survey by 1-trees, for which `tour`, which may be any, keeps the
     pool connected. If there is no time or memory for that, a perceptron ranks near neighbours.

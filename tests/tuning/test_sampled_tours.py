@@ -52,8 +52,13 @@ def test_a_few_hold_nearly_every_edge_of_the_published_optimum(data):
     assert len(best - set().union(*tours)) < 0.01 * len(best)
 
 
-def test_far_clusters_and_other_rankings_have_no_odds_to_draw_from():
-    far = nnopt.TSP.from_points(FAR)
-    assert choice_for(Circuit(far)).scored is None
-    assert choice_for(Circuit(nnopt.TSP.from_matrix(far.distances()))).scored is None
+@pytest.mark.parametrize("on_each_leg", [0, 30, -0.5])
+def test_none_are_drawn_among_far_clusters(on_each_leg):
+    for points, drawable in (FAR, False), (POINTS, True):
+        on_map = nnopt.TSP.from_points(points)
+        for problem in on_map, nnopt.TSP.from_matrix(on_map.distances() + on_each_leg):
+            assert (choice_for(Circuit(problem)).scored is not None) == drawable
+
+
+def test_alpha_values_are_no_odds():
     assert choice_for(Circuit(nnopt.TSP.from_points(POINTS)), "alpha").scored is None
