@@ -30,6 +30,7 @@ from nnopt.tuning.candidates import best_graph, choose_edges, edge_costs, steps_
 LEAST_STEPS = 5  # Of the ascent. With fewer, its penalties mislead the path search.
 MORE_STEPS = 2  # Times those of `auto`.
 EDGES_EACH = 8
+NOISE = 0.25  # Tours for crossover are drawn as `auto` draws them, which beat uniform noise.
 SURE = 0.3  # The share of the 1-trees that held an edge.
 PATH_SHARE = 0.4  # Of the time left.
 FLIPS_PER_NODE = 3000
@@ -51,7 +52,7 @@ def no_networks(problem, time_limit, seed, paths=True):
 
     def starts(generator):
         while True:
-            yield greedy(circuit, ranked, ranked.noise * generator.random(len(ranked.noise)))
+            yield greedy(circuit, ranked, -generator.gumbel(0, NOISE * ranked.noise))
 
     tour = first_tour(circuit, ranked, run) if paths else greedy(circuit, ranked)
     if ranked.graph is not None:
