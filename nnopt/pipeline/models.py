@@ -21,6 +21,7 @@ from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.propagation import tighten
 from nnopt.runtime.run import StopReason
+from nnopt.runtime.threads import blas_threads
 from nnopt.solvers.annealing.anneal import anneal
 from nnopt.solvers.annealing.cooling import HopfieldAnnealing
 from nnopt.solvers.steps.search import StepSearch, Style
@@ -32,12 +33,14 @@ _ANNEALING_PATIENCE = 0.1  # The share of its budget within which it must find a
 
 def solve_by_net(job: Job, settings: HopfieldAnnealing) -> StopReason:
     """Anneal a net with weights. Run any other, or one that stays infeasible, by steps."""
-    return _solve(job, settings, with_highs=False)
+    with blas_threads(job.run.threads):
+        return _solve(job, settings, with_highs=False)
 
 
 def solve_auto(job: Job, settings: HopfieldAnnealing) -> StopReason:
     """Do as `solve_by_net` does, but let HiGHS take turns with the steps, and prove what it can."""
-    return _solve(job, settings, with_highs=job.provable)
+    with blas_threads(job.run.threads):
+        return _solve(job, settings, with_highs=job.provable)
 
 
 def _solve(job: Job, settings: HopfieldAnnealing, with_highs: bool) -> StopReason:

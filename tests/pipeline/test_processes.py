@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import nnopt
 from nnopt.formats.catalogue import FOLDER
@@ -40,6 +41,20 @@ def alone():
 def test_threads_that_share_problems_get_what_each_would_alone(alone):
     with ThreadPoolExecutor(len(JOBS)) as pool:
         assert list(pool.map(answer, *zip(*JOBS, strict=True))) == alone
+
+
+@pytest.mark.parametrize("method", ["auto", "hopfield"])
+def test_one_thread_for_a_model_includes_blas(method):
+    weights, counts = np.random.default_rng(0).integers(1, 50, (4, 60)), set()
+    model = nnopt.ConstraintModel.from_arrays(-weights[0], weights[1:], upper=[300] * 3)
+
+    def note(progress):
+        if progress.stage == "hopfield":
+            counts.update(pool["num_threads"] for pool in threadpool_info())
+
+    with threadpool_limits(2):
+        nnopt.solve(model, method, seed=0, threads=1, effort=0.05, callback=note)
+    assert counts == {1}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks")
