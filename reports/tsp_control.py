@@ -27,6 +27,7 @@ from nnopt.solvers.edges.binary import BinaryNet
 from nnopt.solvers.edges.cuts import Cuts
 from nnopt.tuning.candidates import best_graph, choose_edges, edge_costs, steps_for, usual_count
 
+LEAST_WORK = costs.SURVEY / 2  # For each city. Alpha values cost less than the scorer's ranking.
 LEAST_STEPS = 5  # Of the ascent. With fewer, its penalties mislead the path search.
 MORE_STEPS = 2  # Times those of `auto`.
 EDGES_EACH = 8
@@ -79,7 +80,7 @@ def first_tour(circuit, ranked, run):
 
 def by_alpha(circuit, run):
     size = circuit.metric.size
-    if run.budget.left < costs.SURVEY * size:
+    if run.budget.left < LEAST_WORK * size:
         return None
     steps = int(np.clip(MORE_STEPS * steps_for(size, "alpha", run), LEAST_STEPS, 300))
     found = survey(circuit.metric, circuit.fixed, circuit.sites, circuit.plain_tour(), steps, run)

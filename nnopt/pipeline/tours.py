@@ -215,7 +215,7 @@ def _is_small(job: Job) -> bool:
         most = costs.SHORT_RUN if problem.symmetric else costs.SHORT_RUN / 3
         return budget.effort * costs.small_polish(nodes) < most
     # Where there is no time for the whole matrix, there may still be some for a sparse survey.
-    survey_only = 4 * costs.SURVEY * nodes < budget.total < matrix_work(problem.metric, nodes)
+    survey_only = 2 * costs.SURVEY * nodes < budget.total < matrix_work(problem.metric, nodes)
     breeds_soon = problem.points is not None and problem.size >= _FEWEST_BREEDING_SOON
     most = costs.SHORT_RUN_ON_MAP if breeds_soon else costs.SHORT_RUN
     return budget.total < most and not survey_only

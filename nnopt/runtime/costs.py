@@ -44,7 +44,7 @@ def fleet_epoch(stops: int) -> float:
 
 
 # Candidate edges.
-SURVEY = 8_000  # A node: the least budget in which 1-trees repay their cost.
+SURVEY = 16_000  # A node: the least budget in which 1-trees repay their cost.
 LONG_POLISH = 5e8  # The least budget in which a sixth and a seventh candidate pay.
 ALPHA_PAIR = 60  # A pair of nodes: the least budget in which a small tour's matrix pays.
 PRIM_PAIR = 0.7  # A pair of nodes, in one step of the ascent on that matrix.
