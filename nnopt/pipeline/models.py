@@ -33,17 +33,21 @@ _ANNEALING_PATIENCE = 0.1  # The share of its budget within which it must find a
 
 def solve_by_net(job: Job, settings: HopfieldAnnealing) -> StopReason:
     """Anneal a net with weights. Run any other, or one that stays infeasible, by steps."""
-    with blas_threads(job.run.threads):
-        return _solve(job, settings, with_highs=False)
+    return _solve(job, settings, with_highs=False)
 
 
 def solve_auto(job: Job, settings: HopfieldAnnealing) -> StopReason:
     """Do as `solve_by_net` does, but let HiGHS take turns with the steps, and prove what it can."""
-    with blas_threads(job.run.threads):
-        return _solve(job, settings, with_highs=job.provable)
+    return _solve(job, settings, with_highs=job.provable)
 
 
 def _solve(job: Job, settings: HopfieldAnnealing, with_highs: bool) -> StopReason:
+    # The steps give BLAS only products of vectors, on which further threads would just spin.
+    with blas_threads(1):
+        return _run_stages(job, settings, with_highs)
+
+
+def _run_stages(job: Job, settings: HopfieldAnnealing, with_highs: bool) -> StopReason:
     model, run = job.problem, job.run
     assert isinstance(model, ConstraintModel)
     with job.stage("encode", kind="classical"):

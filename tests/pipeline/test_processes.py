@@ -44,7 +44,8 @@ def test_threads_that_share_problems_get_what_each_would_alone(alone):
 
 
 @pytest.mark.parametrize("method", ["auto", "hopfield"])
-def test_one_thread_for_a_model_includes_blas(method):
+@pytest.mark.parametrize(("threads", "users_limit"), [(1, 2), (2, 1)])
+def test_a_model_holds_blas_to_its_threads_and_the_users_limit(method, threads, users_limit):
     weights, counts = np.random.default_rng(0).integers(1, 50, (4, 60)), set()
     model = nnopt.ConstraintModel.from_arrays(-weights[0], weights[1:], upper=[300] * 3)
 
@@ -52,8 +53,8 @@ def test_one_thread_for_a_model_includes_blas(method):
         if progress.stage == "hopfield":
             counts.update(pool["num_threads"] for pool in threadpool_info())
 
-    with threadpool_limits(2):
-        nnopt.solve(model, method, seed=0, threads=1, effort=0.05, callback=note)
+    with threadpool_limits(users_limit):
+        nnopt.solve(model, method, seed=0, threads=threads, effort=0.05, callback=note)
     assert counts == {1}
 
 
