@@ -46,7 +46,7 @@ class Case:
     objective: str = "total"
     unit: float = 1  # `problem` multiplies every amount by this, and so `optimum` its cost
 
-    def problem(self):
+    def problem(self, partial=False):
         """The same as a `Routing`. It raises InputError if a required stop is beyond every van."""
 
         def scaled(values):
@@ -73,6 +73,7 @@ class Case:
             precedences=[(a, b, scaled(load)) for a, b, load in self.precedences],
             prizes={stop: prize * self.unit for stop, prize in self.prizes.items()},
             objective=self.objective,
+            partial=partial,
         )
 
     def length(self, van, route):

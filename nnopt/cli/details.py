@@ -81,8 +81,12 @@ def _fleet_lines(problem: Routing, solution: Solution) -> Iterator[str]:
     if len(rows) > 1:
         cells = [list(map(printable, row)) for row in rows]
         yield from _first_lines(table(cells, "<" + ">" * (len(rows[0]) - 1)))
-    if names := [problem.labels.names[stop] for stop in unserved]:
-        yield shortened(Listing(f"{LEFT_OUT}:", names, len(names), ", "), "--json")
+    names = problem.labels.names
+    if left_out := [names[stop] for stop in unserved]:
+        yield shortened(Listing(f"{LEFT_OUT}:", left_out, len(left_out), ", "), "--json")
+    if reasons := problem.impossible:
+        yield "no vehicle can serve"
+        yield from _first_lines([printable(f"{names[at]}: {why}") for at, why in reasons.items()])
 
 
 def _held(load: float, capacity: float) -> str:
@@ -110,6 +114,10 @@ def _fleet_fields(problem: Routing, solution: Solution) -> dict[str, Any]:
     return {
         "routes": [_day_fields(problem, day, route) for day, route in days],
         "unserved": [problem.labels.names[stop] for stop in problem.unserved(solution)],
+        "impossible": [
+            {"stop": problem.labels.names[stop], "reason": reason}
+            for stop, reason in problem.impossible.items()
+        ],
         "time_unit": "min" if problem.clock else None,
     }
 

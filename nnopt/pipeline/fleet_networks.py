@@ -22,7 +22,7 @@ def routing_problem(job: Job) -> Routing:
 
 def encode_rings(problem: Routing, _: object) -> FleetRingEncoding:
     """Return the rings of a problem, which no setting changes."""
-    return FleetRingEncoding(problem)
+    return FleetRingEncoding(problem.without_impossible())
 
 
 def rings(job: Job, settings: FleetRingSettings, share: float) -> tuple[Solution, StopReason]:

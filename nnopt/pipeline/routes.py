@@ -1,7 +1,7 @@
 """The methods for fleets."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
@@ -10,6 +10,7 @@ from nnopt.errors import InputError
 from nnopt.pipeline import fleet_networks
 from nnopt.pipeline.fleet_networks import routing_problem
 from nnopt.pipeline.job import Job
+from nnopt.pipeline.result import Result
 from nnopt.polish.routes.nearness import NEIGHBOURS, nearest_stops
 from nnopt.polish.routes.savings import savings
 from nnopt.polish.routes.schedule import Temper
@@ -101,6 +102,27 @@ def _search_plan(problem: Routing, solution: Solution) -> Plan:
 def solution_of(problem: Routing, plan: Plan) -> Solution:
     """Return a plan as a solution."""
     return problem.solution_of(plan.routes, types=plan.kinds)
+
+
+def possible_part(problem: Routing, start: Solution | None) -> tuple[Routing, Solution | None]:
+    """Return a problem and a start without the impossible stops, which no method sees."""
+    if start is not None:
+        start = start[~np.isin(start, list(problem.impossible))]
+    return problem.without_impossible(), start
+
+
+def concluded(problem: Routing, result: Result) -> Result:
+    """Return the result of a problem's `possible_part` as that of the whole."""
+    if not problem.impossible:
+        return result
+    return replace(
+        result,
+        feasible=False,
+        violations=tuple(problem.violations(result.solution)),
+        stop_reason="infeasible",
+        bound=None,
+        stages=tuple(replace(s, feasible=False) if s.feasible else s for s in result.stages),
+    )
 
 
 def has_tiny_proof(problem: Routing) -> bool:

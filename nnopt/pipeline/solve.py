@@ -13,6 +13,7 @@ from typing import Any
 
 from nnopt.encoders.base import Encoding
 from nnopt.errors import InputError
+from nnopt.pipeline import routes
 from nnopt.pipeline.job import PROOFS, Job
 from nnopt.pipeline.methods import Method, find_method, find_proofs
 from nnopt.pipeline.result import Interrupted, Progress, Result
@@ -102,7 +103,10 @@ def solve_within(
     if polish and not isinstance(problem, TSP | Routing):
         warnings.warn("polish is for tours and fleets, and changes nothing here", stacklevel=3)
     start = None if initial is None else chosen.as_start(problem, problem.as_solution(initial))
-    job = Job(problem, run, polish, start, target, callback, model)
+    solvable = problem
+    if isinstance(problem, Routing):
+        solvable, start = routes.possible_part(problem, start)
+    job = Job(solvable, run, polish, start, target, callback, model)
     reason: StopReason = "interrupted"
     try:
         with _stop_on_ctrl_c(run):
@@ -115,6 +119,8 @@ def solve_within(
     except KeyboardInterrupt:
         run.stop("interrupted")
     result = job.result(chosen.name, reason)
+    if result is not None and isinstance(problem, Routing):
+        result = routes.concluded(problem, result)
     if run.stop_reason == "interrupted":
         raise Interrupted(result)
     assert result is not None, f"the method {chosen.name} finished no stage with a solution"

@@ -23,8 +23,10 @@ def nearest_stops(task: Task, count: int, run: Run) -> Integers:
     stops = task.stops
     count = max(min(count, len(stops) - 1), 0)
     rows = np.zeros((task.metric.size, count), np.int64)
+    if count == 0:
+        return rows
     shortlist = min(count * (_SHORTLIST if task.timed else 1), len(stops) - 1)
-    near = _by_distance(task, shortlist, run) if count else None
+    near = _by_distance(task, shortlist, run)
     if near is None:
         offsets = (np.arange(count) // 2 + 1) * (-1) ** np.arange(count)
         order = task.along_curve

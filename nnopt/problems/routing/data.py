@@ -2,9 +2,9 @@
 
 import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,6 +45,7 @@ class RoutingData(Problem):
     load_names: Sequence[str] = ()
     name: str | None = None
     reading: str | None = None
+    impossible: dict[int, str] = field(default_factory=dict)
 
     @property
     def size(self) -> int:
@@ -62,6 +63,16 @@ class RoutingData(Problem):
         """Whether the distances, fixed costs and prizes are all whole numbers."""
         costs = np.append(self.fleet.fixed_cost, self.prizes)
         return self.places.integral and bool((costs == np.floor(costs)).all())
+
+    def without_impossible(self) -> Self:
+        """Return the problem that remains to be solved, in which places keep their positions."""
+        if not self.impossible:
+            return self
+        rest, possible = copy.copy(self), ~np.isin(np.arange(self.size), list(self.impossible))
+        rest.stops = self.stops[possible[self.stops]]
+        rest.precedences = self.precedences[possible[self.precedences[:, 0]]]
+        rest.required, rest.impossible = self.required & possible, {}
+        return rest
 
     def types(self, vehicles: ArrayLike) -> Integers:
         """Return each vehicle's row in `fleet`. One beyond the fleet counts as its last."""

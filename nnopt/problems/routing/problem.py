@@ -14,7 +14,7 @@ from nnopt.problems.routing.building import tasks_of, travel_of
 from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.identity import content_hash, description
 from nnopt.problems.routing.plans import Routes, drivers_of, joined, plan_of, read_plan
-from nnopt.problems.routing.reach import check_reach
+from nnopt.problems.routing.reach import impossible_stops
 from nnopt.problems.routing.schedule import Schedule, schedules_of, visits_of
 from nnopt.problems.routing.violations import UNSERVED, faults_of, violations_of
 from nnopt.problems.tsp import TSP
@@ -47,6 +47,7 @@ class Routing(RoutingData):
         group: The lowest position among the stops that precedences link with each.
         prizes: What leaving a stop out costs. It is 0 where the stop is required.
         required: Whether a place must be served. No depot is.
+        impossible: Why no vehicle can serve some required stops, by position. See `partial`.
         clock: How times are shown, if they are minutes that were typed as times of day.
         load_names: What messages call each dimension of the loads, if they have names.
     """
@@ -109,6 +110,7 @@ class Routing(RoutingData):
         speed: float | None = None,
         objective: str = "total",
         clock: Clock | None = None,
+        partial: bool = False,
         **fleet: Any,
     ) -> "Routing":
         """Build a problem on the cities and distances of a tour, such as a road graph's.
@@ -123,6 +125,8 @@ class Routing(RoutingData):
             objective: "total" adds up the routes' distances, and "longest" takes the largest.
                 Both add the fixed costs of the vehicles in use and the prizes of stops left out.
             clock: Words times, which are then minutes, as times of day.
+            partial: Whether a required stop that no vehicle can serve is left out, with the stops
+                that are linked to it, instead of refused. No plan is then feasible.
             depot: Where vehicles start and end unless they say otherwise; by default the first.
             vehicles: None for as many as pay, a number, or a list of `Vehicle`.
             capacity: What a vehicle holds: a number, or one for each column of the demands.
@@ -139,10 +143,12 @@ class Routing(RoutingData):
 
         Raises:
             InputError: A value is out of range or of the wrong shape, the precedences form a
-                cycle, or a required stop is beyond every vehicle.
+                cycle, or a required stop is beyond every vehicle and `partial` is not set.
         """
         if objective not in ("total", "longest"):
             raise InputError(f'objective must be "total" or "longest", not {objective!r}')
+        if partial not in (True, False):
+            raise InputError(f"partial must be True or False, not {partial!r}")
         labels = copy.copy(places.labels)
         labels.noun = "stop"
         travel = travel_of(places, durations, speed)
@@ -150,7 +156,7 @@ class Routing(RoutingData):
             places, labels, *travel, objective, clock=clock, **tasks_of(labels, clock, **fleet)
         )
         problem.name, problem.reading = places.name, places.reading
-        check_reach(problem)
+        problem.impossible = impossible_stops(problem, partial)
         return problem
 
     def solution_of(

@@ -1,7 +1,7 @@
 """Stops that no vehicle can serve, whatever the rest of the plan."""
 
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from nnopt.geometry.distance import COSINE, TRUNCATED, distances
 from nnopt.problems.routing.amounts import Floats, Integers, Words, figure, time_words, tolerance
 from nnopt.problems.routing.vehicles import NO_END
 from nnopt.problems.violations import listing
+from nnopt.tables.options import option
 
 if TYPE_CHECKING:
     from nnopt.problems.routing.problem import Routing
@@ -35,11 +36,11 @@ class _Check(NamedTuple):
         return self.value > self.limit + tolerance(self.limit)
 
 
-def check_reach(problem: "Routing") -> None:
-    """Refuse required stops that no vehicle can serve, each with its reason.
+def impossible_stops(problem: "Routing", partial: bool) -> dict[int, str]:
+    """Return why no vehicle can serve some required stops, or unless `partial`, refuse them.
 
     A stop that cannot be served directly may still be served by way of others, if distances are
-    rounded or come from a matrix. So it is refused only if the quickest way fails too.
+    rounded or come from a matrix. So it is impossible only if the quickest way fails too.
     """
     everywhere, metric = np.arange(problem.size), problem.durations
 
@@ -61,13 +62,20 @@ def check_reach(problem: "Routing") -> None:
     reasons = _obstacles(problem, np.flatnonzero(problem.required), cache(direct))
     if reasons and _detours_may_pay(problem):
         reasons = _obstacles(problem, np.array(list(reasons)), cache(quickest))
-    if reasons:
-        named = listing(
+    if reasons and not partial:
+        (named,) = listing(
             "",
             np.array(list(reasons)),
-            lambda at: f"stop {problem.labels.show(at)} ({reasons[at]()})",
+            lambda at: f"stop {problem.labels.show(at)} ({reasons[at]})",
         )
-        raise InputError(f"no vehicle can serve {named[0].detail}")
+        raise InputError(
+            f"no vehicle can serve {named.detail}; to plan the rest, give {option('partial', True)}"
+        )
+    culprits = {problem.group[stop]: problem.labels.show(stop) for stop in reversed(reasons)}
+    return {
+        stop: reasons.get(stop) or f"it is linked to {culprits[problem.group[stop]]}"
+        for stop in np.flatnonzero(np.isin(problem.group, list(culprits))).tolist()
+    }
 
 
 def _detours_may_pay(problem: "Routing") -> bool:
@@ -85,10 +93,8 @@ def _opening_times(problem: "Routing") -> Floats:
     return opens
 
 
-def _obstacles(
-    problem: "Routing", stops: Integers, travel: TravelTimes
-) -> dict[int, Callable[[], str]]:
-    """Return the stops that suit no type of vehicle, each with a function that says why."""
+def _obstacles(problem: "Routing", stops: Integers, travel: TravelTimes) -> dict[int, str]:
+    """Return the stops that suit no type of vehicle, each with its reason."""
     fleet, loads, group = problem.fleet, problem.loads, problem.group
     shared = np.zeros_like(loads.preload)
     np.add.at(shared, group, loads.preload)  # A group's goods all leave the depot together.
@@ -114,15 +120,17 @@ def _obstacles(
             _Check("its route takes {}, but may take {}", duration, fleet.max_duration[kind], span),
         ]
 
-    def explain(stop: int) -> str:
-        reasons = []
-        for kind in np.argsort(-fleet.capacity.sum(axis=1))[:_TYPES_EXPLAINED]:
-            text, value, limit, words = next(c for c in checks(kind, np.array([stop])) if c.fails)
-            reasons.append(text.format(words(value.item()), words(limit.item())))
-        return ", or ".join(dict.fromkeys(reasons))
+    def first_failures(kind: int) -> Iterator[str]:
+        found = checks(kind, stops)
+        limits = [np.broadcast_to(check.limit, len(stops)) for check in found]
+        for row, first in enumerate(np.argmax([check.fails for check in found], axis=0).tolist()):
+            text, value, _, words = found[first]
+            yield text.format(words(value[row]), words(limits[first][row]))
 
     for kind in range(len(fleet.start)):
         stops = stops[np.any([check.fails for check in checks(kind, stops)], axis=0)]
         if not len(stops):
-            break
-    return {stop: partial(explain, stop) for stop in stops.tolist()}
+            return {}
+    explained = np.argsort(-fleet.capacity.sum(axis=1))[:_TYPES_EXPLAINED]
+    rows = zip(stops.tolist(), *map(first_failures, explained), strict=True)
+    return {stop: ", or ".join(dict.fromkeys(reasons)) for stop, *reasons in rows}

@@ -36,26 +36,30 @@ def violations_of(problem: "Routing", plan: FlatPlan) -> list[Violation]:
     """Return a violation for each kind of fault, and what unserved stops say of the fleet."""
     found = [violation for faults in faults_of(problem, plan) for violation in listing(*faults)]
     if found and found[0].name == UNSERVED:
-        found[0] = Violation(UNSERVED, found[0].detail + _shortage(problem, plan))
+        found[0] = Violation(UNSERVED, found[0].detail + _shortage(problem))
     return found
 
 
-def _shortage(problem: "Routing", plan: FlatPlan) -> str:
-    """Say that the fleet is too small if its capacity proves it, or may be if a type ran out."""
+def _shortage(problem: "Routing") -> str:
+    """Say that the fleet is too small if its capacity proves it."""
     fleet = problem.fleet
-    needed = problem.loads.preload[problem.required].sum(axis=0)
+    needed = problem.loads.preload[problem.without_impossible().required].sum(axis=0)
     for need, room in zip(needed, fleet.available @ fleet.capacity, strict=True):
         if need > room + tolerance(room):
             return f"; the fleet is too small: it holds {figure(room)} of {figure(need)}"
-    in_use = np.bincount(problem.types(plan.vehicles), minlength=len(fleet.available))
-    return "; the fleet seems too small for all stops" if (in_use >= fleet.available).any() else ""
+    return ""
 
 
 def _coverage(problem: "Routing", plan: FlatPlan) -> Iterator[Faults]:
     show, name = problem.labels.show, problem.vehicle_name
     visits = np.bincount(plan.stops, minlength=problem.size)
     fleet_size = len(problem.fleet.type_of)
-    yield Faults(UNSERVED, np.flatnonzero(problem.required & (visits == 0)), show)
+    unserved, reasons = np.flatnonzero(problem.required & (visits == 0)), problem.impossible
+    yield Faults(
+        UNSERVED,
+        unserved[np.argsort(~np.isin(unserved, list(reasons)), kind="stable")],
+        lambda stop: f"{show(stop)} ({reasons[stop]})" if stop in reasons else show(stop),
+    )
     yield Faults("depot as a stop", problem.depots[visits[problem.depots] > 0], show)
     yield Faults(
         "repeated stop",
