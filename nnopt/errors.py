@@ -1,12 +1,20 @@
 """The error that all bad input raises, and checks shared by every public entry."""
 
 import math
+from collections.abc import Mapping
 from numbers import Integral, Real
 from os import PathLike
+from typing import Any, Self
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the cause, and the file and line if any."""
+    """Bad input. The message is one line that names the cause, and the file and line if any.
+
+    If options would settle it, `assumed` has those under which reading can go on to find the other
+    open questions. No problem is ever solved under them.
+    """
+
+    assumed: Mapping[str, Any] = {}
 
     def __init__(
         self, cause: str, path: str | PathLike[str] | None = None, line: int | None = None
@@ -15,6 +23,11 @@ class InputError(ValueError):
         place = [str(path)] if path is not None else []
         place += [f"line {line}"] if line is not None else []
         super().__init__(f"{', '.join(place)}: {cause}" if place else cause)
+
+    def assuming(self, **options: Any) -> Self:
+        """Return this error as a question, which these options would settle."""
+        self.assumed = options
+        return self
 
 
 class NotApplicable(InputError):

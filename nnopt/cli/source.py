@@ -60,6 +60,9 @@ class ProblemOptions:
     name_column: Annotated[Text, text_option("C", "A heading, a number from 1, or none.")] = None
     coordinate_columns: Annotated[Text, text_option("C,C", "x,y or latitude,longitude.")] = None
     cost_column: Annotated[Text, text_option("C", "The costs in a list of legs.")] = None
+    place_column: Annotated[Text, text_option("C", "Each stop's place in the matrix.")] = None
+    hidden_rows: Annotated[bool | None, _switch("Whether a workbook's hidden rows count.")] = None
+    trust_coordinates: Annotated[bool | None, _switch("Take odd coordinates as they are.")] = None
     sheet: Annotated[Text, text_option("NAME", "A workbook's sheet, or an OSRM table.")] = None
     separator: Annotated[Text, text_option("MARK", "What stands between a table's cells.")] = None
     decimal: Annotated[Text, text_option("MARK", "A table's decimal mark, if in doubt.")] = None

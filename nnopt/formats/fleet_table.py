@@ -3,15 +3,15 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from nnopt.errors import InputError
+from nnopt.formats.table_places import Costed
 from nnopt.formats.text import blaming
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.vehicles import NO_END, Vehicle, as_vehicles, ends_of, working_hours
-from nnopt.problems.tsp import TSP
 from nnopt.tables.cargo import (
     capacities,
     cargo_of,
@@ -32,13 +32,6 @@ from nnopt.tables.table import Table
 from nnopt.tables.time_entries import WorkingDay
 from nnopt.tables.timing import Timing, timing_of
 from nnopt.tables.units import MINUTES
-
-
-class Costed(NamedTuple):
-    """Stops, and the unit of their legs' costs if the file or an option states it."""
-
-    places: TSP
-    unit: str | None
 
 
 def fleet_problem(

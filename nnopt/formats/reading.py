@@ -1,5 +1,6 @@
 """`read`: any supported file as a problem."""
 
+import functools
 import inspect
 import os
 import pkgutil
@@ -10,6 +11,7 @@ from nnopt.errors import InputError
 from nnopt.formats import workbook
 from nnopt.formats.text import FilePath, blaming, read_text, stem_of, suffix_of
 from nnopt.problems.base import Problem
+from nnopt.tables.questions import asking_all
 
 
 class Format(NamedTuple):
@@ -107,7 +109,7 @@ def read(
     if "encoding" in parameters:  # the parser opens a second file
         options["encoding"] = encoding
     with blaming(path):
-        problem = parse(text, path, **options)
+        problem = asking_all(functools.partial(parse, text, path), options)
     problem.name = stem_of(path)
     problem.reading = problem.reading or f"{format} file: {problem.describe()}"
     return problem

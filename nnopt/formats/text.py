@@ -95,7 +95,7 @@ def blaming(path: FilePath, line: int | None = None) -> Iterator[None]:
     except InputError as error:
         if error.path is not None:
             raise
-        raise InputError(error.cause, path, error.line or line) from None
+        raise InputError(error.cause, path, error.line or line).assuming(**error.assumed) from None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """What a user may say about a table, and how a refusal names the option that settles it."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,9 @@ LAYOUTS = ("stops", "matrix", "legs")
 NO_COLUMN = "none"  # as `name_column`: number the stops
 # A file of travel times beside the stops has these options of its own, as `matrix_header` etc.
 _PER_FILE = ("layout", "header", "sheet", "encoding")
+
+# A reading, and the options that choose it; or words, where no value can be offered.
+Choice = tuple[str, Mapping[str, Any] | str]
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,10 @@ class Options:
     name_column: Hashable | None = None
     coordinate_columns: Sequence[Hashable] | str | None = None
     cost_column: Hashable | None = None
+    place_column: Hashable | None = None
     symmetric: bool | None = None
+    hidden_rows: bool | None = None
+    trust_coordinates: bool = False
     rule: str | None = None  # the distance rule that `metric` names
     prefix: str = ""  # "matrix_" for the file of travel times
     wants_times: bool = False  # among the columns of a list of legs
@@ -68,10 +75,16 @@ def option(name: str, value: object) -> str:
     return f"{name}={value!r} (--{flag} {word if plain else repr(word)})"
 
 
-def undecided(cause: str, choices: Iterable[tuple[str, str]]) -> InputError:
-    """The refusal of a table with several readings. A choice is a reading and its option."""
-    ways = "; ".join(f"for {reading}, give {setting}" for reading, setting in choices)
-    return InputError(f"{cause}: {ways}")
+def undecided(cause: str, choices: Iterable[Choice]) -> InputError:
+    """The refusal of input with several readings. Reading goes on under the first choice."""
+    choices = list(choices)
+    ways = (
+        f"for {reading}, give "
+        + (way if isinstance(way, str) else " and ".join(option(*one) for one in way.items()))
+        for reading, way in choices
+    )
+    assumed = next((way for _, way in choices if not isinstance(way, str)), {})
+    return InputError(f"{cause}: {'; '.join(ways)}").assuming(**assumed)
 
 
 def column_of(header: Sequence[str], wanted: Hashable, name: str) -> int:

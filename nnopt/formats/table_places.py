@@ -1,0 +1,175 @@
+"""The places in a table's files and the costs of the legs between them, as a tour."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nnopt.errors import InputError
+from nnopt.formats import workbook
+from nnopt.formats.json_tables import json_sheets
+from nnopt.formats.sheet import is_spaced, sheet_of
+from nnopt.formats.text import FilePath, blaming, check_decoded, read_text, suffix_of
+from nnopt.problems.tsp import TSP, Layout
+from nnopt.tables.candidates import Reading
+from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet
+from nnopt.tables.headings import axis_columns
+from nnopt.tables.joining import join
+from nnopt.tables.labels import Labels
+from nnopt.tables.matrix import Distances
+from nnopt.tables.options import Options
+from nnopt.tables.readings import choose, choose_sheet, readings
+from nnopt.tables.sheet import Sheet
+from nnopt.tables.stops import stops_of
+from nnopt.tables.travel_times import given_distances
+from nnopt.tables.units import KILOMETRES, unit_in
+
+_TIMES = ("matrix", "legs")  # the layouts that give distances
+NO_METRIC = "a matrix gives the distances, so there is no metric to choose"
+
+
+class Costed(NamedTuple):
+    """Stops, and the unit of their legs' costs if the file or an option states it."""
+
+    places: TSP
+    unit: str | None
+    whole: TSP | None = None  # the matrix beside the stops, which may have more places
+    rows: Sequence[int] = ()  # each stop's place in `whole`
+
+
+class Beside(NamedTuple):
+    """The sheets of the stops, for joining them to the files beside them."""
+
+    sheets: list[Sheet]
+    options: Options
+    decimal: str | None
+    encoding: str | None
+
+    def costs(
+        self, matrix: Any, options: Options, fleet: FleetOptions
+    ) -> tuple[Costed, Costed | None]:
+        """The stops at the costs in `matrix`. A fleet also takes the durations of OSRM's answer."""
+        tables = self._tables(matrix)
+        has_both = [table.cost_unit for table in tables] == ["s", "m"]
+        is_timed = asks_for_fleet(vars(fleet)) and fleet.speed is None and fleet.durations is None
+        if not (has_both and is_timed and options.sheet in (None, "distances")):
+            return self._joined(matrix, tables, options), None
+        durations, distances = (
+            self._joined(matrix, [table], replace(options, sheet=None)) for table in tables
+        )
+        return distances, durations
+
+    def durations(self, options: Options, fleet: FleetOptions) -> Costed:
+        """The stops at the travel times in the option `durations`."""
+        tables = self._tables(fleet.durations)
+        if tables:
+            tables = [table for table in tables if table.cost_unit == "s"] or tables
+            with blaming(fleet.durations):
+                which = Options(sheet=fleet.durations_sheet, prefix="durations_")
+                tables = [choose_sheet(tables, which, _TIMES)]
+        options = replace(options, sheet=None, cost_column=None, wants_times=True)
+        times = self._joined(fleet.durations, tables, options)
+        return times._replace(unit=fleet.durations_unit or times.unit)
+
+    def _tables(self, matrix: Any) -> list[Sheet]:
+        return file_sheets(matrix, self.decimal, self.encoding, "matrix_encoding")
+
+    def _joined(self, matrix: Any, tables: list[Sheet], options: Options) -> Costed:
+        if not tables:
+            times = _matrix_problem(given_distances(matrix, options), options)
+        else:
+            with blaming(matrix):
+                reading = choose(choose_sheet(tables, options, _TIMES), options, _TIMES)
+                times = _matrix_problem(_distances(reading, options, partial=True), options)
+        return _joined(self.sheets, self.options, times.places)._replace(unit=times.unit)
+
+
+def sheets_of(
+    text: str, path: FilePath, decimal: str | None, separator: str | None = None
+) -> list[Sheet]:
+    """The cells of each table in a file."""
+    if not text:
+        return workbook.workbook_sheets(path, decimal)
+    if re.match(r'\s*\{\s*["}]', text):
+        check_decoded(text)
+        return json_sheets(text, decimal)
+    return [sheet_of(text, decimal, separator or (" " if is_spaced(text) else None))]
+
+
+def file_sheets(path: Any, decimal: str | None, encoding: str | None, name: str) -> list[Sheet]:
+    """The sheets of a second file, whose encoding is the option `name`. Anything else has none."""
+    if not isinstance(path, str | os.PathLike):
+        return []
+    with blaming(path):
+        text = "" if suffix_of(path) in workbook.SUFFIXES else read_text(path, encoding, name)
+        check_decoded(text, name)
+        return sheets_of(text, path, decimal)
+
+
+def _in_sheet(sheet: Sheet, reading: str) -> str:
+    return f"{sheet.name!r}: {reading}" if sheet.name else reading
+
+
+def places_alone(sheets: list[Sheet], options: Options) -> Costed:
+    """The problem of a file that has no matrix beside it."""
+    reading = choose(choose_sheet(sheets, options), options)
+    if reading.layout != "stops":
+        if options.rule is not None:
+            raise InputError(NO_METRIC)
+        return _matrix_problem(_distances(reading, options), options)
+    if options.symmetric is False:
+        raise InputError("distances between coordinates are always symmetric")
+    stops = stops_of(reading.table(), reading.sheet.completed(options), reading.has_words)
+    rule = options.rule or ("haversine" if stops.geographic else "euclidean")
+    labels = stops.names or range(1, len(stops.table) + 1)
+    words = f"stops{'' if reading.headed else ' without a header'}, {stops.reading}"
+    problem = TSP.from_points(stops.points, rule, labels=labels)
+    problem = replace(problem, source=stops.table, reading=_in_sheet(reading.sheet, words))
+    header = stops.table.header
+    units = [unit_in(header[column], KILOMETRES) for column in axis_columns("x", header)]
+    return Costed(problem, "km" if problem.metric.on_sphere else next(iter(units), None))
+
+
+def _distances(reading: Reading, options: Options, partial: bool = False) -> Distances:
+    distances = reading.distances(options, partial)
+    unit = reading.sheet.cost_unit or distances.unit
+    return distances._replace(reading=_in_sheet(reading.sheet, distances.reading), unit=unit)
+
+
+def _matrix_problem(distances: Distances, options: Options) -> Costed:
+    """The problem of a matrix alone. Stops without names are numbered from 1."""
+    problem = TSP.from_matrix(distances.matrix, labels=distances.names, symmetric=options.symmetric)
+    if distances.names is None:
+        problem = replace(problem, labels=Labels(range(1, problem.size + 1)))
+    table = replace(distances.table, header=["stop"], columns=[problem.labels.names], lines=None)
+    if distances.places is not None:
+        problem.layout = Layout(distances.places, geographic=True)
+        header, columns = ["stop", "latitude", "longitude"], [*table.columns, *distances.places.T]
+        table = replace(table, header=header, columns=columns)
+    return Costed(replace(problem, source=table, reading=distances.reading), distances.unit)
+
+
+def _is_matrix(sheet: Sheet) -> bool:
+    return {reading.layout for reading in readings(sheet, Options())} == {"matrix"}
+
+
+def _joined(sheets: list[Sheet], options: Options, times: TSP) -> Costed:
+    """The problem of the stops, with their part of the travel times."""
+    if options.sheet is None and len(sheets) > 1:  # the times may be in the same workbook
+        sheets = [sheet for sheet in sheets if not _is_matrix(sheet)] or sheets
+    sheet = choose_sheet(sheets, options, ["stops"])
+    offered = None if isinstance(times.labels.names, range) else times.labels.names
+    joined = join(sheet, sheet.completed(options), offered, times.size)
+    labels = joined.names or range(1, len(joined.order) + 1)
+    part = times.metric.data[np.ix_(joined.order, joined.order)]
+    problem = TSP.from_matrix(part, labels=labels, symmetric=False)
+    if joined.located is not None:
+        problem.layout = Layout(joined.located.points, joined.located.geographic)
+    elif times.layout is not None:
+        problem.layout = times.layout._replace(points=times.layout.points[joined.order])
+    share = f"{problem.size:,} of {times.size:,} rows of " * (problem.size < times.size)
+    reading = f"{_in_sheet(sheet, joined.reading)} to {share}{times.reading}"
+    return Costed(replace(problem, source=joined.table, reading=reading), None, times, joined.order)
