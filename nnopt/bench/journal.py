@@ -60,16 +60,23 @@ class Journal:
         self._append("")
 
     def add(self, row: dict[str, Any]) -> None:
-        """Append a row in one write."""
+        """Append a row in one write, or raise `InputError` and leave the file as it was."""
         self._append(to_json({"format": FORMAT, "format_version": VERSION} | row) + "\n")
 
     def _append(self, line: str) -> None:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("a+b") as file:
-                file.seek(max(file.tell() - 1, 0))
+            with self.path.open("a+b", buffering=0) as file:
+                end = file.tell()
+                file.seek(max(end - 1, 0))
                 cut_short = file.read(1) not in (b"", b"\n")
-                file.write((f"\n{line}" if cut_short else line).encode())
+                rest = (f"\n{line}" if cut_short else line).encode()
+                try:
+                    while rest:  # A disk that fills up takes a part, and then fails.
+                        rest = rest[file.write(rest) :]
+                except OSError:
+                    file.truncate(end)
+                    raise
         except OSError as error:
             raise InputError(f"cannot be written: {error.strerror}", self.path) from None
 

@@ -10,7 +10,7 @@ from nnopt.bench.rows import COLUMNS
 from nnopt.bench.sections import best_tours, sections
 from nnopt.bench.summary import prepared
 from nnopt.errors import InputError
-from nnopt.formats.atomic import write_text
+from nnopt.formats.atomic import write_texts
 from nnopt.formats.table_writing import csv_text
 from nnopt.formats.text import FilePath
 
@@ -58,8 +58,11 @@ def write_report(
         raise InputError(f"cannot be made a folder: {error.strerror}", folder) from None
     plain = table.drop(columns="solution", errors="ignore").convert_dtypes().astype(object)
     plain = plain.where(plain.notna(), "")
-    write_text(Path(folder, FILES[0]), csv_text(list(plain), (plain[c] for c in plain), ","))
     rows = prepared(table)
     parts = list(sections(table, rows))
-    write_text(Path(folder, FILES[1]), as_markdown(title, parts))
-    write_text(Path(folder, FILES[2]), as_html(title, [*parts, *best_tours(rows, problems or {})]))
+    texts = (
+        csv_text(list(plain), (plain[c] for c in plain), ","),
+        as_markdown(title, parts),
+        as_html(title, [*parts, *best_tours(rows, problems or {})]),
+    )
+    write_texts({Path(folder, name): text for name, text in zip(FILES, texts, strict=True)})

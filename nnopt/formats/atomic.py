@@ -5,7 +5,7 @@ import gzip
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from nnopt.errors import InputError
@@ -20,11 +20,31 @@ def check_writable(path: FilePath) -> None:
 
 def write_bytes(path: FilePath, content: bytes) -> None:
     """Replace a file in one step, gzipped if it is named .gz."""
+    with _staged(path, content):
+        pass
+
+
+def write_text(path: FilePath, text: str) -> None:
+    """`write_bytes` of the text in UTF-8."""
+    write_texts({path: text})
+
+
+def write_texts(texts: Mapping[FilePath, str]) -> None:
+    """`write_text` of files that belong together. None is replaced until all are on the disk."""
+    with contextlib.ExitStack() as files:
+        for path, text in texts.items():
+            files.enter_context(_staged(path, text.encode(errors="replace")))
+
+
+@contextlib.contextmanager
+def _staged(path: FilePath, content: bytes) -> Iterator[None]:
+    """Put the content on the disk now, and in the file's place if the block succeeds."""
     if Path(path).suffix.lower() == ".gz":
         content = gzip.compress(content, compresslevel=6)
     with _scratch_beside(path) as scratch:
         if scratch is None:
             Path(path).write_bytes(content)
+            yield
             return
         with scratch.open("wb") as file:
             file.write(content)
@@ -33,12 +53,8 @@ def write_bytes(path: FilePath, content: bytes) -> None:
         target = os.path.realpath(path)
         with contextlib.suppress(FileNotFoundError):
             shutil.copymode(target, scratch)
+        yield
         scratch.replace(target)
-
-
-def write_text(path: FilePath, text: str) -> None:
-    """`write_bytes` of the text in UTF-8."""
-    write_bytes(path, text.encode(errors="replace"))
 
 
 @contextlib.contextmanager

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
+from nnopt.formats.drafts import check_whole, drafting
 from nnopt.formats.model_files import WEIGHT_OPTIONS
-from nnopt.formats.text import FilePath, suffix_of
+from nnopt.formats.text import FilePath, blaming, suffix_of
 from nnopt.problems.constrained import ConstraintModel, Terms
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.highs import LinearProgram, highspy, new_highs
 
-MODEL_SUFFIXES = ".lp", ".mps"
+_LAST_LINES = {".lp": "\nend\n", ".mps": "\nENDATA\n"}
+MODEL_SUFFIXES = tuple(_LAST_LINES)
 LONGEST_NAME = 240  # characters; readers of LP files take 255, and a name may get a suffix
 HIGHS_INFINITY = 1e20  # a cost or a limit of this size would be written as infinite
 _ILLEGAL = re.compile(r"[^A-Za-z0-9_!#%&(),.;?@{}~]+")
@@ -52,16 +54,25 @@ def model_text(model: ConstraintModel, path: FilePath) -> str:
         highs.changeObjectiveSense(highspy().ObjSense.kMaximize)
     highs.changeObjectiveOffset(terms.offset)
     _pass_products(highs, terms, size)
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder, f"model{suffix}")
-        if highs.writeModel(str(scratch)).name == "kError":
-            raise InputError("cannot be written: HiGHS refuses the model", path)
-        text = scratch.read_text()
+    with blaming(path), drafting(path):
+        # HiGHS reports no failed write. A disk that stays full cuts off the last line, and one
+        # that is full for a moment leaves a gap, which a second draft does not share.
+        text = _draft(highs, suffix)
+        check_whole(text.endswith(_LAST_LINES[suffix]) and text == _draft(highs, suffix))
     if suffix == ".mps":
         return text
     costs = zip(terms.cost[:size].tolist(), names, strict=True)
     linear = "".join(f"\n {value + 0.0:+.17g} {name}" for value, name in costs)
     return text.replace("obj:", f"obj:{linear}\n", 1).replace("\nsemi\nend", "\nend")
+
+
+def _draft(highs: Any, suffix: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder, f"model{suffix}")
+        scratch.touch()  # If this fails, the error says why, which that of HiGHS would not.
+        if highs.writeModel(str(scratch)).name == "kError":
+            raise InputError("cannot be written: HiGHS refuses the model")
+        return scratch.read_text()
 
 
 def _check_fits(model: ConstraintModel, terms: Terms) -> None:

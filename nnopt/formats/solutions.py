@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from nnopt.errors import InputError
 from nnopt.formats import assignments, routes
 from nnopt.formats.atomic import check_writable, write_bytes, write_text
+from nnopt.formats.drafts import check_whole, drafting, has_whole_sheets
 from nnopt.formats.map_page import check_page, route_page
 from nnopt.formats.mending import mended
 from nnopt.formats.plan_files import mended_plan, rule_hint, sol_text
@@ -136,7 +137,9 @@ def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
     solution, formats = problem.as_solution(solution), _formats_of(problem)
     check_solution_path(problem, path)
     formats.check(problem, solution)
-    content = formats.writers.get(suffix_of(path), formats.other_writer)(problem, solution)
+    with drafting(path):  # A workbook's sheets pass through temporary files.
+        content = formats.writers.get(suffix_of(path), formats.other_writer)(problem, solution)
+        check_whole(isinstance(content, str) or has_whole_sheets(content))
     if isinstance(content, str):
         write_text(path, content)
     else:
