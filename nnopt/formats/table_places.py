@@ -16,7 +16,6 @@ from nnopt.formats.text import FilePath, blaming, check_decoded, read_text, suff
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.tables.candidates import Reading
 from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet
-from nnopt.tables.headings import axis_columns
 from nnopt.tables.joining import join
 from nnopt.tables.labels import Labels
 from nnopt.tables.matrix import Distances
@@ -25,7 +24,6 @@ from nnopt.tables.readings import choose, choose_sheet, readings
 from nnopt.tables.sheet import Sheet
 from nnopt.tables.stops import stops_of
 from nnopt.tables.travel_times import given_distances
-from nnopt.tables.units import KILOMETRES, unit_in
 
 _TIMES = ("matrix", "legs")  # the layouts that give distances
 NO_METRIC = "a matrix gives the distances, so there is no metric to choose"
@@ -38,6 +36,9 @@ class Costed(NamedTuple):
     unit: str | None
     whole: TSP | None = None  # the matrix beside the stops, which may have more places
     rows: Sequence[int] = ()  # each stop's place in `whole`
+    # What the columns of `places.source` that were used hold: "name", "place", "latitude",
+    # "longitude", "x", "y", "z", or "point" for two coordinates in a cell.
+    columns: dict[int, str] = {}  # noqa: RUF012
 
 
 class Beside(NamedTuple):
@@ -128,9 +129,7 @@ def places_alone(sheets: list[Sheet], options: Options) -> Costed:
     words = f"stops{'' if reading.headed else ' without a header'}, {stops.reading}"
     problem = TSP.from_points(stops.points, rule, labels=labels)
     problem = replace(problem, source=stops.table, reading=_in_sheet(reading.sheet, words))
-    header = stops.table.header
-    units = [unit_in(header[column], KILOMETRES) for column in axis_columns("x", header)]
-    return Costed(problem, "km" if problem.metric.on_sphere else next(iter(units), None))
+    return Costed(problem, "km" if problem.metric.on_sphere else stops.unit, columns=stops.columns)
 
 
 def _distances(reading: Reading, options: Options, partial: bool = False) -> Distances:
@@ -149,7 +148,8 @@ def _matrix_problem(distances: Distances, options: Options) -> Costed:
         problem.layout = Layout(distances.places, geographic=True)
         header, columns = ["stop", "latitude", "longitude"], [*table.columns, *distances.places.T]
         table = replace(table, header=header, columns=columns)
-    return Costed(replace(problem, source=table, reading=distances.reading), distances.unit)
+    problem = replace(problem, source=table, reading=distances.reading)
+    return Costed(problem, distances.unit, columns=dict(enumerate(["name", *table.header[1:]])))
 
 
 def _is_matrix(sheet: Sheet) -> bool:
@@ -172,4 +172,5 @@ def _joined(sheets: list[Sheet], options: Options, times: TSP) -> Costed:
         problem.layout = times.layout._replace(points=times.layout.points[joined.order])
     share = f"{problem.size:,} of {times.size:,} rows of " * (problem.size < times.size)
     reading = f"{_in_sheet(sheet, joined.reading)} to {share}{times.reading}"
-    return Costed(replace(problem, source=joined.table, reading=reading), None, times, joined.order)
+    problem = replace(problem, source=joined.table, reading=reading)
+    return Costed(problem, None, times, joined.order, joined.columns)

@@ -21,6 +21,7 @@ from nnopt.problems.placeholders import forbid_placeholders, placeholder_thresho
 from nnopt.problems.tsp_violations import tour_violations
 from nnopt.tables.frames import is_pandas, label_order
 from nnopt.tables.labels import Labels, labels_for
+from nnopt.tables.options import Options
 from nnopt.tables.stops import frame_stops
 from nnopt.tables.travel_times import frame_matrix
 
@@ -85,6 +86,7 @@ class TSP(Problem):
         fixed_edges: Any = None,
         name_column: Hashable | None = None,
         coordinate_columns: Sequence[Hashable] | None = None,
+        trust_coordinates: bool = False,
     ) -> "TSP":
         """Build a tour of cities at coordinates.
 
@@ -100,6 +102,7 @@ class TSP(Problem):
             fixed_edges: Pairs of positions that the tour must join.
             name_column: The heading of a DataFrame's names, or "none".
             coordinate_columns: The headings of its x and y, or its latitude and longitude.
+            trust_coordinates: Accept its stop at exactly (0, 0), far from the others.
 
         Raises:
             InputError: A coordinate is missing or does not suit the metric, a DataFrame can be
@@ -109,8 +112,13 @@ class TSP(Problem):
         geographic, table, reading = False, None, None
         if is_pandas(points, "DataFrame"):
             checks.check_size(len(points), matrix=False)
-            stops = frame_stops(points, rule, name_column, coordinate_columns)
-            points, geographic, table, own_names, reading = stops
+            options = Options(
+                name_column=name_column,
+                coordinate_columns=coordinate_columns,
+                trust_coordinates=trust_coordinates,
+                rule=rule,
+            )
+            points, geographic, table, own_names, reading, *_ = frame_stops(points, options)
             labels = own_names if labels is None else labels
         elif name_column is not None or coordinate_columns is not None:
             raise InputError("name_column and coordinate_columns apply to a DataFrame only")

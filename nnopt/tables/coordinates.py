@@ -1,5 +1,6 @@
 """Which columns of a table hold the coordinates, and in which order."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,13 +17,12 @@ from nnopt.tables.headings import (
     words,
 )
 from nnopt.tables.names import counts
-from nnopt.tables.options import Options, column_of, listed, option, undecided
+from nnopt.tables.options import Choice, Options, column_of, listed, undecided
+from nnopt.tables.sheet import TITLE_ROWS
 from nnopt.tables.table import Table, is_number
 
 DEGREES = ("latitude", "longitude")
-NAME_THE_COLUMNS = (
-    f"name the coordinates by heading or number, as {option('coordinate_columns', [2, 3])}"
-)
+_MOST_PAIRS = 3  # of columns that a question offers as coordinates
 
 _NUMBER = r"([+\-\u2212]?[\d.]+(?:,\d+)??(?:[eE][+-]?\d+)?)°?"
 _WKT = re.compile(rf"(?i)(?:SRID=\d+;)?POINT ?Z? ?\(\s*{_NUMBER}\s+{_NUMBER}(?:\s+\S+)?\s*\)")
@@ -63,7 +63,7 @@ def find_axes(table: Table, options: Options, headed: bool = True) -> Axes | Non
         return _given_axes(table, options)
     if has_coordinates(header):
         names = _headed_axes(header, options)
-        return Axes([_only_column(axis, header) for axis in names], names)
+        return Axes(_headed_columns(table, names), names)
     row = [column[0] for column in table.columns]
     if headed:
         points = point_columns(header, row)
@@ -71,8 +71,8 @@ def find_axes(table: Table, options: Options, headed: bool = True) -> Axes | Non
         points = [column for column, cell in enumerate(row) if is_point(cell)]
     if len(points) > 1:
         headings = " and ".join(repr(header[column]) for column in points)
-        choice = option("coordinate_columns", [header[points[0]]])
-        raise InputError(f"the columns {headings} each hold points; choose one, as {choice}")
+        choices = [_choice(table, [column]) for column in points]
+        raise undecided(f"the columns {headings} each hold points", choices)
     if points:
         return _in_one_cell(table, points[0])
     numeric = table.numeric_columns()
@@ -85,12 +85,34 @@ def find_axes(table: Table, options: Options, headed: bool = True) -> Axes | Non
     return Axes(numeric, None) if len(numeric) == 2 and is_plain else None
 
 
-def no_axes(header: Sequence[str]) -> InputError:
+def no_axes(table: Table) -> InputError:
     """The refusal of stops whose coordinates `find_axes` did not find."""
-    return InputError(
-        "expected columns headed x and y, or latitude and longitude, but found "
-        f"{listed(header, 12)}; {NAME_THE_COLUMNS}"
-    )
+    cause = "expected columns headed x and y, or latitude and longitude, but found "
+    cause += listed(table.header, 12)
+    choices = coordinate_choices(table)
+    return undecided(cause, choices) if choices else InputError(cause)
+
+
+def coordinate_choices(table: Table) -> list[Choice]:
+    """The neighbouring columns of numbers that may be coordinates, likeliest first."""
+    cells = {c: list(map(str, table.cells(c)[:TITLE_ROWS])) for c in table.numeric_columns()}
+
+    def doubts(pair: tuple[int, int]) -> tuple[int, int, int]:
+        gaps = sum(not all(map(is_number, cells[c])) for c in pair)
+        naming = sum(c in name_columns(table.header) or counts(cells[c]) for c in pair)
+        whole = sum(all(cell.lstrip("-").isdigit() for cell in cells[c]) for c in pair)
+        return gaps, naming, whole
+
+    pairs = sorted(itertools.pairwise(cells), key=doubts)[:_MOST_PAIRS]
+    likely = [pair for pair in pairs if doubts(pair)[0] == doubts(pairs[0])[0]]
+    points = [[c] for c, column in enumerate(table.columns) if is_point(column[0])]
+    return [_choice(table, columns) for columns in (*points, *likely)]
+
+
+def _choice(table: Table, columns: Sequence[int]) -> Choice:
+    headings = " and ".join(repr(table.header[column].strip()) for column in columns)
+    numbers = [column + 1 for column in columns]
+    return f"coordinates in {headings}", {"coordinate_columns": numbers}
 
 
 def coordinate_table(table: Table, axes: Axes) -> Table:
@@ -127,8 +149,8 @@ def _given_axes(table: Table, options: Options) -> Axes:
         raise undecided(
             "latitude comes first, but x usually is the longitude",
             [
-                ("x as longitude", option("coordinate_columns", wanted[::-1])),
-                ("x as latitude", option("coordinate_columns", [c + 1 for c in columns])),
+                ("x as longitude", {"coordinate_columns": wanted[::-1]}),
+                ("x as latitude", {"coordinate_columns": [c + 1 for c in columns]}),
             ],
         )
     return Axes(columns, None)
@@ -157,9 +179,16 @@ def _headed_axes(header: Sequence[str], options: Options) -> list[str]:
     return ["x", "y", "z"] if has_z else ["x", "y"]
 
 
-def _only_column(axis: str, header: Sequence[str]) -> int:
-    found = axis_columns(axis, header)
-    if len(found) != 1:
-        headings = " and ".join(repr(header[column]) for column in found)
-        raise InputError(f"the columns {headings} could each be {axis}; {NAME_THE_COLUMNS}")
-    return found[0]
+def _headed_columns(table: Table, axes: Sequence[str]) -> list[int]:
+    """The one column of each axis."""
+    found = [axis_columns(axis, table.header) for axis in axes]
+    for axis, columns in zip(axes, found, strict=True):
+        if not columns:
+            raise no_axes(table)
+        if len(columns) > 1:
+            headings = " and ".join(repr(table.header[column]) for column in columns)
+            is_paired = len(set(map(len, found))) == 1
+            sets = zip(*found, strict=True) if is_paired else itertools.product(*found)
+            choices = [_choice(table, one) for one in itertools.islice(sets, _MOST_PAIRS)]
+            raise undecided(f"the columns {headings} could each be {axis}", choices)
+    return [columns[0] for columns in found]

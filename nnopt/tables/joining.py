@@ -31,6 +31,7 @@ class Joined(NamedTuple):
     order: list[int]  # each stop's position in the matrix
     located: Stops | None  # their coordinates, which only serve to draw them
     reading: str
+    columns: dict[int, str]  # what each column that was used holds
 
 
 def join(sheet: Sheet, options: Options, offered: Sequence[Any] | None, size: int) -> Joined:
@@ -56,6 +57,7 @@ def join(sheet: Sheet, options: Options, offered: Sequence[Any] | None, size: in
         list(range(size)) if order is None else order,
         stops,
         ", ".join(parts),
+        (stops.columns if stops else {}) | ({} if column is None else {column: "name"}),
     )
 
 
@@ -65,7 +67,8 @@ def _stops_reading(
     """Stops need no coordinates here, so the matrix's names may have to show where they begin."""
     if options.layout not in (None, "stops"):
         setting = option("matrix_layout", options.layout)
-        raise InputError(f"beside a matrix, the table holds stops; for the matrix, give {setting}")
+        cause = f"beside a matrix, the table holds stops; in place of layout, give {setting}"
+        raise InputError(cause).assuming(layout=None, matrix_layout=options.layout)
     known = set() if offered is None or counts(offered) else set(map(key, offered))
     first = sheet.find_header(lambda row: known.intersection(map(key, row)))
     header = sheet.find_header(lambda row: _heads_names(row, known, options))
@@ -95,7 +98,7 @@ def _stops_reading(
         return Reading(sheet, "stops", top, False)
     raise undecided(
         "the first row may be a header or a stop",
-        [("a header", option("header", True)), ("a stop", option("header", False))],
+        [("a header", {"header": True}), ("a stop", {"header": False})],
     )
 
 
@@ -131,13 +134,13 @@ def _to_named(
     if len({tuple(map(key, table.cells(column))) for column in fitting}) > 1:
         raise undecided(
             "several columns hold the names that the matrix uses",
-            [(repr(table.header[c]), option("name_column", table.header[c])) for c in fitting],
+            [(repr(table.header[c]), {"name_column": table.called(c)}) for c in fitting],
         )
     if not shared:
-        raise InputError(
-            f"no column of the stops has the matrix's names, such as {listed(offered, 3)}; "
-            f"to join them by row, give {option('name_column', NO_COLUMN)}"
-        )
+        cause = f"no column of the stops has the matrix's names, such as {listed(offered, 3)}"
+        if len(table) != len(offered):
+            raise InputError(cause)
+        raise undecided(cause, [("joining them by row", {"name_column": NO_COLUMN})])
     column = (fitting or shared)[0]  # if none fits, `_order` says what is amiss
     return column, _order(table, column, offered)
 
@@ -198,7 +201,7 @@ def _rows_or_numbers(table: Table, column: int, by_row: str) -> InputError:
     heading = table.header[column].strip() or column + 1
     return undecided(
         f"the matrix may follow the rows of the stops, or the numbers in column {heading!r}",
-        [("rows", option("name_column", by_row)), ("those", option("name_column", heading))],
+        [("rows", {"name_column": by_row}), ("those", {"name_column": heading})],
     )
 
 

@@ -13,7 +13,7 @@ from nnopt.tables.headings import axes_in, leg_columns, name_columns
 from nnopt.tables.labels import name_key
 from nnopt.tables.matrix import EMPTY, NO_WAY, Distances
 from nnopt.tables.names import counts, in_counting_order, key
-from nnopt.tables.options import Options, column_of, listed, option, undecided
+from nnopt.tables.options import Options, column_of, listed, undecided
 from nnopt.tables.table import Table, is_number
 from nnopt.tables.units import KILOMETRES, MINUTES, unit_in
 
@@ -75,12 +75,15 @@ def _cost_column(table: Table, ends: tuple[int, int], options: Options) -> int:
     if options.wants_times:
         found = [column for column in found if unit_in(table.header[column], MINUTES)] or found
     if not found:
-        raise InputError(f"no column holds the legs' costs; name it, as {option('cost_column', 3)}")
+        raise InputError(f"no column holds numbers for the legs' costs: {listed(table.header)}")
     if len(found) > 1:
         headings = [table.header[column].strip() for column in found[:4]]
         if table.lines is None and not options.prefix:  # `TSP.from_matrix` has no such option
             raise InputError(f"several columns may hold the cost; keep one of {listed(headings)}")
-        choices = [(repr(heading), option("cost_column", heading)) for heading in headings]
+        choices = [
+            (repr(heading), {"cost_column": table.called(column)})
+            for heading, column in zip(headings, found, strict=False)
+        ]
         raise undecided("several columns may hold the cost of a leg", choices)
     return found[0]
 
@@ -134,5 +137,5 @@ def _is_two_way(matrix: NDArray[np.float64]) -> bool:
         return True
     raise undecided(
         "most legs are listed in one direction only",
-        [("two-way legs", option("symmetric", True)), ("one-way legs", option("symmetric", False))],
+        [("two-way legs", {"symmetric": True}), ("one-way legs", {"symmetric": False})],
     )

@@ -33,7 +33,8 @@ def name_column(table: Table, options: Options, coordinates: Collection[int] = (
             return column
     if headed and surely_names(table.header[headed[0]]):
         advice = f"; to number the stops, give {option('name_column', NO_COLUMN)}"
-        check_names(table, table.cells(headed[0]), advice)
+        if fault := name_fault(table, table.cells(headed[0]), advice):
+            raise fault.assuming(name_column=NO_COLUMN)
     is_axis = 0 in coordinates or 0 in all_axis_columns(table.header)
     if is_axis or isinstance(table.columns[0], np.ndarray):
         return None

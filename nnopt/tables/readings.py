@@ -3,14 +3,15 @@
 Words go before shape: only a sheet whose headings announce no layout is judged by its cells.
 """
 
+import contextlib
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from nnopt.errors import InputError
 from nnopt.tables.candidates import Reading, by_headings, by_shape
-from nnopt.tables.coordinates import NAME_THE_COLUMNS
+from nnopt.tables.coordinates import coordinate_choices
 from nnopt.tables.names import key
-from nnopt.tables.options import LAYOUTS, Options, listed, undecided
+from nnopt.tables.options import LAYOUTS, Choice, Options, listed, undecided
 from nnopt.tables.sheet import Sheet
 
 _IN_WORDS = {"stops": "stops with coordinates", "matrix": "a matrix", "legs": "a list of legs"}
@@ -31,7 +32,9 @@ def choose_sheet(
     if len(sheets) > 1:
         sheets = [sheet for sheet in sheets if readings(sheet, options, layouts)] or sheets
     if len(sheets) > 1:
-        choices = [(repr(sheet.name), options.say("sheet", sheet.name)) for sheet in sheets[:6]]
+        choices = [
+            (repr(sheet.name), {f"{options.prefix}sheet": sheet.name}) for sheet in sheets[:6]
+        ]
         raise undecided("the file holds several tables", choices)
     return sheets[0]
 
@@ -43,11 +46,12 @@ def choose(sheet: Sheet, options: Options, layouts: Collection[str] = LAYOUTS) -
         raise _no_reading(sheet, options, layouts)
     fitting = list(dict.fromkeys(reading.layout for reading in found))
     if len(fitting) > 1:
-        choices = [(_IN_WORDS[layout], options.say("layout", layout)) for layout in fitting]
+        choices = [(_IN_WORDS[layout], {f"{options.prefix}layout": layout}) for layout in fitting]
         raise undecided("the table can be read in more than one way", choices)
     if len(found) > 1:
-        choices = [("names", options.say("header", True)), ("data", options.say("header", False))]
-        raise undecided("the first row may hold names or data", choices)
+        header = f"{options.prefix}header"
+        answers = [("names", {header: True}), ("data", {header: False})]
+        raise undecided("the first row may hold names or data", answers)
     return found[0]
 
 
@@ -77,10 +81,16 @@ def _no_reading(sheet: Sheet, options: Options, layouts: Collection[str]) -> Inp
         return InputError(
             f"expected a matrix, with its diagonal and a row for each column; {found}"
         )
-    square = f"for a square of distances, give {options.say('layout', 'matrix')}"
-    if "stops" not in layouts:
-        return InputError(f"expected a matrix, or columns headed from and to; {found}; {square}")
-    return InputError(
-        "expected columns headed x and y, latitude and longitude, or from and to, or else a "
-        f"matrix; {found}; {NAME_THE_COLUMNS}, or {square}"
-    )
+    choices: list[Choice] = []
+    if "matrix" in layouts and readings(sheet, replace(options, layout="matrix"), layouts):
+        choices.append(("a square of distances", {f"{options.prefix}layout": "matrix"}))
+    expected = "a matrix, or columns headed from and to"
+    if "stops" in layouts:
+        expected = (
+            "columns headed x and y, latitude and longitude, or from and to, or else a matrix"
+        )
+        for reading in readings(sheet, replace(options, layout="stops"), layouts)[:1]:
+            with contextlib.suppress(InputError):
+                choices += coordinate_choices(reading.table())
+    cause = f"expected {expected}; {found}"
+    return undecided(cause, choices) if choices else InputError(cause)

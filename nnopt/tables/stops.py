@@ -1,6 +1,5 @@
 """A table of stops as named points, in degrees or on a plane."""
 
-import warnings
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,12 +10,15 @@ from nnopt.errors import InputError
 from nnopt.tables.coordinates import DEGREES, Axes, coordinate_table, find_axes, no_axes
 from nnopt.tables.headings import speaks_of_totals
 from nnopt.tables.names import counts, name_column
-from nnopt.tables.options import Options, option, undecided
+from nnopt.tables.options import Choice, Options, undecided
 from nnopt.tables.table import TOTALS, Table, ends_with_totals, is_number
+from nnopt.tables.units import KILOMETRES, unit_in
 
 PATCH_DISTANCE = 3  # in its own widths from the origin: x and y further out may be degrees
 LEAST_DEGREES = 2  # from the origin; nearer lie scaled coordinates, and only open sea
 STRAY_DISTANCE = 5  # from (0, 0) to the other stops, in their width or in degrees
+
+_Way = dict[str, Any] | str  # options, or words for what no option does
 
 
 class Stops(NamedTuple):
@@ -27,6 +29,8 @@ class Stops(NamedTuple):
     table: Table  # with its decimal mark settled
     names: list[Any] | None
     reading: str  # the columns that were used, in words
+    columns: dict[int, str]  # what each of those holds: "name", "point" or an axis
+    unit: str | None = None  # of flat coordinates, if their headings state it
 
 
 def stops_of(table: Table, options: Options, headed: bool = True) -> Stops:
@@ -37,25 +41,33 @@ def stops_of(table: Table, options: Options, headed: bool = True) -> Stops:
     """
     axes = find_axes(table, options, headed)
     if axes is None:
-        raise no_axes(table.header)
+        raise no_axes(table)
     stops = located(table, axes, options)
-    if options.rule is None and not stops.geographic and _may_be_degrees(stops.points, axes):
-        order = "x as longitude" if axes.names else "latitude first"
-        on_sphere = option("metric", "haversine")
-        raise undecided(
-            "the coordinates may be degrees",
-            [
-                (f"degrees with {order}", on_sphere),
-                ("the other way round", f"that and {_swapping(axes)}"),
-                ("a plane", option("metric", "euclidean")),
-            ],
-        )
-    _warn_of_strays(stops)
+    is_open = options.rule is None and not stops.geographic and stops.unit is None
+    if is_open and _may_be_degrees(stops.points, axes):
+        raise undecided("the coordinates may be degrees", _ways_to_measure(stops.points, axes))
     column = name_column(table, options, axes.columns)
     if column is None:
         return stops
     reading = f"names {table.header[column]!r}, {stops.reading}"
-    return stops._replace(names=table.cells(column), reading=reading)
+    columns = stops.columns | {column: "name"}
+    return stops._replace(names=table.cells(column), reading=reading, columns=columns)
+
+
+def _ways_to_measure(points: NDArray[np.float64], axes: Axes) -> list[Choice]:
+    """Each order in which the points are valid degrees, and then a plane."""
+    on_sphere = {"metric": "haversine"}
+    usual, other = "latitude first", "longitude first"
+    points = points[:, :2]
+    if axes.names:
+        usual, other, points = "x as longitude", "x as latitude", points[:, ::-1]
+    choices: list[Choice] = []
+    if _are_degrees(points):
+        choices.append((f"degrees with {usual}", on_sphere))
+    if _are_degrees(points[:, ::-1]):
+        way = _swapping(axes)
+        choices.append((f"degrees with {other}", way if isinstance(way, str) else on_sphere | way))
+    return [*choices, ("a plane", {"metric": "euclidean"})]
 
 
 def located(table: Table, axes: Axes, options: Options) -> Stops:
@@ -76,15 +88,34 @@ def located(table: Table, axes: Axes, options: Options) -> Stops:
     if is_named_total and (np.isnan(points[-1]).all() or ends_with_totals(points)):
         raise table.error(TOTALS, len(table) - 1)
     _check_range(table, points, headings, _swapping(axes) if geographic and count == 2 else None)
+    if not options.trust_coordinates:
+        _check_strays(table, points, geographic)
+    unit = None
+    if not geographic:
+        points, unit = _in_one_unit(points, headings)
     if len(axes.columns) == 1:
         reading = f"{' then '.join(roles[axis] for axis in order)} in {headings[0]!r}"
+        columns = {axes.columns[0]: "point"}
     else:
+        held = roles if count <= 3 else [*"xy", *"z" * (count - 2)]
+        columns = {axes.columns[at]: role for at, role in zip(order, held, strict=True)}
         reading = ", ".join(f"{role} {head!r}" for role, head in zip(roles, headings, strict=True))
         table = replace(table, decimal=decimal)
-    return Stops(points, geographic, table, None, reading)
+    return Stops(points, geographic, table, None, reading, columns, unit)
 
 
-def _swapping(axes: Axes) -> str:
+def _in_one_unit(
+    points: NDArray[np.float64], headings: list[str]
+) -> tuple[NDArray[np.float64], str | None]:
+    """Flat points in the first unit that their headings state, as a height in metres may differ."""
+    units = [unit_in(heading, KILOMETRES) for heading in headings]
+    unit = next(filter(None, units), None)
+    if unit is None:
+        return points, None
+    return points * [KILOMETRES[own or unit] / KILOMETRES[unit] for own in units], unit
+
+
+def _swapping(axes: Axes) -> _Way:
     """What makes latitude and longitude change places."""
     is_longitude_first = axes.names is not None and axes.names[0] in ("longitude", "x")
     if len(axes.columns) == 1:
@@ -92,11 +123,11 @@ def _swapping(axes: Axes) -> str:
     if DEGREES[0] in (axes.names or ()):
         return "each column the other's heading"
     numbers = [column + 1 for column in axes.columns[:2]]
-    return option("coordinate_columns", numbers if is_longitude_first else numbers[::-1])
+    return {"coordinate_columns": numbers if is_longitude_first else numbers[::-1]}
 
 
 def _check_range(
-    table: Table, points: NDArray[np.float64], headings: list[str], swapping: str | None
+    table: Table, points: NDArray[np.float64], headings: list[str], swapping: _Way | None
 ) -> None:
     """Refuse a missing or impossible coordinate. Only degrees have a `swapping` to suggest."""
     outside = ~(np.abs(points) <= ([90, 360] if swapping else np.finfo(float).max))
@@ -108,7 +139,7 @@ def _check_range(
         raise table.error(f"the cell under {heading!r} is empty or NaN", row)
     cause = f"{value:g} under {heading!r} is out of range"
     if swapping and _are_degrees(points[:, ::-1]):
-        cause += f"; are latitude and longitude swapped? Then give {swapping}"
+        raise table.question(cause, row, [("latitude and longitude swapped", swapping)])
     raise table.error(cause, row)
 
 
@@ -143,31 +174,33 @@ def _distance_and_width(points: NDArray[np.float64]) -> tuple[float, float]:
     return float(np.maximum(low, -high).max()), float((high / 2 - low / 2).max()) * 2
 
 
-def _warn_of_strays(stops: Stops) -> None:
+def _check_strays(table: Table, points: NDArray[np.float64], geographic: bool) -> None:
     """A geocoder leaves (0, 0) for an address that it could not find."""
-    at_zero = ~stops.points.any(axis=1)
+    at_zero = ~points.any(axis=1)
     if not at_zero.any() or at_zero.all():
         return
-    others = stops.points[~at_zero]
-    if stops.geographic:
+    others = points[~at_zero]
+    if geographic:
         is_stray = np.abs(others).max(axis=1).min() > STRAY_DISTANCE
     else:
         distance, width = _distance_and_width(others)
         is_stray = len(others) > 2 and distance > STRAY_DISTANCE * width
     if is_stray:
         more = f" and {at_zero.sum() - 1:,} more" * int(at_zero.sum() > 1)
-        warnings.warn(
-            f"the stop in {stops.table.place(int(at_zero.argmax()))}{more} lies at exactly (0, 0), "
-            "far from the others; its coordinates may be missing",
-            stacklevel=2,
+        way: _Way = {"trust_coordinates": True}
+        if table.lines is None:
+            way = "trust_coordinates=True to TSP.from_points, and for a fleet that to from_places"
+        raise table.question(
+            f"this stop{more} lies at exactly (0, 0), far from the others, so its coordinates may "
+            "be missing; fill them in",
+            int(at_zero.argmax()),
+            [("a stop that is really there", way)],
         )
 
 
-def frame_stops(
-    frame: Any, rule: str | None, name_column: Any = None, coordinate_columns: Any = None
-) -> Stops:
+def frame_stops(frame: Any, options: Options) -> Stops:
     """The stops of a DataFrame. A text index names them, or else a column, or any other index."""
-    options = Options(name_column=name_column, coordinate_columns=coordinate_columns, rule=rule)
+    name_column, coordinate_columns = options.name_column, options.coordinate_columns
     table, index = Table.from_frame(frame), frame.index
     if not table.columns:
         raise InputError("the DataFrame has no columns")
@@ -177,7 +210,7 @@ def frame_stops(
         options = replace(options, name_column=False)
     is_array = frame.columns.dtype.kind in "iu" and all(kind.kind in "iuf" for kind in frame.dtypes)
     if is_array and name_column is None and coordinate_columns is None:
-        return Stops(frame.to_numpy(), False, table, own_index, "every column a coordinate")
+        return Stops(frame.to_numpy(), False, table, own_index, "every column a coordinate", {})
     is_data = all(map(is_number, table.header)) and not counts(table.header, [0])
     if is_data and frame.columns.dtype.kind not in "iu" and coordinate_columns is None:
         raise InputError(

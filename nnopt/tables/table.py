@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.tables.options import option
+from nnopt.tables.options import Choice, undecided
 
 TOTALS = "this row holds totals, not a stop; remove it"
 _GROUP_MARKS = " \u00a0\u202f'\u2019"  # between thousands, besides a point or a comma
@@ -85,6 +85,17 @@ class Table:
             return InputError(f"{self.place(row)}: {cause}")
         return InputError(cause, line=self.lines[row])
 
+    def question(self, cause: str, row: int, choices: Iterable[Choice]) -> InputError:
+        """`undecided`, at a row."""
+        question = undecided(cause, choices)
+        return self.error(question.cause, row).assuming(**question.assumed)
+
+    def called(self, column: int) -> str | int:
+        """What an option calls a column: its heading if that is its own, or else its number."""
+        headings = [heading.strip() for heading in self.header]
+        heading = headings[column]
+        return heading if heading and headings.count(heading) == 1 else column + 1
+
     def cells(self, column: int) -> list[Any]:
         """A column's values, with text stripped and "" for what is missing."""
         values = self.columns[column]
@@ -158,9 +169,12 @@ class Table:
         doubtful = re.search(rf"(?m)^.*[{other}].*", text)
         if doubtful and not (against_usual or against_other or self.decimal):
             if not under_thousand:
-                marks = " or ".join(option("decimal", mark) for mark in ".,")
-                cause = f"may hold a decimal or a thousands mark; state the decimal one, as {marks}"
-                raise refuse(doubtful, cause)
+                cause = "may hold a decimal or a thousands mark"
+                if self.lines is None:  # A DataFrame has no such option.
+                    raise refuse(doubtful, f"{cause}; convert the column to numbers")
+                choices = [("thousands", {"decimal": usual}), ("a fraction", {"decimal": other})]
+                question = undecided(cause, choices)
+                raise refuse(doubtful, question.cause).assuming(**question.assumed)
             decimal = other if usual not in text else usual
         return _floats(text, decimal), decimal
 

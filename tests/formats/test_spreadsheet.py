@@ -78,7 +78,7 @@ def test_degrees_cannot_hold_thousands_but_other_numbers_can(load):
         ("Z,5,5\n" + CLEAN, "line 1: this row stands above the header"),
         (CLEAN.replace("x,y", "a,b"), "expected columns headed x and y.*--coordinate-columns"),
         ("name,x,y\n", "no rows"),
-        ("lat,lon\n151.2,-33.9\n", "line 2: 151.2 under 'lat' is out of range; are latitude and"),
+        ("lat,lon\n151.2,-33.9\n", "line 2: 151.2 under 'lat' is out of range: for latitude"),
         ("from_lat,to_lat,lon\n1,2,3\n", "'from_lat' and 'to_lat' could each be latitude"),
         (TIMES.replace("Zoë,8,0,2", "Zoë,8,0"), "line 3: the row has 3 cells"),
         (TIMES.replace("8", "-1"), "line 3: the distance to 'Depot' is negative"),

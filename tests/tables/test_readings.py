@@ -206,11 +206,16 @@ def test_the_reading_names_the_columns_and_the_rule(load):
 
 
 @pytest.mark.filterwarnings("error")
-def test_only_a_stray_stop_at_zero_gets_a_warning(load):
+def test_only_a_stray_stop_at_zero_is_asked_about(load):
     load("x,y\n0,0\n10,0\n10,10\n0,10\n")
     for text in "lat,lon\n50,8\n0,0\n51,9\n", "x,y\n900,900\n0,0\n910,900\n900,910\n":
-        with pytest.warns(UserWarning, match=r"line 3 lies at exactly \(0, 0\)"):
+        with pytest.raises(InputError, match=r"line 3: .*exactly \(0, 0\).*--trust-coordinates"):
             load(text)
+        assert load(text, trust_coordinates=True).points[1].tolist() == [0, 0]
+        frame = pd.read_csv(io.StringIO(text))
+        with pytest.raises(InputError, match=r"row 1: .*trust_coordinates=True"):
+            TSP.from_points(frame)
+        assert TSP.from_points(frame, trust_coordinates=True).points[1].tolist() == [0, 0]
 
 
 def test_data_frames_are_read_like_files():
