@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
+from nnopt.formats.mip_solutions import parse_named_values
 from nnopt.formats.qaplib import numbers_of
 from nnopt.formats.solution_file import (
     SolutionFile,
     Stated,
-    as_cost,
     by_labels,
     is_cost,
     positions_by_name,
@@ -26,7 +26,6 @@ from nnopt.tables.table import Table
 
 _VALUES = ["variable", "value"]
 _LOCATIONS = ["facility", "location"]
-_NEARLY_WHOLE = 1e-5  # by which MIP solvers let an integer miss a whole number
 
 Columns = tuple[list[str], list[Sequence[Any]]]  # a header, and the columns under it
 
@@ -51,9 +50,9 @@ def parse_values(file: SolutionFile, problem: Problem) -> Stated:
     """JSON, rows of `variable,value`, a MIP solver's .sol, or a bare list of values."""
     if file.is_json:
         return _parse_json(file, problem)
+    if file.suffix != ".xlsx" and (stated := parse_named_values(file, problem)):
+        return stated
     if not _is_table(file, _VALUES):
-        if file.suffix == ".sol" and re.search(r"(?m)^\s*[^\s\d#+-]", file.text):
-            return _parse_sol(file, problem)
         block = Block(re.sub("[,;]", " ", file.text), file.path)
         return Stated(problem.as_solution(block.whole(block.numbers(), "a value")))
     table, order = _joined_table(file, _VALUES, problem)
@@ -91,25 +90,6 @@ def _parse_json(file: SolutionFile, problem: Problem) -> Stated:
         with contextlib.suppress(InputError):  # the problem has other names
             by_name = problem.as_solution(labeled)
     return Stated(by_labels(file, solution, by_name), cost)
-
-
-def _parse_sol(file: SolutionFile, problem: Problem) -> Stated:
-    """Lines of `name value`, as in MIPLIB's solutions. A variable that is left out is 0."""
-    known, values, cost = positions_by_name(problem.variable_names()), {}, None
-    for line, words in Block(re.sub(r"(?m)^\s*?#.*", "", file.text), file.path).lines():
-        value = as_cost(words[1]) if len(words) == 2 else None
-        if value is None:
-            raise InputError("expected a name and a value", line=line)
-        position = known.get(name_key(words[0]))
-        if words[0] == "=obj=":
-            cost = value
-        elif position is None or position in values:
-            raise InputError(f"{quoted(words[0])} is no variable, or is repeated", line=line)
-        elif abs(value - round(value)) > _NEARLY_WHOLE:
-            raise InputError("the value must be a whole number", line=line)
-        else:
-            values[position] = round(value)
-    return Stated(problem.as_solution([values.get(at, 0) for at in range(problem.size)]), cost)
 
 
 def _is_table(file: SolutionFile, header: list[str]) -> bool:

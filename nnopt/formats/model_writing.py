@@ -40,7 +40,7 @@ def model_text(model: ConstraintModel, path: FilePath) -> str:
     if suffix not in MODEL_SUFFIXES:
         raise InputError("a constraint model is written as .lp or .mps", path)
     _check_fits(model, terms)
-    names = _legal_names(model.labels, "x")
+    names = legal_names(model.labels, "x")
     # HiGHS leaves zeros out of an LP objective, whose order is that of the columns.
     cost = terms.cost[:size] * (suffix == ".mps")
     bounds = model.low.astype(float), model.high.astype(float), np.ones(size, bool)
@@ -48,7 +48,7 @@ def model_text(model: ConstraintModel, path: FilePath) -> str:
     highs = new_highs(program, **WEIGHT_OPTIONS)
     for column, name in enumerate(names):
         highs.passColName(column, name)
-    for row, name in enumerate(_legal_names(model.constraint_names(), "row")):
+    for row, name in enumerate(legal_names(model.constraint_names(), "row")):
         highs.passRowName(row, name)
     if model.maximize:
         highs.changeObjectiveSense(highspy().ObjSense.kMaximize)
@@ -106,7 +106,7 @@ def _pass_products(highs: Any, terms: Terms, size: int) -> None:
         highs.passHessian(size, h.nnz, triangular, *places, h.data)
 
 
-def _legal_names(names: Iterable[Any], prefix: str) -> list[str]:
+def legal_names(names: Iterable[Any], prefix: str) -> list[str]:
     """Return distinct names, as close to these as the formats allow."""
     given = ["_".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in names]
     legal = []

@@ -11,6 +11,7 @@ from nnopt.formats.atomic import check_writable, write_bytes, write_text
 from nnopt.formats.drafts import check_whole, drafting, has_whole_sheets
 from nnopt.formats.map_page import check_page, route_page
 from nnopt.formats.mending import mended
+from nnopt.formats.mip_solutions import values_text
 from nnopt.formats.plan_files import mended_plan, rule_hint, sol_text
 from nnopt.formats.plan_tables import parse_any_plan
 from nnopt.formats.route_maps import check_geographic, route_geojson, route_gpx
@@ -82,7 +83,7 @@ _ROUTE_WRITERS: dict[str, Writer] = {
 _TOUR_WRITERS = _ROUTE_WRITERS | {".tour": tour_text}
 _PLAN_WRITERS = _ROUTE_WRITERS | {".sol": sol_text}
 _LOCATION_WRITERS = _table_writers(assignments.location_columns)
-_VALUE_WRITERS = _table_writers(assignments.value_columns)
+_VALUE_WRITERS = _table_writers(assignments.value_columns) | {".sol": values_text}
 # A problem has the formats of its nearest class here.
 _FORMATS: dict[type, _Formats] = {
     TSP: _Formats(_TOUR_WRITERS, _tour_list, parse_any_tour, mended, _check_tour),
@@ -126,8 +127,9 @@ def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
         problem: the problem that was solved.
         solution: anything that `evaluate` takes, such as `result.solution`.
         path: for any problem .csv, .tsv, .xlsx or .json, and for a tour or a fleet also .html
-            (a map), .gpx or .geojson. Another suffix gives plain text: a tour's names or a TSPLIB
-            .tour, a fleet's .sol, QAPLIB's .sln, or rows of `variable,value`.
+            (a map), .gpx or .geojson. For values, .sol gives lines of `name value`. Another suffix
+            gives plain text: a tour's names or a TSPLIB .tour, a fleet's .sol, QAPLIB's .sln, or
+            rows of `variable,value`.
 
     Raises:
         InputError: if the format does not suit the problem, the solution is none of this problem,
