@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.problems.constrained import Limits
+from nnopt.runtime.feasibility import whole_rows
 
 Floats = NDArray[np.float64]
 
@@ -35,7 +36,7 @@ def group_strengths(limits: Limits, flips: Floats) -> Floats:
     sizes.eliminate_zeros()
     filled = np.diff(sizes.indptr) > 0
     starts = sizes.indptr[:-1][filled]
-    whole = limits.tolerance[filled] == 0
+    whole = (whole_rows(*limits[:3]) & (limits.tolerance == 0))[filled]
     miss = np.where(whole, 1, _SMALLEST_FLOAT_MISS * np.minimum.reduceat(sizes.data, starts))
     strength = np.ones(len(filled))
     strength[filled] = np.maximum.reduceat(flips[sizes.indices], starts) / miss**2

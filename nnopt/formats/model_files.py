@@ -15,13 +15,15 @@ from nnopt.formats.mps_checks import checked_sense
 from nnopt.formats.text import FilePath, check_decoded, quoted
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.objective import Quadratic
+from nnopt.problems.rows import least_sizes, usual_tolerance
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.feasibility import weight_range
 from nnopt.runtime.highs import new_highs
 
 # The widest range that HiGHS allows. It drops a smaller weight, and refuses a larger one.
 WEIGHT_OPTIONS = {"small_matrix_value": 1e-12, "large_matrix_value": 1e20}
 # Files round their numbers, so a row that is not whole may be missed by this, as in MIP solvers.
-# A row whose weights are all below 1 gets less, in proportion.
+# It gets less, in proportion, if its weights are all below 1, or a solution's terms can be.
 FILE_TOLERANCE = 1e-6
 LARGEST_WHOLE_COST = 2.0**53  # of all costs together, up to which whole ones are kept as integers
 # The variables that PuLP and Pyomo add to hold constants, and the rows that fix them.
@@ -138,18 +140,17 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
     cost, q = cost[kept], q[kept][:, kept]
     if _are_whole(np.concatenate([cost, q.data, [offset]])):
         cost, q, offset = cost.astype(np.int64), q.astype(np.int64), int(offset)
-    largest = abs(rows).max(axis=1).toarray().ravel() if rows.nnz else 1
+    limits = rows, lower[stays], upper[stays]
+    scale = np.minimum(least_sizes(*limits), weight_range(rows)[1]).clip(max=1)
     model = ConstraintModel.from_arrays(
         Quadratic(cost, q),
-        rows,
-        lower[stays],
-        upper[stays],
+        *limits,
         (low[kept], high[kept]),
         maximize=lp.sense_.name == "kMaximize" if maximize is None else maximize,
         offset=offset,
         labels=[names[column] for column in np.flatnonzero(kept).tolist()],
         names=[row_names[row] for row in np.flatnonzero(stays).tolist()],
-        tolerance=FILE_TOLERANCE * np.minimum(largest, 1),
+        tolerance=np.maximum(FILE_TOLERANCE * scale, usual_tolerance(*limits)),
     )
     bits = int(np.count_nonzero((model.low >= 0) & (model.high <= 1)))
     sense = "maximise" if model.maximize else "minimise"

@@ -12,6 +12,7 @@ from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.feasibility import Judged, System, judge_rows
 from nnopt.runtime.products import term_values
 from nnopt.runtime.programs import LinearProgram
 
@@ -82,6 +83,11 @@ class StepNet:
         counts = np.diff(self.groups.members.indptr)
         return np.where(counts, abs(self.groups.members).sum(axis=1) / counts.clip(1), 1.0)
 
+    @cached_property
+    def _system(self) -> System:
+        groups = self.groups
+        return System.of(groups.members, groups.lower, groups.upper, groups.tolerance)
+
     def relaxation(self) -> LinearProgram:
         """Return a net without products as a linear program, in which every group is hard."""
         groups, whole = self.groups, np.ones(self.size, bool)
@@ -99,9 +105,13 @@ class StepNet:
         """Return the neurons' levels, and then the value of each product."""
         return term_values(self.factors, state.astype(float))
 
+    def judge_groups(self, terms: Floats) -> Judged:
+        """Return each group's sum and miss, by the rule of a model's constraints."""
+        return judge_rows(self._system, terms)
+
     def judge(self, state: Levels) -> tuple[int, float]:
         """Return how many hard groups a state misses, and its cost."""
         terms = self.terms(state)
-        misses, hard = np.abs(self.groups.misses(terms)), self.price == np.inf
+        misses, hard = self.judge_groups(terms).misses, self.price == np.inf
         charged = np.where(self.squared, misses**2, misses)[~hard] @ self.price[~hard]
         return int(np.count_nonzero(misses[hard])), float(charged - self.bias @ terms)

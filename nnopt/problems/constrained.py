@@ -23,6 +23,7 @@ from nnopt.problems.rows import Limits, Stack
 from nnopt.problems.statements import Statements
 from nnopt.problems.terms import Products, Terms
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.feasibility import Judged
 from nnopt.runtime.products import term_values
 
 __all__ = ["ConstraintModel", "Limits", "Terms", "Unmet"]
@@ -107,7 +108,7 @@ class ConstraintModel(Statements, BinaryProblem):
         offset: float = 0,
         labels: Any = None,
         names: Any = "row",
-        tolerance: Any = 0,
+        tolerance: Any = None,
     ) -> ConstraintModel:
         """Minimise `c @ x` over whole numbers x, with `lower <= A @ x <= upper`.
 
@@ -195,25 +196,25 @@ class ConstraintModel(Statements, BinaryProblem):
         value = self._objective.value(solution, term_values(self._factors, solution))
         if not stack.soft.any():
             return value
-        _, misses, rows = self._missed(solution, soft=True)
-        return value + (-1 if self.maximize else 1) * sum(stack.costs(misses, rows))
+        judged, rows = self._missed(solution, soft=True)
+        return value + (-1 if self.maximize else 1) * sum(stack.costs(judged.misses, rows))
 
     def violations(self, solution: Solution) -> list[Violation]:
         """Return one violation for each broken hard constraint, under the constraint's name."""
-        sums, _, rows = self._missed(solution, soft=False)
-        return list(map(Violation, self._stack.names(rows), self._stack.details(sums, rows)))
+        judged, rows = self._missed(solution, soft=False)
+        return list(map(Violation, self._stack.names(rows), self._stack.details(judged, rows)))
 
     def fault_count(self, solution: Solution) -> int:
         """Return the number of broken hard constraints."""
         if getattr(self.violations, "__func__", None) is not ConstraintModel.violations:
             return super().fault_count(solution)  # A subclass has rules of its own.
-        return len(self._missed(solution, soft=False)[2])
+        return len(self._missed(solution, soft=False)[1])
 
     def unmet(self, solution: Any) -> list[Unmet]:
         """Return the soft constraints that a solution, by position or by name, misses."""
         stack = self._stack
-        sums, misses, rows = self._missed(self.as_solution(solution), soft=True)
-        words = stack.names(rows), stack.details(sums, rows)
+        judged, rows = self._missed(self.as_solution(solution), soft=True)
+        words, misses = (stack.names(rows), stack.details(judged, rows)), judged.misses
         return list(map(Unmet, *words, misses[rows].tolist(), stack.costs(misses, rows)))
 
     def constraint_name(self, row: int) -> str:
@@ -242,7 +243,7 @@ class ConstraintModel(Statements, BinaryProblem):
 
     @functools.cached_property
     def _stack(self) -> Stack:
-        return Stack(self._blocks, self._products.reach())
+        return Stack(self._blocks, len(self._products.reach()))
 
     @functools.cached_property
     def _factors(self) -> sparse.csr_array:
@@ -271,11 +272,10 @@ class ConstraintModel(Statements, BinaryProblem):
             digest.update((part + 0.0).astype("<f8").tobytes())  # The sum makes 0 of -0.
         return digest.hexdigest()
 
-    def _missed(self, solution: Solution, soft: bool) -> tuple[Any, Any, NDArray[Any]]:
+    def _missed(self, solution: Solution, soft: bool) -> tuple[Judged, NDArray[Any]]:
         """Return all rows' sums and misses, and the soft or the hard rows that are missed."""
-        sums = self._stack.limits.rows @ term_values(self._factors, solution)
-        misses = self._stack.misses(sums)
-        return sums, misses, np.flatnonzero((misses > 0) & (self._stack.soft == soft))
+        judged = self._stack.judge(term_values(self._factors, solution))
+        return judged, np.flatnonzero((judged.misses > 0) & (self._stack.soft == soft))
 
     def _forget(self) -> None:
         for cached in ("_stack", "_factors", "_terms", "_fingerprint"):

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.feasibility import Judged, System, judge_rows, weight_range, whole_rows
 
 Floats = NDArray[np.float64]
 
-RELATIVE_TOLERANCE = 1e-12  # of a row's total weight: the rounding allowed if it is not whole
-LARGEST_WEIGHED_VALUE = 1e6  # in that total, so that a loose bound does not loosen a constraint
+_PRECISION = 1e-12  # of fractions that were themselves computed, such as shares of a total
+_MOST_OF_A_WEIGHT = 1e-6  # that a huge limit may hide
+_USUAL = -1.0  # This stands for a tolerance that was not given.
 
 
 class Limits(NamedTuple):
@@ -42,7 +44,7 @@ class Block(NamedTuple):
 
 
 class Stack:
-    """The constraints of all calls, in order, over terms whose greatest sizes are `reach`.
+    """The constraints of all calls, in order, over `term_count` terms.
 
     Attributes:
         limits: The system. Its columns are the terms.
@@ -52,14 +54,14 @@ class Stack:
         whole: Whether each row's weights and limits are whole numbers.
     """
 
-    def __init__(self, blocks: Sequence[Block], reach: Floats) -> None:
+    def __init__(self, blocks: Sequence[Block], term_count: int) -> None:
         self._names = [block.name for block in blocks]
         counts = [len(block.lengths) for block in blocks]
         self._firsts = np.cumsum([0, *counts])
         starts = np.cumsum(np.concatenate([[0], *(block.lengths for block in blocks)]), dtype=int)
         columns = np.concatenate([starts[:0], *(block.columns for block in blocks)])
         weights = np.concatenate([[], *(block.weights for block in blocks)])
-        rows = sparse.csr_array((weights, columns, starts), shape=(sum(counts), len(reach)))
+        rows = sparse.csr_array((weights, columns, starts), shape=(sum(counts), term_count))
         rows.sum_duplicates()
         rows.eliminate_zeros()
         lower, upper, allowed, self.penalty, squared = (
@@ -68,17 +70,16 @@ class Stack:
         )
         self.soft = np.isfinite(self.penalty)
         self.squared = (squared > 0) & self.soft
-        self.whole = (lower == np.rint(lower)) & (upper == np.rint(upper))
-        fractions = np.flatnonzero(rows.data != np.rint(rows.data))
-        self.whole[np.searchsorted(rows.indptr, fractions, side="right") - 1] = False
-        totals = abs(rows) @ np.clip(reach, 1, LARGEST_WEIGHED_VALUE)
-        rounding = np.maximum(allowed, RELATIVE_TOLERANCE * totals)
-        self.limits = Limits(rows, lower, upper, np.where(self.whole, np.floor(allowed), rounding))
+        self.whole = whole_rows(rows, lower, upper)
+        if not self.whole.all():
+            allowed = np.where(allowed == _USUAL, usual_tolerance(rows, lower, upper), allowed)
+        allowed = np.where(self.whole, np.floor(allowed).clip(0), allowed)
+        self.limits = Limits(rows, lower, upper, allowed)
+        self._system = System.of(*self.limits)
 
-    def misses(self, sums: Floats) -> Floats:
-        """Return how far each row's sum lies beyond its limits, or 0 within the tolerance."""
-        beyond = np.maximum(self.limits.lower - sums, sums - self.limits.upper)
-        return np.where(beyond > self.limits.tolerance, beyond, 0.0)
+    def judge(self, terms: NDArray[Any]) -> Judged:
+        """Return each row's sum and miss, given the values of the terms."""
+        return judge_rows(self._system, terms)
 
     def costs(self, misses: Floats, rows: NDArray[Any]) -> list[float]:
         """Return what missing these soft rows costs: ints, and exact, where the data are whole."""
@@ -97,15 +98,29 @@ class Stack:
         names = map(self._names.__getitem__, calls.tolist())
         return list(map(row_name, names, counts.tolist(), places.tolist()))
 
-    def details(self, sums: Floats, rows: NDArray[Any]) -> list[str]:
+    def details(self, judged: Judged, rows: NDArray[Any]) -> list[str]:
         """Return in words how some rows are missed."""
-        columns = (side[rows].tolist() for side in (sums, self.limits.lower, self.limits.upper))
-        return [
-            f"the sum is {total:.15g}, below {lower:.15g}"
-            if total < lower
-            else f"the sum is {total:.15g}, above {upper:.15g}"
-            for total, lower, upper in zip(*columns, strict=True)
-        ]
+        columns = judged.sums, judged.residues, self.limits.lower, self.limits.upper
+        return list(map(_detail, *(column[rows].tolist() for column in columns)))
+
+
+def least_sizes(rows: sparse.csr_array, lower: Floats, upper: Floats) -> Floats:
+    """Return the least size of each row's terms together, if they are not 0 and reach a limit."""
+    limits = np.minimum(abs(lower), abs(upper))
+    return np.maximum(np.where(limits < np.inf, limits, 0), weight_range(rows)[0])
+
+
+def usual_tolerance(rows: sparse.csr_array, lower: Floats, upper: Floats) -> Floats:
+    """Return the tolerance of rows that are not whole, and were given none."""
+    most = _MOST_OF_A_WEIGHT * weight_range(rows)[0]
+    return np.minimum(_PRECISION * least_sizes(rows, lower, upper), most)
+
+
+def _detail(total: float, residue: float, lower: float, upper: float) -> str:
+    side, limit = ("below", lower) if (lower - total) - residue > 0 else ("above", upper)
+    if f"{total:.15g}" == f"{limit:.15g}":
+        return f"the sum is {abs(total - limit + residue):.3g} {side} {limit:.16g}"
+    return f"the sum is {total:.15g}, {side} {limit:.15g}"
 
 
 def as_limits(what: str, values: Any, count: int, none: float) -> Any:
@@ -138,15 +153,16 @@ def checked_block(block: Block) -> Block:
     title = name if isinstance(name, str) else "a constraint"
     lower = as_limits(f"the lower limits of {title}", block.lower, count, -math.inf)
     upper = as_limits(f"the upper limits of {title}", block.upper, count, math.inf)
-    tolerance = as_limits(f"the tolerances of {title}", block.tolerance, count, 0.0)
+    tolerance = as_limits(f"the tolerances of {title}", block.tolerance, count, _USUAL)
     penalty = as_limits(f"the penalties of {title}", block.penalty, count, math.inf)
     squared = as_limits(f"squared, for {title},", block.squared, count, 0.0)
     no_limit = type(lower) is type(upper) is float and math.isinf(lower) and math.isinf(upper)
     unsound = (lower > upper) | (lower == math.inf) | (upper == -math.inf) | no_limit
+    stated = as_limits("tolerances", block.tolerance, count, 0.0)
     for wrong, need in (
         (unsound, "a finite lower or upper limit, with lower <= upper"),
         (penalty < 0, "a penalty of at least 0"),
-        ((tolerance < 0) | (tolerance == math.inf), "a finite tolerance of at least 0"),
+        ((stated < 0) | (stated == math.inf), "a finite tolerance of at least 0"),
         (block.penalty is None and squared > 0, "a penalty to be squared"),
     ):
         if wrong is not False and np.any(wrong):

@@ -72,7 +72,7 @@ class Statements(ABC):
         name: Any = None,
         penalty: Any = None,
         squared: bool = False,
-        tolerance: Any = 0,
+        tolerance: Any = None,
     ) -> None:
         """Require that a weighted sum of the variables lies within limits.
 
@@ -86,7 +86,9 @@ class Statements(ABC):
             penalty: Makes the constraints soft: each unit by which one is missed worsens the
                 objective by this much, and the solution stays feasible.
             squared: Whether that cost goes by the square of the miss.
-            tolerance: How far a sum may pass its limit unnoticed. Rounding is always allowed for.
+            tolerance: How far a sum may pass its limit, beyond the last bits of its own fractions,
+                so that 0.1 + 0.2 is always 0.3. By default nothing if the row is whole, and else
+                about 1e-12 of the limit.
 
         Raises:
             InputError: The weights do not fit the variables, neither limit is finite, `lower`

@@ -23,8 +23,8 @@ MAX_EXACT = 2**53  # of a product, and of a row's sum, so that a float64 holds i
 class Terms(NamedTuple):
     """A whole model, linear in its terms. Term j < n is variable j, and term n + k is product k.
 
-    A row is missed by how far `rows @ terms` lies beyond its limits, if that exceeds its tolerance.
-    The arrays belong to the model, and must not be changed.
+    A row is missed by how far `rows @ terms` lies beyond its limits, unless the rule in
+    `nnopt.runtime.feasibility` accepts that. The arrays belong to the model, and must not be changed.
 
     Attributes:
         factors: Products by variables, holding exponents. A bit's exponent is 1.
@@ -44,7 +44,8 @@ class Terms(NamedTuple):
     squared: NDArray[np.bool_]
 
     def hard_limits(self) -> tuple[Floats, Floats]:
-        """Return the least and the greatest sum that each row has in a feasible solution."""
+        """Return the least and the greatest sum of each row in a feasible solution, but for the
+        rounding of its terms."""
         slack = np.where(self.penalty == np.inf, self.tolerance, np.inf)
         return self.lower - slack, self.upper + slack
 

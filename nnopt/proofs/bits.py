@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from nnopt.problems.constrained import Limits
 from nnopt.proofs.sums import Floats, in_two_parts, total_of_each
+from nnopt.runtime.feasibility import System, judge_row, plain_error
 from nnopt.runtime.jit import helper, kernel
 
-_ROUNDING = 1e-13  # Of a row's total weight: more than the order of its terms can change a sum.
 _CLOSING_ROUNDS = 2  # How often each half is chosen anew, to break fewer constraints.
 
 
@@ -35,12 +35,8 @@ class _Rows(NamedTuple):
     slack: Floats  # By row: the tolerance, and any rounding.
     least: Floats  # `lower` less that.
     most: Floats
-    starts: NDArray[np.int64]
-    columns: NDArray[np.int64]
-    weights: Floats
-    lower: Floats
-    upper: Floats
-    tolerance: Floats
+    system: System
+    bits: Floats  # Room for one setting.
 
 
 def best_bits(terms: NDArray[Any], limits: Limits | None = None) -> tuple[NDArray[np.int64], bool]:
@@ -89,13 +85,13 @@ def _tabled(limits: Limits | None, low: Floats, high: Floats) -> _Rows:
     if limits is None:
         none, no_places = np.empty(0), np.empty(0, np.int64)
         tables = np.empty((len(low), 0)), np.empty((len(high), 0))
-        return _Rows(*tables, none, none, none, no_places, no_places, none, none, none, none)
+        system = System(no_places, no_places, none, none, none, none)
+        return _Rows(*tables, none, none, none, system, none)
     rows, lower, upper, tolerance = limits
-    dense, half = rows.toarray().T, low.shape[1]
-    slack = tolerance + _ROUNDING * np.abs(dense).sum(axis=0)
+    dense, half, bits = rows.toarray().T, low.shape[1], np.ones(rows.shape[1])
+    slack = tolerance + plain_error(rows, lower, upper, bits)
     tables = low @ dense[:half], high @ dense[half:]
-    terms = rows.indptr.astype(np.int64), rows.indices.astype(np.int64), rows.data
-    return _Rows(*tables, slack, lower - slack, upper + slack, *terms, lower, upper, tolerance)
+    return _Rows(*tables, slack, lower - slack, upper + slack, System.of(*limits), bits)
 
 
 def _nearly_feasible(rows: _Rows) -> int:
@@ -114,18 +110,16 @@ def _nearly_feasible(rows: _Rows) -> int:
 @helper
 def _broken_row(rows: _Rows, low: int, high: int) -> int:
     """Return a row that a setting breaks, or -1."""
-    for row in range(len(rows.lower)):
+    for row in range(len(rows.slack)):
         if not rows.least[row] <= rows.low[low, row] + rows.high[high, row] <= rows.most[row]:
             return row
     setting = high * len(rows.low) + low
-    for row in range(len(rows.lower)):
+    for bit in range(len(rows.bits)):
+        rows.bits[bit] = (setting >> bit) & 1
+    for row in range(len(rows.slack)):
         tabled = rows.low[low, row] + rows.high[high, row]
-        if min(tabled - rows.least[row], rows.most[row] - tabled) > 2 * rows.slack[row]:
-            continue  # No rounding brings it near a limit.
-        total, tolerance = 0.0, rows.tolerance[row]
-        for entry in range(rows.starts[row], rows.starts[row + 1]):
-            total += rows.weights[entry] * ((setting >> rows.columns[entry]) & 1)
-        if rows.lower[row] - total > tolerance or total - rows.upper[row] > tolerance:
+        near = min(tabled - rows.least[row], rows.most[row] - tabled) <= 2 * rows.slack[row]
+        if near and judge_row(rows.system, row, rows.bits)[2]:
             return row
     return -1
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.terms import Floats, Integers, term_bounds
+from nnopt.runtime.feasibility import System, plain_error
 from nnopt.runtime.jit import kernel
 
 ROUNDING = 1e-12  # of the sizes of what a bound adds up: given away, so that it is safe
@@ -39,6 +40,8 @@ class Entries(NamedTuple):
     most: Floats
     closes: Integers  # The row that this entry is the last of, or -1.
     sums: Floats
+    error: Floats  # By row: within this of its tolerance, a miss is left to `system`.
+    system: System  # The rows over the terms in their new order.
 
 
 class Rows(NamedTuple):
@@ -85,11 +88,10 @@ def by_level(
     matrix.sort_indices()
     row, term = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), order[matrix.indices]
     ends = matrix.data * least[term], matrix.data * most[term]
-    rest = np.zeros((3, matrix.nnz + 1))
-    parts = np.array([np.minimum(*ends), np.maximum(*ends), np.maximum(*map(abs, ends))])
-    _sums_to_come(parts, row, rest)
-    margin = rows.tolerance[row] + ROUNDING * (rest[2, :-1] + parts[2])[matrix.indptr[row]]
-    margin[np.isfinite(rows.penalty[row])] = np.inf
+    rest = np.zeros((2, matrix.nnz + 1))
+    _sums_to_come(np.array([np.minimum(*ends), np.maximum(*ends)]), row, rest)
+    error = plain_error(system.rows, rows.lower, rows.upper, np.maximum(-least, most))
+    margin = np.where(np.isinf(rows.penalty), rows.tolerance + error, np.inf)[row]
     entry = np.argsort(level[term], kind="stable")
     new_place = np.argsort(entry)
     is_first, is_last = (
@@ -105,6 +107,8 @@ def by_level(
         most=(rows.upper[row] - rest[0, :-1] + margin)[entry],
         closes=np.where(is_last, row[entry], -1),
         sums=np.zeros(matrix.nnz + 1),
+        error=error,
+        system=System.of(matrix, rows.lower, rows.upper, rows.tolerance),
     )
 
 

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.terms import Floats, Integers
 from nnopt.proofs.levels import Entries, LevelTerms, Rows, by_level
+from nnopt.runtime.feasibility import judge_row
 from nnopt.runtime.jit import helper, inline, kernel
 
 MOST_STATES = 2**20  # that `auto` searches in full
@@ -134,6 +135,8 @@ def _descends(search: _Search, terms: LevelTerms, entries: Entries, rows: Rows, 
         row = entries.closes[entry]
         if row >= 0:
             miss = max(rows.lower[row] - total, total - rows.upper[row])
+            if abs(miss - rows.tolerance[row]) < entries.error[row]:
+                miss = judge_row(entries.system, row, terms.value)[2]
             if miss > rows.tolerance[row]:
                 real += rows.penalty[row] * miss ** rows.power[row]
                 if real >= allowed:

@@ -12,12 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.feasibility import ROUNDING
 from nnopt.runtime.jit import helper, kernel
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
-ROUNDING = 1e-12  # of the sizes of a row's terms: given away, so that no solution is cut off
 PASSES = 20  # the default work limit, in visits to each entry
 LEAST_WORK = 100_000  # entries, which a small system may visit in any case
 
@@ -106,7 +106,8 @@ def _apply(system: _System, row: int, sign: float, limit: float) -> int:
             size += abs(weight * end)
         elif weight != 0:
             unbounded += 1
-    room, work = limit - least + ROUNDING * size, last - first
+    # The terms of any solution are at most twice this size, so none is cut off by rounding.
+    room, work = limit - least + (last - first + 4) * ROUNDING * size, last - first
     if unbounded == 0 and room < 0:
         return -1
     for entry in range(first, last if unbounded < 2 else first):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
+from nnopt.runtime.feasibility import drift
 from nnopt.runtime.lanes import aligned_zeros
 from nnopt.runtime.rng import random_state
 from nnopt.solvers.annealing.exchange_sweep import WIDTH, GroupedNet, LaneState, sweep_lanes
@@ -33,13 +34,14 @@ class ExchangeReplicas:
         groups_of.resize(net.size + 1, len(groups))
         squares = groups.members.power(2).sum(axis=1) / np.diff(groups.members.indptr).clip(1)
         dense = net.weights.stored > _CHECK_MIN_DENSITY * net.size**2
+        ones = np.ones(net.size)
         self._net = GroupedNet(
             weights=Rows.of(net.weights.sparse()),
             members=Rows.of(groups.members),
             groups_of=Rows.of(groups_of),
             lower=groups.lower,
             upper=groups.upper,
-            tolerance=groups.tolerance,
+            tolerance=groups.tolerance + drift(groups.members, groups.lower, groups.upper, ones),
             safe_strength=groups.strength,
             unit_strength=1 / np.where(squares > 0, squares, 1),
             check_each_move=(

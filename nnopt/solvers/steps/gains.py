@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from nnopt.runtime.feasibility import add_exactly
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline
 from nnopt.solvers.steps.layout import Members, Replica
@@ -102,7 +103,8 @@ def aim_single_steps(replica: Replica, neuron: Record) -> None:
 def _shift_sum(replica: Replica, number: int, change: float) -> None:
     """Add to a group's sum, and update the gains of its moves if the sum is near a limit."""
     group, status = replica.groups[number], replica.status[0]
-    before, after = group.sum, group.sum + change
+    before = group.sum
+    after, group.residue = add_exactly(before, group.residue, change)
     group.sum = after
     least, most = min(before, after), max(before, after)
     if min(least - group.lower, group.upper - most) >= group.reach:

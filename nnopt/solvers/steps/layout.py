@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from nnopt.networks.steps import Levels, StepNet
 from nnopt.networks.weights import Floats
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.feasibility import drift
 from nnopt.runtime.rng import RandomState, random_state
 
 Records = NDArray[Any]
@@ -55,6 +56,7 @@ _MOVE = _record(
 )
 _GROUP = _record(
     sum="f8",
+    residue="f8",  # what the sum lacks, so that a huge term which comes and goes leaves no trace
     lower="f8",  # with the tolerance
     upper="f8",
     reach="f8",  # the largest effect of a single step so far
@@ -131,8 +133,10 @@ def lay_out(
     moves["neuron"] = np.repeat(np.arange(size), counts)
 
     groups = np.zeros(len(given), _GROUP)
-    groups["sum"], groups["hard"], groups["squared"] = given.members @ terms, hard, net.squared
-    groups["lower"], groups["upper"] = given.lower - given.tolerance, given.upper + given.tolerance
+    groups["sum"], groups["residue"], _ = net.judge_groups(terms)
+    groups["hard"], groups["squared"] = hard, net.squared
+    tolerance = given.tolerance + drift(given.members, given.lower, given.upper, terms)
+    groups["lower"], groups["upper"] = given.lower - tolerance, given.upper + tolerance
     groups["charge"] = np.where(hard, np.abs(duals) * ~equal, net.price)
     groups["equality"], groups["unit"] = equal, hard / net.typical_weights
 
