@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from nnopt.problems.base import Problem
 
 _FORMAT_HELP = (
-    "One of xlsx, geojson, osrm, tsplib, solomon, li-lim, lp, mps, qbsolv, sparse, gset, biq-mac, "
-    "or-library, dimacs, clique, independent-set, coloring, qaplib, csv."
+    "One of xlsx, geojson, osrm, tsplib, solomon, li-lim, cordeau, lp, mps, qbsolv, sparse, gset, "
+    "biq-mac, or-library, dimacs, clique, independent-set, coloring, qaplib, csv."
 )
 
 

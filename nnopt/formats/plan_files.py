@@ -9,7 +9,7 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.routes import has_names, stops_named
-from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, by_labels, is_cost
+from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, by_labels, is_route_cost
 from nnopt.formats.text import Block, quoted
 from nnopt.formats.tsplib_document import split_document, terminated_list
 from nnopt.geometry.distance import point_metric
@@ -105,7 +105,8 @@ def rule_hint(problem: Routing, solution: Solution, cost: float) -> str:
     for rule in _BENCHMARK_RULES if points is not None and points.shape[1] == 2 else ():
         metric = point_metric(np.asarray(points), rule)
         places = replace(problem.places, integral=False)
-        if is_cost(cost, float(replace(problem, metric=metric, places=places).objective(solution))):
+        actual = float(replace(problem, metric=metric, places=places).objective(solution))
+        if is_route_cost(cost, actual, rule, len(solution)):
             return f"; it is right if the problem is read with {option('metric', rule)}"
     return ""
 

@@ -28,6 +28,10 @@ _FLEET_AND_DEPOT = (
     r"\A\s*\d+([ \t]+[\d.]+){2}[ \t]*\n"
     r"\s*0([ \t]+[-\d.]+){2}[ \t]+0([ \t]+[\d.]+){3}([ \t]+0){2}[ \t]*\n\s*1[ \t]"
 )
+# Cordeau's type and counts, then pairs of limits, and then a place's seven numbers or more.
+_TYPE_AND_LIMITS = (
+    r"\A\s*\d([ \t]+\d+){3,4}[ \t]*\n(\s*[\d.]+[ \t]+[\d.]+[ \t]*\n)+\s*\d+([ \t]+[-\d.]+){6}"
+)
 # Signatures are tried in this order.
 FORMATS = {
     "xlsx": Format("spreadsheet:parse_table", workbook.SUFFIXES, binary=True),
@@ -42,6 +46,7 @@ FORMATS = {
     ),
     "solomon": Format("solomon:parse_solomon", (), r"\bCAPACITY\b[\s\S]{0,400}\bCUST\W*NO\b"),
     "li-lim": Format("li_lim:parse_li_lim", (), _FLEET_AND_DEPOT),
+    "cordeau": Format("cordeau:parse_cordeau", (), _TYPE_AND_LIMITS),
     "lp": Format("model_files:parse_lp", (".lp",)),
     "mps": Format("model_files:parse_mps", (".mps",), r"^ROWS[ \t]*$"),
     "qbsolv": Format("qbsolv:parse_qbsolv", (".qubo",), r"^[ \t]*p[ \t]+qubo\b"),

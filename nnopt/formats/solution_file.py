@@ -138,6 +138,15 @@ def is_cost(stated: float, actual: float) -> bool:
     return math.isclose(stated, actual, rel_tol=tolerance, abs_tol=0.5 * 10.0**-decimals)
 
 
+def is_route_cost(stated: float, actual: float, rule: str, legs: int) -> bool:
+    """`is_cost`, also in the tenths or thousandths in which LKH and PyVRP count each leg."""
+    if is_cost(stated, actual):
+        return True
+    if rule == "truncated":
+        return stated.is_integer() and is_cost(stated, 10 * actual)
+    return rule == "euclidean" and stated.is_integer() and abs(stated - 1000 * actual) <= legs / 2
+
+
 def positions_by_name(names: Sequence[Any]) -> dict[str, int]:
     """Each name's position, under the `name_key` of each way in which files spell it.
 

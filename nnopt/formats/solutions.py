@@ -9,6 +9,7 @@ from nnopt.errors import InputError
 from nnopt.formats import assignments, routes
 from nnopt.formats.atomic import check_writable, write_bytes, write_text
 from nnopt.formats.drafts import check_whole, drafting, has_whole_sheets
+from nnopt.formats.itinerary import places_of
 from nnopt.formats.map_page import check_page, route_page
 from nnopt.formats.mending import mended
 from nnopt.formats.mip_solutions import values_text
@@ -16,7 +17,7 @@ from nnopt.formats.plan_files import mended_plan, rule_hint, sol_text
 from nnopt.formats.plan_tables import parse_any_plan
 from nnopt.formats.route_maps import check_geographic, route_geojson, route_gpx
 from nnopt.formats.route_tables import route_csv, route_workbook
-from nnopt.formats.solution_file import SolutionFile, Stated, is_cost
+from nnopt.formats.solution_file import SolutionFile, Stated, is_cost, is_route_cost
 from nnopt.formats.strict_json import to_json
 from nnopt.formats.table_writing import MAX_WORKBOOK_ROWS, csv_text, workbook_bytes
 from nnopt.formats.text import FilePath, blaming, suffix_of
@@ -32,6 +33,14 @@ from nnopt.problems.tsp_checks import check_tour
 Writer = Callable[[Any, Solution], str | bytes]
 
 
+def _has_cost(problem: Problem, solution: Solution, cost: float) -> bool:
+    return is_cost(cost, problem.objective(solution))
+
+
+def _route_has_cost(problem: TSP | Routing, solution: Solution, cost: float) -> bool:
+    return is_route_cost(cost, problem.objective(solution), places_of(problem).rule, len(solution))
+
+
 class _Formats(NamedTuple):
     """The solution files of one kind of problem."""
 
@@ -40,6 +49,7 @@ class _Formats(NamedTuple):
     reader: Callable[[SolutionFile, Any], Stated]
     mender: Callable[[Any, Stated], Solution] = lambda problem, stated: stated.solution
     check: Callable[[Any, Solution], None] = lambda problem, solution: None  # before writing
+    has_cost: Callable[[Any, Solution, float], bool] = _has_cost
     cost_hint: Callable[[Any, Solution, float], str] = lambda *_: ""  # why a stated cost differs
 
 
@@ -86,8 +96,15 @@ _LOCATION_WRITERS = _table_writers(assignments.location_columns)
 _VALUE_WRITERS = _table_writers(assignments.value_columns) | {".sol": values_text}
 # A problem has the formats of its nearest class here.
 _FORMATS: dict[type, _Formats] = {
-    TSP: _Formats(_TOUR_WRITERS, _tour_list, parse_any_tour, mended, _check_tour),
-    Routing: _Formats(_PLAN_WRITERS, sol_text, parse_any_plan, mended_plan, cost_hint=rule_hint),
+    TSP: _Formats(_TOUR_WRITERS, _tour_list, parse_any_tour, mended, _check_tour, _route_has_cost),
+    Routing: _Formats(
+        _PLAN_WRITERS,
+        sol_text,
+        parse_any_plan,
+        mended_plan,
+        has_cost=_route_has_cost,
+        cost_hint=rule_hint,
+    ),
     QAP: _Formats(_LOCATION_WRITERS, assignments.sln_text, assignments.parse_locations),
     Problem: _Formats(_VALUE_WRITERS, _VALUE_WRITERS[".csv"], assignments.parse_values),
 }
@@ -183,10 +200,10 @@ def read_solution(
         cause = error.cause.replace("(--encoding ", "(--solution-encoding ")
         raise InputError(cause, path, error.line) from None
     solution, cost = stated.solution, stated.cost
-    if cost is not None and not is_cost(cost, actual := problem.objective(solution)):
+    if cost is not None and not formats.has_cost(problem, solution, cost):
         warnings.warn(
             f"{path}: the stated {problem.objective_name} {cost:.15g} differs from "
-            f"{actual:.15g}, which its solution has on this problem"
+            f"{problem.objective(solution):.15g}, which its solution has on this problem"
             + formats.cost_hint(problem, solution, cost),
             stacklevel=2,
         )

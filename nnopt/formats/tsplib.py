@@ -11,9 +11,9 @@ from nnopt.errors import InputError
 from nnopt.formats.solution_file import as_cost
 from nnopt.formats.text import Block, blaming, quoted
 from nnopt.formats.tsplib_document import Document, terminated_list
-from nnopt.geometry.distance import RULES, distances
+from nnopt.formats.tsplib_rules import rule_of, scale_of, stated_rule, unrounded
+from nnopt.geometry.distance import distances
 from nnopt.problems.tsp import TSP, Layout
-from nnopt.problems.tsp_checks import known_rule
 from nnopt.tables.labels import Labels
 from nnopt.tables.options import option, undecided
 
@@ -27,7 +27,6 @@ _SECTIONS = {
     f"{name}_SECTION"
     for name in ("NODE_COORD", "EDGE_WEIGHT", "DISPLAY_DATA", "FIXED_EDGES", "TOUR")
 }
-_RULES = [rule for rule in RULES if rule.isupper()]
 _ROUNDED_UP = ("CEIL_2D", "ATT", "GEO")  # under these, distinct cities are at least 1 apart
 _ROUNDING_SAMPLE = 15  # cities whose distances to all others show what rounding leaves
 _MAX_MISLABELLED = 100  # cities in a triangle whose layout is found from its numbers, in cubic time
@@ -43,8 +42,8 @@ _TRIANGLES = {
 
 def tour_problem(document: Document, kind: str, metric: str | None, symmetric: bool | None) -> TSP:
     """A TSP or ATSP, with the options of `parse_tsplib`."""
-    _check_rule(document)
-    check_keywords(document)
+    stated_rule(document)
+    check_keywords(document, {"SCALE"})
     problem = places_of(document, kind, metric, symmetric)
     if len(problem.fixed_edges):
         problem.reading = f"{problem.reading}; fixed edges: {len(problem.fixed_edges):,}"
@@ -53,18 +52,12 @@ def tour_problem(document: Document, kind: str, metric: str | None, symmetric: b
 
 def places_of(document: Document, kind: str, metric: str | None, symmetric: bool | None) -> TSP:
     """A file's places and their distances."""
-    stated = _check_rule(document)
+    stated = stated_rule(document)
     if stated != "EXPLICIT":
         return _point_problem(document, stated, metric)
     if metric is not None:
         raise InputError("a matrix gives the distances, so there is no metric to choose")
     return _matrix_problem(document, kind, symmetric)
-
-
-def _check_rule(document: Document) -> str:
-    if document.value("EDGE_WEIGHT_TYPE") == "GEOM":  # it has a refusal of its own
-        return "GEOM"
-    return document.choice("EDGE_WEIGHT_TYPE", [*_RULES, "EXPLICIT"])
 
 
 def check_keywords(
@@ -91,29 +84,21 @@ def check_keywords(
 
 
 def _point_problem(document: Document, stated: str, metric: str | None) -> TSP:
-    if stated == "GEOM" and metric is None:
-        raise InputError(
-            "the rule GEOM, Concorde's great circles in whole metres, is not supported; "
-            f"for great circles in unrounded km, give {option('metric', 'haversine')}",
-            line=document.fields["EDGE_WEIGHT_TYPE"].line,
-        )
+    rule, why = rule_of(document, metric)
     size = document.dimension(matrix=False)
     if "EDGE_WEIGHT_SECTION" in document.sections:
         raise InputError(f"an EDGE_WEIGHT_SECTION needs the type EXPLICIT, not {stated}")
     axes = 3 if stated.endswith("3D") else 2
     numbers, points = _coordinates(document.section("NODE_COORD_SECTION"), size, axes)
-    rule = stated if metric is None else known_rule(metric)
     fixed = fixed_edges_of(document, numbers)
     problem = TSP.from_points(points, rule, labels=numbers, fixed_edges=fixed)
-    if metric is None and _rounding_erases_distances(problem):
-        unrounded = {"GEO": "haversine", "MAN": "manhattan", "MAX": "chebyshev"}
-        exact = option("metric", unrounded.get(rule[:3], "euclidean"))
+    if metric is None and problem.integral and _rounding_erases_distances(problem):
+        exact = option("metric", unrounded(rule))
         raise undecided(
             f"{rule} rounds to whole numbers, which erases most distances between these points",
             [("unrounded distances", exact), ("rounded ones", option("metric", rule))],
         )
-    replaced = "" if rule == stated else f" in place of {stated}"
-    problem.reading = f"TSPLIB coordinates, by the rule {rule}{replaced}"
+    problem.reading = f"TSPLIB coordinates, by the rule {rule}{why}"
     return problem
 
 
@@ -174,7 +159,13 @@ def _matrix(document: Document, size: int, is_fleet: bool) -> tuple[NDArray[Any]
     """The matrix, and how its numbers were laid out."""
     layout = document.choice("EDGE_WEIGHT_FORMAT", ["FULL_MATRIX", *_TRIANGLES])
     block = document.section("EDGE_WEIGHT_SECTION")
-    values = block.numbers(allow_inf=True)
+    values, scale = block.numbers(allow_inf=True), scale_of(document)
+    if scale != 1 and not np.allclose(values * scale, np.rint(values * scale), 1e-12, 0):
+        raise InputError(
+            f"'SCALE' {scale}, by which LKH rounds this matrix to 1/{scale}, is not supported; "
+            "to take the matrix as it stands, delete the line",
+            line=document.fields["SCALE"].line,
+        )
     # TSPLIB's eil7, eil13 and eil31 state this layout, but list an upper triangle by rows. That
     # reading is taken only if it obeys the triangle inequality far better than the stated order.
     lacks_diagonal = layout == "LOWER_DIAG_ROW" and len(values) == size * (size - 1) // 2

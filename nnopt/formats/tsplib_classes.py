@@ -5,13 +5,20 @@ from typing import Any
 from nnopt.errors import InputError
 from nnopt.formats.hcp import hamiltonian_cycle
 from nnopt.formats.sop import sequential_ordering
-from nnopt.formats.text import FilePath, suffix_of
+from nnopt.formats.text import FilePath, quoted, suffix_of
 from nnopt.formats.tsplib import tour_problem
 from nnopt.formats.tsplib_document import split_document
 from nnopt.formats.vrplib import FLEET_TYPES, fleet_problem
 from nnopt.problems.base import Problem
 from nnopt.problems.routing.problem import Routing
 
+_TYPES = "TSP", "ATSP", "SOP", "HCP", *FLEET_TYPES
+_OTHER_TYPES = {
+    **dict.fromkeys(("VRPB", "VRPBTW"), "a route picks up only after all its deliveries"),
+    "SDVRPTW": "each vehicle may serve only some stops",
+    "MTVRPTWR": "vehicles reload, and loads are released over time",
+    "GVRP": "exactly one stop of each group is served",
+}
 _TYPE_BY_SUFFIX = {".vrp": "CVRP", ".sop": "SOP", ".hcp": "HCP"}  # for a file that states none
 
 
@@ -35,9 +42,12 @@ def parse_tsplib(
     kind = document.value("TYPE")
     if kind == "TOUR":
         raise InputError("this is a tour, not a problem", path)
-    if kind:
-        document.choice("TYPE", ["TSP", "ATSP", "SOP", "HCP", *FLEET_TYPES])
-    elif "DEMAND_SECTION" in document.sections:
+    if kind and kind not in _TYPES:
+        meaning = f", in which {_OTHER_TYPES[kind]}," if kind in _OTHER_TYPES else ""
+        others = "" if meaning else f"; those that are: {', '.join(_TYPES)}"
+        cause = f"TYPE {quoted(kind)}{meaning} is not supported{others}"
+        raise InputError(cause, path, document.fields["TYPE"].line)
+    if not kind and "DEMAND_SECTION" in document.sections:
         kind = "CVRP"
     kind = kind or _TYPE_BY_SUFFIX.get(suffix_of(path), "")
     given = {"vehicles": vehicles, "capacity": capacity, "objective": objective}
@@ -45,8 +55,8 @@ def parse_tsplib(
     if kind in FLEET_TYPES:
         return fleet_problem(document, kind, metric, symmetric, fleet)
     if kind in ("SOP", "HCP"):
-        others = {"metric": metric, "symmetric": symmetric, **fleet}
-        if unused := [name for name, value in others.items() if value is not None]:
+        options = {"metric": metric, "symmetric": symmetric, **fleet}
+        if unused := [name for name, value in options.items() if value is not None]:
             raise InputError(f"the option {unused[0]!r} does not apply to TYPE {kind}")
         return (sequential_ordering if kind == "SOP" else hamiltonian_cycle)(document)
     tour = tour_problem(document, kind, metric, symmetric)

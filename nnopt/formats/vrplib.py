@@ -16,17 +16,19 @@ from nnopt.problems.routing.vehicles import Vehicle
 from nnopt.tables.labels import Labels
 from nnopt.tables.options import option
 
+# With these types of LKH, PICKUP_AND_DELIVERY_SECTION ends in two amounts, not in a stop's partner.
+_AMOUNT_TYPES = "VRPSPD", "VRPSPDTW", "VRPMPD", "VRPMPDTW", "MVRPB"
 # Sections alone say what these types ask, except that OVRP's vehicles do not return.
 FLEET_TYPES = (
     *("CVRP", "VRP", "ACVRP", "DCVRP", "OVRP", "VRPTW", "CVRPTW", "PCVRPTW"),
-    *("MDVRP", "MDVRPTW", "HFVRP", "VRPSPD", "PDPTW"),
+    *("MDVRP", "MDVRPTW", "HFVRP", "PDPTW", *_AMOUNT_TYPES),
 )
 # Each of these is one value for all, or a section with a row for each vehicle or place.
 _FIELDS_OR_SECTIONS = {
     *("CAPACITY", "SERVICE_TIME", "VEHICLES_MAX_DURATION", "VEHICLES_MAX_DISTANCE"),
     *("VEHICLES_FIXED_COST", "VEHICLES_UNIT_DISTANCE_COST", "RELEASE_TIME"),
 }
-_FIELDS = {*_FIELDS_OR_SECTIONS, "VEHICLES", "DISTANCE"}
+_FIELDS = {*_FIELDS_OR_SECTIONS, "VEHICLES", "DISTANCE", "SCALE"}
 _SECTIONS = {
     f"{name}_SECTION"
     for name in (
@@ -89,6 +91,8 @@ def fleet_problem(
     stops = _stops(rows, kind)
     if kind == "CVRP" and stops["demands"] is None:
         raise _incomplete(document, "DEMAND_SECTION")
+    if kind in _AMOUNT_TYPES and stops["demands"] is None and stops["pickups"] is None:
+        raise _incomplete(document, "PICKUP_AND_DELIVERY_SECTION")
     if kind.endswith("TW") and stops["time_windows"] is None:
         raise _incomplete(document, "TIME_WINDOW_SECTION")
     is_timed = stops["time_windows"] is not None or np.any(stops["service_times"])
@@ -98,7 +102,7 @@ def fleet_problem(
     if kind == "OVRP":
         vehicles = [replace(vehicle, end=None) for vehicle in vehicles]
     has_capacity = any(vehicle.capacity is not None for vehicle in vehicles)
-    if stops["demands"] is not None and np.any(stops["demands"]) and not has_capacity:
+    if (np.any(stops["demands"]) or np.any(stops["pickups"])) and not has_capacity:
         raise InputError(f"CAPACITY is missing; add it, or give {option('capacity', 100)}")
     objective = given.get("objective", "total")
     return Routing.from_places(places, vehicles=vehicles, objective=objective, **stops)
@@ -127,15 +131,22 @@ def _stops(rows: _Rows, kind: str) -> dict[str, Any]:
     requests = rows.table("PICKUP_AND_DELIVERY", 6)
     if requests is None:
         return stops
-    if kind != "PDPTW":  # Other types put amounts in its last two columns.
-        raise InputError("PICKUP_AND_DELIVERY_SECTION is supported only with TYPE: PDPTW")
-    if any(stops[name] is not None for name in ("demands", "time_windows", "service_times")):
-        raise InputError("PICKUP_AND_DELIVERY_SECTION already gives the demands and the times")
+    if kind not in ("PDPTW", *_AMOUNT_TYPES):
+        kinds = ", ".join(("PDPTW", *_AMOUNT_TYPES))
+        raise InputError(f"PICKUP_AND_DELIVERY_SECTION needs one of the types {kinds}")
+    given = {"demands": requests[:, 0], "time_windows": requests[:, 1:3]}
+    if requests[:, 3].any() or stops["service_times"] is None:
+        given["service_times"] = requests[:, 3]
+    if kind in _AMOUNT_TYPES:  # LKH does not use their first column.
+        given |= {"pickups": requests[:, 4], "demands": requests[:, 5]}
+    if repeated := [name.replace("_", " ") for name in given if stops[name] is not None]:
+        raise InputError(f"PICKUP_AND_DELIVERY_SECTION already gives the {repeated[0]}")
+    if kind in _AMOUNT_TYPES:
+        return stops | given
     partners = list(zip(rows.numbers.names, requests[:, 4:].astype(int).tolist(), strict=True))
     pairs = [(pickup, number) for number, (pickup, _) in partners if pickup]
     pairs += [(number, delivery) for number, (_, delivery) in partners if delivery]
-    times = {"time_windows": requests[:, 1:3], "service_times": requests[:, 3]}
-    return stops | times | {"demands": requests[:, 0], "precedences": pairs}
+    return stops | given | {"precedences": pairs}
 
 
 def _only(values: Any, key: str, harmless: float) -> None:
@@ -186,8 +197,9 @@ def _vehicles(
     distance = rows.values("VEHICLES_MAX_DISTANCE")
     if distance is not None and is_timed:
         raise InputError("VEHICLES_MAX_DISTANCE is not supported with windows or service times")
-    # The keyword DISTANCE, of Christofides' instances, counts the service times too.
-    limits = distance, rows.values("VEHICLES_MAX_DURATION"), _number(document, "DISTANCE")
+    # The keyword DISTANCE, of Christofides' instances, counts the service times too. LKH's files
+    # state 0 for no limit.
+    limits = distance, rows.values("VEHICLES_MAX_DURATION"), _number(document, "DISTANCE") or None
     duration: Any = np.inf
     for limit in limits:
         duration = duration if limit is None else np.minimum(duration, limit)

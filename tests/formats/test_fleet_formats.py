@@ -154,7 +154,7 @@ def test_pickups_and_deliveries_are_paired(saved):
         ("VEHICLES_MAX_RELOADS : 2\n" + VRP, "line 1: the keyword 'VEHICLES_MAX_RELOADS'"),
         ("VEHICLES_UNIT_DISTANCE_COST : 2\n" + VRP, "VEHICLES_UNIT_DISTANCE_COST is not"),
         ("VEHICLES_MAX_DISTANCE : 90\nSERVICE_TIME : 1\n" + VRP, "VEHICLES_MAX_DISTANCE is not"),
-        (VRP.replace("CVRP", "VRPB"), "TYPE 'VRPB' is unknown"),
+        (VRP.replace("CVRP", "VRPB"), "TYPE 'VRPB', in which a route picks up only after"),
         (VRP.replace(": 5", ": 5 000"), "line 5: CAPACITY must be one number, not '5 000'"),
         (VRP.replace(": 5", ": 2"), "no vehicle can serve stop 4"),
         (VRP.replace("3 2\n", "2 2\n"), "line 14: 2 occurs twice"),

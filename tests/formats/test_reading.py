@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from nnopt import TSP, InputError, evaluate
+from nnopt import TSP, InputError, Routing, evaluate
 from nnopt.formats.reading import read
 from nnopt.formats.solutions import read_solution
 from nnopt.problems.multiflop import MultiFlop
@@ -18,6 +18,8 @@ SAMPLES = {
     b"EDGE_WEIGHT_SECTION\n1 2 3\nDISPLAY_DATA_SECTION\n1 0 0\n2 3 0\n3 3 4\n",
     "bqp.txt": b"1\n3 4\n1 1 5\n1 3 -4\n3 2 1\n2 2 -1\n",
     "q.sparse": b"3 4\n1 1 5\n1 3 -4\n3 2 1\n2 2 -1\n",
+    "cordeau.txt": b"6 1 1 2\n0 9\n8 9\n"
+    b"1 0 3 0 6 1 2 1 2 0 9\n2 0 0 0 0 0 0 0 9\n3 1 0 0 0 0 0 0 9\n",
     "stops.csv": STOPS,
     "stops.csv.gz": gzip.compress(STOPS, mtime=0),
     "places.txt": b'sep=;\nTitle\nid;lat;lon\n1;50,1;8\n2;"51,2";9\n',
@@ -32,6 +34,9 @@ SOLUTIONS = {
     "t.edges": b"3 3\n0 2 5\n2 1 4\n1 0 3\n",
     "t.gpx": b'<gpx><rte><rtept lat="1" lon="2"><name>a</name></rtept></rte></gpx>',
     "t.geojson": b'{"features": [{"geometry": {"type": "Point"}, "properties": {"name": "a"}}]}',
+    "bits.sol": b"objective value: 1\n0 1 (obj:1)\n2 0 (obj:0)\n",
+    "bits-cbc.sol": b"Optimal - objective value 0\n 0 0 1 0\n 1 2 0 0\n",
+    "bits-highs.sol": b"Model status\nOptimal\nObjective 0\n# Columns 2\n0 1\n2 0\n# Rows 0\n",
     "bits.csv": b"variable,value\n0,1\n1,0\n2,0\n",
 }
 DEBRIS = [b"", b"\n", b",", b";", b" ", b'"', b"-", b"-1", b"0", b"9" * 25, b"1e999", b"nan"]
@@ -66,7 +71,8 @@ def refusals(path, content, use):
 def test_damaged_problems(tmp_path, name):
     def use(path):
         problem = read(path)
-        evaluate(problem, range(problem.size) if isinstance(problem, TSP) else [0] * problem.size)
+        answer = range(problem.size) if isinstance(problem, TSP) else [0] * problem.size
+        evaluate(problem, [problem.stops] if isinstance(problem, Routing) else answer)
 
     messages = refusals(tmp_path / name, SAMPLES[name], use)
     assert len(messages) > 100
@@ -78,7 +84,7 @@ def test_damaged_problems(tmp_path, name):
 @pytest.mark.parametrize("name", SOLUTIONS)
 def test_damaged_solutions(tmp_path, name, mend):
     (tmp_path / "stops.csv").write_bytes(STOPS)
-    problem = MultiFlop(3, 1) if name == "bits.csv" else read(tmp_path / "stops.csv")
+    problem = MultiFlop(3, 1) if name.startswith("bits") else read(tmp_path / "stops.csv")
     use = lambda path: evaluate(problem, read_solution(problem, path, mend))  # noqa: E731
     assert len(refusals(tmp_path / name, SOLUTIONS[name], use)) > 50
 
