@@ -76,6 +76,7 @@ def route_page(problem: Any, solution: Solution) -> str:
     route.summary = ", ".join([*counts, f"length {show(length)}"])
     route.headings = ["No.", "Stop", *_shown_figures(plan.trips[:1]).values(), "So far"]
     route.sections = [_section(plan, trip, show) for trip in plan.groups]
+    route.widths = _widths(route.headings, route.sections)
     route.drawing = {
         "lines": [
             {"first": first, "end": end, "color": trip.color}
@@ -108,6 +109,14 @@ def _section(plan: Itinerary, trip: Trip, show: Callable[[float], str]) -> _Sect
     totals = np.append(0.0, trip.legs.cumsum())[: len(names)]
     rows = zip(map(str, numbers), names, *figures, map(show, totals), strict=True)
     return _Section(_as_text(trip.vehicle), trip.color, list(map(list, rows)))
+
+
+def _widths(headings: list[str], sections: list[_Section]) -> list[int]:
+    """The characters that each column but the names takes, with its margin. Headings may wrap."""
+    words = [max(html.unescape(heading).split(), key=len) for heading in headings]
+    rows = (row for section in sections for row in section.rows if len(row) == len(words))
+    widths = [max(map(len, column)) + 2 for column in zip(words, *rows, strict=True)]
+    return [widths[0], *widths[2:]]
 
 
 def _decimals(problem: TSP, length: float) -> int:
