@@ -4,6 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from nnopt.problems.base import Problem, Solution
+from nnopt.tables.labels import AmbiguousNumbers
+
 
 @dataclass(frozen=True)
 class Timed:
@@ -45,6 +50,15 @@ class Polished:
 
     solver: Any
     share: float = 0.5
+
+
+def solution_of(problem: Problem, answer: Any) -> Solution:
+    """Return a solver's answer as an array. Its plain numbers are positions, even if also names."""
+    try:
+        return problem.as_solution(answer)
+    except AmbiguousNumbers:
+        entries = [np.asarray(entry) if np.ndim(entry) else entry for entry in answer]
+        return problem.as_solution(entries if np.ndim(entries[0]) else np.array(entries))
 
 
 def label_of(solver: Any) -> str:

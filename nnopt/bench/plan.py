@@ -7,7 +7,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from nnopt.bench.entrants import Finished, Polished, Timed, arguments_of, is_method, label_of
+from nnopt.bench.entrants import (
+    Finished,
+    Polished,
+    Timed,
+    arguments_of,
+    is_method,
+    label_of,
+    solution_of,
+)
 from nnopt.bench.identity import digest, package_digest, short_hash, solver_digest
 from nnopt.bench.machine import machine
 from nnopt.bench.suites import Case, by_label, labelled, listed
@@ -186,7 +194,7 @@ def _for_instance(solver: Any, name: str, problem: Problem | InputError) -> Any:
     try:
         answer = finished.solutions[name]
         is_path = isinstance(answer, str | os.PathLike)
-        solution = read_solution(problem, answer) if is_path else problem.as_solution(answer)
+        solution = read_solution(problem, answer) if is_path else solution_of(problem, answer)
         timed = Timed(solution, checked_seconds(finished.seconds[name]))
     except InputError as error:
         return error

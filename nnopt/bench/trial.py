@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from nnopt.bench.entrants import Polished, Timed, arguments_of, is_method
+from nnopt.bench.entrants import Polished, Timed, arguments_of, is_method, solution_of
 from nnopt.bench.rows import solution_status, unsolved
 from nnopt.errors import InputError, NotApplicable
 from nnopt.evaluators.evaluation import evaluate, gap_percent
@@ -75,7 +75,7 @@ class Trial:
             posed.name = None
         with blas_threads(self.threads):
             answer, seconds, columns = self._timed(self.solver, posed, order, self.time_limit)
-        solution = _renumbered(posed.as_solution(answer), order)
+        solution = _renumbered(solution_of(posed, answer), order)
         checked = evaluate(self.problem, solution)
         return columns | {
             "status": solution_status(checked.feasible, seconds, self.time_limit),
@@ -121,11 +121,12 @@ class Trial:
         answer, seconds, _ = self._timed(
             entrant.solver, posed, order, limit and limit * entrant.share
         )
+        answer = solution_of(posed, answer)
         given = evaluate(posed, answer)
         stages = [Stage("given", given.objective, seconds, None, given.feasible)]
         if given.feasible and (limit is None or seconds < limit):
             run = Run(limit and limit - seconds, seed=self.seed, threads=self.threads)
-            job = Job(posed, run, initial=posed.as_solution(answer))
+            job = Job(posed, run, initial=answer)
             polish_given(job)
             result = job.result("polish", "budget")
             assert result is not None

@@ -40,7 +40,8 @@ def save_solution(problem: Problem, result: Result, outputs: Sequence[str], part
         if result.feasible or (partial and only_lacks_stops):
             nnopt.write_solution(problem, result.solution, path)
         else:
-            tell(f"{path} is not written, since the solution is not feasible{advice}")
+            old = ", and still holds what it did before" * Path(path).is_file()
+            tell(f"{path} is not written, since the solution is not feasible{old}{advice}")
 
 
 def plot_recorder(method: str) -> Any:

@@ -29,6 +29,7 @@ from nnopt.problems.qap import QAP
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.tsp import TSP
 from nnopt.problems.tsp_checks import check_tour
+from nnopt.tables.labels import AmbiguousNumbers
 
 Writer = Callable[[Any, Solution], str | bytes]
 
@@ -195,6 +196,10 @@ def read_solution(
         stated = formats.reader(SolutionFile(path, mend, encoding), problem)
         if mend:
             return formats.mender(problem, stated)
+    except AmbiguousNumbers as error:
+        cause = error.cause.partition("; ")[0]
+        advice = 'for names, put each in quotes; for positions, use the "solution" of a .json file'
+        raise InputError(f"{cause}; {advice}", path) from None
     except InputError as error:
         # The command's --encoding is that of the problem's file.
         cause = error.cause.replace("(--encoding ", "(--solution-encoding ")

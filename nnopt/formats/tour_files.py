@@ -103,7 +103,7 @@ def _json_numbers(numbers: NDArray[np.int64], file: SolutionFile, problem: TSP) 
         by_name = stops_named(problem, numbers.tolist(), replace(file, mend=True))
         if np.count_nonzero(by_name >= 0) > len(problem.known_cities(numbers)):
             return Stated(stops_named(problem, numbers.tolist(), file))
-        problem.labels.warn_if_shadowed("a JSON list of numbers", "a text file of the names")
+        problem.labels.check_one_meaning(numbers)
     return Stated(numbers, by_row=True)
 
 

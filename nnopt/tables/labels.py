@@ -23,6 +23,10 @@ class NumberName(int):
     __slots__ = ()
 
 
+class AmbiguousNumbers(InputError):
+    """A list holds numbers that are as good as names as they are as positions."""
+
+
 class Labels:
     """Distinct names in order. A `range` stays one, so that numbering a million costs nothing.
 
@@ -118,6 +122,9 @@ class Labels:
 
         Whole numbers are positions, unless they came from `take` or fit the names better. An
         array, as a result's solution is, stays positions if any of its numbers can be one.
+
+        Raises:
+            InputError: A name is unknown, or a plain list has two meanings.
         """
         numbers = _whole_numbers(entries)
         if (
@@ -128,8 +135,8 @@ class Labels:
             raise InputError("expected positions or names, not True and False")
         if numbers is None or self._numbers_are_names(entries, numbers):
             return self.read_names(entries)
-        if len(numbers) and not isinstance(entries, np.ndarray):
-            self.warn_if_shadowed("a plain list of numbers", "`problem.positions(names)` for names")
+        if not isinstance(entries, np.ndarray):
+            self.check_one_meaning(numbers)
         return numbers
 
     def read_names(self, names: Iterable[Any]) -> NDArray[np.int64]:
@@ -149,6 +156,17 @@ class Labels:
             absent = next(position for position in range(len(self)) if position not in values)
             raise InputError(f"the solution has no value for {self.show(absent)}")
         return [values[position] for position in range(len(self))]
+
+    def check_one_meaning(self, numbers: NDArray[np.int64]) -> None:
+        """Refuse positions that, as names, would stand for others."""
+        if self.given and self.shadow_positions:
+            known = numbers[(numbers >= 0) & (numbers < len(self))]
+            if self.take(known) != known.tolist():
+                raise AmbiguousNumbers(
+                    f"the {self.noun} names are 0 to {len(self) - 1} in another order, so a plain "
+                    "list of numbers may hold names or positions; for positions, pass NumPy "
+                    "arrays, and for names, pass them as text, such as '2'"
+                )
 
     def warn_if_shadowed(self, what: str, by_name: str) -> None:
         """Warn that `what` is read by position, if reading it by name would be as apt."""

@@ -3,7 +3,7 @@ import pytest
 from threadpoolctl import threadpool_info
 
 import nnopt
-from nnopt import InputError, evaluate, solve, write_solution
+from nnopt import TSP, InputError, Routing, evaluate, solve, write_solution
 from nnopt.bench import Finished, Polished, Timed, run_benchmark
 from nnopt.formats.catalogue import instance
 from nnopt.problems.multiflop import MultiFlop
@@ -128,3 +128,15 @@ def test_fleets_and_models_are_benchmarked_and_batched(tmp_path):
     table = run_benchmark(problems, ["auto"], seeds=[0], workers=0, output=tmp_path)
     assert dict(zip(table.instance, table.objective, strict=True)) == {"fleet": 30, "model": 2}
     assert [result.objective for result in nnopt.solve_many([fleet, model], threads=1)] == [30, 2]
+
+
+def test_a_peers_list_holds_positions_though_the_shuffled_names_are_numbers_too():
+    points = [(0, 0), (3, 0), (3, 4), (0, 4), (-4, 4), (-4, 1)]
+    tour, lengths = TSP.from_points(points, labels=range(6)), []
+    fleet = Routing.from_points(points, labels=[3, 0, 1, 2, 5, 4])
+
+    def peer(problem, time_limit, seed):
+        lengths.append(evaluate(problem, np.arange(6)).objective)
+        return list(range(6)) if isinstance(problem, TSP) else [[1, 2, 3, 4, 5]]
+
+    assert run_benchmark({"a": tour, "b": fleet}, {"mine": peer}).objective.tolist() == lengths

@@ -309,3 +309,23 @@ def test_a_falling_total_states_the_length_in_its_last_row(tmp_path):
     problem = TSP.from_matrix(-CORNERS.distances())
     write_solution(problem, AROUND, tmp_path / "route.csv")
     assert read_solution(problem, tmp_path / "route.csv").tolist() == AROUND
+
+
+@pytest.mark.parametrize(
+    ("kind", "numbers", "names", "positions"),
+    [
+        ("tour", [0, 1, 2], ["0", "1", "2"], [1, 2, 0]),
+        ("fleet", [[0], [1]], [["0"], ["1"]], [-1, 1, -2, 2]),
+        ("assignment", [0, 1, 2], ["0", "1", "2"], [1, 2, 0]),
+    ],
+)
+def test_json_numbers_that_may_be_names_are_asked_about(save, kind, numbers, names, positions):
+    problem = {
+        "tour": TSP.from_points(np.eye(3), labels=[2, 0, 1]),
+        "fleet": nnopt.Routing.from_points(np.eye(3), labels=[2, 0, 1]),
+        "assignment": nnopt.QAP(np.eye(3), np.eye(3), locations=[2, 0, 1]),
+    }[kind]
+    with pytest.raises(InputError, match=r'each in quotes; for positions, use the "solution"'):
+        read_solution(problem, save(json.dumps(numbers), "r.json"))
+    for settled in names, {"solution": positions}:
+        assert read_solution(problem, save(json.dumps(settled), "r.json")).tolist() == positions

@@ -61,10 +61,11 @@ def test_plain_lists_are_read_where_they_have_one_meaning(kind):
         assert problem.as_solution(answer).tolist() == ORDER.tolist()
 
 
-def test_a_list_with_two_meanings_is_positions_and_says_so():
+def test_a_list_with_two_meanings_is_refused_with_both_ways_out():
     problem = TSP.from_points(POINTS, labels=SHUFFLED)
-    with pytest.warns(UserWarning, match=r"read by position.*problem.positions"):
-        assert problem.as_solution(ORDER.tolist()).tolist() == ORDER.tolist()
+    with pytest.raises(InputError, match=r"names or positions.*NumPy.*as text"):
+        problem.as_solution(ORDER.tolist())
+    assert problem.as_solution([str(SHUFFLED[at]) for at in ORDER]).tolist() == ORDER.tolist()
     saved = json.loads(json.dumps(problem.labeled(ORDER)))
     assert problem.positions(saved).tolist() == ORDER.tolist()
 
