@@ -82,7 +82,7 @@ def _header(line: Block) -> tuple[str, int, int, int]:
         raise line.error("Vidal's form of Cordeau's format, with days and depots, is not supported")
     if not kind.startswith("MD") and numbers[3] != 1:
         raise line.error(f"Cordeau's type {numbers[0]} ({kind}) has one depot, not {numbers[3]}")
-    return kind, *numbers[1:]
+    return kind, numbers[1], numbers[2], numbers[3]
 
 
 def _row(line: Block, is_timed: bool, is_depot: bool, depots: int) -> Floats:

@@ -149,7 +149,7 @@ def _refused(layout: str) -> Callable[[Lines], Values]:
 
 # How each dialect begins.
 _DIALECTS: Iterable[tuple[str, Callable[[Lines], Values]]] = (
-    (r"(#.*\s+)*(=obj=|=infeas=|objective value:|solution status:|no solution available)", _pairs),
+    (r"(#.*\s*)*+(=obj=|=infeas=|objective value:|solution status:|no solution available)", _pairs),
     (r"Model status *\n", _highs),
     (r"Columns *\n\s*Index Status", _highs_table),
     (_CBC_HEADING, _cbc),

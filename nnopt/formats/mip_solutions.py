@@ -56,14 +56,17 @@ def _lists_pairs(file: SolutionFile, problem: Problem) -> bool:
     # There are only numbers, which may be names too.
     known = positions_by_name(problem.variable_names())
     are_names = [name_key(row[0]) in known for row in rows]
-    if not are_pairs or not any(are_names):
+    if "#" in file.text or not are_pairs or not any(are_names):
+        return "#" in file.text  # A bare list has no comments.
+    is_sol, is_list = file.suffix == ".sol", _is_solution(words, problem)
+    if len(rows) == 1 and not is_sol:
         return False
-    if file.suffix == ".sol" or not _is_solution(words, problem):
+    if not is_list or (is_sol and len(rows) > 1):
         return True
-    if len(rows) > 1 and all(are_names) and len({row[0] for row in rows}) == len(rows):
+    if all(are_names) and len({row[0] for row in rows}) == len(rows):
         raise InputError(
             "these numbers may be names beside their values, or a list of values: for names, "
-            "end the file's name in .sol; for a list, put one value on each line"
+            "begin the file with the line '# names'; for a list, put one value on each line"
         )
     return False
 

@@ -104,7 +104,7 @@ def test_other_layouts_are_refused_for_what_they_are(save, tmp_path, style, layo
         "objective value: 22.9999997\nx(1) 3.9999999 \t(obj:3)\nvariable 3 \t(obj:2)\nidle -0",
         "# Solution for model m\n# Objective value = 23\nx(1) 4\nvariable 3e0\n",  # Gurobi
         "variable 3\nx(1) 4\n__dummy 0\nRgwood 0.5\n",
-        "variable\t3\nx(1)\t4\n",
+        "# a remark # with a space at its end \n" * 50 + "variable\t3\nx(1)\t4\n",
         "variable,value\nx(1),4\nidle,0\nvariable,3\nObjective,0\n",  # as nnopt once wrote .sol
     ],
 )
@@ -141,16 +141,26 @@ def test_names_that_are_numbers_are_read_as_names(save, names):
     for text, name in [
         ("1 7\n4 5\n", "a.sol"),
         ("1 7\n2 0\n3 0\n4 5\n", "a.txt"),
+        ("# names\n1 7\n4 5\n", "a.txt"),
         ("5 7 0 0", "a.sol"),
         ("5 7\n0 0\n", "a.txt"),
         ("5\n7\n0\n0\n", "a.sol"),
         ("variable,value\n1,7\n2,0\n3,0\n4,5\n", "a.sol"),
     ]:
         assert read_solution(model, save(text, name)).tolist() == [5, 7, 0, 0]
-    with pytest.raises(InputError, match=r"for names, end the file's name in \.sol"):
+    with pytest.raises(InputError, match="for names, begin the file with the line '# names'"):
         read_solution(model, save("1 7\n4 5\n", "a.txt"))
     with pytest.raises(InputError, match="line 2: '8' is no variable"):
         read_solution(model, save("1 7\n8 5\n"))
+
+
+def test_one_line_of_two_numbers_is_not_guessed_at(save):
+    problem = nnopt.QUBO(np.eye(2))
+    assert read_solution(problem, save("1 0\n", "a.txt")).tolist() == [1, 0]
+    with pytest.raises(InputError, match="may be names beside their values"):
+        read_solution(problem, save("1 0\n"))
+    with pytest.raises(InputError, match="must hold 3 values"):
+        read_solution(nnopt.QUBO(np.eye(3)), save("1 0\n", "a.txt"))
 
 
 def test_a_sol_file_holds_names_and_values(save, tmp_path):
