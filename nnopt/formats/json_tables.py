@@ -1,16 +1,19 @@
 """The cells in two kinds of JSON: GeoJSON points (RFC 7946), and OSRM's table service."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.workbook import cell_text
-from nnopt.tables.sheet import Sheet, check_cells
+from nnopt.tables.sheet import Sheet, Waypoints, check_cells
 
 _LINES = ("LineString", "MultiLineString")  # a saved route draws one beside its stops
 _OSRM_TABLES = {"durations": "s", "distances": "m"}  # and their units
+_MOST_BELOW_ZERO = 100  # metres or seconds; a cell further down is no slip along one street
+_NUMBERS = (int, float)
 
 
 def json_sheets(text: str, decimal: str | None = None) -> list[Sheet]:
@@ -72,7 +75,23 @@ def _osrm_tables(content: dict[str, Any], decimal: str | None) -> list[Sheet]:
     )
     if sources != destinations:
         raise InputError("the table's sources and destinations must be the same places, in order")
-    places = np.array(sources, float)[:, [1, 0]] if sources else None
+    waypoints = None
+    if sources:
+        snapped = [waypoint.get("distance") or 0 for waypoint in content["sources"]]
+        waypoints = Waypoints(np.array(sources, float)[:, [1, 0]], np.array(snapped, float))
+        if not (abs(waypoints.points) <= [90, 180]).all():
+            raise InputError("a waypoint's location must be its longitude and then its latitude")
+    remarks = [
+        f"{_cells(count)} of negative {name} taken as 0"
+        for name in names
+        if (count := _clip_negatives(content[name], name))
+    ]
+    if estimated := content.get("fallback_speed_cells"):
+        row, column = estimated[0]
+        remarks.append(
+            f"{_cells(len(estimated))} estimated without a road (fallback_speed_cells), "
+            f"the first from waypoint {row + 1} to {column + 1}"
+        )
     sheets = []
     for name in names:
         size = len(content[name])
@@ -82,5 +101,27 @@ def _osrm_tables(content: dict[str, Any], decimal: str | None) -> list[Sheet]:
         rows = [tuple(cell_text(cell, decimal) or "inf" for cell in row) for row in content[name]]
         stated = {"layout": "matrix", "header": False}
         lines, unit = range(1, size + 1), _OSRM_TABLES[name]
-        sheets.append(Sheet(rows, lines, ",", decimal, "row", name, stated, places, unit))
+        sheet = Sheet(rows, lines, ",", decimal, "row", name, stated, waypoints, unit)
+        sheets.append(replace(sheet, remark=", ".join(remarks)))
     return sheets
+
+
+def _clip_negatives(table: list[list[Any]], name: str) -> int:
+    """Make 0 of what OSRM gives below it for two points on one street. Returns how many."""
+    count = 0
+    for origin, row in enumerate(table):
+        for destination in [
+            at for at, cell in enumerate(row) if type(cell) in _NUMBERS and cell < 0
+        ]:
+            if row[destination] < -_MOST_BELOW_ZERO and destination != origin:
+                raise InputError(
+                    f"{name!r} has {row[destination]} from waypoint {origin + 1} to "
+                    f"{destination + 1}; put the true value there, or null to forbid the leg"
+                )
+            row[destination] = 0
+            count += destination != origin
+    return count
+
+
+def _cells(count: int) -> str:
+    return f"{count:,} cell{'s' * (count > 1)}"

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,8 @@ from nnopt.formats.text import quoted
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
 from nnopt.tables.labels import name_key
+from nnopt.tables.names import is_label_of
+from nnopt.tables.options import listed
 from nnopt.tables.table import Table
 
 
@@ -72,6 +75,8 @@ def stops_named(
     if not file.mend and (order < 0).any():
         row = int(order.argmin())
         cause = f"there is no city {quoted(str(names[row]))}"
+        if alike := [label for label in problem.labels.names if is_label_of(label, names[row])]:
+            cause += f"; say which of {listed(alike, 3)} is meant"
         raise InputError(cause, line=lines[row] if lines else None)
     return order
 
@@ -94,10 +99,15 @@ class RouteReader:
         self.file, self.problem = file, problem
         self.own, self.names = own_table(problem)
         self.heading = _heading_key(self.own.header[self.names])
+        # Repeated names stand in the user's own column, beside the labels that tell them apart.
+        self.repeated = _repeated_names(self.own, self.names) if has_names(problem) else None
+        self.headings = [self.heading]
+        if self.repeated is not None:
+            self.headings.append(_heading_key(self.own.header[self.repeated]))
 
     def heads(self, row: Sequence[str]) -> bool:
         """Whether a row is the header."""
-        return self.heading in map(_heading_key, row)
+        return not set(self.headings).isdisjoint(map(_heading_key, row))
 
     def column(self, table: Table, heading: str) -> int | None:
         """The first column with this heading."""
@@ -109,8 +119,64 @@ class RouteReader:
         by_cells = self.file.mend and not has_names(self.problem)
         if by_cells and (order := _same_rows(self.own, self.names, table)) is not None:
             return Stated(order, cost)
-        names = table.cells(self.column(table, self.heading) or 0)
+        found = (self.column(table, heading) for heading in self.headings)
+        names = table.cells(next((column for column in found if column is not None), 0))
+        if self.repeated is not None or (self.file.mend and len(set(names)) < len(names)):
+            names = self._by_their_cells(names, table)
         return named_route(self.problem, names, cost, self.file, table.lines)
+
+    def _by_their_cells(self, names: list[Any], table: Table) -> list[Any]:
+        """The label of each row, since `Bakery (2)` is another order once the first is deleted."""
+        labels, positions = self.problem.labels.names, self.file.positions(self.problem.labels)
+        stated = [positions.get(name_key(name)) for name in names]
+        name_column = self.names if self.repeated is None else self.repeated
+        own_rows, rows = _shared_cells(self.own, self.names, name_column, table)
+        alike = defaultdict(list)
+        for position, cells in enumerate(own_rows):
+            alike[cells].append(position)
+        stems = list(map(name_key, self.own.cells(name_column)))
+        found: dict[int, int] = {}
+        for row, (cells, position) in enumerate(zip(rows, stated, strict=True)):
+            same = alike.get(cells, [])
+            if position is not None and own_rows[position] == cells:
+                found[row] = position
+            elif len(same) == 1 and (position is None or stems[position] == stems[same[0]]):
+                found[row] = same[0]
+        taken = set(found.values())
+        for row, cells in enumerate(rows if self.file.mend else ()):
+            if row not in found:
+                # An empty row of cells is like every other, and so says nothing.
+                same = alike.get(cells, []) if len(cells) > 1 else []
+                free = (at for at in (*same, stated[row]) if at is not None)
+                found[row] = next((at for at in free if at not in taken), -1)
+                taken.add(found[row])
+        label_of = {row: labels[at] if at >= 0 else "" for row, at in found.items()}
+        return [label_of.get(row, name) for row, name in enumerate(names)]
+
+
+def _repeated_names(own: Table, labels: int) -> int | None:
+    """The column that the labels were made of, if they are not its very cells."""
+    names = own.cells(labels)
+    for column in range(len(own.header)):
+        cells = own.cells(column)
+        if cells != names and all(map(is_label_of, names, cells)):
+            return column
+    return None
+
+
+def _shared_cells(
+    own: Table, labels: int, names: int, route: Table
+) -> tuple[list[tuple[Any, ...]], list[tuple[Any, ...]]]:
+    """The rows of both tables, in the column of names and the others that have mostly stayed."""
+    ours, theirs = [[""] * len(own)], [[""] * len(route)]  # They may share no column.
+    for column, heading in enumerate(own.header):
+        if heading in route.header and (column != labels or column == names):
+            new = list(map(_comparable, own.cells(column)))
+            old = list(map(_comparable, route.cells(route.header.index(heading))))
+            if column == names or 2 * sum(map(set(new).__contains__, old)) >= len(old):
+                ours.append(new)
+                theirs.append(old)
+    return list(zip(*ours, strict=True)), list(zip(*theirs, strict=True))
 
 
 def _heading_key(cell: str) -> str:

@@ -1,5 +1,6 @@
 """The places in a table's files and the costs of the legs between them, as a tour."""
 
+import functools
 import os
 import re
 from collections.abc import Sequence
@@ -13,15 +14,18 @@ from nnopt.formats import workbook
 from nnopt.formats.json_tables import json_sheets
 from nnopt.formats.sheet import is_spaced, sheet_of
 from nnopt.formats.text import FilePath, blaming, check_decoded, read_text, suffix_of
+from nnopt.formats.waypoints import check_snapping, waypoint_rows
 from nnopt.problems.tsp import TSP, Layout
+from nnopt.problems.tsp_checks import check_size
 from nnopt.tables.candidates import Reading
 from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet
 from nnopt.tables.joining import join
 from nnopt.tables.labels import Labels
-from nnopt.tables.matrix import Distances
+from nnopt.tables.matrix import Distances, part_of
 from nnopt.tables.options import Options
+from nnopt.tables.places import Offered
 from nnopt.tables.readings import choose, choose_sheet, readings
-from nnopt.tables.sheet import Sheet
+from nnopt.tables.sheet import Sheet, Waypoints
 from nnopt.tables.stops import stops_of
 from nnopt.tables.travel_times import given_distances
 
@@ -80,12 +84,19 @@ class Beside(NamedTuple):
 
     def _joined(self, matrix: Any, tables: list[Sheet], options: Options) -> Costed:
         if not tables:
-            times = _matrix_problem(given_distances(matrix, options), options)
+            distances, waypoints = given_distances(matrix, options), None
+            times = _matrix_problem(distances, options, waypoints)
         else:
             with blaming(matrix):
-                reading = choose(choose_sheet(tables, options, _TIMES), options, _TIMES)
-                times = _matrix_problem(_distances(reading, options, partial=True), options)
-        return _joined(self.sheets, self.options, times.places)._replace(unit=times.unit)
+                sheet = choose_sheet(tables, options, _TIMES)
+                # The stops pick their own rows of a matrix, whichever of them are hidden.
+                if sheet.hidden and not _is_matrix(sheet, options):
+                    sheet = sheet.shown(options.hidden_rows)
+                distances = _distances(choose(sheet, options, _TIMES), options, partial=True)
+                waypoints = sheet.waypoints
+                times = _matrix_problem(distances, options, waypoints)
+        costed = _joined(self.sheets, self.options, times.places, distances.aliases, waypoints)
+        return costed._replace(unit=times.unit)
 
 
 def sheets_of(
@@ -111,16 +122,30 @@ def file_sheets(path: Any, decimal: str | None, encoding: str | None, name: str)
 
 
 def _in_sheet(sheet: Sheet, reading: str) -> str:
+    reading += f" ({sheet.remark})" * bool(sheet.remark)
     return f"{sheet.name!r}: {reading}" if sheet.name else reading
 
 
 def places_alone(sheets: list[Sheet], options: Options) -> Costed:
     """The problem of a file that has no matrix beside it."""
-    reading = choose(choose_sheet(sheets, options), options)
+    if options.place_column is not None:
+        raise InputError("place_column is given, but no matrix (--matrix FILE)")
+    sheet = choose_sheet(sheets, options)
+    is_square = bool(sheet.hidden) and _is_matrix(sheet, options)
+    shown = sheet.shown(options.hidden_rows)
+    # A filter hides the rows of a matrix but not its columns, which are dropped with them below.
+    reading = choose(replace(sheet, remark=shown.remark) if is_square else shown, options)
     if reading.layout != "stops":
         if options.rule is not None:
             raise InputError(NO_METRIC)
-        return _matrix_problem(_distances(reading, options), options)
+        distances = _distances(reading, options)
+        if is_square and shown.left_out:
+            lines = enumerate(distances.table.lines or ())
+            distances = part_of(distances, [row for row, line in lines if line not in sheet.hidden])
+        costed = _matrix_problem(distances, options, sheet.waypoints)
+        if sheet.waypoints is not None and not options.trust_coordinates:
+            check_snapping(sheet.waypoints, range(costed.places.size), costed.places.labels.names)
+        return costed
     if options.symmetric is False:
         raise InputError("distances between coordinates are always symmetric")
     stops = stops_of(reading.table(), reading.sheet.completed(options), reading.has_words)
@@ -138,39 +163,57 @@ def _distances(reading: Reading, options: Options, partial: bool = False) -> Dis
     return distances._replace(reading=_in_sheet(reading.sheet, distances.reading), unit=unit)
 
 
-def _matrix_problem(distances: Distances, options: Options) -> Costed:
+def _matrix_problem(distances: Distances, options: Options, waypoints: Waypoints | None) -> Costed:
     """The problem of a matrix alone. Stops without names are numbered from 1."""
     problem = TSP.from_matrix(distances.matrix, labels=distances.names, symmetric=options.symmetric)
     if distances.names is None:
         problem = replace(problem, labels=Labels(range(1, problem.size + 1)))
     table = replace(distances.table, header=["stop"], columns=[problem.labels.names], lines=None)
-    if distances.places is not None:
-        problem.layout = Layout(distances.places, geographic=True)
-        header, columns = ["stop", "latitude", "longitude"], [*table.columns, *distances.places.T]
+    if waypoints is not None:
+        problem.layout = Layout(waypoints.points, geographic=True)
+        header, columns = ["stop", "latitude", "longitude"], [*table.columns, *waypoints.points.T]
         table = replace(table, header=header, columns=columns)
     problem = replace(problem, source=table, reading=distances.reading)
     return Costed(problem, distances.unit, columns=dict(enumerate(["name", *table.header[1:]])))
 
 
-def _is_matrix(sheet: Sheet) -> bool:
-    return {reading.layout for reading in readings(sheet, Options())} == {"matrix"}
+def _is_matrix(sheet: Sheet, options: Options) -> bool:
+    return {reading.layout for reading in readings(sheet, options)} == {"matrix"}
 
 
-def _joined(sheets: list[Sheet], options: Options, times: TSP) -> Costed:
+def _joined(
+    sheets: list[Sheet],
+    options: Options,
+    times: TSP,
+    aliases: Sequence[Sequence[Any]],
+    waypoints: Waypoints | None,
+) -> Costed:
     """The problem of the stops, with their part of the travel times."""
     if options.sheet is None and len(sheets) > 1:  # the times may be in the same workbook
-        sheets = [sheet for sheet in sheets if not _is_matrix(sheet)] or sheets
-    sheet = choose_sheet(sheets, options, ["stops"])
-    offered = None if isinstance(times.labels.names, range) else times.labels.names
-    joined = join(sheet, sheet.completed(options), offered, times.size)
+        sheets = [sheet for sheet in sheets if not _is_matrix(sheet, Options())] or sheets
+    sheet = choose_sheet(sheets, options, ["stops"]).shown(options.hidden_rows)
+    names = [] if isinstance(times.labels.names, range) else [times.labels.names, *aliases]
+    locate = None
+    if waypoints is not None:
+        locate = functools.partial(
+            waypoint_rows, waypoints=waypoints, trust=options.trust_coordinates
+        )
+    joined = join(sheet, sheet.completed(options), Offered(times.size, names), locate)
     labels = joined.names or range(1, len(joined.order) + 1)
+    if waypoints is not None and not options.trust_coordinates:
+        check_snapping(waypoints, joined.order, labels)
+    check_size(len(joined.order), matrix=True)
+    # The diagonal of `times` is 0, and so is the leg between two stops at one place.
     part = times.metric.data[np.ix_(joined.order, joined.order)]
     problem = TSP.from_matrix(part, labels=labels, symmetric=False)
     if joined.located is not None:
         problem.layout = Layout(joined.located.points, joined.located.geographic)
     elif times.layout is not None:
         problem.layout = times.layout._replace(points=times.layout.points[joined.order])
-    share = f"{problem.size:,} of {times.size:,} rows of " * (problem.size < times.size)
+    if joined.places is not None:
+        times = replace(times, labels=Labels(joined.places))
+    used = len(set(joined.order))
+    share = f"{used:,} of {times.size:,} rows of " * (used < times.size)
     reading = f"{_in_sheet(sheet, joined.reading)} to {share}{times.reading}"
     problem = replace(problem, source=joined.table, reading=reading)
     return Costed(problem, None, times, joined.order, joined.columns)

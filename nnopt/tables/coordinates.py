@@ -117,7 +117,7 @@ def _choice(table: Table, columns: Sequence[int]) -> Choice:
 
 def coordinate_table(table: Table, axes: Axes) -> Table:
     """The coordinates alone, with a column for each."""
-    header = [table.header[column] for column in axes.columns]
+    header, table = [table.header[column] for column in axes.columns], replace(table, merged={})
     if len(header) > 1:
         return replace(table, header=header, columns=[table.columns[c] for c in axes.columns])
     cells = list(map(str, table.cells(axes.columns[0])))

@@ -12,6 +12,9 @@ AXES = {
 }
 _SURE_NAMES = ("name", "stop name", "stop", "label")
 _LIKELY_NAMES = ("location", "place", "site", "customer", "city", "town", "address", "node", "id")
+_PLACES = {"location", "place", "site", "address", "city", "town", "node", "customer", "ort"}
+_PLACES |= {"zip", "zipcode", "postcode", "postal", "plz", "loc", "waypoint", "matrix"}
+_ORDERS = {"order", "job", "shipment", "task", "invoice", "auftrag"}
 _ORIGINS = {"from", "origin", "orig", "source", "src", "start", "input", "von"}
 _DESTINATIONS = {"to", "destination", "dest", "target", "dst", "end", "nach", "ziel"}
 _NUMBERED_END = re.compile(r"(city|town|node|vertex|stop|point|place|location) ?([12ab])")
@@ -71,6 +74,24 @@ def name_columns(header: Sequence[str]) -> list[int]:
 def surely_names(heading: str) -> bool:
     """Whether a heading can only be that of the stops' names."""
     return " ".join(words(heading)) in _SURE_NAMES
+
+
+def names_customers(heading: str) -> bool:
+    """Whether a heading is that of names which stand for the stops even if they are repeated."""
+    found = words(heading)
+    return surely_names(heading) or ("customer" in found and "id" not in found)
+
+
+def names_orders(heading: str) -> bool:
+    """Whether a heading is that of the orders' own numbers."""
+    found = set(words(heading))
+    return bool(found & _ORDERS) and found <= _ORDERS | {"id", "no", "nr", "number", "ref"}
+
+
+def names_places(heading: str) -> bool:
+    """Whether a heading says where a stop is, as `Zip` does and `Depot zip` does not."""
+    found = set(words(heading))
+    return bool(found & _PLACES) and not found & {*_ORIGINS, "depot", "pickup", "base"}
 
 
 def speaks_of_totals(cell: object) -> bool:

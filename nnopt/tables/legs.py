@@ -33,7 +33,8 @@ def legs_of(table: Table, options: Options) -> Distances:
         "" if origin == destination or str(cell).lower() in _NO_COST else cell
         for origin, destination, cell in zip(origins, destinations, table.cells(cost), strict=True)
     ]
-    values, decimal = replace(table, header=[table.header[cost]], columns=[cells]).numbers([0])
+    alone = replace(table, header=[table.header[cost]], columns=[cells], merged={})
+    values, decimal = alone.numbers([0])
     costs = np.where(np.isnan(values[:, 0]), np.inf, values[:, 0])
     if (costs < 0).any():
         cause = "the cost is negative; leave the cell empty to forbid the leg"

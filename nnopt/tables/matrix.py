@@ -24,8 +24,8 @@ class Distances(NamedTuple):
     names: list[Any] | None
     table: Table  # a row for each origin, with the decimal mark settled
     reading: str  # the layout, in words
-    places: NDArray[np.float64] | None = None  # latitude and longitude, where the file has them
     unit: str | None = None  # of time or of length, where the file states it
+    aliases: Sequence[list[Any]] = ()  # further rows and columns of names
 
 
 def matrix_of(
@@ -67,6 +67,17 @@ def matrix_of(
     return Distances(masked, names, replace(table, decimal=decimal), reading)
 
 
+def part_of(distances: Distances, rows: list[int]) -> Distances:
+    """The distances between some of the places, which keep their names or their numbers."""
+    names = distances.names or range(1, len(distances.matrix) + 1)
+    return distances._replace(
+        matrix=distances.matrix[np.ix_(rows, rows)],
+        names=[names[row] for row in rows],
+        table=_some_rows(distances.table, rows),
+        aliases=(),
+    )
+
+
 def _by_position(origins: Sequence[Any], header: Sequence[str]) -> bool:
     """Whether one side only counts positions, as pandas writes an axis that has no names."""
     down, across = set(map(key, origins)), set(map(key, header))
@@ -81,12 +92,16 @@ def _common_rows(table: Table, origins: Sequence[Any]) -> tuple[Table, Sequence[
     rows = [row for row, name in enumerate(origins) if key(name) in across]
     if len(rows) in (0, len(origins)):
         return table, origins
+    return _some_rows(table, rows), [origins[row] for row in rows]
+
+
+def _some_rows(table: Table, rows: list[int]) -> Table:
     columns: list[Any] = [
         cells[rows] if isinstance(cells, np.ndarray) else [cells[row] for row in rows]
         for cells in table.columns
     ]
     lines = None if table.lines is None else [table.lines[row] for row in rows]
-    return replace(table, columns=columns, lines=lines), [origins[row] for row in rows]
+    return replace(table, columns=columns, lines=lines)
 
 
 def _destinations(table: Table, origins: Sequence[Any], partial: bool) -> list[int]:

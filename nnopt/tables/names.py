@@ -1,65 +1,154 @@
 """The column that names a table's stops."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnopt.errors import InputError
-from nnopt.tables.headings import all_axis_columns, name_columns, surely_names
+from nnopt.tables.headings import (
+    all_axis_columns,
+    name_columns,
+    names_customers,
+    names_orders,
+    surely_names,
+    words,
+)
 from nnopt.tables.labels import name_key
-from nnopt.tables.options import NO_COLUMN, Options, column_of, option
-from nnopt.tables.table import Table
+from nnopt.tables.options import NO_COLUMN, Options, column_of
+from nnopt.tables.table import Table, is_number
+
+_NAMELESS = "unnamed"  # stands for an empty cell among customers
 
 
-def given_name_column(header: Sequence[str], options: Options) -> int | None:
-    """The column that `name_column` means, or None if it says that there is none."""
-    if options.name_column is False or options.name_column == NO_COLUMN:
-        return None
-    return column_of(header, options.name_column, "name_column")
+class Names(NamedTuple):
+    """What a table calls its stops."""
+
+    column: int
+    labels: list[Any]  # its cells, with a tag after each that is repeated: `Bakery (2)`
+    reading: str
 
 
-def name_column(table: Table, options: Options, coordinates: Collection[int] = ()) -> int | None:
-    """The first column that is headed as names and tells every stop apart, or else the first
-    column of all if it does that. None if the stops are to be numbered."""
+def given_column(header: Sequence[str], wanted: Hashable, name: str) -> int | None:
+    """The column that the option `name` means, or None if it says that there is none."""
+    return None if wanted is False or wanted == NO_COLUMN else column_of(header, wanted, name)
+
+
+def stop_names(
+    table: Table, options: Options, coordinates: Collection[int] = (), place: int | None = None
+) -> Names | None:
+    """The stops' names, or None if they are to be numbered.
+
+    `place` is the column that joins them to a matrix.
+    """
+    used = [*coordinates, *([] if place is None else [place])]
     if options.name_column is not None:
-        column = given_name_column(table.header, options)
-        if column is not None:
-            check_names(table, table.cells(column))
-        return column
-    headed = [column for column in name_columns(table.header) if column not in coordinates]
+        column = given_column(table.header, options.name_column, "name_column")
+    else:
+        column = name_column(table, used)
+        if place is not None and (column is None or _names_better(table, place, column)):
+            column = place
+    if column is None:
+        return None
+    cells, reading = table.cells(column), f"names {table.header[column]!r}"
+    if is_distinct(table, column):
+        return Names(column, cells, reading)
+    if "" in cells and (options.name_column is not None or surely_names(table.header[column])):
+        numbering = [("stops that are numbered", {"name_column": NO_COLUMN})]
+        raise table.question("the stop has no name", cells.index(""), numbering)
+    if options.name_column is None and len(table.header) > len({column, *used}):
+        _check_copies(table, column)
+    return Names(column, _tagged(table, column, used), f"{reading}, repeats told apart in brackets")
+
+
+def name_column(table: Table, used: Collection[int] = ()) -> int | None:
+    """The likeliest column of names. One that tells every stop apart goes first, but customers
+    are not given up for the numbers of their orders."""
+    headed = [column for column in name_columns(table.header) if column not in used]
     for column in headed:
-        if name_fault(table, table.cells(column)) is None:
+        if is_distinct(table, column):
             return column
-    if headed and surely_names(table.header[headed[0]]):
-        advice = f"; to number the stops, give {option('name_column', NO_COLUMN)}"
-        if fault := name_fault(table, table.cells(headed[0]), advice):
-            raise fault.assuming(name_column=NO_COLUMN)
-    is_axis = 0 in coordinates or 0 in all_axis_columns(table.header)
-    if is_axis or isinstance(table.columns[0], np.ndarray):
-        return None
-    return None if name_fault(table, table.cells(0)) else 0
+    customers = [c for c in headed if names_customers(table.header[c]) and any(table.cells(c))]
+    is_axis = 0 in used or 0 in all_axis_columns(table.header)
+    first = [] if is_axis or isinstance(table.columns[0], np.ndarray) else [0]
+    if first and is_distinct(table, 0) and not (customers and _are_codes(table.cells(0))):
+        return 0
+    worded = [column for column in first if not any(map(is_number, map(str, table.cells(column))))]
+    varied = [c for c in headed + worded if 2 * len(set(map(str, table.cells(c)))) > len(table) > 1]
+    return next(iter(customers + varied), None)
 
 
-def check_names(table: Table, names: Sequence[Any], advice: str = "") -> None:
+def is_distinct(table: Table, column: int) -> bool:
+    """Whether a column tells every row apart."""
+    names = set(map(str, table.cells(column)))
+    return len(names) == len(table) and "" not in names
+
+
+def _names_better(table: Table, place: int, other: int) -> bool:
+    """Whether stops go by their places, as they do if those are their own names or ids."""
+    heading, rival = table.header[place], table.header[other]
+    if not rival.strip():  # the index that pandas saves
+        return True
+    if not is_distinct(table, place) or names_orders(rival):
+        return names_customers(heading) and not names_customers(rival) and not names_orders(rival)
+    is_key = place == 0 or surely_names(heading) or not {"id", "name"}.isdisjoint(words(heading))
+    return is_key or all(is_number(str(cell)) for cell in table.cells(other))
+
+
+def _are_codes(cells: Sequence[Any]) -> bool:
+    return all(re.search(r"\d", str(cell)) for cell in cells)
+
+
+def _check_copies(table: Table, column: int) -> None:
+    """Ask about a row that is another's copy, which would double what is delivered."""
+    seen: dict[tuple[str, ...], int] = {}
+    columns = (map(str, table.cells(other)) for other in range(len(table.header)))
+    for row, cells in enumerate(zip(*columns, strict=True)):
+        if seen.setdefault(cells, row) != row and not table.merged:
+            cause = f"this row is a duplicate of {table.place(seen[cells])}; remove it"
+            raise table.question(cause, row, [("two stops", {"name_column": table.called(column)})])
+
+
+def _tagged(table: Table, column: int, used: Collection[int]) -> list[Any]:
+    """Distinct labels. A repeated name gets its order's number, or else a count.
+
+    The count goes by where the stops lie, so that sorting the rows swaps no two branches.
+    """
+    labels = [_NAMELESS if cell == "" else cell for cell in table.cells(column)]
+    rows_of = defaultdict(list)
+    for row, label in enumerate(labels):
+        rows_of[str(label)].append(row)
+    codes = table.cells(0)
+    has_codes = 0 not in used and is_distinct(table, 0) and _are_codes(codes) and not counts(codes)
+    places = [table.cells(other) for other in used]
+    taken = set(rows_of)
+    for name, rows in rows_of.items():
+        rows.sort(key=lambda row: [str(cells[row]) for cells in places])
+        numbers = itertools.count(1)
+        for row in rows if len(rows) > 1 else ():
+            tags = itertools.chain([codes[row]] * has_codes, numbers)
+            labels[row] = next(one for tag in tags if (one := f"{name} ({tag})") not in taken)
+            taken.add(labels[row])
+    return labels
+
+
+def is_label_of(label: Any, cell: Any) -> bool:
+    """Whether `stop_names` may have made a label of this cell."""
+    name = _NAMELESS if cell == "" else cell
+    return bool(label == name) or str(label).startswith(f"{name} (")
+
+
+def check_names(table: Table, names: Sequence[Any]) -> None:
     """Refuse an empty or repeated name."""
-    if fault := name_fault(table, names, advice):
-        raise fault
-
-
-def name_fault(table: Table, names: Sequence[Any], advice: str = "") -> InputError | None:
-    """The error for the first empty or repeated name, if there is one."""
-    distinct = set(map(str, names))
-    if len(distinct) == len(names) and "" not in distinct:
-        return None
     rows: dict[str, int] = {}
     for row, name in enumerate(map(str, names)):
         if not name:
-            return table.error(f"the stop has no name{advice}", row)
+            raise table.error("the stop has no name", row)
         if rows.setdefault(name, row) != row:
             cause = f"the name {name[:40]!r} is a duplicate of {table.place(rows[name])}"
-            return table.error(f"{cause}; make the names distinct{advice}", row)
-    return None
+            raise table.error(f"{cause}; make the names distinct", row)
 
 
 def key(name: Any) -> str:

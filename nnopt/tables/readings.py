@@ -30,13 +30,29 @@ def choose_sheet(
                 return found
         raise InputError(f"there is no sheet {options.sheet!r}; choose from {listed(names)}")
     if len(sheets) > 1:
-        sheets = [sheet for sheet in sheets if readings(sheet, options, layouts)] or sheets
+        sheets = _likeliest(sheets, options, layouts)
     if len(sheets) > 1:
         choices = [
-            (repr(sheet.name), {f"{options.prefix}sheet": sheet.name}) for sheet in sheets[:6]
+            (
+                "the hidden " * sheet.is_hidden + repr(sheet.name),
+                {f"{options.prefix}sheet": sheet.name},
+            )
+            for sheet in sheets[:6]
         ]
         raise undecided("the file holds several tables", choices)
     return sheets[0]
+
+
+def _likeliest(sheets: Sequence[Sheet], options: Options, layouts: Collection[str]) -> list[Sheet]:
+    """The sheets with a reading. A hidden one never wins over a shown one that may be meant."""
+    shown = [sheet for sheet in sheets if not sheet.is_hidden]
+    if found := [sheet for sheet in shown if readings(sheet, options, layouts)]:
+        return found
+    hidden = [sheet for sheet in sheets if sheet.is_hidden and readings(sheet, options, layouts)]
+    if hidden and "stops" not in layouts:
+        return hidden
+    # Stops with headings of their own, or without coordinates, have no reading yet.
+    return [sheet for sheet in shown if len(sheet.rows) > 1] + hidden or list(sheets)
 
 
 def choose(sheet: Sheet, options: Options, layouts: Collection[str] = LAYOUTS) -> Reading:

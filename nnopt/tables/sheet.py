@@ -1,21 +1,30 @@
 """The cells of a file, before it is known which row is the header."""
 
 import itertools
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.tables.options import Options
+from nnopt.tables.merges import Merge, covered, header_rows, joined_headings
+from nnopt.tables.options import Options, undecided
 from nnopt.tables.table import Table, is_number
 
 MAX_CELLS = 12_000_000  # each is a Python string, so this many take about 1 GB
 TITLE_ROWS = 50  # how far down a header is looked for
 
 Row = tuple[str, ...]  # a tuple, which the garbage collector soon stops visiting
+
+
+class Waypoints(NamedTuple):
+    """Where on the roads the rows of a matrix lie."""
+
+    points: NDArray[np.float64]  # latitude and longitude
+    snapped: NDArray[np.float64]  # metres from the point that was asked for; 0 if not stated
 
 
 @dataclass(frozen=True)
@@ -29,8 +38,35 @@ class Sheet:
     unit: str = "line"  # what `lines` counts
     name: str = ""  # by which it is chosen, in a file that holds several
     stated: Mapping[str, Any] = field(default_factory=dict)  # options that the format settles
-    places: NDArray[np.float64] | None = None  # latitude and longitude of a matrix's rows
+    waypoints: Waypoints | None = None
     cost_unit: str | None = None  # of a matrix, where the format settles it
+    remark: str = ""  # what the problem's reading adds about these cells
+    merges: Sequence[Merge] = ()
+    is_hidden: bool = False  # the workbook does not show this sheet
+    hidden: frozenset[int] = frozenset()  # the `lines` that it does not show, as under a filter
+    left_out: Sequence[int] = ()  # those of them that `shown` has dropped
+
+    def shown(self, hidden_rows: bool | None) -> "Sheet":
+        """The sheet with its hidden rows or without them. If it has any, the option must say."""
+        if not self.hidden:
+            return self
+        kept = [row for row, line in enumerate(self.lines) if line not in self.hidden]
+        count = f"{len(self.hidden):,} hidden row{'s' * (len(self.hidden) > 1)}"
+        if hidden_rows is None:
+            choices = [("the rows that are shown", {"hidden_rows": False})] * (len(kept) > 1)
+            choices.append(("all rows", {"hidden_rows": True}))
+            cause = f"the sheet {self.name!r} has {count}, from row {min(self.hidden)} on"
+            raise undecided(cause, choices)
+        if hidden_rows:
+            return replace(self, hidden=frozenset(), remark=f"with {count}")
+        return replace(
+            self,
+            rows=[self.rows[row] for row in kept],
+            lines=[self.lines[row] for row in kept],
+            hidden=frozenset(),
+            left_out=sorted(self.hidden),
+            remark=f"without {count}",
+        )
 
     def find_header(self, accepts: Callable[[Sequence[str]], object]) -> int | None:
         """The first of the top rows that `accepts` takes for a header."""
@@ -48,15 +84,25 @@ class Sheet:
 
     def table(self, header: int) -> Table:
         """The rows under a header. What stands above it must be a title, not data."""
-        self.check_titles(header)
-        return self.table_from(header + 1, self.rows[header])
+        span = header_rows(self.merges, self.rows, self.lines, header)
+        self.check_titles(span[-1])
+        headings: Sequence[str] = self.rows[header]
+        if len(span) > 1:
+            part = slice(span.start, span.stop)
+            headings = joined_headings(self.merges, self.rows[part], self.lines[part])
+        return self.table_from(span.stop, headings)
 
     def table_from(self, first: int, headings: Sequence[str]) -> Table:
         """The rows from `first` on, under these headings."""
         width = len(headings)
         cells = list(itertools.chain.from_iterable(self.rows_from(first, width)))
         columns: list[Any] = [cells[column::width] for column in range(width)]
-        return replace(self.head(first, headings), columns=columns)
+        merged: dict[str, int] = {}
+        for merge, rows, across in covered(self.merges, self.rows, self.lines, first):
+            is_shared = (len(rows) + len(merge.rows(self.left_out))) * len(across) > 1
+            if is_shared and re.search("[1-9]", merge.text):
+                merged = {headings[c]: rows[0] - first for c in across if c < width} | merged
+        return replace(self.head(first, headings), columns=columns, merged=merged)
 
     def head(self, first: int, headings: Sequence[str]) -> Table:
         """`table_from`, without its columns."""
@@ -73,9 +119,20 @@ class Sheet:
                 raise self.error("this row stands above the header; move it below", index)
 
     def rows_from(self, first: int, width: int, least: int = 0) -> list[Row]:
-        """The rows from `first` on, at one width. A row of fewer than `least` cells is refused."""
+        """The rows from `first` on, at one width, with a merged value in each of its cells.
+
+        A row of fewer than `least` cells is refused.
+        """
         rows = self.rows[first:]
         check_cells(width * len(rows))
+        filled: dict[int, list[str]] = {}
+        for merge, span, columns in covered(self.merges, self.rows, self.lines, first):
+            for index, column in itertools.product(span, columns):
+                if index not in filled:
+                    filled[index] = list(self.rows[index])
+                filled[index][column] = merge.text
+        for index, cells in filled.items():
+            rows[index - first] = tuple(cells)
         for index in [index for index, row in enumerate(rows) if len(row) != width]:
             row = rows[index]
             if len(row) < least or "".join(row[width:]).strip():

@@ -191,7 +191,7 @@ def square_distances(sheet: Sheet, square: Square, options: Options, partial: bo
     check_not_negative(distances)
     if not partial:
         check_no_totals(distances)
-    return distances._replace(places=sheet.places)
+    return distances
 
 
 def is_distance(cell: str) -> bool:

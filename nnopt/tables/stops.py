@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError
 from nnopt.tables.coordinates import DEGREES, Axes, coordinate_table, find_axes, no_axes
 from nnopt.tables.headings import speaks_of_totals
-from nnopt.tables.names import counts, name_column
+from nnopt.tables.names import counts, stop_names
 from nnopt.tables.options import Choice, Options, undecided
 from nnopt.tables.table import TOTALS, Table, ends_with_totals, is_number
 from nnopt.tables.units import KILOMETRES, unit_in
@@ -46,12 +46,11 @@ def stops_of(table: Table, options: Options, headed: bool = True) -> Stops:
     is_open = options.rule is None and not stops.geographic and stops.unit is None
     if is_open and _may_be_degrees(stops.points, axes):
         raise undecided("the coordinates may be degrees", _ways_to_measure(stops.points, axes))
-    column = name_column(table, options, axes.columns)
-    if column is None:
+    names = stop_names(table, options, axes.columns)
+    if names is None:
         return stops
-    reading = f"names {table.header[column]!r}, {stops.reading}"
-    columns = stops.columns | {column: "name"}
-    return stops._replace(names=table.cells(column), reading=reading, columns=columns)
+    reading, columns = f"{names.reading}, {stops.reading}", stops.columns | {names.column: "name"}
+    return stops._replace(names=names.labels, reading=reading, columns=columns)
 
 
 def _ways_to_measure(points: NDArray[np.float64], axes: Axes) -> list[Choice]:
@@ -89,7 +88,7 @@ def located(table: Table, axes: Axes, options: Options) -> Stops:
         raise table.error(TOTALS, len(table) - 1)
     _check_range(table, points, headings, _swapping(axes) if geographic and count == 2 else None)
     if not options.trust_coordinates:
-        _check_strays(table, points, geographic)
+        _check_strays(table, points[:, :2] if count == 3 else points, geographic)
     unit = None
     if not geographic:
         points, unit = _in_one_unit(points, headings)
@@ -210,6 +209,8 @@ def frame_stops(frame: Any, options: Options) -> Stops:
         options = replace(options, name_column=False)
     is_array = frame.columns.dtype.kind in "iu" and all(kind.kind in "iuf" for kind in frame.dtypes)
     if is_array and name_column is None and coordinate_columns is None:
+        if frame.shape[1] == 2 and not options.trust_coordinates:
+            _check_strays(table, frame.to_numpy(float, na_value=np.nan), options.is_spherical)
         return Stops(frame.to_numpy(), False, table, own_index, "every column a coordinate", {})
     is_data = all(map(is_number, table.header)) and not counts(table.header, [0])
     if is_data and frame.columns.dtype.kind not in "iu" and coordinate_columns is None:

@@ -2,8 +2,8 @@
 
 import contextlib
 import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -60,6 +60,8 @@ class Table:
     decimal: str | None = None  # None: the cells must show it
     byte_order_mark: bool = False
     unit: str = "line"  # what `lines` counts: lines of text, or a workbook's rows
+    # By heading, a row where one number fills several cells, which a workbook has merged.
+    merged: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def from_frame(cls, frame: Any) -> "Table":
@@ -110,13 +112,26 @@ class Table:
         tops = (map(str, column[:_SAMPLE_ROWS]) for column in self.columns)
         return [index for index, top in enumerate(tops) if any(map(is_numeric, top))]
 
+    def check_unmerged(self, columns: Iterable[int]) -> None:
+        """Refuse an amount in merged cells, such as one weight beside three orders."""
+        for column in columns:
+            if (row := self.merged.get(heading := self.header[column])) is not None:
+                raise self.error(
+                    f"{str(self.columns[column][row])[:40]!r} under {heading!r} stands in merged "
+                    "cells, so it may count once or for each of them; unmerge them, and give each "
+                    "its own amount",
+                    row,
+                )
+
     def numbers(
         self, columns: Sequence[int], under_thousand: bool = False
     ) -> tuple[NDArray[np.float64], str]:
         """Columns as an array with NaN for empty cells, and the decimal mark that they use.
 
-        With `under_thousand`, as for degrees, no mark can be one between thousands.
+        With `under_thousand`, as for degrees, no mark can be one between thousands. A caller for
+        whom a merged number surely holds in each of its cells empties `merged` first.
         """
+        self.check_unmerged(columns)
         values = np.empty((len(self), len(columns)))
         written = []
         for index, column in enumerate(columns):

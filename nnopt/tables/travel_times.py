@@ -18,7 +18,13 @@ from nnopt.tables.table import Table, is_number
 def given_distances(value: Any, options: Options) -> Distances:
     """The travel times in a DataFrame, or in an array, which is left for the problem to check."""
     if is_pandas(value, "DataFrame"):
-        return _frame_distances(value, options, partial=True)
+        distances = _frame_distances(value, options, partial=True)
+        if value.index.nlevels == 1 or not all(
+            isinstance(n, tuple) for n in distances.names or [0]
+        ):
+            return distances
+        levels = map(list, zip(*distances.names or (), strict=True))
+        return distances._replace(aliases=[one for one in levels if len(set(one)) == len(one)])
     return Distances(value, None, Table([], []), "array")
 
 

@@ -17,6 +17,7 @@ STOPS = pd.DataFrame({"Note": "", "Y": [0, 0, 4], "Name": ["a", "b", "c"], "X": 
         (STOPS.convert_dtypes(), ["a", "b", "c"]),
         (STOPS.astype(str), ["a", "b", "c"]),
         (STOPS.assign(Name="twin", id=[10, 20, 30]), [10, 20, 30]),
+        (STOPS.assign(Name=["a", "b", "a"]), ["a (1)", "b", "a (2)"]),
         (STOPS[["X", "Y"]].set_axis([7, 3, 5]), [7, 3, 5]),
         ({"a": (0, 0), "b": (3, 0), "c": (3, 4)}, ["a", "b", "c"]),
         (pd.DataFrame({"u": [0, 3, 3], "v": [0, 0, 4]}), [0, 1, 2]),
@@ -40,7 +41,7 @@ def test_latitude_and_longitude_mean_kilometres_in_either_order():
     [
         (STOPS.assign(X=[0, None, 3]), "row 1: the cell under 'X' is empty"),
         (STOPS.assign(X=[0, "three", 3]), "row 1: 'three' under 'X' is not a number"),
-        (STOPS.assign(Name=["a", "b", "a"]), "row 2: the name 'a' is a duplicate of row 0"),
+        (STOPS.iloc[[0, 1, 2, 0]], "row 3: this row is a duplicate of row 0"),
         (STOPS.drop(columns="X"), "expected columns headed x and y"),
         (pd.DataFrame({"lat": [1.0], "lnog": [2.0]}), "expected columns"),
         (pd.DataFrame({"id": [1], "a": [1.0], "b": [2.0]}), "expected columns"),

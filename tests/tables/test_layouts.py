@@ -249,7 +249,7 @@ def test_stops_beside_a_matrix(tmp_path, kind):
         truth = matrix[np.ix_(stops.index, stops.index)]
         check(
             save(stops, tmp_path, rng, "pandas", index=False),
-            {"name_column": "name"},
+            {"place_column": "name" if kind in ("named", "frame", "legs") else "none"},
             lambda problem, truth=truth: np.array_equal(problem.distances(), truth),
             may_ask=kind == "numbered",
             matrix={"array": matrix, "frame": times}.get(kind, path),

@@ -71,7 +71,6 @@ def test_a_matrix_keeps_every_city(load, text):
         ("1 0 0\n2 8 0\n3 8 6\n", 24),
         ("x,y,z\n0,0,0\n8,0,0\n8,6,0\n", 24),
         ("x,y\n0.125,0.125\n0.925,0.125\n0.925,0.725\n", 2.4),
-        ("name,x,y,from,to\nP,0,0,8,12\nQ,3,4,8,12\n", 10),
         ('name,LatLng\nP,"10.0, 7.0"\nQ,"12.0, 7.0"\n', 4 * DEGREE),
         ('name,"lon, lat"\nP,"7, 10"\nQ,"7, 12"\n', 4 * DEGREE),
         ("name;lat_lon\nP;10,5 7\nQ;12,5 7\n", 4 * DEGREE),
@@ -84,6 +83,10 @@ def test_a_matrix_keeps_every_city(load, text):
 )
 def test_one_reading_needs_no_option(load, text, length):
     assert best(load(text)) == pytest.approx(length, rel=1e-5)
+
+
+def test_from_and_to_beside_coordinates_are_hours_and_not_a_leg(load):
+    assert load("name,x,y,from,to\nP,0,0,08:00,12:00\nQ,3,4,08:00,12:00\n", speed=30).size == 2
 
 
 PATCH = "X,Y\n100.125,0.000\n100.135,0.000\n"
@@ -106,7 +109,7 @@ PATCH = "X,Y\n100.125,0.000\n100.135,0.000\n"
         ("1,2,6\n2,3,8\n1,3,10\n", "--layout legs", {"layout": "legs"}, 24),
         ("town,a,b\nP,0,0\nQ,3,4\n", "--coordinate-columns", {"coordinate_columns": "a,b"}, 10),
         ("7,0,0\n5,3,4\n", "--coordinate-columns", {"coordinate_columns": [2, 3]}, 10),
-        ("name,x,y\nP,0,0\nP,3,4\n", "--name-column none", {"name_column": "none"}, 10),
+        ("name,x,y\nP,0,0\n,3,4\n", "--name-column none", {"name_column": "none"}, 10),
         ("from,to,km,s\nP,Q,1,7\n", "--cost-column s", {"cost_column": "s"}, 14),
         ("from,to,s\nP,Q,1\nQ,R,1\nR,S,1\nS,P,5\n", "--no-symmetric", {"symmetric": False}, 8),
         ("1" + BARE[1:], "--no-header", {"header": False}, 22),
@@ -163,10 +166,12 @@ def test_a_bare_matrix_is_joined_by_row_and_not_to_a_column_that_happens_to_fit(
 
 def test_stops_that_are_numbered_out_of_order_leave_a_bare_matrix_open(load):
     stops = "id,name\n2,Q\n1,P\n3,R\n4,S\n"
-    with pytest.raises(InputError, match=r"--name-column name.*--name-column id"):
+    with pytest.raises(InputError, match=r"--place-column none.*--place-column id"):
         load(stops, BARE)
-    assert load(stops, BARE, name_column="name").distances()[0].tolist() == [0, 6, 20, 4]
-    assert load(stops, BARE, name_column="id").distances()[0].tolist() == [0, 6, 5, 30]
+    for by_row in {"place_column": "none"}, {"name_column": "name"}:
+        assert load(stops, BARE, **by_row).distances()[0].tolist() == [0, 6, 20, 4]
+    for by_id in {"place_column": "id"}, {"name_column": "id"}:
+        assert load(stops, BARE, **by_id).distances()[0].tolist() == [0, 6, 5, 30]
 
 
 @pytest.mark.parametrize("stops", ["id\n2\n1\n3\n4\n", "Kunde,boxes\n2,1\n1,1\n3,2\n4,1\n"])

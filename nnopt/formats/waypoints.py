@@ -1,0 +1,108 @@
+"""Stops with coordinates beside OSRM's table: which of its waypoints belongs to each.
+
+OSRM moves each point that it is asked for to the nearest road, and states by how much. So a stop's
+waypoint lies at just that distance from it, and hardly any other lies nearer.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.errors import InputError
+from nnopt.geometry.distance import distances, point_metric
+from nnopt.tables.options import NO_COLUMN, Choice, undecided
+from nnopt.tables.sheet import Waypoints
+from nnopt.tables.stops import Stops
+
+# All are in metres.
+FAR = 1000  # from a stop to its road: the matrix then leaves out a real part of the way
+NEAR = 250  # from a stop to a waypoint that it may share, as rounded coordinates explain
+EXACT = 2  # what two ways to measure one distance may differ by, besides `EARTH_SHAPE`
+EARTH_SHAPE = 0.006  # of a distance, since the earth is no sphere
+
+
+class _Pairing(NamedTuple):
+    """Each stop's likeliest waypoint."""
+
+    rows: NDArray[np.int64]
+    metres: NDArray[np.float64]
+    unexplained: NDArray[np.bool_]  # it is too far off to be surely that stop's
+    is_one_to_one: bool  # no such stop takes a waypoint that a stop elsewhere has too
+
+
+def waypoint_rows(stops: Stops, waypoints: Waypoints, trust: bool) -> list[int] | None:
+    """Each stop's waypoint, or None if the stops' coordinates are no degrees.
+
+    Raises:
+        InputError: A stop has no waypoint near it. With `trust`, one of its own will do.
+    """
+    points = stops.points[:, :2]
+    orders = [order for order in (points, points[:, ::-1]) if (abs(order) <= [90, 360]).all()]
+    if points.shape[1] < 2 or not orders:
+        return None
+    pairings = []
+    for order in orders:
+        pairings.append(pairing := _pairing(order, waypoints))
+        if pairing.unexplained.any():
+            continue
+        if stops.geographic and len(pairings) > 1:
+            raise InputError(
+                "the stops are OSRM's waypoints with latitude and longitude swapped; ask OSRM "
+                "again with the longitude first, or correct the stops' headings"
+            )
+        return pairing.rows.tolist()
+    if not stops.geographic and (points == points.round()).all():
+        return None
+    pairing = pairings[0] if stops.geographic else min(pairings, key=lambda one: one.metres.sum())
+    can_trust = pairing.is_one_to_one and not pairing.unexplained.all()
+    if trust and can_trust:
+        return pairing.rows.tolist()
+    row = int(np.where(pairing.unexplained, pairing.metres, -1).argmax())
+    cause = (
+        f"the nearest of the matrix's waypoints lies {pairing.metres[row] / 1000:,.1f} km from "
+        "this stop; ask OSRM again for these stops"
+    )
+    choices: list[Choice] = [("that waypoint", {"trust_coordinates": True})] * can_trust
+    if len(points) == len(waypoints.points):
+        choices.append(("a waypoint for each row in turn", {"place_column": NO_COLUMN}))
+    raise stops.table.question(cause, row, choices) if choices else stops.table.error(cause, row)
+
+
+def _pairing(points: NDArray[np.float64], waypoints: Waypoints) -> _Pairing:
+    size, count, snapped = len(points), len(waypoints.points), waypoints.snapped
+    metric, stops = (
+        point_metric(np.vstack([points, waypoints.points]), "haversine"),
+        np.arange(size),
+    )
+    metres = 1000 * distances(metric, stops[:, None], size + np.arange(count))
+    is_exact = abs(metres - snapped) <= EXACT + EARTH_SHAPE * snapped
+    rows = np.where(
+        is_exact.any(axis=1),
+        np.where(is_exact, metres, np.inf).argmin(axis=1),
+        metres.argmin(axis=1),
+    )
+    if size == count:  # Two waypoints at one spot may face opposite ways, so rows settle a tie.
+        is_own = is_exact.diagonal() | (metres.diagonal() <= metres[stops, rows] + EXACT)
+        rows = np.where(is_own, stops, rows)
+    lengths = metres[stops, rows]
+    gaps = np.minimum(lengths, abs(lengths - snapped[rows]) - EARTH_SHAPE * snapped[rows])
+    spots = np.unique(np.column_stack([rows, points]), axis=0)[:, 0].astype(np.int64)
+    claims = np.bincount(spots, minlength=count)
+    # If each waypoint has one stop, none was added since the request, and a wider gap is safe.
+    unexplained = gaps > (FAR if (claims == 1).all() else NEAR)
+    return _Pairing(rows, lengths, unexplained, bool((claims[rows[unexplained]] == 1).all()))
+
+
+def check_snapping(waypoints: Waypoints, rows: Sequence[int], names: Sequence[object]) -> None:
+    """Ask about a stop that OSRM moved far, as it does with one that is off its map."""
+    snapped = waypoints.snapped[list(rows)]
+    if count := int((snapped > FAR).sum()):
+        name = names[int(snapped.argmax())]
+        more = f", and {count - 1:,} more by over {FAR / 1000:g} km" * (count > 1)
+        raise undecided(
+            f"OSRM moved the stop {name!r} by {snapped.max() / 1000:,.1f} km "
+            f"to reach a road{more}, so its coordinates may be wrong or off the map",
+            [("the legs from that road", {"trust_coordinates": True})],
+        )
