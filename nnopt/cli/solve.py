@@ -13,7 +13,6 @@ from nnopt.errors import InputError, positive_number
 
 _DEFAULT_INSTANCE = "petals240"
 _OUTPUT_HELP = "Save the solution: .csv, .xlsx, .html, .gpx, .geojson, .tour or .json. Repeatable."
-_PARTIAL_HELP = "Save a plan even if the fleet is too small for all stops."
 _PLOT_HELP = "Draw the run: .png, .svg or .pdf, or .gif for the ring's growth. Repeatable."
 _LEAST_SHARE = 0.1  # of the time limit, left to the search however long the reading took
 
@@ -38,7 +37,6 @@ def solve(
     prove: Annotated[bool, Option("--prove", help="Go on until proven optimal.")] = False,
     json: options.Json = False,
     output: Annotated[list[str] | None, text_option("FILE", _OUTPUT_HELP, "--output", "-o")] = None,
-    partial: Annotated[bool, Option("--partial", help=_PARTIAL_HELP)] = False,
     plot: Annotated[list[str] | None, text_option("FILE", _PLOT_HELP)] = None,
 ) -> Status:
     """Solve a problem, and check the answer."""
@@ -84,7 +82,7 @@ def solve(
         return Status.INTERRUPTED
 
     try:
-        save_solution(problem, result, outputs, partial)
+        save_solution(problem, result, outputs, reading.partial)
     finally:  # a full disk must not cost the answer
         if json:
             print(to_json(result_fields(problem, result, lower_bound)), flush=True)

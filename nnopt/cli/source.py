@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from nnopt.cli.terminal import Status
 from nnopt.errors import InputError
+from nnopt.tables.roles import COLUMN_OPTIONS
 
 if TYPE_CHECKING:
     from nnopt.problems.base import Problem
@@ -19,6 +20,8 @@ _FORMAT_HELP = (
     "One of xlsx, geojson, osrm, tsplib, solomon, li-lim, cordeau, lp, mps, qbsolv, sparse, gset, "
     "biq-mac, or-library, dimacs, clique, independent-set, coloring, qaplib, csv."
 )
+
+_PARTIAL_HELP = "Plan and save what can be served, and leave the rest out."
 
 
 def text_option(metavar: str, help: str, *names: str) -> Any:
@@ -40,6 +43,7 @@ Scheduler = Annotated[str | None, text_option("ADDRESS", "Run on this Dask sched
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 Text = str | None
+Texts = list[str] | None  # of an option that may be repeated
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,7 +80,7 @@ class ProblemOptions:
 
     vehicles: Annotated[Text, text_option("N|FILE", "How many, or a table of them.")] = None
     capacity: Annotated[Text, text_option("X", "A vehicle's: 40, 40,12 or kg=40,m3=12.")] = None
-    depot: Annotated[Text, text_option("NAME", "By default, the first row.")] = None
+    depot: Annotated[Text, text_option("NAME|LAT,LON|FILE", "By default, the first row.")] = None
     objective: Annotated[Text, text_option("O", "total, or longest to share the day.")] = None
     shift: Annotated[Text, text_option("T-T", "When vehicles work, as 8:00-17:00.")] = None
     max_duration: Annotated[Text, text_option("T", "The longest route, as 8h.")] = None
@@ -87,28 +91,30 @@ class ProblemOptions:
     durations: Annotated[Text, text_option("FILE", "Travel times beside the distances.")] = None
     durations_unit: Annotated[Text, text_option("U", "s, min or h.")] = None
     durations_sheet: Annotated[Text, text_option("NAME", "--sheet for the durations.")] = None
-    demand_columns: Annotated[Text, text_option("C,C", "Headings, numbers, or none.")] = None
-    earliest_column: Annotated[Text, text_option("C", "When service may begin.")] = None
-    latest_column: Annotated[Text, text_option("C", "By when it must begin.")] = None
-    window_column: Annotated[Text, text_option("C", "Both, as 9:00-12:00.")] = None
-    service_column: Annotated[Text, text_option("C", "How long each stop takes.")] = None
-    prize_column: Annotated[Text, text_option("C", "What leaving a stop out costs.")] = None
-    pickup_column: Annotated[Text, text_option("C", "The stop that loads its demand.")] = None
+    load_unit: Annotated[Text, text_option("U", "Convert loads to this unit, as kg.")] = None
+    split: Annotated[bool | None, _switch("Cut an order that fits no vehicle into trips.")] = None
+    partial: Annotated[bool, Option("--partial", help=_PARTIAL_HELP)] = False
+    cost_rate: Annotated[Text, text_option("R", "What driving costs, as 0.5/km or 40/h.")] = None
+    bases: Annotated[Texts, text_option("NAME,NAME", "Rows that are never visited.")] = None
+    ignore_columns: Annotated[Texts, text_option("C,C", "Columns to plan without.")] = None
+    vehicle_columns: Annotated[Texts, text_option("C=ROLE", "As Payload=capacity,Age=none.")] = None
+    columns: dict[str, str] = dataclasses.field(default_factory=dict)  # of `COLUMN_OPTIONS`
 
     @property
     def files(self) -> list[Text]:
         """The options that may name further files to read."""
-        return [self.matrix, self.durations, self.vehicles]
+        return [self.matrix, self.durations, self.vehicles, self.depot]
 
     def load(self, source: str) -> "Problem":
         """The problem in a file or the catalogue, with these options applied."""
         from nnopt.formats.catalogue import file_or_instance
         from nnopt.problems.tsp import TSP
-        from nnopt.tables.cargo import capacities
-        from nnopt.tables.fleet_options import asks_for_fleet
+        from nnopt.tables.fleet_options import asks_for_fleet, capacities
+        from nnopt.tables.table import Table
 
-        ends = ("start", "end", "open_path")
-        given = {k: v for k, v in vars(self).items() if v is not None and k not in ends}
+        given = {k: ",".join(v) if isinstance(v, list) else v for k, v in vars(self).items()}
+        apart = ("start", "end", "open_path", "columns", *["partial"] * (not self.partial))
+        given = {k: v for k, v in given.items() if v is not None and k not in apart} | self.columns
         if self.vehicles is not None and re.fullmatch(r"[-+]?\d{1,18}(\.\d+)?", self.vehicles):
             given["vehicles"] = (float if "." in self.vehicles else int)(self.vehicles)
         if self.capacity is not None:
@@ -118,6 +124,8 @@ class ProblemOptions:
         problem = file_or_instance(source, **given)
         if self.start is None and self.end is None and not self.open_path:
             return problem
+        if isinstance(getattr(getattr(problem, "places", None), "source", None), Table):
+            return file_or_instance(source, **given | self._fleet_ends())  # It lists its vehicles.
         if not isinstance(problem, TSP):
             raise InputError(
                 "--start, --end and --open apply to tours only, and to fleets in a table"
@@ -139,19 +147,28 @@ class ProblemOptions:
         return sources if self == ProblemOptions() else [self.load(source) for source in sources]
 
 
+def _column_option(name: str) -> inspect.Parameter:
+    role = COLUMN_OPTIONS[name]
+    option = text_option("C,C" if role.several else "C", f"{role.meaning.capitalize()}.")
+    kind = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, kind, default=None, annotation=Annotated[Text, option])
+
+
 def with_problem_options(command: Callable[..., Status]) -> Callable[..., Status]:
     """Give a command every one of `ProblemOptions`. It receives them as its argument `reading`."""
-    shared = inspect.signature(ProblemOptions).parameters
+    shared = dict(inspect.signature(ProblemOptions).parameters)
+    del shared["columns"]
     own = inspect.signature(command).parameters
     parameters = [
         parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-        for parameter in (*own.values(), *shared.values())
+        for parameter in (*own.values(), *shared.values(), *map(_column_option, COLUMN_OPTIONS))
         if parameter.name != "reading"
     ]
 
     @functools.wraps(command)
     def run(**options: Any) -> Status:
-        reading = ProblemOptions(**{name: options.pop(name) for name in shared})
+        columns = {name: v for name in COLUMN_OPTIONS if (v := options.pop(name)) is not None}
+        reading = ProblemOptions(**{name: options.pop(name) for name in shared}, columns=columns)
         return command(reading=reading, **options)
 
     # Typer finds a command's options in its signature and its annotations.

@@ -108,6 +108,8 @@ def read(
     format = format or _format_by_content(path, text)
     parse = pkgutil.resolve_name(f"nnopt.formats.{FORMATS[format].parser}")
     parameters = inspect.signature(parse).parameters
+    if "partial" not in parameters:  # Only a fleet has stops that could be left out.
+        options.pop("partial", None)
     for option in options:
         if option not in parameters or parameters[option].kind != inspect.Parameter.KEYWORD_ONLY:
             raise InputError(f"the option {option!r} does not apply to a {format} file", path)

@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from nnopt.errors import InputError
-from nnopt.formats.fleet_table import fleet_problem
+from nnopt.formats.fleets.places import Places
+from nnopt.formats.fleets.sheets import fleet_sheets
+from nnopt.formats.fleets.table import fleet_problem
 from nnopt.formats.table_places import NO_METRIC, Beside, file_sheets, places_alone, sheets_of
 from nnopt.formats.text import FilePath
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.tsp import TSP
 from nnopt.problems.tsp_checks import known_rule
-from nnopt.tables.drivers import lists_vehicles
-from nnopt.tables.fleet_columns import warn_of_unused
-from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet
+from nnopt.tables.accounting import account_for_stops
+from nnopt.tables.columns import StopColumns
+from nnopt.tables.fleet_options import KEYWORDS, FleetOptions, asks_for_fleet
 from nnopt.tables.options import Options
 
 
@@ -60,11 +62,14 @@ def parse_table(
         hidden_rows=hidden_rows,
         trust_coordinates=trust_coordinates,
     )
-    fleet = FleetOptions(**for_fleet)
-    sheets = sheets_of(text, path, decimal, separator)
-    vehicles = file_sheets(fleet.vehicles, decimal, encoding, "encoding")
-    if vehicles and sheet is None:  # they may be in the same workbook
-        sheets = [one for one in sheets if not lists_vehicles(one)] or sheets
+    tables, fleet = fleet_sheets(
+        sheets_of(text, path, decimal, separator),
+        path,
+        options,
+        FleetOptions.from_keywords(for_fleet),
+        lambda other: file_sheets(other, decimal, encoding, "encoding"),
+    )
+    sheets = tables.stops
     of_matrix = Options(matrix_layout, matrix_header, matrix_sheet, prefix="matrix_")
     of_matrix = replace(
         of_matrix, cost_column=cost_column, symmetric=symmetric, hidden_rows=hidden_rows
@@ -86,10 +91,11 @@ def parse_table(
             marked = encoding is not None or file.read(3) == codecs.BOM_UTF8
         problem.source = replace(problem.source, byte_order_mark=marked)
     problem.reading = f"{problem.reading}; distances: {_rule_in_words(problem)}"
-    if not asks_for_fleet(for_fleet):
+    if not asks_for_fleet(vars(fleet)):
         if fleet.end is not None or fleet.closed is not None:
             raise InputError("end and closed apply to a fleet; for a tour, call `with_ends`")
-        warn_of_unused(problem.source, fleet)
+        columns = StopColumns(problem.source, fleet, stops.columns)
+        account_for_stops(columns, problem.labels.names, is_fleet=False, has_capacity=False)
         return problem
     if fleet.matrix_unit and problem.points is not None:
         raise InputError("matrix_unit is given, but no matrix (--matrix FILE)")
@@ -98,14 +104,14 @@ def parse_table(
             raise InputError("durations need a table of stops; give this file as their --matrix")
         durations = beside.durations(of_matrix, fleet)
     stops = stops._replace(unit=fleet.matrix_unit or stops.unit)
-    return fleet_problem(stops, fleet, durations, vehicles)
+    return fleet_problem(Places(stops, durations, options), tables, fleet)
 
 
 # `read` finds the options that a format takes in its parser's signature.
 vars(parse_table)["__signature__"] = inspect.Signature(
     [
         *list(inspect.signature(parse_table).parameters.values())[:-1],
-        *inspect.signature(FleetOptions).parameters.values(),
+        *(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY) for name in KEYWORDS),
     ]
 )
 

@@ -67,18 +67,26 @@ def workbook_bytes(title: str, header: Sequence[str], columns: Sequence[Sequence
 
 def sheets_bytes(header: Sequence[str], sheets: Iterable[tuple[str, Sequence[Any]]]) -> bytes:
     """An .xlsx file with a sheet for each title and its columns, all under one header."""
+    return tables_bytes((title, header, columns) for title, columns in sheets)
+
+
+def tables_bytes(tables: Iterable[tuple[Any, ...]]) -> bytes:
+    """An .xlsx file with a sheet for each title, header and columns, and perhaps notes."""
     from openpyxl import Workbook
 
     book, file = Workbook(write_only=True), io.BytesIO()
-    for title, columns in sheets:
-        _fill(book.create_sheet(title), header, columns)
+    for title, *table in tables:
+        _fill(book.create_sheet(title), *table)
     book.save(file)
     return file.getvalue()
 
 
-def _fill(sheet: Any, header: Sequence[str], columns: Sequence[Sequence[Any]]) -> None:
+def _fill(
+    sheet: Any, header: Sequence[str], columns: Sequence[Sequence[Any]], notes: Sequence[str] = ()
+) -> None:
     """Write a sheet. Finite numbers, booleans and times keep their type; the rest is text."""
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.comments import Comment
     from openpyxl.styles import Font
     from openpyxl.utils import get_column_letter
 
@@ -112,6 +120,8 @@ def _fill(sheet: Any, header: Sequence[str], columns: Sequence[Sequence[Any]]) -
     headings = list(map(text_cell, header))
     for heading_cell in headings:
         heading_cell.font = Font(bold=True)
+    for heading_cell, note in zip(headings, notes, strict=False):
+        heading_cell.comment = Comment(note, "nnopt") if note else None
     sheet.append(headings)
     for row in zip(*columns, strict=True):
         sheet.append(list(map(cell, row)))

@@ -1,191 +1,210 @@
-"""What a table's stops ask of a fleet besides times: the depot, loads, pickups and prizes."""
+"""What a table's stops ask a fleet to carry: deliveries, returns, and loads between two stops."""
 
 import re
-import warnings
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.tables.amounts import Amounts, amounts_of, are_convertible, in_one_unit, measuring
+from nnopt.tables.cells import DELIVERY, PICKUP, filled, is_amount, kind_of
+from nnopt.tables.columns import StopColumns
 from nnopt.tables.fleet_options import FleetOptions
-from nnopt.tables.headings import words
+from nnopt.tables.headings import name_columns, words
 from nnopt.tables.labels import Labels
-from nnopt.tables.options import NO_COLUMN, listed, option, undecided
+from nnopt.tables.options import NO_COLUMN, Choice, listed, option, undecided
+from nnopt.tables.roles import is_hinted, stop_role
 from nnopt.tables.table import Table, is_number
 
-_UNITS = {"kg", "g", "t", "lb", "lbs", "l", "L", "m3", "m³", "pcs"}
-_DEPOT = re.compile(r"(?i)(?<![a-z])(depot|warehouse|lager)(?![a-z])")
-_KIND = re.compile(r"(?i)(?<![a-z])(type?|kind|role|category)$")
+Floats = NDArray[np.float64]
+Supplied = dict[int, list[int]]  # the rows of the deliveries that each pickup's row supplies
+_MOST_OFFERED = 4  # columns in one question
 
 
 class Cargo(NamedTuple):
-    """The arguments of `Routing` that concern loads."""
+    """Loads, with a row for each stop and a column for each dimension."""
 
-    demands: NDArray[np.float64] | None
-    precedences: list[tuple[Any, ...]]
-    reading: list[str]
+    demands: Floats
+    returns: Floats
+    shipments: list[tuple[int, int, Floats]]  # the rows of a pickup and a delivery, and the load
+    capacities: Floats  # with a row for each vehicle of a table, and NaN for a blank
+    # What each column states, and which it gives of the dimensions of demands and then of returns.
+    sources: dict[int, tuple[Amounts, int]]
 
-
-def depot_row(table: Table, labels: Labels, options: FleetOptions, loads: list[int]) -> int:
-    """The row that the option names, or else the first, unless that looks like a customer's."""
-    if options.depot is not None:
-        return row_named(labels, options.depot)
-    first = labels.names[0]
-    if row := _row_called_depot(table, labels):
-        choices = [(repr(name), option("depot", name)) for name in (labels.names[row], first)]
-        raise undecided(f"the depot may be the first row or {labels.names[row]!r}", choices)
-    for column in loads:
-        if (demand := _amounts(table, [column], "demand_columns")[0, 0]) and not np.isnan(demand):
-            raise table.error(
-                f"the first stop has {demand:g} under {table.header[column]!r}, so it may not be "
-                f"the depot; name the depot, as {option('depot', first)}",
-                0,
-            )
-    return 0
+    @property
+    def is_loaded(self) -> NDArray[np.bool_]:
+        """Whether each row states a load, or is a shipment's delivery."""
+        loaded = np.zeros(len(self.demands), bool)
+        for amounts, _ in self.sources.values():
+            loaded |= np.nan_to_num(amounts.values) != 0
+        loaded[[delivery for _, delivery, _ in self.shipments]] = True
+        return loaded
 
 
-def _row_called_depot(table: Table, labels: Labels) -> int:
-    """The first row with a word such as Depot in its name, or as its type; or else 0."""
-    kinds = [table.cells(c) for c, head in enumerate(table.header) if _KIND.search(head)]
-    rows = enumerate(zip(labels.names, *kinds, strict=True))
-    return next((row for row, cells in rows if any(_DEPOT.search(str(c)) for c in cells)), 0)
+def load_headings(columns: StopColumns) -> list[str]:
+    """The heading that stands for each dimension of the load."""
+    return columns.headings("demand") or columns.headings("returns")
 
 
-def row_named(labels: Labels, name: Any) -> int:
-    """The row of a stop that an option names."""
-    return labels.position(labels.named(str(name)))
-
-
-def capacities(capacity: Any) -> dict[Any, float] | list[float] | None:
-    """The option `capacity`, by column if it names them. As text it is `40,12` or `kg=40,m3=12`."""
-    if capacity is None:
-        return None
-    if isinstance(capacity, str):
-        parts = [part.rpartition("=") for part in capacity.split(",")]
-        named = {name.strip(): number for name, _, number in parts}
-        capacity = named if all(named) else [number for *_, number in parts]
-    try:
-        is_named = isinstance(capacity, Mapping)
-        numbers = np.array(list(capacity.values()) if is_named else capacity, float).ravel()
-        if not len(numbers) or np.isnan(numbers).any():
-            raise ValueError
-        return dict(zip(capacity, numbers.tolist(), strict=True)) if is_named else numbers.tolist()
-    except (TypeError, ValueError):
-        examples = (
-            f"{option('capacity', 40)}, or for several columns {option('capacity', [40, 12])}"
-        )
-        raise InputError(f"a capacity is a number in its column's unit: give {examples}") from None
-
-
-def limited_columns(table: Table, found: list[int], options: FleetOptions) -> list[int]:
-    """Those of the columns of demands that the capacity is for, in the order of its numbers."""
-    capacity, headings = options.capacity, [table.header[column] for column in found]
-    if not isinstance(capacity, list) or len(capacity) == len(found):
-        return found
-    if not found:
-        raise InputError(
-            f"there is a capacity, but no column of demands among {listed(table.header, 12)}; "
-            f"name it, as {option('demand_columns', table.header[-1])}"
-        )
-    plain = [column for column in found if words(table.header[column])[:1] == ["demand"]]
-    if len(plain) == len(capacity) and options.demand_columns is None:
-        return plain
-    cause = f"the capacity has {len(capacity)} number{'s' * (len(capacity) > 1)}, but demands stand"
-    each = ",".join(f"{heading}=N" for heading in headings)
-    advice = f"give a number for each column that has a limit, as {option('capacity', each)}"
-    raise InputError(f"{cause} under {listed(headings)}; {advice}")
+def check_dimensions(columns: StopColumns, options: FleetOptions, is_limited: bool) -> None:
+    """Ask which columns the capacity is for, unless it has a number for each that holds loads."""
+    found = columns["demand"] or columns["returns"]
+    header, demand = columns.table.header, stop_role("demand")
+    if is_limited and not found:
+        numeric = [
+            column
+            for column in columns.unused()
+            if column not in {*columns.left, *columns.own, *name_columns(header)}
+            and (cells := filled(columns.table, column))
+            and all(map(is_amount, cells))
+        ]
+        hinted = [c for c in numeric if is_hinted(demand, " ".join(words(header[c])))]
+        offered = (hinted or numeric)[:_MOST_OFFERED]
+        choices: list[Choice] = [(repr(header[c]), columns.using(demand, [c])) for c in offered]
+        cause = f"there is a capacity, but no column of demands among {listed(header, 12)}"
+        if not choices:
+            raise InputError(f"{cause}; add one, headed demand or named by --demand-columns")
+        raise undecided(cause, choices)
+    if options.limits and len(options.limits) != len(found):
+        count, headings = len(options.limits), [header[column] for column in found]
+        choices = [(repr(header[c]), columns.using(demand, [c])) for c in found if count == 1]
+        each = ",".join(f"{columns.name(column)}=N" for column in found)
+        choices.append(("a limit on each", option("capacity", each)))
+        cause = f"the capacity has {count} number{'s' * (count > 1)}"
+        raise undecided(f"{cause}, but demands stand under {listed(headings)}", choices)
 
 
 def cargo_of(
-    table: Table,
+    columns: StopColumns,
     labels: Labels,
-    columns: dict[str, list[int]],
-    limits: list[float] | None,
-    starts: set[int],
-    ends: set[int],
+    capacities: Sequence[Amounts | None],
+    options: FleetOptions,
 ) -> Cargo:
-    """The loads of a table. A blank is 0. The rows where routes start and end have none."""
-    loads = columns["demand"]
-    demands = np.nan_to_num(_amounts(table, loads, "demand_columns"))
-    for row in (row for row in sorted(starts | ends) if demands[row].any()):
-        if row not in starts:
-            raise table.error("routes end here, so give its demand a row of its own", row)
-        warnings.warn(f"the demand of the depot {labels.show(row)} is not used", stacklevel=2)
-        demands[row] = 0
-    reading = [
-        f"demand {table.header[column]!r}" + (f" up to {limits[at]:g}" if limits else "")
-        for at, column in enumerate(loads)
-    ]
-    pairs: list[tuple[Any, ...]] = []
-    for column in columns["pickup"]:
-        pairs = _shipments(table, labels, _pickups(table, labels, column), demands)
-        reading.append(f"picked up at {table.header[column]!r}")
-    _refuse_negative(table, demands, loads, "; name the stop that loads it in a column 'pickup at'")
-    return Cargo(demands if loads else None, pairs, reading)
+    """The loads of a table, in the unit of the vehicles' `capacities` for each. A blank is 0."""
+    table, loads = columns.table, load_headings(columns)
+    demands, returns = np.zeros((2, len(table), len(loads)))
+    vehicles = max((len(one.values) for one in capacities if one), default=0)
+    limits = np.full((vehicles, len(loads)), np.nan)
+    sources = {}
+    for at, taken in enumerate(_returns_by_dimension(columns)):
+        stated = []
+        for column, into, first in (
+            (columns["demand"][at] if columns["demand"] else None, demands, 0),
+            (taken, returns, len(loads)),
+        ):
+            if column is not None:
+                sources[column] = amounts_of(columns, column), first + at
+                stated.append((sources[column][0], into))
+        stated += [(one, limits) for one in capacities[at : at + 1] if one]
+        converted = in_one_unit([amounts for amounts, _ in stated], options)
+        for (_, into), values in zip(stated, converted, strict=True):
+            into[:, at] = values
+    demands, returns = np.nan_to_num(demands), np.nan_to_num(returns)
+    kinds = _kinds(columns, demands)
+    shipments = _shipments(table, _supplied(columns, labels, kinds), demands)
+    is_pickup = np.array([kind == PICKUP for kind in kinds])
+    returns[is_pickup] += abs(demands[is_pickup])
+    demands[is_pickup] = 0
+    return Cargo(demands, returns, shipments, limits, sources)
 
 
-def prizes_of(table: Table, columns: list[int]) -> NDArray[np.float64] | None:
-    """What leaving out each stop costs, with NaN for those that are required."""
-    prizes = _amounts(table, columns, "prize_column")
-    _refuse_negative(table, prizes, columns)
-    return prizes[:, 0] if columns else None
+def _returns_by_dimension(columns: StopColumns) -> list[int | None]:
+    """The column of returns that goes with each dimension."""
+    if not columns["demand"]:
+        return [*columns["returns"]]
+    header, loads = columns.table.header, columns.headings("demand")
+    headings = {column: header[column] for column in columns["returns"]}
+    if "returns" in columns.given and len(headings) == len(loads) == 1:
+        return [*headings]
+    found = [measuring(load, loads, headings) for load in loads]
+    matched = [own[0] if len(own) == 1 else None for own in found]
+    for column in (column for column in headings if matched.count(column) != 1):
+        cause = f"the returns under {header[column]!r} match no single one of {listed(loads)}"
+        choices = [columns.to_leave(column)]
+        if len(loads) == 1 and are_convertible(header[column], *loads):
+            choices.insert(0, ("the same unit", columns.using(stop_role("returns"), [column])))
+        raise undecided(f"{cause}, by heading or unit", choices)
+    return matched
 
 
-def _bare(cells: list[str]) -> list[str]:
-    """Cells without their unit, if all that are filled end in the same one."""
-    cells = ["" if cell in ("-", "\u2013") else cell for cell in cells]
-    units = {cell.lstrip("0123456789.,- ") for cell in cells if cell.strip("0")}
-    unit = units.pop() if len(units) == 1 else ""
-    return [cell.removesuffix(unit) for cell in cells] if unit in _UNITS else cells
+def _kinds(columns: StopColumns, demands: Floats) -> list[str | None]:
+    """Each row's kind. Beside pickups, a word such as `both` is no sure delivery."""
+    cells = columns.cells("kind")
+    meanings = {cell: kind_of(cell) if cell else DELIVERY for cell in set(cells)}
+    kinds = [meanings[cell] for cell in cells]
+    unknown = [cells[row] for row in np.flatnonzero(demands.any(axis=1)) if not kinds[row]]
+    if unknown and PICKUP in kinds and "kind" not in columns.given:
+        choices = [("deliveries", columns.using(stop_role("kind"), columns["kind"]))]
+        cause = f"{listed(list(dict.fromkeys(unknown)), 3)} under {columns.headings('kind')[0]!r}"
+        raise undecided(f"{cause} is neither a delivery nor a pickup", choices)
+    return kinds
 
 
-def _amounts(table: Table, columns: list[int], name: str) -> NDArray[np.float64]:
-    """Columns as numbers, with NaN for a blank or a dash."""
-    if not columns:
-        return np.empty((len(table), 0))
-    header, cells = [table.header[c] for c in columns], [_bare(table.cells(c)) for c in columns]
-    try:
-        return replace(table, header=header, columns=[*cells]).numbers(range(len(columns)))[0]
-    except InputError as error:
-        advice = f"; to leave the column out, give {option(name, NO_COLUMN)}"
-        cause = error.cause + advice * error.cause.endswith("not a number")
-        raise InputError(cause, line=error.line) from None
-
-
-def _refuse_negative(
-    table: Table, values: NDArray[np.float64], columns: list[int], advice: str = ""
-) -> None:
-    if (values < 0).any():
-        row, at = np.argwhere(values < 0)[0]
-        cause = f"{values[row, at]:g} under {table.header[columns[at]]!r} is negative"
-        raise table.error(cause + advice, row)
-
-
-def _pickups(table: Table, labels: Labels, column: int) -> dict[int, list[int]]:
-    """The rows that each pickup's row supplies."""
-    supplied: dict[int, list[int]] = {}
-    for row, cell in enumerate(map(str, table.cells(column))):
+def _supplied(columns: StopColumns, labels: Labels, kinds: list[str | None]) -> Supplied:
+    supplied: Supplied = {}
+    for row, cell in enumerate(columns.cells("pickup")):
         if not cell:
             continue
         try:
             name = re.sub(r"\.0$", "", cell) if is_number(cell) and cell not in labels else cell
-            pickup = row_named(labels, name)
+            supplied.setdefault(row_named(labels, name), []).append(row)
         except InputError:
-            raise table.error(
-                f"{cell[:40]!r} under {table.header[column]!r} is not the name of a stop; "
+            raise columns.table.error(
+                f"{cell[:40]!r} under {columns.headings('pickup')[0]!r} is not the name of a stop; "
                 f"to leave the column out, give {option('pickup_column', NO_COLUMN)}",
                 row,
-            ) from None
-        supplied.setdefault(pickup, []).append(row)
+            ).assuming(pickup_column=NO_COLUMN) from None
+    if columns["pair"]:
+        return supplied | _paired(columns, kinds)
+    if PICKUP in kinds and not supplied and "pair" not in columns.given:
+        _ask_about_pairs(columns, kinds)
     return supplied
 
 
-def _shipments(
-    table: Table, labels: Labels, supplied: dict[int, list[int]], demands: NDArray[np.float64]
-) -> list[tuple[Any, ...]]:
+def _paired(columns: StopColumns, kinds: list[str | None]) -> Supplied:
+    """The rows that share a cell of the column of pairs, of which just one must be a pickup."""
+    groups: dict[str, list[int]] = {}
+    for row, cell in enumerate(columns.cells("pair")):
+        groups.setdefault(cell, []).append(row)
+    supplied = {}
+    for cell, rows in groups.items():
+        pickups = [row for row in rows if kinds[row] == PICKUP]
+        if cell.strip("0-") and rows[1:] and len(pickups) == 1:
+            supplied[pickups[0]] = [row for row in rows if row not in pickups]
+        elif cell.strip("0-") and (rows[1:] or PICKUP not in kinds):
+            raise columns.table.error(
+                f"{cell[:40]!r} under {columns.headings('pair')[0]!r} needs one row whose type is "
+                f"pickup; to leave the column out, give {option('pair_column', NO_COLUMN)}",
+                rows[0],
+            ).assuming(pair_column=NO_COLUMN)
+    return supplied
+
+
+def _ask_about_pairs(columns: StopColumns, kinds: list[str | None]) -> None:
+    """Ask about a column in which most pickups share their cell with just one delivery."""
+    table = columns.table
+    for column in (column for column in columns.unused() if column not in columns.left):
+        cells = table.cells(column)
+        seen = Counter(zip(cells, (kind == PICKUP for kind in kinds), strict=True))
+        pairs = sum(seen[cell, True] == seen[cell, False] == 1 for cell in set(cells) if cell)
+        if 2 * pairs > kinds.count(PICKUP):
+            choices = [
+                ("loads from one to the other", columns.using(stop_role("pair"), [column])),
+                ("pickups that go back to the depot", {"pair_column": NO_COLUMN}),
+            ]
+            cause = f"the column {table.header[column]!r} pairs pickups with deliveries"
+            raise undecided(cause, choices)
+
+
+def row_named(labels: Labels, name: object) -> int:
+    """The row of a stop that an option or a cell names."""
+    return labels.position(labels.named(str(name)))
+
+
+def _shipments(table: Table, supplied: Supplied, demands: Floats) -> list[tuple[int, int, Floats]]:
     """Each (pickup, delivery, load), whose load leaves `demands`.
 
     A load may stand in the delivery's row, in the pickup's, or in both, with either sign.
@@ -200,7 +219,5 @@ def _shipments(
                 cause = "this pickup's demand is not the sum of its deliveries'"
                 raise table.error(f"{cause}; leave it blank, or give it a row of its own", pickup)
         demands[[pickup, *rows]] = 0
-        for row in rows:
-            load = [loads[row]] if loads.shape[1] else []
-            shipments.append((labels.names[pickup], labels.names[row], *load))
+        shipments += [(pickup, row, loads[row]) for row in rows]
     return shipments

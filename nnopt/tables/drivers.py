@@ -1,172 +1,277 @@
 """A table of vehicles, with a row for each: its name, capacity, ends, shift and cost."""
 
 import re
-import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.tables.cargo import row_named
-from nnopt.tables.headings import has_coordinates, speaks_of_totals, words
-from nnopt.tables.labels import Labels
-from nnopt.tables.names import check_names, key
-from nnopt.tables.options import listed, option
-from nnopt.tables.sheet import Sheet
-from nnopt.tables.table import Table
+from nnopt.tables.accounting import account_for_vehicles, carried_along
+from nnopt.tables.amounts import Amounts, amounts_of, are_convertible, measuring, refuse_negative
+from nnopt.tables.cells import filled, is_amount, yes_or_no
+from nnopt.tables.columns import VehicleColumns, announced, roles_named, stated_roles
+from nnopt.tables.fleet_options import FleetOptions
+from nnopt.tables.headings import speaks_of_totals, words
+from nnopt.tables.names import check_names, is_distinct, key
+from nnopt.tables.options import NO_COLUMN, Choice, listed, option, undecided
+from nnopt.tables.roles import VEHICLE_ROLES
+from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
+from nnopt.tables.table import Table, is_number
 from nnopt.tables.time_entries import WorkingDay
-from nnopt.tables.times import window_of
-from nnopt.tables.units import LOADS, MINUTES, unit_in
+from nnopt.tables.units import KILOMETRES, MINUTES, unit_in
 
-_HEADINGS = {
-    "name": r"(vehicle|van|truck|driver)( (name|id))?|name|id",
-    "start": r"(start|from)( (at|depot|location))?|depot",
-    "end": r"(end|to)( (at|depot|location))?",
-    "shift": r"shift|(working )?hours",
-    "shift start": r"shift (start|from)|start time|earliest",
-    "shift end": r"shift (end|to|until)|end time|latest",
-    "max_duration": r"(max|maximum|longest) (duration|hours|time)( \w+)?",
-    "fixed_cost": r"(fixed )?cost",
-    "count": r"count|how many",
-}
-_NO_END = {"open", "none", "anywhere"}
+_TITLE = re.compile(r"(?i)\s*((vehicle|van|truck|driver)s?|fleet|fahrzeuge|fahrer)\s*")
+_ONLY_FOR_VEHICLES = {"capacity", "max_duration", "fixed_cost", "shift"}
+_LIMIT_WORDS = ("capacity", "max", "maximum")
+_COUNT_OR_LOAD = ("quantity", "qty", "units")  # As a demand's heading, these say nothing.
+
+
+class Spot(NamedTuple):
+    """Where a vehicle starts or ends, as its row says: by a name, by coordinates, or by both."""
+
+    name: str
+    point: tuple[float, float] | None  # latitude and longitude, or y and x
+    is_flat: bool
 
 
 class Driver(NamedTuple):
-    """One row: its arguments of `Vehicle`, but for the times, which are still to be read."""
+    """One row, whose places and times are still to be read."""
 
-    settings: dict[str, Any]
+    name: str | None
+    number: int  # of such vehicles
+    start: Spot | None
+    end: Spot | None
     day: WorkingDay
 
 
-def drivers_of(
-    sheets: Sequence[Sheet], labels: Labels, loads: Sequence[str], usual: list[float] | None
-) -> list[Driver]:
-    """The vehicles of the one sheet that lists any.
+class Drivers(NamedTuple):
+    """What a table of vehicles says."""
 
-    `loads` are the headings of the demands, and `usual` the capacity where a cell is blank.
-    """
-    tops = [(sheet, sheet.find_header(_heads_vehicles)) for sheet in sheets]
-    tables = [sheet.table(top) for sheet, top in tops if top is not None]
-    if len(tables) != 1:
-        raise InputError(
-            "expected one table with a column headed vehicle or driver, and others such as "
-            f"capacity, start and shift; found {len(tables)}"
-        )
-    table = tables[0]
-    columns = _columns(table.header)
-    limits = _capacity_columns(table.header, loads)
-    for column, heading in enumerate(table.header):
-        if column not in [*columns.values(), *limits] and table.cells(column) != [""] * len(table):
-            warnings.warn(f"the vehicles' column {heading!r} is not used", stacklevel=2)
-    cells = {role: table.cells(column) for role, column in columns.items()}
-    check_names(table, cells["name"])
-    _check_meanings(table, columns, dict(zip(limits, loads, strict=False)))
-    counted = [role for role in ("fixed_cost", "count") if role in columns]
-    numbers = table.numbers([*(columns[role] for role in counted), *limits])[0]
-    drivers = []
-    for row, name in enumerate(cells["name"]):
-        own = {role: column[row] for role, column in cells.items() if column[row]}
-        settings = {"name": name, **_ends(table, row, own, labels)}
-        for role, number in zip(counted, numbers[row].tolist(), strict=False):
-            if role in own:
-                settings[role] = int(number) if number.is_integer() else number
-        blank = np.isnan(capacity := numbers[row, len(counted) :])
-        if blank.any() and not usual:
-            cause = f"a capacity is blank; fill it in, or give {option('capacity', 40)}"
-            raise table.error(cause, row)
-        if not blank.all():
-            settings["capacity"] = np.where(blank, usual or np.inf, capacity).tolist()
-        longest = own.get("max_duration")
-        if longest and not re.search(r"[^\d.,]", longest):
-            longest += unit_in(table.header[columns["max_duration"]], MINUTES) or ""
-        pair = own.get("shift start"), own.get("shift end")
-        shift = pair if any(pair) else own.get("shift")
-        drivers.append(Driver(settings, WorkingDay(shift, longest, name)))
-    return drivers
+    table: Table
+    rows: list[Driver]
+    capacities: list[Amounts | None]  # for each dimension of the load
+    fixed_costs: Amounts | None
+    options: dict[str, Any]  # those that its columns set for the whole fleet
+    reading: str
 
 
 def lists_vehicles(sheet: Sheet) -> bool:
-    """Whether a sheet is a table of vehicles."""
-    return sheet.find_header(_heads_vehicles) is not None
+    """Whether a sheet's title or one of its headings says that it is a table of vehicles."""
+
+    def heads_vehicles(row: Sequence[str]) -> bool:
+        roles = _roles_in(row)
+        is_own = any(re.search("(?i)capacity|payload|shift|max|fixed", cell) for cell in row)
+        is_named = any(map(_TITLE.match, row)) and "name" in roles
+        return is_own and bool(roles & _ONLY_FOR_VEHICLES) and (is_named or "capacity" in roles)
+
+    return bool(_TITLE.fullmatch(sheet.name)) or sheet.find_header(heads_vehicles) is not None
 
 
-def _heads_vehicles(row: Sequence[str]) -> bool:
-    """Whether a row has a heading that only vehicles have, which a table of stops lacks."""
-    headings = [" ".join(words(cell)) for cell in row]
-    is_named = any(re.fullmatch(_HEADINGS["name"], heading) for heading in headings)
-    marks = r"(vehicle|van|truck|driver)( name| id)?$|capacity|shift"
-    return (
-        is_named
-        and any(re.match(marks, heading) for heading in headings)
-        and not has_coordinates(row)
-    )
+def vehicles_table(sheet: Sheet, options: FleetOptions) -> Table:
+    """The rows under the header: the row without numbers that has the most known headings."""
+    stated = set(map(key, stated_roles(options)))
+    rows = sheet.rows[:TITLE_ROWS]
+    scores = {
+        index: (len(_roles_in(row)) + len(stated & set(map(key, row))), len(trimmed(row)))
+        for index, row in enumerate(rows[:-1] or rows)
+        if not any(map(is_number, row))
+    }
+    if not scores:
+        raise InputError("the vehicles need a header, such as vehicle, capacity, start and shift")
+    widest = max(width for _, width in scores.values())
+    # A row of data, such as Truck and Depot, may have more known words than an unusual header.
+    top = min(index for index, (_, width) in scores.items() if width == widest)
+    return sheet.table(max((index for index in scores if index <= top), key=scores.__getitem__))
 
 
-def _columns(header: Sequence[str]) -> dict[str, int]:
-    columns: dict[str, int] = {}
-    for role, pattern in _HEADINGS.items():
-        found = [c for c, cell in enumerate(header) if re.fullmatch(pattern, " ".join(words(cell)))]
-        if len(found) > 1 and role != "name":
-            raise InputError(f"{listed([header[c] for c in found])} each give the {role}; keep one")
-        if found:
-            columns[role] = found[0]
-    if "shift" in columns and {"shift start", "shift end"} & set(columns):
-        raise InputError("the shifts stand both in one column and in two; keep one kind")
-    return columns
+def has_capacities(table: Table) -> bool:
+    """Whether a table of vehicles plainly has a column of capacities."""
+    roles = (announced(table, column, VEHICLE_ROLES) for column in range(len(table.header)))
+    return any(role and role.name == "capacity" for role in roles)
 
 
-def _check_meanings(table: Table, columns: dict[str, int], loads: dict[int, str]) -> None:
-    """Refuse totals, and columns that hold something else than they would be read as.
+def _roles_in(row: Sequence[str]) -> set[str]:
+    return {role.name for cell in row for role in roles_named(cell, VEHICLE_ROLES)[:1]}
 
-    `loads` has the heading of the demands that each column of capacities limits.
+
+def drivers_of(
+    table: Table,
+    loads: Sequence[str],
+    stops: Collection[object],
+    options: FleetOptions,
+    unit: str | None,
+    has_durations: bool,
+) -> Drivers:
+    """Read the vehicles.
+
+    Args:
+        table: Their rows.
+        loads: The headings of the stops' demands.
+        stops: The stops' names.
+        options: Those of the fleet.
+        unit: That of the legs' costs, if it is known.
+        has_durations: Whether travel times are given beside those.
     """
-    names = table.cells(columns["name"])
-    if len(names) > 1 and speaks_of_totals(names[-1]):
-        raise table.error("this row holds totals, not a vehicle; remove it", len(names) - 1)
-    for column, load in loads.items():
-        heading = table.header[column]
-        if len({LOADS[unit] for text in (heading, load) if (unit := unit_in(text, LOADS))}) > 1:
-            raise InputError(f"{heading!r} and the stops' {load!r} differ in unit; convert one")
-    headings = {role: table.header[column] for role, column in columns.items()}
-    if re.search(r"(?i)(\bper |/ ?)(km|mi|h|min|stop)", cost := headings.get("fixed_cost", "")):
-        raise InputError(f"{cost!r} is no fixed cost, and vehicles have no other; remove it")
-    if "hours" in words(headings.get("shift", "")):
-        for row, cell in enumerate(table.cells(columns["shift"])):
-            if not window_of(cell):
-                cause = f"{cell[:40]!r} is no shift, such as 8:00-17:00; head a length 'max hours'"
-                raise table.error(cause, row)
+    columns = VehicleColumns(table, options, loads)
+    limits = _capacity_columns(columns, loads, options)
+    names = _names(columns)
+    account_for_vehicles(columns, stops)
+    _check_legs(columns, unit, has_durations)
+    starts, ends = (_spots(columns, side) for side in ("start", "end"))
+    days = [_working_day(columns, row, name) for row, name in enumerate(names)]
+    rows = list(map(Driver, names, _counts(columns), starts, ends, days))
+    shared = {
+        role.option: _shared_value(columns, role.name, options)
+        for role in VEHICLE_ROLES
+        if role.option and columns[role.name]
+    }
+    used = [
+        f"{role.replace('_', ' ')} {listed(columns.headings(role))}"
+        for role in columns.used
+        if columns[role]
+    ]
+    reading = ", ".join(filter(None, [*used, carried_along(columns)]))
+    capacities = [None if column is None else _amounts(columns, column) for column in limits]
+    return Drivers(table, rows, capacities, _fixed_costs(columns), shared, reading)
 
 
-def _capacity_columns(header: Sequence[str], loads: Sequence[str]) -> list[int]:
-    """A column for each demand: headed as that is, perhaps after Capacity or Max."""
-
-    def subject(heading: str) -> list[str]:
-        return [word for word in words(heading) if word not in ("capacity", "max", "maximum")]
-
-    plain = [column for column, heading in enumerate(header) if "capacity" in words(heading)]
-    named = [[c for c, own in enumerate(header) if subject(own) == words(load)] for load in loads]
-    if loads and all(len(found) == 1 for found in named):
-        return [found[0] for found in named]
-    if len(plain) == len(loads) == 1 or not (plain or any(named)):
-        return plain
-    if not loads:
-        raise InputError("the vehicles have capacities, but the stops have no column of demands")
-    raise InputError(
-        f"the stops have demands under {listed(loads)}; head a column of capacities as each of "
-        "them, or choose among them with demand_columns (--demand-columns)"
-    )
+def _amounts(columns: VehicleColumns, column: int) -> Amounts:
+    amounts = amounts_of(columns, column)
+    refuse_negative(amounts, amounts.values)
+    return amounts
 
 
-def _ends(table: Table, row: int, own: dict[str, str], labels: Labels) -> dict[str, Any]:
-    ends: dict[str, Any] = {}
-    for role in (role for role in ("start", "end") if role in own):
-        try:
-            ends[role] = labels.names[row_named(labels, own[role])]
-        except InputError:
-            if role == "start" or key(own[role]) not in _NO_END:
-                cause = f"the {role} {own[role][:40]!r} is not the name of a stop"
-                raise table.error(f"{cause}; head a time 'shift {role}'", row) from None
-            ends[role] = None
-    return ends
+def _names(columns: VehicleColumns) -> list[Any]:
+    """The first column that is headed as names and tells the vehicles apart, or else the first."""
+    table = columns.table
+    has_words = not any(map(is_amount, filled(table, 0)))
+    offered = columns["name"] or [0] * (0 in columns.unused() and has_words)
+    distinct = [column for column in offered if is_distinct(table, column)]
+    if columns["name"] and not distinct:
+        check_names(table, table.cells(offered[0]))
+    columns.used["name"] = distinct[:1]
+    if len(table) > 1 and any(speaks_of_totals(table.cells(column)[-1]) for column in offered):
+        raise table.error("this row holds totals, not a vehicle; remove it", len(table) - 1)
+    return table.cells(distinct[0]) if distinct else [None] * len(table)
+
+
+def _capacity_columns(
+    columns: VehicleColumns, loads: Sequence[str], options: FleetOptions
+) -> list[int | None]:
+    """The column that limits each demand. One that is headed as the demand itself counts too."""
+    header = columns.table.header
+    namesakes = [words(load) for load in loads if " ".join(words(load)) not in _COUNT_OR_LOAD]
+    for column in (column for column in columns.unused() if column not in columns.left):
+        subject = [word for word in words(header[column]) if word not in _LIMIT_WORDS]
+        if subject in namesakes and filled(columns.table, column):
+            columns["capacity"].append(column)
+    free = {c: header[c] for c in columns["capacity"] if c not in columns.limiting}
+    limits: list[int | None] = []
+    for load in loads:
+        found = [column for column, limited in columns.limiting.items() if limited == load]
+        found = found or measuring(load, loads, free)
+        if not found and len(loads) == 1:
+            found = columns.given.get("capacity", [])
+        if len(found) > 1:
+            choices = [
+                (repr(header[c]), columns.meaning(dict.fromkeys(found, NO_COLUMN) | {c: load}))
+                for c in found
+            ]
+            raise undecided(f"several of the vehicles' columns may limit {load!r}", choices)
+        limits.append(found[0] if found else None)
+    unlimited = [load for load, column in zip(loads, limits, strict=True) if column is None]
+    for column in (column for column in free if limits.count(column) != 1):
+        rivals = [load for load, own in zip(loads, limits, strict=True) if own in (None, column)]
+        ways: list[Choice] = [
+            (repr(load), columns.meaning({column: load}))
+            for load in rivals
+            if are_convertible(load, header[column])
+        ]
+        cause = f"it is not plain which demands the vehicles' column {header[column]!r} limits"
+        raise undecided(cause, [*ways, columns.to_leave(column)])
+    if unlimited and len(unlimited) < len(loads) and not options.limits:
+        limited = {"demand_columns": [load for load in loads if load not in unlimited]}
+        cause = f"the vehicles have no capacity for {listed(unlimited)}"
+        raise undecided(cause, [("no limit", limited), ("one", "them a column headed alike")])
+    return limits
+
+
+def _counts(columns: VehicleColumns) -> list[int]:
+    """How many vehicles each row stands for, which is none if it is not available."""
+    table, counts = columns.table, np.ones(len(columns.table))
+    for column in columns["count"]:
+        counts = np.nan_to_num(_amounts(columns, column).values, nan=1)
+    for row, count in enumerate(counts.tolist()):
+        if not count.is_integer():
+            raise table.error(f"{count:g} is not a number of vehicles", row)
+    for row, cell in enumerate(columns.cells("available") if columns["available"] else ()):
+        if (is_working := yes_or_no(cell)) is None:
+            cause = f"{cell[:40]!r} under {columns.headings('available')[0]!r} is neither"
+            raise table.error(f"{cause} yes nor no", row)
+        counts[row] *= is_working
+    return list(map(int, counts))
+
+
+def _spots(columns: VehicleColumns, side: str) -> list[Spot | None]:
+    table, axes = columns.table, [*columns[f"{side}_latitude"], *columns[f"{side}_longitude"]]
+    if len(axes) == 1:
+        cause = f"the vehicles' column {table.header[axes[0]]!r} lacks its other coordinate"
+        raise undecided(cause, [columns.to_leave(*axes)])
+    is_flat = not axes or "y" in words(table.header[axes[0]])
+    points = table.numbers(axes, under_thousand=not is_flat)[0]
+    spots: list[Spot | None] = []
+    for row, (name, point) in enumerate(zip(columns.cells(side), points.tolist(), strict=True)):
+        if np.isnan(point).sum() == 1:
+            raise table.error(f"the {side} has only one of its coordinates", row)
+        is_located = not np.isnan(point).all()
+        spot = Spot(name, (point[0], point[1]) if is_located else None, is_flat)
+        spots.append(spot if name or is_located else None)
+    return spots
+
+
+def _working_day(columns: VehicleColumns, row: int, name: Any) -> WorkingDay:
+    def cell(role: str) -> str | None:
+        """A time, with its heading's unit if it has none of its own."""
+        text = str(columns.table.columns[columns[role][0]][row]).strip() if columns[role] else ""
+        is_bare = text and not re.search(r"[^\d.,]", text)
+        unit = unit_in(columns.headings(role)[0], MINUTES) if is_bare else None
+        return (text + (unit or "")) or None
+
+    whole, pair = cell("shift"), (cell("shift_start"), cell("shift_end"))
+    if whole and any(pair):
+        raise columns.table.error("the shift stands both in one column and in two; keep one", row)
+    return WorkingDay(pair if any(pair) else whole, cell("max_duration"), name or f"row {row + 1}")
+
+
+def _fixed_costs(columns: VehicleColumns) -> Amounts | None:
+    for column, heading in zip(columns["fixed_cost"], columns.headings("fixed_cost"), strict=True):
+        if re.search(r"(?i)(\bper |/ ?)(km|mi|h|min|stop)", heading):
+            cause = f"{heading!r} is no fixed cost; head a rate as 'cost per km'"
+            raise undecided(cause, [columns.to_leave(column)])
+        return _amounts(columns, column)
+    return None
+
+
+def _check_legs(columns: VehicleColumns, unit: str | None, has_durations: bool) -> None:
+    """Ask about a speed or a rate that does not go with what is known of the legs."""
+    for heading in columns.headings("speed") if has_durations or unit in MINUTES else ():
+        cause = f"travel times are given, so {heading!r} cannot set them"
+        raise undecided(cause, [columns.to_leave(*columns["speed"])])
+    for heading in columns.headings("cost_rate"):
+        if unit is None or not unit_in(heading, MINUTES if unit in MINUTES else KILOMETRES):
+            cause = f"the legs are in {unit or 'no stated unit'}, so {heading!r} cannot price them"
+            raise undecided(cause, [columns.to_leave(*columns["cost_rate"])])
+
+
+def _shared_value(columns: VehicleColumns, role: str, options: FleetOptions) -> str:
+    """A speed or a rate, with its heading's unit, as its option would give it for all vehicles."""
+    (column,), (heading,) = columns[role], columns.headings(role)
+    values = _amounts(columns, column).values
+    if len(set(values.tolist())) > 1 or getattr(options, role) is not None:
+        cause = f"{heading!r} must be alike for all vehicles, and not be given by an option too"
+        raise undecided(cause, [columns.to_leave(column)])
+    if role == "speed":
+        unit = re.search(r"km/?h|kph|mph|m/s", heading.lower())
+        return f"{values[0]:g}{unit[0] if unit else ''}"
+    return f"{np.format_float_positional(values[0], trim='-')}/{unit_in(heading, KILOMETRES | MINUTES)}"

@@ -70,7 +70,8 @@ def option(name: str, value: object) -> str:
     flag = name.replace("_", "-")
     if isinstance(value, bool):
         return f"{name}={value} (--{'' if value else 'no-'}{flag})"
-    word = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    parts = [f"{a}={b}" for a, b in value.items()] if isinstance(value, dict) else value
+    word = ",".join(map(str, parts)) if isinstance(parts, list) else str(value)
     plain = all(letter.isalnum() or letter in ",._-/:=" for letter in word)
     return f"{name}={value!r} (--{flag} {word if plain else repr(word)})"
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
 from nnopt.tables.clock import time_text
-from nnopt.tables.fleet_columns import ROLES
-from nnopt.tables.options import NO_COLUMN, option
+from nnopt.tables.options import NO_COLUMN, option, undecided
+from nnopt.tables.roles import stop_role
 from nnopt.tables.table import Table
 from nnopt.tables.times import CLOCK, NO_LIMIT, Time, duration_of, time_of, window_of
 from nnopt.tables.units import MINUTES, unit_in
@@ -33,6 +33,11 @@ class Entry(NamedTuple):
     time: Time
     unit: str | None  # as its heading names it
     refuse: Callable[[str], InputError]
+
+    def ask(self, cause: str, units: dict[str, str]) -> InputError:
+        """The question which `time_unit` holds. `units` says what each would mean."""
+        question = undecided(cause, [(meaning, {"time_unit": u}) for u, meaning in units.items()])
+        return self.refuse(question.cause).assuming(**question.assumed)
 
 
 Entries = list[Entry | None]  # None is a blank
@@ -60,9 +65,10 @@ def _cells(
         yield text, unit, partial(refuse, row, text)
 
 
-def advice(role: str, example: str) -> str:
-    """A cause, and the option that leaves its column out."""
-    return f"{example}; to leave the column out, give {option(ROLES[role].option, NO_COLUMN)}"
+def unusable(refuse: Callable[[str], InputError], role: str, cause: str) -> InputError:
+    """The refusal of a cell, with the option that leaves its column out."""
+    name = stop_role(role).option
+    return refuse(f"{cause}; to leave the column out, give {option(name, NO_COLUMN)}")
 
 
 def column_entries(
@@ -74,26 +80,32 @@ def column_entries(
     for text, unit, refuse in _cells(table, columns[role][0], role) if columns[role] else ():
         time = parse(text)
         if time is None and text.lower() not in NO_LIMIT:
-            raise refuse(advice(role, f"is not a {example}"))
+            raise unusable(refuse, role, f"is not a {example}")
         entries.append(time and Entry(time, unit, refuse))
     return entries
 
 
-def window_ends(table: Table, columns: dict[str, list[int]]) -> Iterator[Entry | None]:
-    """Each stop's earliest time, and then its latest."""
-    if not columns["window"]:
-        blank: Entries = [None] * len(table)
-        sides = (
-            column_entries(table, columns, role, time_of) or blank
-            for role in ("earliest", "latest")
-        )
-        yield from (end for pair in zip(*sides, strict=True) for end in pair)
-        return
-    for text, unit, refuse in _cells(table, columns["window"][0], "window"):
+def window_ends(table: Table, columns: dict[str, list[int]]) -> Entries:
+    """Each stop's earliest time, and then its latest, from two columns or from one."""
+    ends: Entries = [None] * (2 * len(table))
+    for side, role in enumerate(("earliest", "latest")):
+        ends[side::2] = column_entries(table, columns, role, time_of) or ends[side::2]
+    cells = _cells(table, columns["window"][0], "window") if columns["window"] else ()
+    for row, (text, unit, refuse) in enumerate(cells):
         window = window_of(text)
         if window is None:
-            raise refuse(advice("window", "is not one window, such as 9:00-12:00"))
-        yield from (time and Entry(time, unit, refuse) for time in window)
+            raise unusable(refuse, "window", "is not one window, such as 9:00-12:00")
+        if any(window) and any(ends[2 * row : 2 * row + 2]):
+            whole, end = columns["window"][0], (columns["earliest"] + columns["latest"])[0]
+            only = {f"{role}_column": NO_COLUMN for role in ("earliest", "latest") if columns[role]}
+            choices = [
+                (repr(table.header[whole]), only),
+                (repr(table.header[end]), {"window_column": NO_COLUMN}),
+            ]
+            raise table.question("two columns hold time windows", row, choices)
+        if any(window):
+            ends[2 * row : 2 * row + 2] = [time and Entry(time, unit, refuse) for time in window]
+    return ends
 
 
 def _refusal(name: str, text: str, vehicle: str | None) -> Callable[[str], InputError]:

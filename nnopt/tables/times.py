@@ -10,6 +10,7 @@ from nnopt.tables.units import MINUTES
 CLOCK, PLAIN = "clock", "plain"  # as `time_unit`: a 24-hour clock; the unit of the travel times
 NO_LIMIT = {"", "-", "\u2013", "any", "anytime", "any time", "all day", "none", "n/a", "na", "nan"}
 NO_LIMIT |= {"inf", "24/7"}
+LONGEST_CLOCKED_SERVICE = 5 * 60  # minutes; 5:00 and up may be minutes and seconds
 _LAST_AFTERNOON_HOUR = 5  # 2:15 may well be meant as 14:15, but 6:30 is an early start
 _LAST_EVENING_HOUR = 6  # the same, in a table that shows by a PM that it keeps a 12-hour clock
 _REMEMBERED = 4096  # cells; a column repeats few times often
@@ -74,6 +75,11 @@ def time_of(text: str) -> Time | None:
         return None
     hours = hours % 12 + 12 * (half == "p") if half else hours
     return Time(60 * hours + minutes + seconds / 60, "clock", text, half, date, zone)
+
+
+def is_date(text: str) -> bool:
+    """Whether a cell is a date alone. A workbook gives it with the time 00:00."""
+    return _DATE.fullmatch(text.lower().removesuffix(" 00:00")) is not None
 
 
 def _bare(text: str) -> Time:

@@ -20,19 +20,27 @@ from nnopt.tables.time_entries import (
     Entries,
     Entry,
     WorkingDay,
-    advice,
     column_entries,
     given_entry,
     shift_ends,
+    unusable,
     window_ends,
 )
-from nnopt.tables.times import CLOCK, PLAIN, duration_of, on_the_clock
+from nnopt.tables.times import (
+    CLOCK,
+    LONGEST_CLOCKED_SERVICE,
+    PLAIN,
+    Time,
+    duration_of,
+    on_the_clock,
+)
 from nnopt.tables.units import MINUTES
 
 _USUAL_SERVICE = (1, 120)  # minutes; a bare median outside this may be hours or seconds
-_LONGEST_CLOCKED_SERVICE = 5 * 60  # minutes; 5:00 and up may be minutes and seconds
 _QUARTERS = re.compile(r"[.,](25|50?)$")  # are decimal hours rather than 25 or 50 minutes
 _WORKING_HOURS = (5, 24)  # bare times that all lie in here may be hours of the day
+_UNIT_NAMES = {"days": "days", "h": "hours", "min": "minutes", "s": "seconds"}
+_USUAL_SPAN = (60, 7 * DAY)  # minutes; a unit that puts the latest time outside this is not offered
 
 
 class Timing(NamedTuple):
@@ -60,7 +68,7 @@ def timing_of(
     unit = options.time_unit
     if unit not in (None, CLOCK, PLAIN, *MINUTES):
         raise InputError(f"unknown time_unit {unit!r}; choose from {CLOCK}, h, min, s, {PLAIN}")
-    opening = list(window_ends(table, columns))
+    opening = window_ends(table, columns)
     ends, usual = opening.copy(), shift_ends(days[0])
     for day in days:  # The options' shift holds where a vehicle's own leaves an end blank.
         ends += [own or other for own, other in zip(shift_ends(day), usual, strict=True)]
@@ -76,8 +84,9 @@ def timing_of(
     if has_unit or unit not in (None, PLAIN):
         limits, clock = _limits_in_minutes(opening, ends[len(opening) :], unit)
         stays, said = _service_minutes(service, unit)
-        doubt = "may be hours or minutes; write 8h or 480min"
-        most = [entry and _minutes(entry, unit, doubt) for entry in longest]
+        for entry in _without_unit(longest, unit):
+            raise entry.refuse("may be hours or minutes; write 8h or 480min")
+        most = [entry and _minutes(entry, unit) for entry in longest]
     else:
         _check_not_hours(list(filter(None, ends)), unit)
         limits, clock = [entry and entry.time.value for entry in ends], None
@@ -106,40 +115,55 @@ def timing_of(
     )
 
 
-def _minutes(entry: Entry, unit: str | None, doubt: str) -> float:
-    """An entry's minutes. A bare number needs a unit from its heading or from the option."""
-    if entry.time.kind != "bare" or not entry.time.value:
-        return entry.time.value
-    if (size := MINUTES.get(entry.unit or unit or "")) is None:
-        raise entry.refuse(doubt)
+def _without_unit(entries: Entries, unit: str | None) -> list[Entry]:
+    """The bare numbers, other than 0, that neither their heading nor the option gives a unit."""
+    bare = (entry for entry in entries if entry and entry.time.kind == "bare" and entry.time.value)
+    return [entry for entry in bare if (entry.unit or unit) not in MINUTES]
+
+
+def _minutes(entry: Entry, unit: str | None) -> float:
+    """An entry's minutes. A bare number has the unit of its heading, or else of the option."""
+    size = MINUTES.get(entry.unit or unit or "", 1) if entry.time.kind == "bare" else 1
     return entry.time.value * size
+
+
+def _fitting_units(times: list[Time]) -> dict[str, str]:
+    """The values of `time_unit` under which bare times make sense, and what each means."""
+    latest = max(time.value for time in times)
+    units = {CLOCK: "a time of day"} if all(map(on_the_clock, times)) else {}
+    for name, meaning in _UNIT_NAMES.items():
+        if _USUAL_SPAN[0] <= latest * MINUTES[name] <= _USUAL_SPAN[1]:
+            units[name] = meaning
+    return units | {"min": "minutes"}
 
 
 def _service_minutes(entries: Entries, unit: str | None) -> tuple[list[float], str]:
     """Service times, where bare numbers of the usual size are minutes; and their unit in words."""
-    filled = list(filter(None, entries))
+    filled, stated = list(filter(None, entries)), unit
     for entry in filled:
         size = 60 if entry.unit == CLOCK else MINUTES.get(entry.unit or "")
-        is_long = entry.time.value >= (60 if size == 1 else _LONGEST_CLOCKED_SERVICE)
+        is_long = entry.time.value >= (60 if size == 1 else LONGEST_CLOCKED_SERVICE)
         if entry.time.kind == "clock" and is_long and size != 60:
             raise entry.refuse(MINUTES_OR_SECONDS)
     bare = [entry for entry in filled if entry.time.kind == "bare" and entry.time.value]
     if bare and unit not in MINUTES:
         usual = statistics.median(entry.time.value for entry in bare)
         unit = "min" if _USUAL_SERVICE[0] <= usual <= _USUAL_SERVICE[1] else None
-    setting = option("time_unit", "min")
-    doubt = f"may not be minutes; put the unit in the heading, or give {setting}, or s or h"
-    minutes = [_minutes(entry, unit, doubt) if entry else 0.0 for entry in entries]
+    for entry in _without_unit(entries, unit):
+        cause = "may not be minutes, and its heading has no unit"
+        if stated:
+            raise entry.refuse(f"{cause}; add one, as in 'service (s)'")
+        likely = "s" if entry.time.value > _USUAL_SERVICE[0] else "h"
+        raise entry.ask(cause, {name: _UNIT_NAMES[name] for name in (likely, "min")})
+    minutes = [_minutes(entry, unit) if entry else 0.0 for entry in entries]
     return minutes, f" in {bare[0].unit or unit}" if bare else ""
 
 
 def _check_not_hours(entries: list[Entry], unit: str | None) -> None:
     values = [entry.time.value for entry in entries]
     if values and not unit and _WORKING_HOURS[0] <= min(values) <= max(values) <= _WORKING_HOURS[1]:
-        raise entries[0].refuse(
-            f"may be a time of day: for that, give {option('time_unit', CLOCK)}; "
-            f"for the unit of the travel times, give {option('time_unit', PLAIN)}"
-        )
+        units = {CLOCK: "that", PLAIN: "the unit of the travel times"}
+        raise entries[0].ask("may be a time of day", units)
 
 
 def _limits_in_minutes(
@@ -160,11 +184,9 @@ def _limits_in_minutes(
     if unit is None:
         _check_decimal_hours(filled)
     days, first = _days(ends)
-    doubt = (
-        f"has no unit: for a time of day, give {option('time_unit', CLOCK)}; "
-        f"for minutes, give {option('time_unit', 'min')}, and likewise h, s or days"
-    )
-    limits = [entry and _minutes(entry, unit, doubt) + days[entry.time.date] for entry in ends]
+    if bare := _without_unit(ends, unit):
+        raise bare[0].ask("has no unit", _fitting_units([entry.time for entry in bare]))
+    limits = [entry and _minutes(entry, unit) + days[entry.time.date] for entry in ends]
     for at in range(1, len(ends), 2):
         closes = ends[at]
         if closes and closes.time.kind == "clock" and limits[at] == 0:
@@ -198,10 +220,7 @@ def _check_decimal_hours(entries: list[Entry]) -> None:
     if all(time and time.value % 5 == 0 and not _QUARTERS.search(time.text) for time in clocked):
         for entry in hours:
             if entry.time.value % 1 or entry.time.value >= 100:
-                raise entry.refuse(
-                    f"may be a time of day: for that, give {option('time_unit', CLOCK)}; "
-                    f"for a number of hours, give {option('time_unit', 'h')}"
-                )
+                raise entry.ask("may be a time of day", {CLOCK: "that", "h": "a number of hours"})
 
 
 def _check_halves(entries: list[Entry]) -> None:
@@ -212,10 +231,8 @@ def _check_halves(entries: list[Entry]) -> None:
     beside_pm = any(time.half == "p" for time in clocked)
     for entry in entries:
         if entry.time.may_be_afternoon(beside_pm) and entry.unit != CLOCK:
-            raise entry.refuse(
-                "may be morning or afternoon; write AM or PM, or for a 24-hour clock give "
-                + option("time_unit", CLOCK)
-            )
+            cause = "may be morning or afternoon, unless you write AM or PM"
+            raise entry.ask(cause, {CLOCK: "a 24-hour clock"})
 
 
 def _days(ends: Entries) -> tuple[dict[str, float], dt.date | None]:
@@ -223,7 +240,7 @@ def _days(ends: Entries) -> tuple[dict[str, float], dt.date | None]:
     filled = list(filter(None, ends))
     dated = [entry for entry in filled if entry.time.date]
     if dated and not any(entry.time.value for entry in dated):
-        raise dated[0].refuse(advice("latest", "is a date without a time"))
+        raise unusable(dated[0].refuse, "latest", "is a date without a time")
     for entry in dated:
         if entry.time.zone != dated[0].time.zone:
             raise entry.refuse("is in another time zone than the times before it")

@@ -1,7 +1,8 @@
-"""Units of time and of length, as options, headings and cells spell them."""
+"""Units of time, length and load, as options, headings and cells spell them."""
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from nnopt.errors import InputError, positive_number
 
@@ -22,13 +23,36 @@ KILOMETRES = _spelt(
     ("mi mile miles", 1.609344),
     ("ft foot feet", 0.0003048),
 )
-# Loads are never converted, so each unit only needs a number of its own.
-_LOAD_UNITS = "g", "kg kgs", "t ton tons tonnes", "lb lbs", "l litres liters", "m m³ cbm", "pallets"
-LOADS = _spelt(*((spellings, number) for number, spellings in enumerate(_LOAD_UNITS)))
+
+
+class LoadUnit(NamedTuple):
+    """A unit of load. Only those of one quantity can be converted."""
+
+    quantity: str
+    size: float  # in kilograms or litres
+
+
+LOADS = {
+    word: LoadUnit(quantity, size)
+    for spellings, quantity, size in (
+        ("g", "mass", 0.001),
+        ("kg kgs", "mass", 1.0),
+        ("t tonne tonnes", "mass", 1000.0),
+        ("lb lbs", "mass", 0.45359237),
+        ("ton tons", "tons", 1.0),  # which may be short, long or metric
+        ("l litre litres liter liters", "volume", 1.0),
+        ("m m3 m³ cbm", "volume", 1000.0),
+        ("ft ft3 cuft", "volume", 28.316846592),
+        ("gal gallons", "gallons", 1.0),
+        ("pallet pallets", "pallet", 1.0),
+        ("pcs", "pieces", 1.0),
+    )
+    for word in spellings.split()
+}
 _SPEEDS = _spelt(("km/h kmh kph", 1.0), ("mph mi/h", KILOMETRES["mi"]), ("m/s", 3.6))  # in km/h
 
 
-def unit_in(heading: str, units: Mapping[str, float]) -> str | None:
+def unit_in(heading: str, units: Mapping[str, object]) -> str | None:
     """The unit that a heading names, as `Service (min)` and `duration_s` do."""
     found = re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|['\u2019]s\b", " ", heading))
     if len(heading.strip()) == 1:  # d or s is rather the name of a quantity

@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import nnopt
-from nnopt import InputError, Routing, Vehicle
+from nnopt import InputError, Vehicle
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 PLACES = ["name,x (km),y (km)", "Depot,0,0", "A,30,0", "B,30,40"]
@@ -151,11 +151,10 @@ def test_what_settles_a_time(read, cells, options, windows):
         ("", {"capacity": 5}, "no column of demands.*--demand-columns"),
         ("kg,m3/,/1,2/3,4", {"capacity": 5}, "demands stand under 'kg', 'm3'.*kg=N,m3=N"),
         ("kg//1/3", {"capacity": "5 t"}, "a capacity is a number"),
-        ("kg//1/3 kg", {"capacity": 5}, "line 4: '3 kg' under 'kg' is not a number"),
+        ("kg//1/3 bags", {"capacity": 5}, "line 4: '3 bags' under 'kg' is not a number"),
         ("kg//1/-3", {"capacity": 5}, "line 4: -3 under 'kg' is negative"),
         ("kg/2/1/3", {"capacity": 5}, "line 2: .* may not be the depot.*--depot Depot"),
         ("kg//1/9", {"capacity": 5}, "no vehicle can serve stop 'B'"),
-        ("kg//1/3", {"capacity": 5, "end": "B"}, "line 4: routes end here"),
         ("pickup at///Z", {}, "line 4: 'Z' .* not the name of a stop"),
         ("kg,pickup at/,/2,/3,A", {"capacity": 5}, "line 3: .* not the sum of its deliveries"),
         ("", {"depot": "Deppot"}, "did you mean 'Depot'"),
@@ -277,8 +276,7 @@ def test_a_table_of_vehicles(read):
     fleet = read(vehicles="vans.csv", speed=60, shift="8:00-17:00").fleet
     assert (fleet.earliest.tolist(), fleet.latest.tolist()) == ([540, 480], [1020, 720])
     Path("vans.csv").write_text("Driver,Start\nAnn,8:00\n")
-    with pytest.raises(InputError, match=r"vans.csv, line 2: .* 'shift start'"):
-        read(vehicles="vans.csv")
+    assert read(vehicles="vans.csv", speed=60).fleet.earliest.tolist() == [480]
 
 
 @pytest.mark.parametrize(
@@ -288,19 +286,13 @@ def test_a_table_of_vehicles(read):
         ("Van,Capacity|Ann,5|Bo,", "line 3: a capacity is blank"),
         ("Van,Capacity (t)|Ann,5", "differ in unit"),
         ("Van,Capacity (kg),Cost (per km)|Ann,5,2", "no fixed cost"),
-        ("Van,Capacity,Hours|Ann,5,8:00", "line 2: '8:00' is no shift"),
+        ("Van,Capacity,Hours|Ann,5,8:00", "--vehicle-columns Hours=max_duration"),
     ],
 )
 def test_doubt_in_a_table_of_vehicles(read, vans, message):
     Path("vans.csv").write_text(vans.replace("|", "\n"))
     with pytest.raises(InputError, match=message):
         read("Weight (kg)//1/2", vehicles="vans.csv", speed=60)
-
-
-@pytest.mark.parametrize("rows", [["A,shop", "B,depot", "C,shop"], ["A,", "Main depot,", "C,"]])
-def test_a_later_row_that_is_called_a_depot(read, rows):
-    with pytest.raises(InputError, match="the depot may be the first row or"):
-        read("x,y/0,0/3,0/3,4", places=["name,type", *rows], vehicles=2)
 
 
 def test_stops_times_and_vehicles_in_one_workbook(tmp_path):
@@ -317,32 +309,3 @@ def test_stops_times_and_vehicles_in_one_workbook(tmp_path):
     problem = nnopt.read(path, matrix=path, matrix_sheet="km", vehicles=path, capacity=[8, 9])
     assert problem.fleet.capacity.tolist() == [[3, 9], [4, 5]]
     assert nnopt.evaluate(problem, {"Bob": ["A", "B"]}).objective == 6
-
-
-def test_a_tour_reports_the_columns_that_it_leaves(read):
-    cells = "Parcels,Due,Phone,Open/,,,/4,9:00,0301,yes/6,,0302,no"
-    with pytest.warns(UserWarning, match="--vehicles 1") as caught:
-        assert isinstance(read(cells), nnopt.TSP)
-    assert [str(warning.message).split("'")[1] for warning in caught] == ["Parcels", "Due"]
-    assert isinstance(read(cells, demand_columns="none", latest_column="none"), nnopt.TSP)
-
-
-@pytest.mark.parametrize(
-    ("cells", "options", "message"),
-    [
-        ("demand,weight/,/1,2/3,4", {"capacity": 5}, "'weight' is not used.*--demand-columns"),
-        ("Termin//9:00-10:00/", {}, "'Termin' is not used.*--window-column Termin"),
-        ("profit//1/2", {}, "'profit' is not used.*--prize-column profit"),
-        ("Window//morning/", {}, "'Window' is not used"),
-        ("Delivery,Delivery notes/,/1,gate 2/2,", {}, "'Delivery' is not used"),
-        ("pickup//1/2", {}, "'pickup' is not used"),
-        ("Date//2027-01-04/2027-01-05", {}, "'Date' is not used, so its days"),
-        ("Job//Pickup/Delivery", {}, "'Job' is not used, so pickups count as deliveries"),
-        ("service//5/5", {}, "'service' is not used.*--speed"),
-        ("demand//1/2", {}, "limits nothing"),
-        ("demand/3/1/2", {"capacity": 5, "depot": "Depot"}, "demand of the depot"),
-    ],
-)
-def test_a_fleet_reports_them_too(read, cells, options, message):
-    with pytest.warns(UserWarning, match=message):
-        assert isinstance(read(cells, vehicles=2, **options), Routing)

@@ -1,0 +1,348 @@
+"""What a fleet's tables say is kept to or asked about, and every option that is offered works."""
+
+import ast
+import math
+import re
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import nnopt
+from nnopt import InputError
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+# The corners of a rectangle, whose diagonal is 50: one van drives 140, and a van for each 240.
+STOPS = "name,x (km),y (km),kg|Depot,0,0,|A,30,0,4|B,30,40,3|C,0,40,2"
+ORDERS = STOPS.replace("Depot,0,0,|", "")
+TIMES = ",P,Q,R|P,0,5,7|Q,5,0,3|R,7,3,0"
+SETTING = re.compile(r"(\w+)=('[^']*'|\[.*?\]|\{.*?\}|\w+) \(--")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def saved(name, rows):
+    Path(name).write_text(rows.replace("|", "\n"), "utf-8")
+    return name
+
+
+def beside(more, stops=STOPS):
+    return "|".join(map(",".join, zip(stops.split("|"), more.split("|"), strict=True)))
+
+
+def read(stops=STOPS, **options):
+    for name in "vehicles", "depot", "matrix":
+        if "|" in str(options.get(name)):
+            options[name] = saved(f"{name}.csv", options[name])
+    return nnopt.read(saved("stops.csv", stops), **options)
+
+
+def cost(stops=STOPS, **options):
+    result = nnopt.solve(read(stops, **options))
+    assert result.feasible
+    return result.objective
+
+
+def refusal(stops=STOPS, **options):
+    with pytest.raises(InputError) as caught:
+        read(stops, **options)
+    return str(caught.value)
+
+
+def choices_in(message):
+    """For each question, the options of each choice that a user could copy."""
+    questions = []
+    for question in re.split(r" \(\d+\) ", message):
+        ways = [dict(SETTING.findall(way)) for way in question.split("; for ")]
+        ways = [way for way in ways if way and not re.search("FILE|LAT,LON|=N", str(way))]
+        questions += [[{k: ast.literal_eval(v) for k, v in w.items()} for w in ways]] * bool(ways)
+    return questions
+
+
+def asked(stops, offers, **options):
+    """Check that one message is enough, and that no choice in it is a dead end."""
+    message = refusal(stops, **options)
+    assert re.search(offers, message), message
+    settled = dict(options)
+    for first, *others in choices_in(message):
+        for other in others:
+            follow(stops, settled | other)
+        settled |= first
+    return read(stops, **settled)
+
+
+def follow(stops, options):
+    try:
+        read(stops, **options)
+    except InputError as error:
+        firsts = {k: v for first, *_ in choices_in(str(error)) for k, v in first.items()}
+        read(stops, **options | firsts)
+
+
+@pytest.mark.parametrize(
+    ("cells", "offers"),
+    [
+        ("Skills||gas|gas|", r"'Skills' \(skills\).*--ignore-columns Skills"),
+        ("Zone,Assigned driver|,|1,Al|1,Bo|2,", "--ignore-columns 'Zone,Assigned driver'"),
+        ("Priority||1|2|1", "^(?!.*prize).*--ignore-columns Priority"),
+        ("Date||2027-01-04|2027-01-04|2027-01-05", "several days"),
+        ("Visit on||Mon|Tue|Mon", "several days"),
+        ("State||open|cancelled|open", "not to be served"),
+        ("Termin||9:00-10:00||", "--window-column Termin.*--speed 30km/h"),
+        ("Créneau||9-12|14-17|", "--window-column Créneau"),
+        ("Heure limite||11:30||", "^(?!.*service).*--latest-column 'Heure limite'"),
+        ("Notes||ring twice|only after 14:00|", "--ignore-columns Notes"),
+        ("Wish||morning||afternoon", "--ignore-columns Wish"),
+        ("Halt||10 min|5 min|", "--service-column Halt"),
+        ("최초,최종|0,600|30,90|200,260|60,150", "--earliest-column 최초.*--latest-column 최종"),
+        ("Window,Window 2|,|8:00-9:00,14:00-15:00|,|,", "^(?!.*--window).*'Window 2'"),
+        ("Pickup address,Delivery address|,|Mill 1,Elm 3|Mill 1,Oak 5|Dock 2,Ash 7", "trips"),
+        ("Not until|||A|", "--pickup-column 'Not until'"),
+        ("Was||Pickup|Delivery|Delivery", "--kind-column Was"),
+        ("Type|depot|pickup|both|delivery", "'both'.*--kind-column Type"),
+        ("Type,Ref|depot,|pickup,7|delivery,7|delivery,8", "--pair-column Ref"),
+        ("Pickup||1|2|", "--return-columns Pickup"),
+        ("order_wt||1|2|3", "--demand-columns kg,order_wt"),
+        ("Returns (m3)||1|2|", r"'Returns \(m3\)'"),
+        ("Service||5|5|5", "--speed 30km/h.*--ignore-columns Service"),
+    ],
+)
+def test_a_column_that_looks_like_a_rule_is_asked_about(cells, offers):
+    stops = beside(cells, STOPS.replace(",4|", ",3|"))
+    assert isinstance(asked(stops, offers, capacity=9), nnopt.Routing)
+
+
+def test_other_columns_are_carried_along_and_listed():
+    headings = "Postcode,Phone,Order value,Amount due,House no,Notes,Date,Region,Created"
+    row = "80{0}0,0316 55512{0},1{0}9.5,2{0},{0}-9,ring twice,2027-01-04,East {0},2027-01-0{0} 9:15"
+    problem = read(beside("|".join([headings, *map(row.format, "1234")])), capacity=9)
+    assert f"carried along: {str(headings.split(','))[1:-1]}" in problem.reading
+    assert nnopt.solve(problem).objective == 140
+
+
+def test_a_tour_asks_only_about_what_would_change_it():
+    assert isinstance(read(beside("Service,Zone|,|5,1|5,2|5,1")), nnopt.TSP)
+    stops = beside("Deadline||12:00|12:00|8:45")
+    assert "--vehicles 1" in refusal(stops)
+    assert isinstance(read(stops, ignore_columns="deadline"), nnopt.TSP)
+    plan = nnopt.solve(read(stops, vehicles=1, speed=60, shift="8:00")).labeled
+    assert plan == {"vehicle 1": ["C", "B", "A"]}
+
+
+def test_all_questions_come_in_one_message():
+    stops = (
+        "id,x,y,load,opens,due|0,9.1011,48.7712,0,0,700|1,9.1523,48.7934,3,20,95|2,9.2,48.75,4,0,80"
+    )
+    offers = "3 things.*--metric haversine.*--speed 30km/h.*--time-unit min"
+    problem = asked(stops, offers, capacity=9)
+    assert problem.time_windows.tolist() == [[0, 700], [20, 95], [0, 80]]
+    assert "clock" not in refusal(stops, capacity=9)  # 95 is no time of day.
+
+
+def test_a_capacity_without_demands_is_offered_the_column_that_fits():
+    stops = "name,zip,pkg_wt,lat,lng|Depot,1010,0,48.2,16.3|A,1020,3,48.3,16.4"
+    problem = asked(stops, "^(?!.*columns (lng|zip)).*--demand-columns pkg_wt", capacity=9)
+    assert problem.loads.preload.ravel().tolist() == [0, 3]
+
+
+def test_service_times_beside_a_bare_matrix_are_offered_minutes():
+    stops = "name,service_min|P,0|Q,10|R,20"
+    problem = asked(stops, "--matrix-unit min", matrix=TIMES, vehicles=1)
+    assert problem.schedule([["Q", "R"]])[0].arrival.tolist() == [0, 5, 18, 45]
+
+
+@pytest.mark.parametrize(
+    "stops",
+    [
+        "name,x (km),y (km),kg,Returns|Depot,0,0,,|A,30,0,,4|B,30,40,3,|C,0,40,2,",
+        beside("Type|Depot|Pick-up|Delivery|delivery"),
+        beside("Action||collect|drop off|", STOPS.replace(",4|", ",-4|")),
+    ],
+)
+def test_returns_ride_back_once_there_is_room(stops):
+    result = nnopt.solve(read(stops, vehicles=1, capacity=5))
+    assert (result.objective, result.labeled) == (140, {"vehicle 1": ["C", "B", "A"]})
+
+
+def test_pairs_by_kind():
+    stops = beside("Type,Pair|depot,|delivery,7|delivery,|pickup,7", STOPS.replace(",2", ","))
+    problem = read(stops, capacity=9)
+    assert problem.schedule([["C", "B", "A"]])[0].load.ravel().tolist() == [3, 7, 4, 0, 0]
+    assert not nnopt.evaluate(problem, [["A", "B", "C"]]).feasible
+
+
+def test_loads_in_units_that_differ():
+    vans = "Van,Capacity (lbs)|Al,11|Bo,4 kg"
+    problem = asked(STOPS, "differ in unit.*--load-unit kg", vehicles=vans)
+    assert problem.fleet.capacity.ravel().tolist() == pytest.approx([4.98951607, 4])
+    stops = "name,x (km),y (km),weight|Depot,0,0,|A,30,0,1.2 t|B,30,40,300 kg"
+    assert asked(stops, "--load-unit t", capacity=2).loads.preload.ravel().tolist() == [0, 1.2, 0.3]
+    assert "differ in unit" in refusal(stops.replace("300 kg", "300"), capacity=2)
+    assert "convert one" in refusal(stops.replace("300 kg", "3 m3"), capacity=2)
+
+
+def test_an_order_over_every_capacity_is_split_if_the_user_says_so():
+    stops = "name,x (km),y (km),litres|Yard,0,0,|A,30,0,7500|B,30,40,2000"
+    problem = asked(stops, "--split.*--partial", capacity=5000)
+    result = nnopt.solve(problem)
+    assert result.objective == 60 + 120
+    nnopt.write_solution(problem, result.solution, "plan.csv")
+    assert re.search(r"A \(part 2\),.*,30,0,2500,", Path("plan.csv").read_text())
+    assert nnopt.evaluate(problem, nnopt.read_solution(problem, "plan.csv")).feasible
+    vans = "Van,Capacity,Count|Big,4000,1|Small,2000,3"
+    loads = read(stops, vehicles=vans, split=True).loads.preload.ravel()
+    assert loads.tolist() == [0, 4000, 2000, 2000, 1500]
+
+
+def test_an_impossible_order_is_left_out_of_a_partial_plan():
+    stops = beside("Latest||8:10||")
+    problem = asked(stops, "--partial", vehicles=1, speed=60, shift="8:00")
+    result = nnopt.solve(problem)
+    assert (result.objective, problem.unserved(result.solution)) == (120, [1])
+    assert "closes at 08:10" in str(result.violations[0])
+
+
+@pytest.mark.parametrize(
+    "depot", ["0,0", (0, 0), "id,Name,x (km),y (km)|9,Store,0,0", "Stores||y;x|0;0"]
+)
+def test_a_depot_that_is_not_among_the_stops(depot):
+    assert "--depot LAT,LON" in refusal(ORDERS, capacity=9)
+    assert cost(ORDERS, depot=depot, capacity=9) == 140
+    assert cost(STOPS, depot=depot, capacity=4) == 240
+
+
+def test_a_depots_own_hours_and_place():
+    depot = "name,x,y,Opening hours|Store,0,0,7:00-16:00"
+    problem = read(beside("Latest|9:00||", ORDERS), depot=depot, speed=60)
+    assert (problem.fleet.earliest[0], problem.fleet.latest[0]) == (420, 960)
+    orders = "order,zone code,kg|1,Q,2|2,R,2|3,Q,2".replace("zone code", "place")
+    for depot in "P", "name,place|Store,P":
+        assert cost(orders, matrix=TIMES, depot=depot, capacity=4) == 10 + 14
+    assert "no row for 'Store'" in refusal(orders, matrix=TIMES, depot="name|Store")
+
+
+def test_coordinates_that_may_be_swapped():
+    stops = "name,lat,lon|A,48.21,16.37|B,48.25,16.41"
+    assert "--trust-coordinates" in refusal(stops, depot="16.35,48.2")
+    assert "out of range" in refusal(stops, depot="116.35,48.2")
+    assert read(stops, depot="48.2, 16.35").places.points[2].tolist() == [48.2, 16.35]
+
+
+@pytest.mark.parametrize(
+    "stops",
+    [
+        "Name,x (km),y (km),Service|A,30,0,60|B,30,40,50|C,0,40,70",
+        "Name,x (km),y (km),Window|A,30,0,9:00-10:00|B,30,40,8:00-12:00|C,0,40,13:00-15:00",
+        "Job,x (km),y (km)|1,30,0|2,30,40|3,0,40",
+    ],
+)
+def test_a_first_row_that_looks_like_an_order_is_not_taken_for_the_depot(stops):
+    assert "may not be the depot" in refusal(stops, vehicles=2, speed=60)
+    assert len(read(stops, vehicles=2, speed=60, depot=(0, 0)).stops) == 3
+
+
+def test_a_depot_further_down():
+    stops = "name,type,x,y|A,shop,30,0|B,{},0,0|C,shop,30,40"
+    assert read(stops.format("depot"), vehicles=2).depots.tolist() == [1]
+    problem = asked(stops.replace("B,{}", "Old depot,"), "the first row or", vehicles=2)
+    assert problem.depots.tolist() == [1]
+
+
+def test_a_base_that_no_vehicle_uses_is_no_customer():
+    stops = f"{STOPS}|Home Al,0,10,|Home Bo,500,0,"
+    vans = "Driver,Capacity,Start|Al,9,Home Al|Cy,9,Depot"
+    problem = asked(stops, "'Home Bo'.*--bases 'Home Bo'", vehicles=vans)
+    assert nnopt.solve(problem).objective == pytest.approx(100 + math.hypot(30, 10))
+    absent = "Driver,Capacity,Start,Available|Bo,9,Home Bo,no|Al,9,Home Al,no|Cy,9,Depot,yes"
+    assert cost(stops, vehicles=absent) == 140
+
+
+def test_several_depots():
+    stops = beside("Type|Depot||||Depot", f"{STOPS}|North,30,50,")
+    assert nnopt.solve(asked(stops, "--depot Depot.*--depot North", vehicles=1)).objective == 140
+    assert cost(stops, capacity=4) == pytest.approx(60 + 20 + 2 * math.hypot(30, 10))
+
+
+def test_an_order_at_a_vehicles_base_is_still_delivered():
+    problem = read(capacity=9, end="C")
+    assert problem.loads.preload.sum() == 9
+    assert nnopt.solve(problem).labeled == {"vehicle 1": ["A", "B", "C"]}
+
+
+@pytest.mark.parametrize(
+    "vans",
+    [
+        "vehicle_id,vehicle_type,capacity,x,y|11,Truck,7,0,0|12,Van,2,0,0",
+        "Fleet of 4 Jan||Plate,Payload,Phone|W-1,7,0664 1234567|W-2,2,0664 7654321",
+        "Van,Max load,Available|Al,7,yes|Bo,9,no|Cy,2,Yes",
+        "id,name,kg,start_x,start_y|1,Al,7,0,0|2,Bo,2,0,0",
+    ],
+)
+@pytest.mark.parametrize("stops", [STOPS, ORDERS])
+def test_vehicles_under_the_headings_that_people_use(vans, stops):
+    options = {"depot": "0,0"} if stops is ORDERS and ",0,0" not in vans else {}
+    problem = read(stops, vehicles=vans, **options)
+    assert problem.fleet.capacity.ravel().tolist() == [7, 2]
+    assert (len(problem.stops), nnopt.solve(problem).objective) == (3, 120 + 80)
+
+
+@pytest.mark.parametrize(
+    "vans",
+    [
+        "Van,Starts,Finishes|Al,8:00,16:30",
+        "Van,Available|Al,8:00-16:30",
+        "Van,From,To|Al,8 am,16:30",
+    ],
+)
+def test_a_vehicles_hours(vans):
+    fleet = read(vehicles=vans, speed=60).fleet
+    assert (fleet.earliest[0], fleet.latest[0]) == (480, 990)
+
+
+@pytest.mark.parametrize(
+    ("cells", "offers"),
+    [
+        ("Quantity|2|1", "--vehicle-columns Quantity=count"),
+        ("Available|2|3", "--vehicle-columns Available=count"),
+        ("Max km|17|17", r"\(ranges\).*--vehicle-columns 'Max km=none'"),
+        ("Lunch,Skills|12:00-12:30,gas|,", "Lunch=none,Skills=none"),
+        ("Age|3|7", "Age=none"),
+        ("Dienstbeginn|7:00|9:00", "Dienstbeginn=shift_start"),
+        ("Heute|ja|nein", "Heute=available"),
+        ("Speed|30|15", "alike for all"),
+        ("Capacity (m3)|3|4", r"'Capacity \(m3\)' limits"),
+        ("Payload|5|5", "several.*may limit 'kg'"),
+        ("Cost per hour|40|40", "'Cost per hour=none'"),
+    ],
+)
+def test_a_vehicles_column_that_is_not_used_is_asked_about(cells, offers):
+    vans = beside(cells, "Van,Capacity|Al,9|Bo,9")
+    speed = {} if "Speed" in cells else {"speed": 60}
+    assert isinstance(asked(STOPS, offers, vehicles=vans, **speed), nnopt.Routing)
+
+
+def test_money_is_not_added_to_kilometres():
+    vans = "Van,Capacity,Fixed cost (EUR)|Al,9,80|Bo,5,10|Cy,5,10"
+    assert nnopt.solve(asked(STOPS, "--cost-rate 0.5/km", vehicles=vans)).objective == 180 + 40
+    assert cost(vehicles=vans, cost_rate="4/km") == 140 + 20
+    assert cost(vehicles="Van,Cost,Cost per km|Al,€80,2") == 140 + 40
+    assert "--cost-rate" in refusal(vehicles="Van,Cost|Al,$80")
+    by_time = {"matrix": TIMES, "matrix_unit": "min", "vehicles": "Van,Cost (EUR)|Al,10"}
+    assert "--cost-rate 0.5/h" in refusal("name|P|Q|R".replace("name", "Stop"), **by_time)
+    assert cost("Stop|P|Q|R", **by_time, cost_rate="30/h") == 15 + 20
+
+
+def test_a_workbook_with_sheets_of_vehicles_and_depots_needs_no_option():
+    book = openpyxl.Workbook()
+    sheets = {"Depots": "name,x,y|Store,0,0", "Today": ORDERS, "Vans": "name,payload|Al,7|Bo,2"}
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows.split("|"):
+            sheet.append(row.split(","))
+    book.save("day.xlsx")
+    assert nnopt.solve(nnopt.read("day.xlsx")).objective == 200
+    assert nnopt.solve(nnopt.read("day.xlsx", vehicles=1, capacity=9)).objective == 140
+    assert isinstance(nnopt.read("day.xlsx", vehicles="none", sheet="Today"), nnopt.TSP)
