@@ -3,10 +3,19 @@
 import contextlib
 import io
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from nnopt.errors import InputError
+from nnopt.formats.atomic import write_bytes
 from nnopt.formats.text import FilePath
+
+
+def write_workbook(path: FilePath, draft: Callable[[], bytes]) -> None:
+    """`write_bytes` of the workbook that `draft` makes, unless a part of it was lost."""
+    with drafting(path):
+        workbook = draft()
+        check_whole(_has_whole_sheets(workbook))
+    write_bytes(path, workbook)
 
 
 @contextlib.contextmanager
@@ -31,7 +40,7 @@ def check_whole(is_whole: bool) -> None:
         raise OSError("a part is missing")
 
 
-def has_whole_sheets(workbook: bytes) -> bool:
+def _has_whole_sheets(workbook: bytes) -> bool:
     """Whether every sheet has its end, which lxml drops without an error on a full disk."""
     with zipfile.ZipFile(io.BytesIO(workbook)) as parts:
         sheets = (name for name in parts.namelist() if name.startswith("xl/worksheets/sheet"))

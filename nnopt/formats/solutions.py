@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
 from nnopt.formats import assignments, routes
-from nnopt.formats.atomic import check_writable, write_bytes, write_text
-from nnopt.formats.drafts import check_whole, drafting, has_whole_sheets
+from nnopt.formats.atomic import check_writable, write_text
+from nnopt.formats.drafts import write_workbook
 from nnopt.formats.itinerary import places_of
 from nnopt.formats.map_page import check_page, route_page
 from nnopt.formats.mending import mended
@@ -157,13 +157,11 @@ def write_solution(problem: Any, solution: Any, path: FilePath) -> None:
     solution, formats = problem.as_solution(solution), _formats_of(problem)
     check_solution_path(problem, path)
     formats.check(problem, solution)
-    with drafting(path):  # A workbook's sheets pass through temporary files.
-        content = formats.writers.get(suffix_of(path), formats.other_writer)(problem, solution)
-        check_whole(isinstance(content, str) or has_whole_sheets(content))
-    if isinstance(content, str):
-        write_text(path, content)
+    writer: Any = formats.writers.get(suffix_of(path), formats.other_writer)
+    if suffix_of(path) == ".xlsx":
+        write_workbook(path, partial(writer, problem, solution))
     else:
-        write_bytes(path, content)
+        write_text(path, writer(problem, solution))
 
 
 def read_solution(
