@@ -12,7 +12,7 @@ from nnopt.cli.terminal import Status, tell
 from nnopt.errors import InputError, positive_number
 
 _DEFAULT_INSTANCE = "petals240"
-_OUTPUT_HELP = "Save the solution: .csv, .xlsx, .html, .gpx, .geojson, .tour or .json. Repeatable."
+_OUTPUT_HELP = "Save it as .csv, .xlsx, .html, .gpx, .geojson, .tour, .sol, .json. Repeatable."
 _PLOT_HELP = "Draw the run: .png, .svg or .pdf, or .gif for the ring's growth. Repeatable."
 _LEAST_SHARE = 0.1  # of the time limit, left to the search however long the reading took
 

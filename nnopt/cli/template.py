@@ -14,13 +14,13 @@ def template(
     path: Annotated[str, Argument(metavar="FILE", help="A new .xlsx file.")] = "day.xlsx",
 ) -> Status:
     """Write an example of a fleet's day, with every column that stops and vehicles can have."""
-    from nnopt.formats.atomic import write_bytes
+    from nnopt.formats.drafts import write_workbook
     from nnopt.formats.fleets.template import template_bytes
 
     if not path.lower().endswith(".xlsx"):
         raise InputError("the example has two sheets, so its name must end in .xlsx", path)
     if os.path.lexists(path):
         raise InputError("exists already; choose another name", path)
-    write_bytes(path, template_bytes())
+    write_workbook(path, template_bytes)
     print(printable(f"wrote {path}; try: nnopt solve {shlex.quote(path)} --output plan.xlsx"))
     return Status.OK

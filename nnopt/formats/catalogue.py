@@ -117,6 +117,7 @@ def file_or_instance(source: str | os.PathLike[str], **options: Any) -> Problem:
         return read(name, **options)
     if not entry and not is_multiflop:
         raise InputError(f"no such file or instance{_suggestion(Path(name).stem)}", name)
+    options.pop("partial", None)  # Every stop of these can be served.
     for option, value in options.items():
         if not entry or entry.reading.get(option) != value:
             raise InputError(f"the option {option!r} applies to files, not to {name}")

@@ -26,6 +26,7 @@ def parse_cordeau(
     vehicles: Any = None,
     capacity: Any = None,
     objective: str = "total",
+    partial: bool = False,
 ) -> Routing:
     """A fleet with one depot or several, with time windows or without.
 
@@ -63,6 +64,7 @@ def parse_cordeau(
         time_windows=rows[:, 5:] if is_timed else None,
         vehicles=fleet,
         objective=objective,
+        partial=partial,
     )
     problem.reading = f"Cordeau's format for {kind}, by the rule {problem.places.rule}"
     return problem

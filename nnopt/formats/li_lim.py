@@ -16,6 +16,7 @@ def parse_li_lim(
     vehicles: Any = None,
     capacity: Any = None,
     objective: str = "total",
+    partial: bool = False,
 ) -> Routing:
     """A fleet with time windows, as in Solomon's files, whose stops are paired.
 
@@ -44,6 +45,7 @@ def parse_li_lim(
         capacity=fleet[0, 1] if capacity is None else capacity,
         precedences=pairs,
         objective=objective,
+        partial=partial,
     )
     problem.reading = f"Li and Lim's format, by the rule {problem.places.rule}"
     return problem

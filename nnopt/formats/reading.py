@@ -87,17 +87,19 @@ def read(
             `matrix`, the travel times between its stops, as a file, an array or a DataFrame;
             `metric`, the distance rule; `layout`, "stops", "matrix" or "legs"; `header`, whether
             it has one; `name_column`, `coordinate_columns` and `cost_column`, by heading or by
-            number from 1; `symmetric`, whether a distance holds both ways; `sheet`; `separator`;
+            number from 1; `place_column`; `hidden_rows`; `trust_coordinates`;
+            `symmetric`, whether a distance holds both ways; `sheet`; `separator`;
             `decimal`; and for the file `matrix`, `matrix_layout`, `matrix_header`,
             `matrix_sheet` and `matrix_encoding`. Any option of docs/fleet-files.md, such as
-            `vehicles` or `capacity`, makes a table of stops a `Routing`.
+            `vehicles` or `capacity`, makes a table of stops a `Routing`. With `partial=True`, a
+            fleet leaves out the stops that no vehicle can serve.
 
     Returns:
         The problem. Its `reading` says in one line how the file was understood.
 
     Raises:
         InputError: if the file cannot be read, or can be read as different problems. The message
-            then names the option that settles it.
+            then names every open question, each with the option that settles it.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"expected the path of a file, not {type(path).__name__}")

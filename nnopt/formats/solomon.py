@@ -24,6 +24,7 @@ def parse_solomon(
     vehicles: Any = None,
     capacity: Any = None,
     objective: str = "total",
+    partial: bool = False,
 ) -> Routing:
     """A fleet with time windows, whose depot is the first row.
 
@@ -46,6 +47,7 @@ def parse_solomon(
         vehicles=whole_number("NUMBER", int(count), 1) if vehicles is None else vehicles,
         capacity=float(holds) if capacity is None else capacity,
         objective=objective,
+        partial=partial,
     )
     problem.reading = f"Solomon's format, by the rule {problem.places.rule}"
     return problem

@@ -31,6 +31,7 @@ def parse_tsplib(
     vehicles: Any = None,
     capacity: Any = None,
     objective: str | None = None,
+    partial: bool = False,
 ) -> Problem:
     """The problem in a TSPLIB or VRPLIB file. Its labels are the file's own numbers.
 
@@ -53,11 +54,11 @@ def parse_tsplib(
     given = {"vehicles": vehicles, "capacity": capacity, "objective": objective}
     fleet = {name: value for name, value in given.items() if value is not None}
     if kind in FLEET_TYPES:
-        return fleet_problem(document, kind, metric, symmetric, fleet)
+        return fleet_problem(document, kind, metric, symmetric, fleet | {"partial": partial})
     if kind in ("SOP", "HCP"):
         options = {"metric": metric, "symmetric": symmetric, **fleet}
         if unused := [name for name, value in options.items() if value is not None]:
             raise InputError(f"the option {unused[0]!r} does not apply to TYPE {kind}")
         return (sequential_ordering if kind == "SOP" else hamiltonian_cycle)(document)
     tour = tour_problem(document, kind, metric, symmetric)
-    return Routing.from_places(tour, **fleet) if fleet else tour
+    return Routing.from_places(tour, partial=partial, **fleet) if fleet else tour

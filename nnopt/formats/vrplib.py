@@ -104,8 +104,8 @@ def fleet_problem(
     has_capacity = any(vehicle.capacity is not None for vehicle in vehicles)
     if (np.any(stops["demands"]) or np.any(stops["pickups"])) and not has_capacity:
         raise InputError(f"CAPACITY is missing; add it, or give {option('capacity', 100)}")
-    objective = given.get("objective", "total")
-    return Routing.from_places(places, vehicles=vehicles, objective=objective, **stops)
+    aims = {name: given[name] for name in ("objective", "partial") if name in given}
+    return Routing.from_places(places, vehicles=vehicles, **aims, **stops)
 
 
 def _incomplete(document: Document, section: str) -> InputError:

@@ -13,18 +13,20 @@ from nnopt.tables.headings import name_columns, words
 from nnopt.tables.names import counts, is_label_of, key
 from nnopt.tables.options import Choice, listed, undecided
 from nnopt.tables.roles import TIMES, Role, Unit, is_hinted, stop_role
+from nnopt.tables.table import Table
 from nnopt.tables.times import LONGEST_CLOCKED_SERVICE, duration_of, time_of, window_of
 
 # Words of a heading. Some say that a column is no rule, and others only excuse its values.
 _RECORDS = (
     r"post ?code|postal|zip|zipcode|plz|\w*phone|tel|mobile|fax|e ?mail|url|website|invoice|"
-    r"created|updated|modified|timestamp|next stop"
+    r"created|updated|modified|timestamp|time ?zone|next stop"
 )
 _MONEY = r"value|price|revenue|profit|(amount|balance|total|payment) due|cod|eur|usd|gbp"
 _LABELS = (
     r"name|id|no|nr|number|code|ref|reference|address|street|house|city|floor|plate|registration|"
-    r"reg|vin|type|make|model|year|colou?r|visit|leg|total|net|gross"
+    r"reg|vin|type|make|model|year|colou?r"
 )
+_MEASURES = "visit|leg|total|net|gross|length|width|height|depth|rating|x|y|z|lat|lon"
 _TELLING = re.compile(r"\b(demand|earliest|latest|deadline|window|slot|shift|capacity)\b")
 _ORIGIN = re.compile(r"\b(from|origin|orig|pick ?up|collection|sender|start|von)\b")
 _DESTINATION = re.compile(r"\b(to|destination|dest|drop ?off|drop|delivery|recipient|end|nach)\b")
@@ -66,16 +68,38 @@ def account_for_stops(
     _ask(columns, suspects, names, "the column")
 
 
-def account_for_vehicles(columns: VehicleColumns, names: Collection[object]) -> None:
+def account_for_vehicles(
+    columns: VehicleColumns, names: Collection[object], lacks_capacity: bool
+) -> None:
     """Ask about each of the vehicles' unused columns that holds numbers, times or rules."""
     open_ones = [column for column in columns.unused() if column not in columns.left]
     suspects = {column: _suspected(columns, column, names) for column in open_ones}
     for column in (column for column in open_ones if not suspects[column]):
         heading, cells = _heading(columns, column), filled(columns.table, column)
         has_numbers = any(look.is_amount(cell) and not _PHONE.fullmatch(cell) for cell in cells)
-        if not has_numbers or _has_word(f"{_RECORDS}|{_LABELS}", heading) or not heading:
+        is_index = not heading and counts(columns.table.cells(column))
+        if not has_numbers or is_index or _has_word(f"{_RECORDS}|({_LABELS})$", heading):
             del suspects[column]
+        elif lacks_capacity:
+            suspects[column] = [role for role in columns.roles if role.name == "capacity"]
     _ask(columns, suspects, names, "the vehicles' column")
+
+
+def ask_about_links(stops: StopColumns, vehicles: Table) -> None:
+    """Ask about a column of the stops whose words are those of a column of the vehicles."""
+
+    def words_in(table: Table, column: int) -> set[str]:
+        cells = (cell for cell in filled(table, column) if not look.is_amount(cell))
+        return {key(word) for cell in cells for word in re.split(r"\s*[,;|]\s*", cell)}
+
+    for column in (c for c in stops.unused() if c not in {*stops.left, *stops.own}):
+        own = words_in(stops.table, column)
+        if not own or _has_word(f"{_RECORDS}|city|country|notes?", _heading(stops, column)):
+            continue
+        for other, heading in enumerate(vehicles.header):
+            if own <= words_in(vehicles, other) and look.yes_or_no(min(own)) is None:
+                cause = f"nnopt cannot match {stops.table.header[column]!r} with the vehicles'"
+                raise undecided(f"{cause} {heading!r}", [stops.to_leave(column)])
 
 
 def carried_along(columns: Columns) -> str:
@@ -107,12 +131,16 @@ def _suspected(columns: Columns, column: int, names: Collection[object]) -> list
     is_for_stops = isinstance(columns, StopColumns)
     if not cells or _has_word(_RECORDS + f"|{_MONEY}" * is_for_stops, heading):
         return []
-    if _most(cells, Unit.DATE):
-        return [role for role in columns.roles if role.unit is Unit.DATE and len(cells) > 1]
     hinted = [role for role in columns.roles if is_hinted(role, heading)]
+    if _most(cells, Unit.DATE) or any(role.unit is Unit.DATE for role in hinted):
+        if not any(look.tells_time(cell) and not look.is_day(cell) for cell in cells):
+            return [role for role in columns.roles if role.unit is Unit.DATE and len(cells) > 1]
+        hinted = []
+    if not all(role.sure for role in hinted):  # The kg of a depot's capacity are no demands.
+        hinted = [role for role in hinted if role.unit is not Unit.LOAD or not is_for_stops]
     likely = [role for role in hinted if not role.sure or _most(cells, role.unit)]
     if likely or (hinted and _TELLING.search(heading)):
-        return likely or hinted
+        return _likeliest_first(likely or hinted, cells)
     if _has_word(_LABELS, heading) and not any(map(look.kind_of, cells)):
         return []
     units = _units_shown(columns, column, cells, names)
@@ -120,8 +148,13 @@ def _suspected(columns: Columns, column: int, names: Collection[object]) -> list
     if is_for_stops and any(map(_NOT_SERVED.fullmatch, cells)):
         return [stop_role("status")]
     fitting = [role for role in shown if _most(cells, role.unit)]
-    # A lone time is more often a deadline than an opening.
-    return sorted(fitting or shown, key=lambda role: role.name != "latest")
+    return _likeliest_first(fitting or shown, cells)
+
+
+def _likeliest_first(roles: list[Role], cells: list[str]) -> list[Role]:
+    """A lone time of day is most often a deadline, and a lone number of minutes a service time."""
+    likeliest = "latest" if any(map(look.tells_time, cells)) else "service"
+    return sorted(roles, key=lambda role: role.name != likeliest)
 
 
 def _units_shown(
@@ -196,14 +229,22 @@ def _ask(
             cause = f"{noun} {header[column]!r} looks like a rule, but is not used"
             raise undecided(cause, [*choices, columns.to_leave(column)])
     if suspects:
-        held = ", ".join(
-            f"{header[column]!r} ({roles[0].holds if roles else 'numbers'})"
-            for column, roles in suspects.items()
-        )
+        headings: dict[str, list[str]] = {}
+        for column, roles in suspects.items():
+            headings.setdefault(_held(roles), []).append(header[column])
+        held = ", ".join(f"{listed(some)} ({what})" for what, some in headings.items())
         cause = f"nnopt cannot keep to {noun}{'s' * (len(suspects) > 1)} {held}"
         if not all(suspects.values()):
             cause += ", unless vehicle_columns gives it a role, as HEADING=capacity"
         raise undecided(cause, [columns.to_leave(*suspects)])
+
+
+def _held(roles: list[Role]) -> str:
+    """What a column that cannot be used seems to hold, and what to do about it."""
+    if not roles:
+        return "numbers"
+    role = roles[0]
+    return f"{role.holds}: {role.meaning}" if role.meaning and not role.sure else role.holds
 
 
 def _ask_about_windows(columns: StopColumns, plain: list[int], timed: list[int]) -> None:
@@ -211,7 +252,7 @@ def _ask_about_windows(columns: StopColumns, plain: list[int], timed: list[int])
 
     `timed` look like times by themselves, and `plain` do not.
     """
-    table, harmless = columns.table, f"{_RECORDS}|{_MONEY}|{_LABELS}|x|y|z|lat|lon"
+    table, harmless = columns.table, f"{_RECORDS}|{_MONEY}|{_LABELS}|{_MEASURES}"
     if any(columns[role] for role in ("earliest", "latest", "window")):
         return
     plain = [c for c in plain if not _has_word(harmless, _heading(columns, c))]
@@ -221,7 +262,9 @@ def _ask_about_windows(columns: StopColumns, plain: list[int], timed: list[int])
             continue
         rows = zip(table.cells(first), table.cells(first + 1), strict=True)
         pairs = ((time_of(str(a)), time_of(str(b))) for a, b in dict.fromkeys(rows))
-        opens, closes = np.reshape([(a.value, b.value) for a, b in pairs if a and b], (-1, 2)).T
+        opens, closes = np.reshape(
+            [(a.value, b.value) for a, b in pairs if a and b and b.value], (-1, 2)
+        ).T
         if (opens > closes).any() or not (opens < closes).any():
             continue
         # Postcodes beside smaller numbers are in order too, but neither overlap nor fit a clock.

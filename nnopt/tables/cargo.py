@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.tables.amounts import Amounts, amounts_of, are_convertible, in_one_unit, measuring
-from nnopt.tables.cells import DELIVERY, PICKUP, filled, is_amount, kind_of
+from nnopt.tables.cells import DELIVERY, DEPOT, PICKUP, filled, is_amount, kind_of, speaks_of_kinds
 from nnopt.tables.columns import StopColumns
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.headings import name_columns, words
@@ -136,10 +136,11 @@ def _kinds(columns: StopColumns, demands: Floats) -> list[str | None]:
     meanings = {cell: kind_of(cell) if cell else DELIVERY for cell in set(cells)}
     kinds = [meanings[cell] for cell in cells]
     unknown = [cells[row] for row in np.flatnonzero(demands.any(axis=1)) if not kinds[row]]
-    if unknown and PICKUP in kinds and "kind" not in columns.given:
+    has_kinds = any(speaks_of_kinds(cell) and kind != DEPOT for cell, kind in meanings.items())
+    if unknown and has_kinds and "kind" not in columns.given:
         choices = [("deliveries", columns.using(stop_role("kind"), columns["kind"]))]
         cause = f"{listed(list(dict.fromkeys(unknown)), 3)} under {columns.headings('kind')[0]!r}"
-        raise undecided(f"{cause} is neither a delivery nor a pickup", choices)
+        raise undecided(f"{cause} is neither of the words delivery and pickup", choices)
     return kinds
 
 

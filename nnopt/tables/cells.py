@@ -16,7 +16,7 @@ _KINDS = {
 }
 _YES = {"yes", "y", "true", "1", "x", "ja", "available", "active", "✓", "✔"}
 _NO = {"no", "n", "false", "0", "nein", "unavailable", "inactive", "off", "absent", "sick"}
-_TIME_OF_DAY = re.compile(r"(?i)(?<![\d:])\d\d?[:h][0-5]\d\b|\d ?[ap]m\b(?! [^\W\d_]{4})")
+_TIME_OF_DAY = re.compile(r"(?i)(?<![\d:+])\d\d?[:h][0-5]\d\b|\d ?[ap]m\b(?! [^\W\d_]{4})")
 _PART_OF_DAY = re.compile(r"(?i)[ap]\.?m\.?|mornings?|afternoons?|evenings?|(vor|nach)mittags?")
 _WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)(s|r|rs|day|sday|nesday|rsday|urday)?\.?"
 _WEEKDAYS = re.compile(rf"(?i){_WEEKDAY}(\W+{_WEEKDAY})*")
@@ -35,6 +35,11 @@ def kind_of(cell: str) -> str | None:
     return next((kind for kind, words in _KINDS.items() if re.fullmatch(words, text)), None)
 
 
+def speaks_of_kinds(cell: str) -> bool:
+    """Whether a cell is a kind, or has a word for a pickup among others."""
+    return bool(kind_of(cell) or re.search(r"(?i)pick\W?up|collect|return|abhol", cell))
+
+
 def yes_or_no(cell: str) -> bool | None:
     """True or False, if a cell is a word for either."""
     return True if cell.lower() in _YES else False if cell.lower() in _NO else None
@@ -42,7 +47,7 @@ def yes_or_no(cell: str) -> bool | None:
 
 def is_amount(cell: str) -> bool:
     """Whether a cell is a number, perhaps with a unit or a currency."""
-    return re.fullmatch(r"\W?\d[\d.,' ]*[^\d\s]{0,7}3?", cell) is not None
+    return re.fullmatch(r"\W?\s?\d[\d.,'\s]*([eE][-+]?\d+|[^\d\s]{0,7}3?)", cell) is not None
 
 
 def tells_time(cell: str) -> bool:
@@ -63,7 +68,7 @@ IS_IN: dict[Unit, Callable[[str], object]] = {
     Unit.WINDOW: window_of,
     Unit.DURATION: duration_of,
     Unit.PLACE: lambda cell: not (tells_time(cell) and time_of(cell)),
-    Unit.KIND: kind_of,
+    Unit.KIND: speaks_of_kinds,
     Unit.YES_OR_NO: lambda cell: yes_or_no(cell) is not None,
     Unit.DATE: is_day,
     Unit.TEXT: bool,

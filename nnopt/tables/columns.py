@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, ClassVar
 
 from nnopt.errors import InputError
-from nnopt.tables.cells import DELIVERY, IS_IN, filled, kind_of
+from nnopt.tables.cells import IS_IN, filled
 from nnopt.tables.fleet_options import FleetOptions, is_none, pairs_in
 from nnopt.tables.headings import words
 from nnopt.tables.names import key
@@ -28,9 +28,7 @@ def announced(table: Table, column: int, roles: Sequence[Role]) -> Role | None:
     heading, cells = table.header[column], filled(table, column)
     named = roles_named(heading, roles)
     for role in named:
-        if role.unit is Unit.KIND:
-            fits = bool(set(map(kind_of, cells)) - {None, DELIVERY})
-        elif role.unit is Unit.PLACE:  # An end of "none" is no blank.
+        if role.unit in (Unit.PLACE, Unit.YES_OR_NO):  # An end of "none" is no blank.
             fits = any(table.cells(column)) and all(map(IS_IN[role.unit], cells))
         else:
             fits = any(map(IS_IN[role.unit], cells))

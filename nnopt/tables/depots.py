@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.tables.cargo import Cargo, row_named
-from nnopt.tables.cells import DEPOT, kind_of
+from nnopt.tables.cells import DEPOT, kind_of, yes_or_no
 from nnopt.tables.columns import StopColumns
 from nnopt.tables.fleet_options import FleetOptions, is_none
 from nnopt.tables.headings import words
@@ -50,7 +50,8 @@ class Rows:
         self._pickups = {pickup for pickup, *_ in cargo.shipments}
         cells = columns.cells("kind")
         meanings = {cell: kind_of(cell) for cell in set(cells)}
-        self.kinds = [meanings[cell] for cell in cells]
+        flags = map(yes_or_no, columns.cells("is_depot"))
+        self.kinds = [DEPOT if flag else meanings[c] for c, flag in zip(cells, flags, strict=True)]
         marked = [row for row, kind in enumerate(self.kinds) if kind == DEPOT]
         self.depots = sorted({*listed_depots, *(row for row in marked if not is_loaded[row])})
         self.is_order = is_loaded if _most(is_loaded) else is_loaded | has_terms

@@ -14,7 +14,7 @@ from nnopt.tables.columns import VehicleColumns, announced, roles_named, stated_
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.headings import speaks_of_totals, words
 from nnopt.tables.names import check_names, is_distinct, key
-from nnopt.tables.options import NO_COLUMN, Choice, listed, option, undecided
+from nnopt.tables.options import NO_COLUMN, Choice, listed, undecided
 from nnopt.tables.roles import VEHICLE_ROLES
 from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
 from nnopt.tables.table import Table, is_number
@@ -116,7 +116,7 @@ def drivers_of(
     columns = VehicleColumns(table, options, loads)
     limits = _capacity_columns(columns, loads, options)
     names = _names(columns)
-    account_for_vehicles(columns, stops)
+    account_for_vehicles(columns, stops, lacks_capacity=None in limits and not options.limits)
     _check_legs(columns, unit, has_durations)
     starts, ends = (_spots(columns, side) for side in ("start", "end"))
     days = [_working_day(columns, row, name) for row, name in enumerate(names)]
@@ -149,7 +149,9 @@ def _names(columns: VehicleColumns) -> list[Any]:
     offered = columns["name"] or [0] * (0 in columns.unused() and has_words)
     distinct = [column for column in offered if is_distinct(table, column)]
     if columns["name"] and not distinct:
-        check_names(table, table.cells(offered[0]))
+        if "" in (names := table.cells(offered[0])):
+            raise table.error("the vehicle has no name", names.index(""))
+        check_names(table, names)
     columns.used["name"] = distinct[:1]
     if len(table) > 1 and any(speaks_of_totals(table.cells(column)[-1]) for column in offered):
         raise table.error("this row holds totals, not a vehicle; remove it", len(table) - 1)
@@ -272,6 +274,7 @@ def _shared_value(columns: VehicleColumns, role: str, options: FleetOptions) -> 
         cause = f"{heading!r} must be alike for all vehicles, and not be given by an option too"
         raise undecided(cause, [columns.to_leave(column)])
     if role == "speed":
-        unit = re.search(r"km/?h|kph|mph|m/s", heading.lower())
+        unit = re.search(r"km/?h|kph|(?<!k)mph|m/s", heading.lower())
         return f"{values[0]:g}{unit[0] if unit else ''}"
-    return f"{np.format_float_positional(values[0], trim='-')}/{unit_in(heading, KILOMETRES | MINUTES)}"
+    rate = np.format_float_positional(values[0], trim="-")
+    return f"{rate}/{unit_in(heading, KILOMETRES | MINUTES)}"

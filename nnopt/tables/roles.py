@@ -37,7 +37,7 @@ class Role:
         holds: What questions call its cells.
         unit: What its cells are.
         headings: Some that people use, for the docs. The template takes the first.
-        meaning: Its line in the docs and in the template.
+        meaning: Its line in the docs and the template; for a rule that is not kept, what to do.
         sure: A whole heading under which the column is used. A rule without one cannot be kept.
         hint: Words of a heading, for which a column that is not used is asked about.
         option: For stops, the option that names the column. For vehicles, the one that it sets.
@@ -60,6 +60,15 @@ class Role:
     several: bool = False
     changes_tours: bool = False
 
+    @property
+    def docs_line(self) -> str:
+        """Its row in one of the tables of docs/fleet-files.md."""
+        headings = ", ".join(f"`{heading}`" for heading in self.headings.split(", "))
+        if not self.sure:
+            return f"| {': '.join(filter(None, [self.holds, self.meaning]))} | {headings} |"
+        name = f"--{self.option.replace('_', '-')}" if self.option in COLUMN_OPTIONS else self.name
+        return f"| {self.meaning} | {headings} | {self.unit.value} | {self.blank} | `{name}` |"
+
 
 COUNTED_LOADS = "parcels?|packages?|pallets?|boxes|cases|crates|cartons|passengers|pakete|paletten"
 _LOADS = (
@@ -78,6 +87,7 @@ _SKILLS = (
     r"skills?|qualifications?|certifi\w+|requires?|required|requirements?|needs?|equipment|"
     r"features|capabilit\w+|refrigerat\w+|chilled|frozen|temperature|lift|hazmat|adr|access"
 )
+_DAY = r"^((delivery|service|visit|planned) )?(date|day|weekday)$|(liefer)?datum|liefertag"
 _VEHICLE = "vehicle|van|truck|driver|technician|courier|fahrer|fahrzeug"
 _START = "start|starting|from|depot|base|home|origin"
 _END = "end|ending|finish|to|destination"
@@ -123,6 +133,17 @@ STOP_ROLES = (
         option="kind_column",
         blank="a delivery",
         example=("depot", *["delivery"] * 4, "pickup", "pickup", "delivery", "delivery"),
+    ),
+    Role(
+        "is_depot",
+        "depots",
+        Unit.YES_OR_NO,
+        "Is depot",
+        meaning="whether the row is a depot",
+        sure="is (depot|warehouse)|depot flag",
+        hint="^depot$",
+        option="depot_column",
+        blank="no",
     ),
     Role(
         "earliest",
@@ -216,8 +237,23 @@ STOP_ROLES = (
         blank="no pair",
         changes_tours=True,
     ),
-    Role("trip", "trips from one place to another", Unit.PLACE, "origin", changes_tours=True),
-    Role("day", "several days", Unit.DATE, "date, weekday", changes_tours=True),
+    Role(
+        "trip",
+        "trips from one place to another",
+        Unit.PLACE,
+        "origin",
+        meaning="give each end a row, and pair them by 'pickup at'",
+        changes_tours=True,
+    ),
+    Role(
+        "day",
+        "several days",
+        Unit.DATE,
+        "date, weekday",
+        meaning="plan each day alone, or write the dates with the times",
+        hint=_DAY,
+        changes_tours=True,
+    ),
     Role("skills", "skills", Unit.TEXT, "skills, requires", hint=_SKILLS),
     Role("zone", "zones", Unit.TEXT, "zone, territory", hint="(?<!time )zones?|territory|sector"),
     Role(
@@ -254,9 +290,9 @@ VEHICLE_ROLES = (
         "capacity",
         "capacities",
         Unit.LOAD,
-        "Capacity (kg), payload, max load; or as a column of demands",
-        meaning="what it holds",
-        sure=rf"(({_VEHICLE}|{_LOADS}|max|maximum|cargo|carrying) )*"
+        "Capacity (kg), payload, max load",
+        meaning="what it holds; or head it as the demands are",
+        sure=rf"(({_VEHICLE}|{_LOADS}|max|maximum|total|cargo|carrying) )*"
         rf"(capacity|cap|payload|kapazität|nutzlast)( (in )?({_AMOUNT}|t|l|\d))?|"
         rf"(max|maximum) {_AMOUNT}|{_AMOUNT} (max|limit)",
         hint=f"{_LOADS}|capacity|wt|vol|cube|size|seats",
@@ -376,7 +412,7 @@ VEHICLE_ROLES = (
         Unit.NUMBER,
         "Speed (km/h), speed",
         meaning="its speed, alike for all",
-        sure=r"((avg|average) )?speed( (kmh|km h|kph|mph))?",
+        sure=r"((avg|average) )?speed( (kmh|km h|kmph|kph|mph))?",
         option="speed",
         blank="`--speed`",
         example=(25,) * 4,
@@ -411,12 +447,16 @@ VEHICLE_ROLES = (
         hint="range|distance|km|miles|battery",
     ),
     Role(
-        "stops", "limits on the number of stops", Unit.NUMBER, "max stops", hint="stops|tasks|jobs"
+        "stops",
+        "limits on the number of stops",
+        Unit.NUMBER,
+        "max stops",
+        hint="stops|tasks|jobs|orders|deliveries|trips",
     ),
     Role("breaks", "breaks", Unit.TEXT, "break, lunch", hint="breaks?|lunch|rest|pause"),
     Role("skills", "skills", Unit.TEXT, "skills, equipment", hint=_SKILLS + "|profile|mode"),
     Role("zone", "zones", Unit.TEXT, "zone, area", hint="zones?|territory|area|region|district"),
-    Role("day", "several days", Unit.DATE, "date, weekday"),
+    Role("day", "several days", Unit.DATE, "date, weekday", hint=_DAY),
     Role("absence", "absences", Unit.TEXT, "absent, status", hint="absent|sick|leave|off|status"),
 )
 COLUMN_OPTIONS = {role.option: role for role in STOP_ROLES if role.option}

@@ -112,3 +112,45 @@ def test_options_replace_a_benchmark_files_fleet(run):
     assert "feasible, cost 16" in run("solve a.vrp -o plan.csv")[1]
     assert "feasible, cost 16" in run("evaluate a.vrp plan.csv")[1]
     assert "feasible, cost 12" in run("solve a.vrp --vehicles 1 --capacity 2")[1]
+
+
+def test_the_template_solves_as_it_is_and_replaces_no_file(run):
+    assert run("template day.xlsx")[0] == 0
+    status, out, err = run("solve day.xlsx -o plan.xlsx")
+    assert (status, "carried along" in out, "warning" in err) == (0, False, False)
+    assert "day: 8 stops, 4 vehicles" in out
+    assert run("evaluate day.xlsx plan.xlsx")[0] == 0
+    assert "ending anywhere" in run("solve day.xlsx --open")[1]
+    before = Path("stops.xlsx").read_bytes()
+    assert [run(f"template {name}")[0] for name in ("stops.xlsx", "day.csv")] == [2, 2]
+    assert Path("stops.xlsx").read_bytes() == before
+
+
+def test_the_answers_to_several_questions_add_up(run):
+    Path("s.csv").write_text("name,x,y,kg,Zone,Skills\nA,3,0,1,1,gas\nB,3,4,1,2,\n")
+    Path("v.csv").write_text("van,capacity,Age,Range\nAl,5,3,100\n")
+    Path("d.csv").write_text("name,x,y\nStore,0,0\n")
+    line = (
+        "solve s.csv --vehicles v.csv --depot d.csv --ignore-columns Zone --ignore-columns Skills"
+    )
+    line += " --vehicle-columns Age=none --vehicle-columns Range=none"
+    assert "feasible, cost 12" in run(line)[1]
+    assert run(f"{line} -o d.csv")[0] == 2
+
+
+def test_an_impossible_order_is_left_out_with_its_reason(run):
+    line = f"{FLEET} --shift 8:30-18:00"
+    assert "--partial" in run(f"solve {line}")[2]
+    status, out, _ = run(f"solve {line} --partial -o plan.csv")
+    assert (status, "closes at 08:10" in out) == (1, True)
+    assert "closes at 08:10" in run(f"evaluate {line} --partial plan.csv")[1]
+
+
+def test_partial_holds_for_benchmark_files_and_changes_no_other_problem(run):
+    Path("a.vrp").write_text(
+        "TYPE: CVRP\nDIMENSION: 3\nEDGE_WEIGHT_TYPE: EUC_2D\nCAPACITY: 1\nNODE_COORD_SECTION\n"
+        "1 0 0\n2 3 0\n3 3 4\nDEMAND_SECTION\n1 0\n2 1\n3 2\nDEPOT_SECTION\n1\n-1\nEOF\n"
+    )
+    assert "--partial" in run("solve a.vrp")[2]
+    assert json.loads(run("solve a.vrp --partial --json")[1])["unserved"] == [3]
+    assert run("solve multiflop:4:2 --partial")[0] == 0

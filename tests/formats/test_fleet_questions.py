@@ -89,6 +89,7 @@ def follow(stops, options):
         ("Zone,Assigned driver|,|1,Al|1,Bo|2,", "--ignore-columns 'Zone,Assigned driver'"),
         ("Priority||1|2|1", "^(?!.*prize).*--ignore-columns Priority"),
         ("Date||2027-01-04|2027-01-04|2027-01-05", "several days"),
+        ("Day||1|2|1", "several days"),
         ("Visit on||Mon|Tue|Mon", "several days"),
         ("State||open|cancelled|open", "not to be served"),
         ("Termin||9:00-10:00||", "--window-column Termin.*--speed 30km/h"),
@@ -103,6 +104,7 @@ def follow(stops, options):
         ("Not until|||A|", "--pickup-column 'Not until'"),
         ("Was||Pickup|Delivery|Delivery", "--kind-column Was"),
         ("Type|depot|pickup|both|delivery", "'both'.*--kind-column Type"),
+        ("Type||Parcel pickup||", "'Parcel pickup'.*--kind-column Type"),
         ("Type,Ref|depot,|pickup,7|delivery,7|delivery,8", "--pair-column Ref"),
         ("Pickup||1|2|", "--return-columns Pickup"),
         ("order_wt||1|2|3", "--demand-columns kg,order_wt"),
@@ -249,6 +251,21 @@ def test_a_depot_further_down():
     assert read(stops.format("depot"), vehicles=2).depots.tolist() == [1]
     problem = asked(stops.replace("B,{}", "Old depot,"), "the first row or", vehicles=2)
     assert problem.depots.tolist() == [1]
+
+
+def test_a_depot_by_a_flag_or_by_its_id():
+    stops = "id,x,y,is_depot|1,30,0,False|2,0,0,True|3,30,40,False"
+    assert read(stops, vehicles=2).depots.tolist() == [1]
+    depots = "depot_id,name,x,y|1,North,0,99|2,South,0,0"
+    assert cost(ORDERS, depot=depots, vehicles="van,depot_id|Al,2") == 140
+    numbered = ORDERS.replace("A,", "1,").replace("B,", "2,").replace("C,", "3,")
+    assert cost(numbered, depot=depots, vehicles="van,depot_id|Al,2") == 140
+
+
+def test_words_that_stops_and_vehicles_share_are_asked_about():
+    vans = "Van,Types|Al,cold;dry|Bo,dry"
+    for cells in "Types||cold|dry|", "Who||Al||Bo":
+        asked(beside(cells), "cannot match.*--ignore-columns", vehicles=vans)
 
 
 def test_a_base_that_no_vehicle_uses_is_no_customer():

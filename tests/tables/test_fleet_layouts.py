@@ -130,7 +130,7 @@ def van_columns(stops, vans, by_name, rng, how):
 
 
 def save(tables, folder, rng, how):
-    """Each table with its columns in any order and under any heading. Returns `read`'s arguments."""
+    """Save each table with its columns in any order. Returns the arguments of `read`."""
     paths = {}
     for title, table in tables.items():
         names = {name: str(rng.choice(spellings)) for name, spellings in HEADINGS.items()}

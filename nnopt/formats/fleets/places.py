@@ -69,6 +69,7 @@ class Places:
         costs = [one for one in (stops, durations) if one and one.places.points is None]
         self._matrices = [one.whole or one.places for one in costs]
         self._rows = [list(one.rows if one.whole else self.origin) for one in costs]
+        self._aliases: dict[str, int] = {}  # the ids of listed depots, by which vehicles name them
         self._is_changed = False
 
     def padded(self, values: NDArray[Any], blank: Any) -> NDArray[Any]:
@@ -77,6 +78,8 @@ class Places:
 
     def row_named(self, name: Any) -> int | None:
         """The row of a stop, or a new one for a place that only the matrix has."""
+        if key(name) in self._aliases:  # Depots and orders may both be numbered from 1.
+            return self._aliases[key(name)]
         try:
             return self.labels.position(self.labels.named(str(name)))
         except InputError:
@@ -131,13 +134,16 @@ class Places:
             raise InputError("the depots and the stops have different kinds of coordinates")
         names = name_column(table, axes.columns if axes else ())
         others = [c for c in range(len(table.header)) if c not in (axes.columns if axes else ())]
-        joined = {c: self._column_like(table, c) for c in others if c != names}
+        places = {key(self.table.header[c]) for c, holds in self.own.items() if holds == "place"}
+        ids = [c for c in others if c in name_columns(table.header) or c == names]
+        ids += [c for c in others if key(table.header[c]) in places]
+        joined = {c: self._column_like(table, c) for c in others if c not in ids}
         rows = []
         for row in range(len(table)):
             cells = {column: table.cells(column)[row] for column in others}
             name = "Depot" if names is None else str(cells[names])
             point = stops.points[row].tolist() if stops else None
-            keys = [cells[c] for c, into in joined.items() if self.own.get(into) == "place"]
+            keys = [cells[column] for column in reversed(ids)]
             added = self._same_row(name, point)
             if added is None:
                 added = self.add_base(name, point, keys)
@@ -145,6 +151,7 @@ class Places:
                 self._grown().sources[added] = f"{source}, {table.place(row)}"
             stated = {into: cells[c] for c, into in joined.items() if into not in self.own}
             self.write(added, {column: cell for column, cell in stated.items() if cell})
+            self._aliases |= dict.fromkeys(map(key, keys), added)
             rows.append(added)
         return rows
 

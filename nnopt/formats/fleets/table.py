@@ -14,7 +14,7 @@ from nnopt.formats.fleets.sheets import FleetSheets, Listed, within
 from nnopt.formats.fleets.times import is_timed, stays_of, times_of, with_hours
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.vehicles import NO_END, Vehicle, as_vehicles, ends_of
-from nnopt.tables.accounting import account_for_stops, carried_along
+from nnopt.tables.accounting import account_for_stops, ask_about_links, carried_along
 from nnopt.tables.amounts import amounts_of, cost_per_unit, refuse_negative
 from nnopt.tables.cargo import Cargo, Floats, cargo_of, check_dimensions, load_headings
 from nnopt.tables.columns import StopColumns
@@ -24,7 +24,6 @@ from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.options import listed, option
 from nnopt.tables.roles import STOP_ROLES, TIMES
 from nnopt.tables.time_entries import WorkingDay
-from nnopt.tables.units import MINUTES
 
 
 def fleet_problem(places: Places, sheets: FleetSheets, options: FleetOptions) -> Routing:
@@ -90,6 +89,7 @@ def _columns(
     account_for_stops(columns, names, is_fleet=True, has_capacity=is_limited or table is not None)
     if table is None:
         return columns, None
+    ask_about_links(columns, table)
     legs = places.stops.unit, places.durations is not None
     with within(vehicles):
         return columns, drivers_of(table, load_headings(columns), names, options, *legs)
