@@ -110,9 +110,8 @@ def _clip_negatives(table: list[list[Any]], name: str) -> int:
     """Make 0 of what OSRM gives below it for two points on one street. Returns how many."""
     count = 0
     for origin, row in enumerate(table):
-        for destination in [
-            at for at, cell in enumerate(row) if type(cell) in _NUMBERS and cell < 0
-        ]:
+        negative = [at for at, cell in enumerate(row) if type(cell) in _NUMBERS and cell < 0]
+        for destination in negative:
             if row[destination] < -_MOST_BELOW_ZERO and destination != origin:
                 raise InputError(
                     f"{name!r} has {row[destination]} from waypoint {origin + 1} to "

@@ -132,8 +132,8 @@ class RouteReader:
         name_column = self.names if self.repeated is None else self.repeated
         own_rows, rows = _shared_cells(self.own, self.names, name_column, table)
         alike = defaultdict(list)
-        for position, cells in enumerate(own_rows):
-            alike[cells].append(position)
+        for at, cells in enumerate(own_rows):
+            alike[cells].append(at)
         stems = list(map(name_key, self.own.cells(name_column)))
         found: dict[int, int] = {}
         for row, (cells, position) in enumerate(zip(rows, stated, strict=True)):

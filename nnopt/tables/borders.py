@@ -5,89 +5,99 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from nnopt.errors import InputError
+from nnopt.tables.matrix import Distances
 from nnopt.tables.names import counts, key
-from nnopt.tables.options import NO_COLUMN, Options, column_of
+from nnopt.tables.options import NO_COLUMN, Options, column_of, listed
 from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
-from nnopt.tables.squares import NAME_COLUMNS, is_distance
+from nnopt.tables.squares import NAME_COLUMNS, Square, is_distance, square_distances
 from nnopt.tables.table import is_number
 
-
-class Bordered(NamedTuple):
-    """Such a matrix, under one of its labels."""
-
-    sheet: Sheet  # with a header in its first row, and names in its first column
-    aliases: list[list[str]]  # the other labels that tell the places apart, in the same order
+Levels = Sequence[list[str]]  # for each row or column of labels, that of each place
 
 
-def single_border(sheet: Sheet, options: Options) -> Bordered | None:
-    """The matrix whose first rows hold the same labels as its first columns, if there is one."""
+class Border(NamedTuple):
+    """The labels above a matrix and beside it, level by level in the same order."""
+
+    first: int  # the first row of distances
+    across: Levels
+    down: Levels
+
+
+def wide_border(sheet: Sheet) -> Border | None:
+    """The first rows that hold mostly the same labels as the first columns, if there are such."""
     rows = sheet.rows
-    if not rows or len(rows) > len(rows[-1]) + TITLE_ROWS or options.header is False:
+    if not rows or len(rows) > len(rows[-1]) + TITLE_ROWS:
         return None
     for top, depth in itertools.product(range(TITLE_ROWS), range(2, NAME_COLUMNS + 1)):
         border, first = rows[top : top + depth], top + depth
-        size = max(map(len, map(trimmed, border)), default=0) - depth
-        if size < 2:
+        if len(rows) < first + 2 or min(map(len, rows[top:])) <= depth:
             continue
-        # pandas puts the headings of the labels in a row of their own.
-        first += len(rows) == first + size + 1 and len(trimmed(rows[first])) <= depth
-        if len(rows) != first + size or min(map(len, rows[top:])) < depth:
+        first += len(trimmed(rows[first])) <= depth  # pandas heads the labels in a row of its own
+        if not _is_corner([row[:depth] for row in border], rows[first][depth]):
             continue
-        if not _is_corner([row[:depth] for row in border], rows[first][depth:]):
-            continue
+        size = max(map(len, map(trimmed, border))) - depth
         across = [_filled([*row[depth:], *[""] * size][:size]) for row in border]
         down = [_filled([row[column] for row in rows[first:]]) for column in range(depth)]
         for levels in itertools.permutations(across):
-            if _places(levels) == _places(down) and len(_places(down)) == size:
-                headings = [cell.strip() for cell in rows[first - 1][:depth]]
-                return _under_one(sheet, first, levels, down, _level(down, headings, options))
+            shared = set(_places(levels)).intersection(_places(down))
+            if len(shared) > 1 and 2 * len(shared) >= max(size, len(rows) - first):
+                return Border(first, levels, down)
     return None
 
 
-def _is_corner(corner: Sequence[Sequence[str]], below: Sequence[str]) -> bool:
+def _is_corner(corner: Sequence[Sequence[str]], diagonal: str) -> bool:
     """Whether cells are no part of a symmetric matrix, whose rows also repeat its columns."""
     cells = [cell.strip() for row in corner for cell in row]
-    mirrored = corner[0][1].strip() == corner[1][0].strip() != ""
-    if mirrored or any(map(is_number, cells)):
+    if corner[0][1].strip() == corner[1][0].strip() != "" or any(map(is_number, cells)):
         return False
-    return not all(map(is_distance, cells)) or all(map(is_number, below[:1]))
+    return is_number(diagonal) or not all(map(is_distance, cells))
 
 
 def _filled(labels: Sequence[str]) -> list[str]:
     """Labels with each blank as the one before it, as merged cells and pivot tables mean it."""
-    return list(itertools.accumulate(map(str.strip, labels), lambda last, label: label or last))
+    filled: list[str] = []
+    for label in map(str.strip, labels):
+        filled.append(label or "".join(filled[-1:]))
+    return filled
 
 
-def _places(levels: Sequence[Sequence[str]]) -> set[tuple[str, ...]]:
-    return set(zip(*(map(key, labels) for labels in levels), strict=True))
+def _places(levels: Levels) -> list[tuple[str, ...]]:
+    return list(zip(*(map(key, labels) for labels in levels), strict=True))
 
 
-def _is_distinct(labels: Sequence[str]) -> bool:
-    return len(set(map(key, labels))) == len(labels)
+def bordered_distances(sheet: Sheet, border: Border, options: Options, partial: bool) -> Distances:
+    """The distances, under the first labels that tell the places apart and do more than count.
 
-
-def _level(down: list[list[str]], headings: list[str], options: Options) -> int | None:
-    """Which labels name the places: the first that are distinct, and if possible do not count."""
-    if options.name_column not in (None, NO_COLUMN):
-        return column_of(headings, options.name_column, "name_column")
-    distinct = [level for level, labels in enumerate(down) if _is_distinct(labels)]
-    return min(distinct, key=lambda level: counts(down[level]), default=None)
-
-
-def _under_one(
-    sheet: Sheet,
-    first: int,
-    across: Sequence[list[str]],
-    down: list[list[str]],
-    level: int | None,
-) -> Bordered:
-    """The matrix under the labels of one level, or of all together if `level` is None."""
+    If no level tells them apart, they go by all together. For `partial`, see `matrix_of`.
+    """
+    first, across, down = border
     depth = len(down)
+    distinct = [at for at, labels in enumerate(down) if len(set(map(key, labels))) == len(labels)]
+    _check_agreement(border, distinct)
+    level = min(distinct, key=lambda at: counts(down[at]), default=None)
+    if options.name_column not in (None, NO_COLUMN):
+        level = column_of(sheet.rows[first - 1][:depth], options.name_column, "name_column")
     header, names = (
         list(map(" ".join, zip(*side, strict=True))) if level is None else side[level]
         for side in (across, down)
     )
-    body = sheet.rows_from(first, depth + len(names))
-    rows = [("from/to", *header), *((n, *row[depth:]) for n, row in zip(names, body, strict=True))]
-    aliases = [labels for labels in down if labels is not names and _is_distinct(labels)]
-    return Bordered(replace(sheet, rows=rows, lines=sheet.lines[first - 1 :], merges=()), aliases)
+    body = sheet.rows_from(first, depth + len(header))
+    rows = [("", *header), *((name, *row[depth:]) for name, row in zip(names, body, strict=True))]
+    single = replace(sheet, rows=rows, lines=sheet.lines[first - 1 :], merges=())
+    found = square_distances(single, Square(1, True, 0), Options(), partial)
+    row_of = {name: row for row, name in enumerate(names)}
+    kept = [row_of.get(name, row) for row, name in enumerate(found.names or names)]
+    return found._replace(aliases=[[down[at][r] for r in kept] for at in distinct if at != level])
+
+
+def _check_agreement(border: Border, distinct: list[int]) -> None:
+    """Refuse a label that has one partner above the matrix and another beside it."""
+    for level in distinct:
+        beside = {place[level]: place for place in _places(border.down)}
+        for place in _places(border.across):
+            if (other := beside.get(place[level], place)) != place:
+                raise InputError(
+                    f"the labels do not match: a column has {listed(place)}, "
+                    f"and its row {listed(other)}"
+                )

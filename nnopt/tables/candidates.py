@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
-from nnopt.tables.borders import single_border
+from nnopt.tables.borders import Border, bordered_distances, wide_border
 from nnopt.tables.coordinates import is_point, point_columns
 from nnopt.tables.headings import (
     WIDEST_STOPS,
@@ -38,7 +37,7 @@ class Reading(NamedTuple):
     first: int  # the first row of data
     headed: bool  # the row above it is a header
     name_column: int | None = None  # of a matrix
-    aliases: list[list[str]] | None = None  # its other columns of names, if it has several
+    border: Border | None = None  # of a matrix with several rows of labels
 
     @property
     def has_words(self) -> bool:
@@ -62,18 +61,16 @@ class Reading(NamedTuple):
         """What a matrix or a list of legs says. For `partial`, see `matrix_of`."""
         if self.layout == "legs":
             return legs_of(self.table(), options)
+        if self.border is not None:
+            return bordered_distances(self.sheet, self.border, options, partial)
         square = Square(self.first, self.headed, self.name_column)
-        if self.aliases is not None:  # The option has chosen among them.
-            options = replace(options, name_column=None)
-        return square_distances(self.sheet, square, options, partial)._replace(
-            aliases=self.aliases or ()
-        )
+        return square_distances(self.sheet, square, options, partial)
 
 
 def by_headings(sheet: Sheet, options: Options) -> Iterator[Reading]:
     """The readings that a header announces: names across and down, coordinates, or from and to."""
-    if options.layout in (None, "matrix") and (bordered := single_border(sheet, options)):
-        yield Reading(bordered.sheet, "matrix", 1, True, 0, bordered.aliases)
+    if options.layout in (None, "matrix") and (border := wide_border(sheet)):
+        yield Reading(sheet, "matrix", border.first, True, border=border)
         return
     square, is_sure = square_by_names(sheet, options)
     row_names: set[str] = set()

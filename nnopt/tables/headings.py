@@ -14,6 +14,7 @@ _SURE_NAMES = ("name", "stop name", "stop", "label")
 _LIKELY_NAMES = ("location", "place", "site", "customer", "city", "town", "address", "node", "id")
 _PLACES = {"location", "place", "site", "address", "city", "town", "node", "customer", "ort"}
 _PLACES |= {"zip", "zipcode", "postcode", "postal", "plz", "loc", "waypoint", "matrix"}
+_PLACES |= {"client", "kunde"}
 _ORDERS = {"order", "job", "shipment", "task", "invoice", "auftrag"}
 _ORIGINS = {"from", "origin", "orig", "source", "src", "start", "input", "von"}
 _DESTINATIONS = {"to", "destination", "dest", "target", "dst", "end", "nach", "ziel"}

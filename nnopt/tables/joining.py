@@ -11,7 +11,7 @@ from nnopt.tables.coordinates import Axes, find_axes
 from nnopt.tables.headings import name_columns, names_places
 from nnopt.tables.names import counts, key, stop_names
 from nnopt.tables.options import NO_COLUMN, Options, option, undecided
-from nnopt.tables.places import Offered, place_match
+from nnopt.tables.places import Offered, is_stated, place_match
 from nnopt.tables.readings import choose, readings
 from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
 from nnopt.tables.stops import Stops, located
@@ -42,7 +42,7 @@ def join(sheet: Sheet, options: Options, offered: Offered, locate: Locator | Non
     stops = located(table, axes, options) if axes and is_sure else None
     coordinates = axes.columns if axes and (is_sure or not reading.has_words) else []
     order, match, how = None, None, "coordinates"
-    if locate and axes and options.place_column is None:
+    if locate and axes and not is_stated(table, options, offered):
         points = stops or _unheaded_points(table, axes, options)
         order = locate(points) if points else None
     if order is None:
@@ -101,6 +101,8 @@ def _stops_reading(sheet: Sheet, options: Options, offered: Offered) -> Reading:
     known = {key(name) for names in offered.names if not counts(names) for name in names}
     first = sheet.find_header(lambda row: known.intersection(map(key, row)))
     header = sheet.find_header(lambda row: _heads_names(row, known, options))
+    if first is not None and _heads_places(sheet.rows[first : first + 2], known):
+        header, first = first, first + 1  # A heading such as Depot may be a place's name too.
     found = readings(sheet, options, ["stops"])
     # Under a header, a depot with blank cells is no title, and the numbers below are no points.
     if header is not None and len(trimmed(sheet.rows[header])) > 1 and options.header is None:
@@ -135,9 +137,22 @@ def _follows_empty_row(sheet: Sheet, row: int) -> bool:
     return sheet.lines[row] > sheet.lines[row - 1] + 1
 
 
+def _heads_places(rows: Sequence[Sequence[str]], known: set[str]) -> bool:
+    """Whether the first of two rows has a heading of places over one of the matrix's names."""
+    return len(rows) == 2 and any(
+        key(below) in known and key(cell) not in known and _is_heading(cell)
+        for cell, below in zip(*rows, strict=False)
+    )
+
+
+def _is_heading(cell: str) -> bool:
+    return bool(name_columns([cell])) or (cell.strip().isalpha() and names_places(cell))
+
+
 def _heads_names(row: Sequence[str], known: set[str], options: Options) -> bool:
     for wanted in options.name_column, options.place_column:
         if isinstance(wanted, str) and wanted != NO_COLUMN and not wanted.isdigit():
             return key(wanted) in map(key, row)
-    is_place = any(cell.strip().isalpha() and names_places(cell) for cell in row)
-    return bool(name_columns(row) or is_place) and not known.intersection(map(key, row))
+    # Alone in its row, a word such as Town may as well be a stop.
+    is_header = any(map(_is_heading, row)) if len(trimmed(row)) > 1 else bool(name_columns(row))
+    return is_header and not known.intersection(map(key, row))

@@ -114,8 +114,14 @@ def _destinations(table: Table, origins: Sequence[Any], partial: bool) -> list[i
         if key(heading) in down
         or not (partial or column in axes or _is_remarks(table.cells(column)))
     ]
-    order = join_by_name(origins, [table.header[c] for c in kept], "the rows", "the header")
+    rows, header = _without_point(origins), _without_point([table.header[c] for c in kept])
+    order = join_by_name(rows, header, "the rows", "the header")
     return [kept[position] for position in order]
+
+
+def _without_point(names: Sequence[Any]) -> list[str]:
+    """Names without the `.0` that numbers get in a column of floats, but not in its header."""
+    return [str(name).strip().removesuffix(".0") for name in names]
 
 
 def _is_remarks(cells: Sequence[Any]) -> bool:

@@ -48,6 +48,8 @@ def stop_names(
         column = given_column(table.header, options.name_column, "name_column")
     else:
         column = name_column(table, used)
+        if place is not None and column not in name_columns(table.header):
+            column = next(iter(_order_columns(table, used)), column)
         if place is not None and (column is None or _names_better(table, place, column)):
             column = place
     if column is None:
@@ -56,8 +58,10 @@ def stop_names(
     if is_distinct(table, column):
         return Names(column, cells, reading)
     if "" in cells and (options.name_column is not None or surely_names(table.header[column])):
-        numbering = [("stops that are numbered", {"name_column": NO_COLUMN})]
-        raise table.question("the stop has no name", cells.index(""), numbering)
+        choice = "stops that are numbered", {"name_column": NO_COLUMN}
+        if place is not None:  # Without names, they would be joined by row.
+            choice = "stops named by their places", {"name_column": str(table.called(place))}
+        raise table.question("the stop has no name", cells.index(""), [choice])
     if options.name_column is None and len(table.header) > len({column, *used}):
         _check_copies(table, column)
     return Names(column, _tagged(table, column, used), f"{reading}, repeats told apart in brackets")
@@ -91,10 +95,20 @@ def _names_better(table: Table, place: int, other: int) -> bool:
     heading, rival = table.header[place], table.header[other]
     if not rival.strip():  # the index that pandas saves
         return True
+    if names_customers(heading) and not names_customers(rival):
+        return True
     if not is_distinct(table, place) or names_orders(rival):
-        return names_customers(heading) and not names_customers(rival) and not names_orders(rival)
+        return False
     is_key = place == 0 or surely_names(heading) or not {"id", "name"}.isdisjoint(words(heading))
     return is_key or all(is_number(str(cell)) for cell in table.cells(other))
+
+
+def _order_columns(table: Table, used: Collection[int]) -> list[int]:
+    """The columns that number the orders, by their heading or by codes such as `SO-17`."""
+    found = [column for column, heading in enumerate(table.header) if names_orders(heading)]
+    firsts = table.cells(0)
+    found += [0] * (_are_codes(firsts) and not any(is_number(str(cell)) for cell in firsts))
+    return [column for column in found if column not in used and is_distinct(table, column)]
 
 
 def _are_codes(cells: Sequence[Any]) -> bool:
@@ -120,15 +134,15 @@ def _tagged(table: Table, column: int, used: Collection[int]) -> list[Any]:
     rows_of = defaultdict(list)
     for row, label in enumerate(labels):
         rows_of[str(label)].append(row)
-    codes = table.cells(0)
-    has_codes = 0 not in used and is_distinct(table, 0) and _are_codes(codes) and not counts(codes)
+    orders = [table.cells(other) for other in _order_columns(table, [*used, column])]
+    codes = [cells for cells in orders if not counts(cells)]
     places = [table.cells(other) for other in used]
     taken = set(rows_of)
     for name, rows in rows_of.items():
         rows.sort(key=lambda row: [str(cells[row]) for cells in places])
         numbers = itertools.count(1)
         for row in rows if len(rows) > 1 else ():
-            tags = itertools.chain([codes[row]] * has_codes, numbers)
+            tags = itertools.chain((cells[row] for cells in codes), numbers)
             labels[row] = next(one for tag in tags if (one := f"{name} ({tag})") not in taken)
             taken.add(labels[row])
     return labels

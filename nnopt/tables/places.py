@@ -4,9 +4,16 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
-from nnopt.tables.headings import name_columns, names_places
+from nnopt.tables.headings import name_columns, names_places, surely_names, words
 from nnopt.tables.labels import name_key
-from nnopt.tables.names import counts, given_column, in_counting_order, key, name_column
+from nnopt.tables.names import (
+    counts,
+    given_column,
+    in_counting_order,
+    is_distinct,
+    key,
+    name_column,
+)
 from nnopt.tables.options import NO_COLUMN, Choice, Options, listed, undecided
 from nnopt.tables.table import Table
 
@@ -83,6 +90,14 @@ def place_match(
     return evidence.choose(matches, named)
 
 
+def is_stated(table: Table, options: Options, offered: Offered) -> bool:
+    """Whether `place_column` says how to join this matrix. It may be meant for another."""
+    if options.place_column is None:
+        return False
+    column = given_column(table.header, options.place_column, "place_column")
+    return column is None or any(match.fits for match in _matches(table, [column], offered))
+
+
 def _matches(table: Table, columns: Sequence[int], offered: Offered) -> list[Match]:
     """Each column that has any of the matrix's names, or of its numbers from 0 or from 1."""
     matches = []
@@ -116,7 +131,10 @@ def _given(table: Table, column: int | None, offered: Offered, can_go_by_row: bo
         raise _mismatch(table, max(matches, key=lambda match: match.places, default=nothing))
     if not can_go_by_row:
         raise _other_size(table, offered)
-    return None  # It may name the places of another matrix, such as the distances beside these.
+    if matches or not is_distinct(table, column):
+        cause = f"the matrix has no names, and {table.header[column]!r} does not number its rows"
+        raise InputError(f"{cause}; give it a first row and column with the places' names")
+    return None  # Each stop is a place of its own, which another matrix may know by this name.
 
 
 class _Evidence(NamedTuple):
@@ -138,7 +156,11 @@ class _Evidence(NamedTuple):
         if self.by_row:  # Numbers that count the rows agree with them, and so prove nothing.
             fitting = [match for match in fitting if match.rows != list(range(self.offered.size))]
         likely = [match for match in fitting if self.is_likely(match)]
+        is_headed = any(self.is_headed(match.column) or match.column == named for match in likely)
+        if likely and not is_headed and not self.offered.is_numbered:
+            likely += [match for match in fitting if not match.is_shared]
         candidates = _one_for_each_order(likely or self.doubtful(fitting))
+        candidates.sort(key=lambda match: counts(self.table.cells(match.column)))
         missed = self.nearly(matches, max((match.places for match in candidates), default=0))
         if missed is not None and not (likely and missed.may_be_chance):
             if candidates and self.is_sure(candidates[0], named):
@@ -152,19 +174,23 @@ class _Evidence(NamedTuple):
             return None
         raise self.no_match(matches)
 
+    def is_headed(self, column: int) -> bool:
+        """Whether a column's heading is that of names or of places."""
+        return column in name_columns(self.table.header) or names_places(self.table.header[column])
+
     def is_naming(self, column: int) -> bool:
         """Whether a column names the stops or their places. The index of pandas has no heading."""
-        heading = self.table.header[column]
-        is_own = column == self.own and bool(heading.strip())
-        return is_own or column in name_columns(self.table.header) or names_places(heading)
+        is_own = column == self.own and bool(self.table.header[column].strip())
+        return is_own or self.is_headed(column)
 
     def is_likely(self, match: Match) -> bool:
         """Whether the heading promises what the column holds."""
+        heading = self.table.header[match.column]
+        if match.is_shared:  # Only a heading tells places from parcels, or from a column of depots.
+            is_own = match.column == self.own or surely_names(heading) or words(heading) == ["id"]
+            return match.places > 1 and (is_own or names_places(heading))
         if not self.offered.names and not self.can_go_by_row:
-            return names_places(self.table.header[match.column])
-        if match.is_shared:
-            is_own = match.column == self.own and not match.may_be_chance
-            return match.places > 1 and (is_own or names_places(self.table.header[match.column]))
+            return names_places(heading)
         return self.is_naming(match.column)
 
     def doubtful(self, fitting: list[Match]) -> list[Match]:

@@ -98,7 +98,12 @@ def _no_reading(sheet: Sheet, options: Options, layouts: Collection[str]) -> Inp
             f"expected a matrix, with its diagonal and a row for each column; {found}"
         )
     choices: list[Choice] = []
-    if "matrix" in layouts and readings(sheet, replace(options, layout="matrix"), layouts):
+    for reading in readings(sheet, replace(options, layout="matrix"), layouts)[:1]:
+        try:
+            reading.distances(options, partial="stops" not in layouts)
+        except InputError as error:
+            if not error.assumed:  # No option would get past it.
+                continue
         choices.append(("a square of distances", {f"{options.prefix}layout": "matrix"}))
     expected = "a matrix, or columns headed from and to"
     if "stops" in layouts:

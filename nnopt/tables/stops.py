@@ -188,7 +188,7 @@ def _check_strays(table: Table, points: NDArray[np.float64], geographic: bool) -
         more = f" and {at_zero.sum() - 1:,} more" * int(at_zero.sum() > 1)
         way: _Way = {"trust_coordinates": True}
         if table.lines is None:
-            way = "trust_coordinates=True to TSP.from_points, and for a fleet that to from_places"
+            way = "trust_coordinates=True to TSP.from_points (Routing.from_places takes its result)"
         raise table.question(
             f"this stop{more} lies at exactly (0, 0), far from the others, so its coordinates may "
             "be missing; fill them in",

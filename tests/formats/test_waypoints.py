@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from nnopt import InputError, read
@@ -77,6 +78,13 @@ def test_a_fleet_takes_both_tables_by_place(load, answer):
     problem = load(POINTS[[2, 0, 3]], answer(distances=(9 * MATRIX).tolist()), vehicles=1)
     assert (problem.places.distances() / 9).tolist() == part([2, 0, 3])
     assert np.allclose(problem.durations.data * 60, part([2, 0, 3]))
+
+
+def test_durations_go_by_coordinates_beside_a_matrix_that_goes_by_name(load, answer):
+    names = ["s0", "s1", "s2", "s3"]
+    matrix, rows = pd.DataFrame(MATRIX, names, names), [2, 0, 3, 1]
+    problem = load(POINTS[rows], matrix, place_column="name", durations=answer(), vehicles=1)
+    assert np.allclose(problem.durations.data * 60, part(rows))
 
 
 @pytest.mark.parametrize("options", [{}, {"trust_coordinates": True}, {"name_column": "none"}])

@@ -71,6 +71,13 @@ def test_merged_cells_in_a_matrix_forbid_no_edge(save, rows):
     assert read(save(rows, merged)).distances().tolist() == MATRIX
 
 
+def test_merged_captions_around_a_matrix_are_no_places(save):
+    rows = [["Minutes", None, "Destination"], *([None, *row] for row in TIMES)]
+    rows[2][0] = "Origin"
+    problem = read(save(rows, ["A1:B2", "C1:F1", "A3:A6"]))
+    assert (problem.labels.names, problem.distances().tolist()) == (list("PQRS"), MATRIX)
+
+
 def test_a_merged_origin_holds_for_each_leg(save):
     legs = [["from", "to", "km"], ["P", "Q", 6], [None, "R", None], ["Q", "R", 8]]
     assert read(save(legs, ["A2:A3", "C2:C3"])).distances().tolist() == [
@@ -233,5 +240,7 @@ def test_labels_that_only_together_tell_places_apart_are_joined(tmp_path):
 def test_two_labels_that_contradict_each_other_are_refused(save):
     rows = labelled(ZIPS, [1, 2, 3, 4])
     rows[1][2:4] = 2, 1
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match="a column has '8010', '2', and its row '8010', '1'"):
         read(save(rows))
+    with pytest.raises(InputError, match="'Total' in the rows but not the header"):
+        read(save([*labelled(ZIPS, TOWNS), ["Total", None, 49, 44, 28, 18]]))

@@ -57,13 +57,26 @@ def test_a_fleet_splits_the_orders_of_one_place(load, matrix):
     ("text", "names"),
     [
         ("order,zip\n70,8010\n71,8041\n72,8020\n", ["70", "71", "72"]),
-        ("quantity,zip\n0,8010\n5,8041\n7,8020\n", ["8010", "8041", "8020"]),
+        ("area,zip,job\n0,8010,7\n5,8041,9\n6,8041,8\n", ["7", "9", "8"]),
+        ("floor,zip\n0,8010\n5,8041\n7,8020\n", ["8010", "8041", "8020"]),
         ("zip\n8010\n8041\n8041\n", ["8010", "8041 (1)", "8041 (2)"]),
         ("Name,Where\nYard,8010\nInn,8041\nInn,8020\n", ["Yard", "Inn (2)", "Inn (1)"]),
     ],
 )
 def test_what_names_the_stops(load, text, names):
     assert load(text, matrix=FRAME).labels.names == names
+
+
+def test_rows_of_floats_are_the_columns_of_whole_numbers(load, tmp_path):
+    FRAME.set_axis(np.array(ZIPS, float)).to_csv(path := tmp_path / "times.csv")
+    assert load(ORDERS, matrix=path).distances().tolist() == part(ROWS)
+
+
+def test_a_heading_may_be_the_name_of_a_place(load):
+    names = ["Depot", "Ash", "Elm", "Fir"]
+    text = "order,city,depot\n7,Depot,Depot\n8,Elm,Depot\n9,Elm,Depot\n"
+    problem = load(text, matrix=pd.DataFrame(MATRIX, names, names))
+    assert problem.distances().tolist() == part([0, 2, 2])
 
 
 def test_a_place_that_the_matrix_lacks_is_named(load):
@@ -104,6 +117,21 @@ def test_as_many_orders_as_places_are_not_joined_by_row_in_silence(load, matrix)
             load(text, matrix=matrix, **options)
     assert load(text, matrix=matrix, place_column=2).distances().tolist() == part([0, 3, 3, 1])
     assert load(text, matrix=matrix, place_column="none").distances().tolist() == MATRIX.tolist()
+
+
+@pytest.mark.parametrize("places", ["1 2 3 9", "P Q Q R"])
+def test_a_column_of_places_is_not_passed_over_for_the_rows(load, places):
+    rows = [f"s{row},{place}" for row, place in enumerate(places.split())]
+    with pytest.raises(InputError, match="'location' does not number its rows"):
+        load("\n".join(["name,location", *rows]), matrix=MATRIX, place_column="location")
+
+
+def test_the_hint_for_a_missing_name_keeps_the_places(load):
+    text = "name,zip\nYard,8055\n,8041\nInn,8020\nMill,8010\n"
+    with pytest.raises(InputError, match="line 3: the stop has no name") as refusal:
+        load(text, matrix=FRAME)
+    problem = load(text, matrix=FRAME, **refusal.value.assumed)
+    assert problem.distances().tolist() == part([3, 2, 1, 0])
 
 
 def test_numbers_that_may_count_from_zero_or_one_are_refused(load):

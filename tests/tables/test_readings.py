@@ -223,6 +223,38 @@ def test_only_a_stray_stop_at_zero_is_asked_about(load):
         assert TSP.from_points(frame, trust_coordinates=True).points[1].tolist() == [0, 0]
 
 
+@pytest.mark.parametrize(
+    ("text", "answers"),
+    [
+        ("X,Y\n100.125,0.000\n100.135,0.000\n", {"metric": "haversine"}),
+        ("X,Y\n9.125,100\n9.135,100\n", {"metric": "haversine", "coordinate_columns": [1, 2]}),
+        ("x;y\n1.250;3\n7;4\n", {"decimal": ","}),
+        (
+            "Nr,Ort,Nord,Ost\n1,P,47.1,15.2\n2,Q,0,0\n3,R,47.3,15.1\n",
+            {"coordinate_columns": [3, 4], "metric": "haversine", "trust_coordinates": True},
+        ),
+        (
+            "from,to,km,s\nP,Q,1,7\nQ,R,1,7\nR,S,1,7\nS,P,1,7\n",
+            {"cost_column": "km", "symmetric": True},
+        ),
+    ],
+)
+def test_the_first_choices_settle_every_question_at_once(load, text, answers):
+    with pytest.raises(InputError) as refusal:
+        load(text)
+    assert refusal.value.assumed == answers
+    load(text, **answers)
+
+
+def test_flat_coordinates_take_the_unit_of_the_columns_that_are_used(load):
+    text = "name,X坐标/km,Y坐标/km,x (m)\nP,0,0,\nQ,30,40,\n"
+    problem = load(text, coordinate_columns="2,3", speed="50km/h", max_duration="2h")
+    assert evaluate(problem, [["Q"]]).feasible
+    with pytest.raises(InputError, match="takes 2 h 30 min"):
+        load(text, coordinate_columns="2,3", speed="40km/h", max_duration="2h")
+    assert best(load("x (km),y (km),z (m)\n0,0,0\n3,0,4000\n")) == pytest.approx(10)
+
+
 def test_data_frames_are_read_like_files():
     frame = pd.read_csv(io.StringIO(PATCH))
     with pytest.raises(InputError, match="may be degrees"):
