@@ -170,7 +170,7 @@ def _units_shown(
     pickups = [cell for cell in cells if look.kind_of(cell) == look.PICKUP]
     if pickups and (all(map(look.kind_of, cells)) or max(map(len, pickups)) > 2):
         return [Unit.KIND]
-    if column in columns.own or any(map(look.is_amount, cells)):
+    if column in columns.own or any(map(look.is_amount, cells)) or cells[-1] not in names:
         return []
     rows = zip(columns.table.cells(column), names, strict=True)
     others = [cell for cell, name in rows if cell and not is_label_of(name, cell)]
@@ -185,12 +185,15 @@ def _is_hours(cell: str) -> bool:
 
 def _trip_ends(columns: StopColumns) -> Iterator[int]:
     """The columns of a from-to pair of places, as `Pickup lat` beside `Dropoff lat` are."""
-    sides: list[list[int]] = [[], []]
-    for column in columns.unused():
-        heading, cells = _heading(columns, column), filled(columns.table, column)
-        is_place = cells and not _most(cells, Unit.DATE) and _most(cells, Unit.PLACE)
-        for side, pattern in zip(sides, (_ORIGIN, _DESTINATION), strict=True):
-            side += [column] * bool(is_place and pattern.search(heading))
+
+    def holds_places(column: int) -> bool:
+        cells = filled(columns.table, column)
+        return _most(cells, Unit.PLACE) and not _most(cells, Unit.DATE)
+
+    sides = [
+        [c for c in columns.unused() if end.search(_heading(columns, c)) and holds_places(c)]
+        for end in (_ORIGIN, _DESTINATION)
+    ]
     if all(sides):
         yield from itertools.chain(*sides)
 

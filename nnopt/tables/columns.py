@@ -25,8 +25,10 @@ def roles_named(heading: str, roles: Sequence[Role]) -> list[Role]:
 
 def announced(table: Table, column: int, roles: Sequence[Role]) -> Role | None:
     """The role that a heading announces and the cells bear out, as words under Open do not."""
-    heading, cells = table.header[column], filled(table, column)
-    named = roles_named(heading, roles)
+    heading = table.header[column]
+    if not (named := roles_named(heading, roles)):
+        return None
+    cells = filled(table, column)
     for role in named:
         if role.unit in (Unit.PLACE, Unit.YES_OR_NO):  # An end of "none" is no blank.
             fits = any(table.cells(column)) and all(map(IS_IN[role.unit], cells))
@@ -36,7 +38,7 @@ def announced(table: Table, column: int, roles: Sequence[Role]) -> Role | None:
             return role
     # Numbers that can be meant for nothing else are used, so that the fault in them is named.
     rivals = [role for role in roles if is_hinted(role, " ".join(words(heading)))]
-    is_alone = len({*named, *rivals}) == 1 and named and named[0].unit is not Unit.KIND
+    is_alone = len({*named, *rivals}) == 1 and named[0].unit is not Unit.KIND
     return named[0] if is_alone and re.search(r"\d", "".join(cells)) else None
 
 

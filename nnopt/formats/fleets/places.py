@@ -28,6 +28,8 @@ from nnopt.tables.table import Table
 Point = Sequence[float]  # in the order of the stops' own coordinates
 NO_ORDER = -1  # in `Places.origin`
 _SAME_PLACE_KM = 0.05  # between two statements of one place, which may be rounded
+_KM_A_DEGREE = 111  # of latitude
+_SAMPLE = 1000  # stops that show where all of them lie
 _FAR = 10  # times the stops' own width; a base further off than this is in doubt
 
 
@@ -90,8 +92,9 @@ class Places:
         """The rows that lie at a point."""
         if self.points is None or len(point) != self.points.shape[1]:
             return []
-        apart = self._from(point, self.points)
-        return np.flatnonzero(apart <= _SAME_PLACE_KM * self.in_degrees).tolist()
+        near = np.flatnonzero(abs(self.points[:, 0] - point[0]) <= _SAME_PLACE_KM / _KM_A_DEGREE)
+        apart = self._from(point, self.points[near])
+        return near[apart <= _SAME_PLACE_KM * self.in_degrees].tolist()
 
     def add_twin(self, row: int, name: str, has_order: bool) -> int:
         """Add a row at the place of another, with its cells or without them."""
@@ -257,8 +260,9 @@ class Places:
             raise InputError(f"{shown} needs {self.points.shape[1]} coordinates, as the stops have")
         if self.in_degrees and (abs(point[0]) > 90 or abs(point[1]) > 360):
             raise InputError(f"{shown} is out of range; write the latitude first")
-        width = self._from(self.points.min(axis=0), self.points.max(axis=0)[None])[0]
-        apart, swapped = (self._from(one, self.points).min() for one in (point, point[::-1]))
+        stops = self.points[:: len(self.points) // _SAMPLE + 1]
+        width = self._from(stops.min(axis=0), stops.max(axis=0)[None])[0]
+        apart, swapped = (self._from(one, stops).min() for one in (point, point[::-1]))
         is_odd = apart > _FAR * swapped or not any(point)
         if is_odd and apart > _FAR * width > 0 and not self.options.trust_coordinates:
             cause = f"{shown} is far from the stops, so its coordinates may be swapped or missing"
