@@ -60,10 +60,11 @@ def lists_vehicles(sheet: Sheet) -> bool:
     """Whether a sheet's title or one of its headings says that it is a table of vehicles."""
 
     def heads_vehicles(row: Sequence[str]) -> bool:
+        if not re.search("(?i)capacity|payload|shift|max|fixed", " ".join(row)):
+            return False
         roles = _roles_in(row)
-        is_own = any(re.search("(?i)capacity|payload|shift|max|fixed", cell) for cell in row)
         is_named = any(map(_TITLE.match, row)) and "name" in roles
-        return is_own and bool(roles & _ONLY_FOR_VEHICLES) and (is_named or "capacity" in roles)
+        return bool(roles & _ONLY_FOR_VEHICLES) and (is_named or "capacity" in roles)
 
     return bool(_TITLE.fullmatch(sheet.name)) or sheet.find_header(heads_vehicles) is not None
 

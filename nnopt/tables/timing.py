@@ -72,6 +72,7 @@ def timing_of(
     ends, usual = opening.copy(), shift_ends(days[0])
     for day in days:  # The options' shift holds where a vehicle's own leaves an end blank.
         ends += [own or other for own, other in zip(shift_ends(day), usual, strict=True)]
+    table.check_unmerged(columns["service"])
     service = column_entries(table, columns, "service", duration_of)
     service = service or [given_entry("service", options.service, duration_of)] * len(table)
     longest = [

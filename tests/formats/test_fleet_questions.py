@@ -363,3 +363,16 @@ def test_a_workbook_with_sheets_of_vehicles_and_depots_needs_no_option():
     assert nnopt.solve(nnopt.read("day.xlsx")).objective == 200
     assert nnopt.solve(nnopt.read("day.xlsx", vehicles=1, capacity=9)).objective == 140
     assert isinstance(nnopt.read("day.xlsx", vehicles="none", sheet="Today"), nnopt.TSP)
+    book["Vans"].sheet_state = "hidden"
+    book.save("day.xlsx")
+    assert nnopt.solve(nnopt.read("day.xlsx", capacity=9)).objective == 140
+
+
+def test_a_service_time_in_merged_cells_is_not_counted_for_each():
+    book = openpyxl.Workbook()
+    for row in beside("Service||30||").split("|"):
+        book.active.append(row.split(","))
+    book.active.merge_cells("E3:E5")
+    book.save("day.xlsx")
+    with pytest.raises(InputError, match="merged cells"):
+        nnopt.read("day.xlsx", speed=60)

@@ -53,7 +53,7 @@ def fleet_sheets(
     come back say so.
     """
     chosen = [] if options.sheet is None else [choose_sheet(sheets, options).name]
-    others = [sheet for sheet in sheets if sheet.name not in chosen]
+    others = [sheet for sheet in sheets if sheet.name not in chosen and sheets[1:]]
     of_vehicles = [sheet for sheet in others if lists_vehicles(sheet)]
     of_vehicles *= len(of_vehicles) < len(sheets)
     vehicles = None
@@ -61,7 +61,7 @@ def fleet_sheets(
         fleet = replace(fleet, vehicles=None)
     elif found := sheets_in(fleet.vehicles):
         vehicles = _one(found, fleet.vehicles, lists_vehicles, "vehicles", options)
-    elif of_vehicles and fleet.vehicles is None:
+    elif _visible(of_vehicles) and fleet.vehicles is None:
         vehicles = _one(of_vehicles, path, lists_vehicles, "vehicles", options)
         fleet = replace(fleet, vehicles=path)
     of_depots = [sheet for sheet in others if _lists_depots(sheet)]
@@ -70,7 +70,7 @@ def fleet_sheets(
     if isinstance(depot, str | os.PathLike) and _is_file(depot):
         depots = _one(sheets_in(depot), depot, _lists_depots, "depots", options)
         depot = None
-    elif of_depots:
+    elif _visible(of_depots):
         depots = _one(of_depots, path, _lists_depots, "depots", options)
         depot = None if str(depot).casefold() == depots.sheet.name.casefold() else depot
     taken = {sheet.name for sheet in of_vehicles + of_depots}
@@ -83,6 +83,10 @@ def _is_file(depot: FilePath) -> bool:
     return Path(depot).suffix.lower() in (".csv", ".tsv", ".xlsx") or os.path.isfile(depot)  # noqa: PTH113
 
 
+def _visible(sheets: list[Sheet]) -> list[Sheet]:
+    return [sheet for sheet in sheets if not sheet.is_hidden]
+
+
 def _lists_depots(sheet: Sheet) -> bool:
     return _DEPOTS.fullmatch(sheet.name) is not None
 
@@ -92,6 +96,7 @@ def _one(
 ) -> Listed:
     """A file's only sheet, or the only one that `holds` what is wanted."""
     found = list(filter(holds, sheets)) if sheets[1:] else sheets
+    found = _visible(found) or found
     if len(found) != 1:
         names = listed([sheet.name for sheet in found or sheets])
         raise InputError(f"expected one sheet of {noun}, titled so, among {names}", path)
