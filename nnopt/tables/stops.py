@@ -186,14 +186,11 @@ def _check_strays(table: Table, points: NDArray[np.float64], geographic: bool) -
         is_stray = len(others) > 2 and distance > STRAY_DISTANCE * width
     if is_stray:
         more = f" and {at_zero.sum() - 1:,} more" * int(at_zero.sum() > 1)
-        way: _Way = {"trust_coordinates": True}
-        if table.lines is None:
-            way = "trust_coordinates=True to TSP.from_points (Routing.from_places takes its result)"
         raise table.question(
             f"this stop{more} lies at exactly (0, 0), far from the others, so its coordinates may "
             "be missing; fill them in",
             int(at_zero.argmax()),
-            [("a stop that is really there", way)],
+            [("a stop that is really there", {"trust_coordinates": True})],
         )
 
 

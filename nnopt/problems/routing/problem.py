@@ -64,13 +64,15 @@ class Routing(RoutingData):
         labels: Iterable[Hashable] | None = None,
         name_column: Hashable | None = None,
         coordinate_columns: Sequence[Hashable] | None = None,
+        trust_coordinates: bool = False,
         **fleet: Any,
     ) -> "Routing":
         """Build a problem from coordinates, without a matrix.
 
         Args:
-            points, metric, labels, name_column, coordinate_columns: As for `TSP.from_points`. The
-                metric is "euclidean" by default, and "truncated" cuts that off after one decimal.
+            points, metric, labels, name_column, coordinate_columns, trust_coordinates: As for
+                `TSP.from_points`. The metric is "euclidean" by default, and "truncated" cuts that
+                off after one decimal.
             **fleet: As for `from_places`, which also lists the errors.
         """
         places = TSP.from_points(
@@ -79,6 +81,7 @@ class Routing(RoutingData):
             labels=labels,
             name_column=name_column,
             coordinate_columns=coordinate_columns,
+            trust_coordinates=trust_coordinates,
         )
         return cls.from_places(places, **fleet)
 
