@@ -18,14 +18,15 @@ from nnopt.problems.base import Solution
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.terms import Floats, Terms, term_bounds
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.feasibility import ROUNDING, whole_rows
 from nnopt.runtime.products import term_values
-from nnopt.runtime.programs import LinearProgram
+from nnopt.runtime.programs import LinearProgram, row_totals
 
 MOST_ADDED_ENTRIES = 2_000_000  # beyond which HiGHS would hardly finish its first relaxation
 MOST_INTEGER_STEPS = 5000  # products with an integer's bits, built one by one in about 0.2 s
 MOST_CHORDS = 1000  # under one square
 LARGEST_PRODUCT = 1e6  # times HiGHS's tolerance for whole numbers, this is one unit
-HIGHS_TOLERANCE = 1e-6  # by which it lets a row be missed anyway
+DECIMAL_STEPS = 1e5  # in 1: sums of such decimals miss a limit by a whole step or not at all
 LEAST_SOFT_WEIGHT = 1e-4  # of a soft row's largest, so that HiGHS sees its misses
 LARGEST_SOFT_TOLERANCE = 1e-4  # a soft row's cost jumps at its tolerance, which is not linear
 WEIGHT_RANGE = 1e-8, 1e12  # of sizes; HiGHS drops or refuses weights not far beyond
@@ -40,12 +41,14 @@ class LinearForm:
         program: Its first columns are the model's variables, and its first rows the constraints.
         sense: -1 if the model maximises, and else 1.
         lift: Returns all the columns for a solution of the model.
+        check: Does the same for any values of the columns, or returns None if they are infeasible.
     """
 
     program: LinearProgram
     offset: float
     sense: int
     lift: Callable[[Solution], Floats]
+    check: Callable[[Floats], Floats | None]
 
 
 class _Unsuitable(Exception):
@@ -68,7 +71,35 @@ def linearize(model: ConstraintModel) -> LinearForm | None:
     safe = ((WEIGHT_RANGE[0] <= weights) & (weights <= WEIGHT_RANGE[1])).all()
     if not safe or (cost and not COST_RANGE[0] <= cost <= COST_RANGE[1]):
         return None
-    return LinearForm(program, terms.offset, sense, builder.lift)
+
+    def check(values: Floats) -> Floats | None:
+        solution = values[: model.size].astype(np.int64)
+        return None if model.fault_count(solution) else builder.lift(solution)
+
+    return LinearForm(program, terms.offset, sense, builder.lift, check)
+
+
+def widest_limits(terms: Terms) -> tuple[Floats, Floats]:
+    """Return the rows' limits with their tolerances, where those let more sums through.
+
+    Elsewhere an equality stays one, which HiGHS can use.
+    """
+    limits = np.array([terms.lower, terms.upper])
+    if not terms.tolerance.any() and (limits == np.rint(limits)).all():
+        return terms.lower, terms.upper
+
+    def decimal(values: Floats) -> Floats:
+        nearest = np.rint(values * DECIMAL_STEPS) / DECIMAL_STEPS
+        return np.where(values == np.rint(values), values, nearest)
+
+    def is_decimal(values: Floats) -> Any:
+        return np.isclose(values, decimal(values), rtol=ROUNDING, atol=0)
+
+    in_steps = is_decimal(limits).all(axis=0) & (terms.tolerance < 0.5 / DECIMAL_STEPS)
+    in_steps &= row_totals(terms.rows, ~is_decimal(terms.rows.data)) == 0
+    widened = limits + np.array([-terms.tolerance, terms.tolerance])
+    lower, upper = np.where(in_steps, decimal(limits), widened)
+    return lower, upper
 
 
 class _Builder:
@@ -81,11 +112,11 @@ class _Builder:
         self.whole = [True] * model.size + [False] * terms.factors.shape[0]
         # Some columns, and how their values follow from earlier columns and the rows' sums.
         self.recipes: list[tuple[Any, Callable[[Floats, Floats], Any]]] = []
-        allowed = np.where(terms.tolerance > HIGHS_TOLERANCE, terms.tolerance, 0)
-        self.lower, self.upper = [terms.lower - allowed], [terms.upper + allowed]
+        self.lower, self.upper = ([side] for side in widest_limits(terms))
         self.entries: list[tuple[Any, Any, Any]] = []  # Rows, columns and weights.
-        self.row_count, self.entry_count, self.steps = len(allowed), 0, 0
+        self.row_count, self.entry_count, self.steps = len(terms.lower), 0, 0
         self.bits: dict[int, list[int]] = {}
+        self.fractional: list[int] = []  # The misses of rows that are not whole.
 
     def add_misses(self) -> None:
         """Let each soft row be missed, at its cost."""
@@ -118,6 +149,7 @@ class _Builder:
             most, penalty * ~squared, lambda _, sums: np.maximum(0, sign * (limits - sums[rows]))
         )
         self.entries.append((rows, misses, np.full(len(rows), sign)))
+        self.fractional += misses[~whole_rows(self.terms.rows[rows], limits, limits)].tolist()
         bases, most = misses[squared], most[squared]
         squares = self._columns(most**2, penalty[squared], lambda x, _: x[bases] ** 2)
         self._add_chords(squares, bases, np.zeros(len(most)), most)
@@ -172,8 +204,10 @@ class _Builder:
             rows.eliminate_zeros()
         limits = np.concatenate(self.lower), np.concatenate(self.upper)
         bounds = np.array(self.low, float), np.array(self.high, float)
+        integral = np.ones(len(self.cost), bool)
+        integral[self.fractional] = False
         return LinearProgram(
-            np.array(self.cost, float), rows, *limits, *bounds, np.array(self.whole)
+            np.array(self.cost, float), rows, *limits, *bounds, np.array(self.whole), integral
         )
 
     def lift(self, solution: Solution) -> Floats:

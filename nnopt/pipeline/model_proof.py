@@ -8,9 +8,8 @@ from nnopt.encoders.linear import LinearForm, linearize
 from nnopt.errors import NotApplicable
 from nnopt.pipeline.job import PROOFS, Job
 from nnopt.problems.constrained import ConstraintModel
+from nnopt.proofs.checked import solve_checked
 from nnopt.runtime import costs
-from nnopt.runtime.highs import solve_program
-from nnopt.runtime.programs import TOLERANCE, rounded_up
 from nnopt.runtime.run import StopReason
 
 _SEARCH_SHARE = 0.3  # Of a time limit, at most, before HiGHS has the rest.
@@ -40,17 +39,16 @@ def prove_model(job: Job, search: Callable[[], StopReason]) -> StopReason:
     with job.stage("proof", kind="exact") as stage:
         start, before = form.lift(job.best) if job.feasible else None, job.best_objective
         budget = run.budget.share(keep=costs.CHECKING)
-        outcome = solve_program(program, run, budget, start, lambda: run.report(before))
+        outcome = solve_checked(program, form.check, run, budget, start, lambda: run.report(before))
         if outcome.solution is not None:
             stage.solution = outcome.solution[: model.size].astype(np.int64)
-    step, objective = program.cost_step(), job.best_objective
-    bound = rounded_up(outcome.bound - TOLERANCE, step) if step else outcome.bound
+    bound, objective = program.proven(outcome.bound), job.best_objective
     if objective is None and bound == np.inf:
         return "infeasible"
     gap = np.inf if objective is None else form.sense * (objective - form.offset) - bound
     if abs(gap) <= program.resolution():
         return "optimal"
-    if gap > 0 and np.isfinite(bound):  # A solution may belie a bound that rests on tolerances.
+    if gap > 0 and np.isfinite(bound):
         earlier = -np.inf if job.bound is None else form.sense * (job.bound - form.offset)
         job.bound = form.offset + form.sense * max(bound, earlier)
-    return "stable" if outcome.finished else "time_limit"
+    return "stable" if outcome.finished or budget.left else "time_limit"

@@ -9,10 +9,10 @@ from nnopt.encoders.linear import LinearForm
 from nnopt.pipeline.job import Job, ObjectiveOf
 from nnopt.pipeline.result import StageKind
 from nnopt.polish.neighbourhoods import Hints, Neighbourhoods
+from nnopt.proofs.checked import solve_checked
 from nnopt.proofs.halves import solve_by_halves, suits_halves
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
-from nnopt.runtime.highs import solve_program
 from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram, rounded_up
 from nnopt.runtime.run import StopReason
 from nnopt.runtime.turns import Turns
@@ -152,7 +152,9 @@ class ModelTurns:
         job, run = self._job, self._job.run
         with self._stage("highs", "exact"):
             start = self._form.lift(job.best) if job.feasible else None
-            outcome = solve_program(program, run, turn, start, lambda: run.report(None, turn.done))
+            outcome = solve_checked(
+                program, self._form.check, run, turn, start, lambda: run.report(None, turn.done)
+            )
             self._offer(outcome.solution)
         self._least_whole = np.inf if outcome.finished else _WHOLE_GROWTH * turn.spent
         self._raise_bound(outcome.bound)
@@ -160,8 +162,7 @@ class ModelTurns:
     def _raise_bound(self, bound: float) -> None:
         """Take the bound from a search of the promising part, unless a solution belies it."""
         if not self._job.feasible or bound <= self._cost + self._tolerance:
-            bound = rounded_up(bound - TOLERANCE, self._step) if self._step else bound
-            self._bound = max(self._bound, bound)
+            self._bound = max(self._bound, self._program.proven(bound))
 
     @property
     def _tolerance(self) -> float:

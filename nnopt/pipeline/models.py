@@ -19,6 +19,7 @@ from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.terms import term_bounds
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
+from nnopt.runtime.feasibility import weight_range
 from nnopt.runtime.propagation import tighten
 from nnopt.runtime.run import StopReason
 from nnopt.runtime.threads import blas_threads
@@ -27,7 +28,8 @@ from nnopt.solvers.annealing.cooling import HopfieldAnnealing
 from nnopt.solvers.steps.search import StepSearch, Style
 
 _FIRST_TURN = 0.6  # The most of the budget that the net gets before HiGHS has a turn.
-_ANNEALING_SHARE = 0.6  # Of a time limit, where HiGHS follows.
+_ANNEALING_SHARE = 0.6  # Of a time limit, where the steps follow.
+_WIDEST_ANNEALED = 1e5  # Between a row's weights. Past this, a squared miss hides the small ones.
 _ANNEALING_PATIENCE = 0.1  # The share of its budget within which it must find a feasible state.
 
 
@@ -110,6 +112,8 @@ def _anneal(
     # A linear model has weights only for its constraints "not both". HiGHS may prove its answer.
     assert isinstance(job.problem, ConstraintModel)
     goes_on = with_highs and not asked and not (without_diagonal(job.problem.goal.q) != 0).sum()
+    smallest, largest = weight_range(job.problem.limits().rows)
+    goes_on |= not asked and bool((largest > _WIDEST_ANNEALED * smallest).any())
     fraction, patience = _ANNEALING_SHARE if goes_on else 1.0, 1.0 if asked else _ANNEALING_PATIENCE
     dynamics = partial(anneal, fraction=fraction, patience=patience)
     reason = run_network(job, encoding, "hopfield", dynamics, settings)

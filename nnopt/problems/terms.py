@@ -24,7 +24,7 @@ class Terms(NamedTuple):
     """A whole model, linear in its terms. Term j < n is variable j, and term n + k is product k.
 
     A row is missed by how far `rows @ terms` lies beyond its limits, unless the rule in
-    `nnopt.runtime.feasibility` accepts that. The arrays belong to the model, and must not be changed.
+    `nnopt.runtime.feasibility` accepts that. The arrays are the model's own: do not change them.
 
     Attributes:
         factors: Products by variables, holding exponents. A bit's exponent is 1.

@@ -1,12 +1,15 @@
 """Narrowing an infeasible program down to a few rows that cannot hold together."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.proofs.checked import solve_checked
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
-from nnopt.runtime.highs import solve_program
-from nnopt.runtime.programs import LinearProgram
+from nnopt.runtime.programs import Floats, LinearProgram
 from nnopt.runtime.propagation import tighten
 from nnopt.runtime.run import Run
 
@@ -15,18 +18,27 @@ Rows = NDArray[np.intp]
 _SHARE_PER_TRY = 0.2  # of what is left of the budget, so that one hard subset does not take it all
 
 
-def find_conflict(program: LinearProgram, suspects: Rows, run: Run, budget: Budget) -> Rows:
+def find_conflict(
+    program: LinearProgram,
+    suspects: Rows,
+    check: Callable[[Rows, Floats], Floats | None],
+    covers: Callable[[Rows], bool],
+    run: Run,
+    budget: Budget,
+) -> Rows:
     """Return some of the `suspects` with which a program that is infeasible still is.
 
     This is Chinneck's deletion filter, on blocks that halve. If the budget lasts, none of the rows
     that it returns can be spared.
+
+    Args:
+        check: a `Check` of values against some of the suspects.
+        covers: whether the program's bounds hold every solution of some of the suspects.
     """
     always = np.setdiff1d(np.arange(len(program.lower)), suspects)
 
     def subset(rows: Rows) -> LinearProgram:
-        kept = np.append(rows, always)
-        lower, upper, cost = program.lower[kept], program.upper[kept], 0 * program.cost
-        return program._replace(cost=cost, rows=program.rows[kept], lower=lower, upper=upper)
+        return program.of_rows(np.append(rows, always))._replace(cost=0 * program.cost)
 
     def fails_by_propagation(rows: Rows) -> bool:
         part = subset(rows)
@@ -34,7 +46,8 @@ def find_conflict(program: LinearProgram, suspects: Rows, run: Run, budget: Budg
         return tighten(part.rows, part.lower, part.upper, part.low, part.high).broken >= 0
 
     def fails(rows: Rows) -> bool:
-        return solve_program(subset(rows), run, budget.share(_SHARE_PER_TRY)).bound == np.inf
+        share = budget.share(_SHARE_PER_TRY)
+        return solve_checked(subset(rows), partial(check, rows), run, share).bound == np.inf
 
     # Where propagation shows the conflict, it removes most rows far sooner than HiGHS would.
     propagates = program.whole.all() and fails_by_propagation(suspects)
@@ -44,7 +57,7 @@ def find_conflict(program: LinearProgram, suspects: Rows, run: Run, budget: Budg
             block, first = (min(block, len(suspects)) + 1) // 2, 0
             while first < len(suspects) and budget.left:
                 rest = np.delete(suspects, slice(first, first + block))
-                if is_infeasible(rest):
+                if covers(rest) and is_infeasible(rest):
                     suspects = rest
                 else:
                     first += block

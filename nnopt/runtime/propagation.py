@@ -18,7 +18,7 @@ from nnopt.runtime.jit import helper, kernel
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
-PASSES = 20  # the default work limit, in visits to each entry
+PASSES = 20  # the work limit, in visits to each entry. The bounds are valid wherever it stops.
 LEAST_WORK = 100_000  # entries, which a small system may visit in any case
 
 
@@ -40,13 +40,14 @@ class _System(NamedTuple):
     upper: Floats
     low: Floats
     high: Floats
+    whole: NDArray[np.bool_]
     queue: Integers  # A ring with a place for each row.
     waiting: NDArray[np.bool_]
     ends: Integers  # How many rows have left the queue, and how many have entered it.
 
 
 def tighten(
-    rows: sparse.csr_array, lower: Any, upper: Any, low: Any, high: Any, work: int | None = None
+    rows: sparse.csr_array, lower: Any, upper: Any, low: Any, high: Any, whole: Any = True
 ) -> Tightened:
     """Tighten the bounds of whole numbers x with `lower <= rows @ x <= upper`.
 
@@ -56,7 +57,7 @@ def tighten(
         upper: each row's greatest sum, plus any tolerance.
         low: each variable's least value, a whole number. It is not changed.
         high: each variable's greatest value.
-        work: about how many entries to visit at most. The bounds are valid wherever it stops.
+        whole: False for each variable that may also lie between whole numbers.
 
     Returns:
         New bounds, and a row that cannot hold within them, if one was found.
@@ -72,11 +73,12 @@ def tighten(
         np.array(upper, dtype=float),
         np.array(low, dtype=float),
         np.array(high, dtype=float),
+        np.full(rows.shape[1], whole),
         np.arange(count),
         np.ones(count, np.bool_),
         np.array([0, count]),
     )
-    broken = _propagate(system, LEAST_WORK + PASSES * rows.nnz if work is None else int(work))
+    broken = _propagate(system, LEAST_WORK + PASSES * rows.nnz)
     return Tightened(system.low, system.high, broken)
 
 
@@ -115,7 +117,9 @@ def _apply(system: _System, row: int, sign: float, limit: float) -> int:
         end = system.low[column] if weight > 0 else system.high[column]
         if weight == 0 or (unbounded == 1 and abs(end) < np.inf):
             continue
-        start, steps = 0.0 if unbounded else end, np.floor(room / abs(weight))
+        start, steps = 0.0 if unbounded else end, room / abs(weight)
+        # A variable that is not whole still gets whole bounds, which cannot creep for ever.
+        steps = np.floor(steps) if system.whole[column] else np.floor(steps) + 1
         if weight > 0 and start + steps < system.high[column]:
             system.high[column] = start + steps
             work += _requeue(system, column)
