@@ -2,13 +2,14 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnopt.runtime import costs
+from nnopt.runtime.background import in_background
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import compile_clock
 from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram
@@ -20,7 +21,7 @@ _GRACE = 0.04  # of the time so far: how long HiGHS may overrun a time limit bef
 
 
 class Outcome(NamedTuple):
-    """What HiGHS found.
+    """What HiGHS found, within its tolerances. `nnopt.proofs.checked` does not rest on those.
 
     Attributes:
         solution: the value of every variable, or None.
@@ -127,14 +128,13 @@ def solve_program(
     values, bound = latest
     if values is not None:
         fixed[free] = np.where(part.whole, np.rint(values), values)
+        bound = min(bound, part.cost @ fixed[free])  # Its own values are only nearly whole.
     return Outcome(None if values is None else fixed, constant + unit * bound, finished)
 
 
 def _run_unless_stopped(highs: Any, run: Run, waiting: Callable[[], object]) -> bool:
     """Run HiGHS on a new thread. Return whether it ended before the run had to."""
-    pool = ThreadPoolExecutor(1)
-    working, until = pool.submit(highs.run), np.inf
-    pool.shutdown(wait=False)
+    working, until = in_background(highs.run), np.inf
     while not wait([working], _POLL_SECONDS).done:
         waiting()
         if run.should_stop():
