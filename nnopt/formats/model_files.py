@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.formats.lp_checks import binary_names, check_headings, check_words
 from nnopt.formats.mps_checks import checked_sense
 from nnopt.formats.text import FilePath, check_decoded, quoted
 from nnopt.problems.constrained import ConstraintModel
@@ -30,11 +31,6 @@ LARGEST_WHOLE_COST = 2.0**53  # of all costs together, up to which whole ones ar
 _CONSTANTS = "__dummy", "ONE_VAR_CONSTANT"  # They are 0 and 1.
 _CONSTANT_ROWS = "_dummy", "c_e_ONE_VAR_CONSTANT"
 _HARMLESS = re.compile(r"appears more than once|not integer|ignored 0 duplicate values and")
-_LP_HEADING = re.compile(
-    r"\n[ \t]*+(?![-+\d])(?:(bin|binary|binaries)|gen|generals?|integers?|semis?|semi-continuous"
-    r"|bounds?|end|st|s\.t\.|subject to|such that)(?=\s)(?![ \t]*(?:[-+<>=:*^]|free\b))",
-    re.IGNORECASE,
-)
 # CPLEX, Gurobi and GLPK write a row with two limits as an equality with a slack of such a name.
 _RANGE_SLACK = re.compile(r"(MPS_)?Rg.+|~r_\d+")
 # Gurobi writes names like x[a,-1]. HiGHS would see operators, so it gets private characters.
@@ -56,14 +52,17 @@ def parse_lp(text: str, path: FilePath) -> ConstraintModel:
     text = re.sub(r"\\.*", "", text)
     check_decoded(text)
     text = _SUBSCRIPT.sub(lambda found: found[0].translate(_HIDDEN), text)
-    # HiGHS would let a line in the bounds widen a binary variable.
-    parts = _LP_HEADING.split(f"\n{text}\n")
-    lists = (body for is_binary, body in zip(parts[1::2], parts[2::2], strict=True) if is_binary)
-    parsed = _parsed(text, ".lp")
-    if constant and parsed.lp_.offset_ not in (0, constant):
-        raise InputError("the objective has one constant, and a comment states another")
-    parsed.lp_.offset_ = parsed.lp_.offset_ or constant
-    return _as_model(parsed, None, set(" ".join(lists).split()))
+    check_headings(text)
+    try:
+        parsed = _parsed(text, ".lp")
+        if constant and parsed.lp_.offset_ not in (0, constant):
+            raise InputError("the objective has one constant, and a comment states another")
+        parsed.lp_.offset_ = parsed.lp_.offset_ or constant
+        # HiGHS would let a line in the bounds widen a binary variable.
+        return _as_model(parsed, None, binary_names(text))
+    except InputError:
+        check_words(text)
+        raise
 
 
 def parse_mps(text: str, path: FilePath, *, maximize: bool | None = None) -> ConstraintModel:
@@ -98,6 +97,8 @@ def _parsed(text: str, suffix: str) -> Any:
         line = re.search(r"--> .*:(\d+):\d+", message)
         cause = re.sub(r"^(ERROR|WARNING):\s*|: ignored$", "", message.split("\n")[0])
         cause = cause.replace(" is ignored", " is not allowed").replace(str(scratch), "the file")
+        if re.match(r"Illegal \w+ \(\S*\d,\d", cause):
+            cause += "; write numbers with a decimal point, and no commas"
         raise InputError(repr(cause[:200])[1:-1], line=int(line[1]) if line else None)
     return highs.getModel()
 
@@ -135,6 +136,7 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
             lower[row], upper[row], kept[at] = lower[row] - most, upper[row] - least, False
     is_fixed = (kinds == 0) & (low == high) & (low == np.rint(low))
     _check_whole(names, np.where(is_fixed | ~kept, 1, kinds))
+    _check_signs(names, (low == 0) & (high < 0))
     rows = rows[:, kept].tocsr()[stays]
     offset = lp.offset_ + float(cost[~kept] @ constants[~kept])
     cost, q = cost[kept], q[kept][:, kept]
@@ -164,6 +166,16 @@ def _check_whole(names: list[str], kinds: NDArray[Any]) -> None:
         name, kind = quoted(names[wrong[0]]), _KINDS.get(kinds[wrong[0]], "continuous")
         more = f" (one of {len(wrong):,})" if len(wrong) > 1 else ""
         raise InputError(f"variable {name} is {kind}{more}, and only whole numbers are solved")
+
+
+def _check_signs(names: list[str], wrong: NDArray[np.bool_]) -> None:
+    """Some solvers drop the lower bound of 0 under a negative upper one, and others keep it."""
+    if wrong.any():
+        raise InputError(
+            f"the bounds of variable {quoted(names[wrong.argmax()])} leave it no whole number: the "
+            "upper one is negative, and the lower one is 0 unless the file gives another; "
+            "add one, in MPS by LO or MI"
+        )
 
 
 def _are_whole(values: NDArray[np.float64]) -> bool:

@@ -1,6 +1,7 @@
 """What HiGHS's reader of MPS files would skip or misread without a word."""
 
 import re
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from nnopt.formats.text import quoted
 
 _READ = "ROWS|COLUMNS|RHS|RANGES|BOUNDS|QUADOBJ|QMATRIX|ENDATA"
 _UNREAD = "SOS|SETS|INDICATORS|LAZYCONS|USERCUTS|DELAYEDROWS|MODELCUTS|GENCONS|PWL(?:OBJ|NAM|CON)"
-_WITH_WORDS = "NAME|OBJSENSE|OBJNAME|QSECTION|QCMATRIX|CSECTION"
+_WITH_WORDS = "NAME|OBJSEN(?:SE?)?|OBJNAME|QSECTION|QCMATRIX|CSECTION"
 _HEADING = re.compile(  # The first test is only there to rule out most lines quickly.
     rf"\n[ \t]*+(?=[A-Za-z]{{3,11}}+\s)(?i:({_READ}|{_UNREAD})[ \t]*(?=\n)|({_WITH_WORDS})(?=\s))"
 )
@@ -34,6 +35,7 @@ def checked_sense(text: str) -> bool | None:
     names = [section.name for section in sections]
     if "ENDATA" not in names:
         raise InputError("there is no ENDATA, so the file is cut off, or not in MPS format")
+    _check_opening(text, sections)
     for place, (name, body, line) in enumerate(sections):
         if "ENDATA" in names[:place]:
             raise InputError("the file goes on after ENDATA", line=line)
@@ -69,8 +71,24 @@ def _sections(text: str) -> list[_Section]:
     ends = [heading.start() for heading in headings[1:]] + [len(text)]
     for heading, end in zip(headings, ends, strict=False):
         line, counted = line + text.count("\n", counted, heading.end()), heading.end()
-        sections.append(_Section((heading[1] or heading[2]).upper(), text[counted:end], line))
+        name = re.sub("OBJSEN.*", "OBJSENSE", (heading[1] or heading[2]).upper())
+        sections.append(_Section(name, text[counted:end], line))
     return sections
+
+
+def _check_opening(text: str, sections: list[_Section]) -> None:
+    """Refuse any unknown line before ROWS. HiGHS would skip it, though it may state the sense."""
+    first = sections[0].line
+    unknown = list(enumerate(text.split("\n", first - 1)[:-1], 1))
+    for name, body, line in takewhile(lambda section: section.name != "ROWS", sections):
+        if name == "NAME":
+            unknown += enumerate(body.split("\n")[1:], line + 1)
+        elif name not in ("OBJSENSE", "OBJNAME"):
+            unknown.append((line, name))
+    for line, words in unknown:
+        if words.strip() and not words.lstrip().startswith("*"):
+            cause = f"expected NAME, OBJSENSE, OBJNAME or ROWS, not {quoted(words.strip())}"
+            raise InputError(f"{cause}; a comment starts with *", line=line)
 
 
 def _check_lines(section: _Section) -> None:
