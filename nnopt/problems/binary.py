@@ -38,7 +38,7 @@ class LabeledProblem(Problem):
         """Read a list, a dict or a Series as one number for each variable."""
         if not isinstance(answer, np.ndarray | list):
             labels = variable_labels(self.labels)
-            answer = series_as_dict(answer, labels)
+            answer = series_as_dict(answer, self.labels)
             if isinstance(answer, Mapping):
                 answer = labels.read_values(answer)
         values = as_numbers(f"a solution's {plural}", answer)

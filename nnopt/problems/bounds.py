@@ -146,7 +146,7 @@ def _pair(bounds: Any) -> tuple[Any, Any]:
 
 
 def _side(given: Any, names: Labels, default: int, none: float) -> Floats:
-    given = series_as_dict(given, names)
+    given = series_as_dict(given, names.names)
     if not isinstance(given, Mapping):
         return np.broadcast_to(as_limits("bounds", given, len(names), none), len(names))
     side = np.full(len(names), float(default))

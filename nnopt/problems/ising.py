@@ -55,6 +55,7 @@ class Ising(BinaryProblem):
             self.j = as_matrix("J's entries", j)
             names = variable_labels(labels, self.j.shape[0])
         self.labels = names.names
+        h = series_as_dict(h, self.labels)  # A Series that counts may yet hold the names.
         self.h = np.zeros(self.size, dtype=fields.dtype)
         if isinstance(h, Mapping) or finds_labels:
             self.h[names.positions(spins_with_field)] = fields

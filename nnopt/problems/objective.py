@@ -19,7 +19,7 @@ from nnopt.problems.coefficients import (
 from nnopt.problems.qubo import QUBO
 from nnopt.problems.terms import MAX_EXACT, Floats, Integers, Products
 from nnopt.runtime.deferred import sparse
-from nnopt.tables.frames import series_as_dict, square_in_order
+from nnopt.tables.frames import both_axes_in_order, series_as_dict
 
 
 class Quadratic(NamedTuple):
@@ -46,7 +46,7 @@ class Objective:
         self.columns, self.values = np.empty(0, np.int64), np.empty(0, np.int64)
         q = sparse.csr_array((size, size), dtype=np.int64) if given is None else given
         if not sparse.issparse(q) and not isinstance(q, Quadratic):
-            q, _ = square_in_order(series_as_dict(q, names), names.names)
+            q = both_axes_in_order(series_as_dict(q, names.names), names.names)
             if isinstance(q, Mapping):
                 q = self._split(products.members(q), dict_values(what, q), products, bits)
             elif (q := as_numbers(what, q)).ndim == 1:

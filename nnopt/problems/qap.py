@@ -83,7 +83,7 @@ class QAP(Problem):
             InputError: A facility has no location, or a name or a position is unknown.
         """
         facilities = Labels(self.facilities, noun="facility")
-        answer = series_as_dict(answer, facilities)
+        answer = series_as_dict(answer, self.facilities)
         if isinstance(answer, Mapping):
             return Labels(self.locations, noun="location").read_names(
                 facilities.read_values(answer)

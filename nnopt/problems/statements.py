@@ -96,6 +96,8 @@ class Statements(ABC):
         """
         self._forget()  # Even a call that is refused may have numbered a product.
         entries, numbers = _weighted(weights, self._products, (lower, upper, tolerance, penalty))
+        if not is_pandas(weights, "DataFrame"):
+            numbers = [_by_row_name(side, name) for side in numbers]
         self._add(name, entries, *numbers, squared)
 
     @abstractmethod
@@ -131,7 +133,7 @@ def _counted(k: Any, variables: Any, products: Products) -> Entries:
 def _weighted(weights: Any, products: Products, numbers: tuple[Any, ...]) -> tuple[Entries, Any]:
     """Return the entries of weighted sums, and the `numbers` of their rows in the rows' order."""
     what, names = "a limit's weights", products.names
-    weights = columns_in_order(series_as_dict(weights, names), names.names)
+    weights = columns_in_order(series_as_dict(weights, names.names), names.names)
     if is_dict(weights):
         values = dict_values(what, weights)
         return ([len(values)], products.columns(weights), values), numbers
@@ -176,11 +178,18 @@ def _check_caps(block: Block, implied: Implied, products: Products) -> None:
         )
 
 
+def _by_row_name(side: Any, names: Any) -> Any:
+    """Put a Series of limits in the order of the rows' names, if those are its index."""
+    if is_pandas(side, "Series") and np.ndim(names) and set(names) == set(side.index):
+        return _in_order(side, list(names))
+    return side
+
+
 def _in_order(side: Any, rows: list[Any]) -> Any:
     """Put a Series or a dict of limits in the order of a DataFrame's rows."""
     if is_pandas(side, "Series") and side.index.tolist() == rows:
         return side
-    side = series_as_dict(side)
+    side = series_as_dict(side, rows)
     if not is_dict(side):
         return side
     values = list(side.values())

@@ -19,16 +19,20 @@ def _only_counts(index: Any) -> bool:
     return index.tolist() == list(range(len(index)))
 
 
-def series_as_dict(values: Any, labels: Labels | None = None) -> Any:
+def _goes_by_position(index: Any, names: Sequence[Hashable]) -> bool:
+    """Whether an axis only counts, and its numbers are not just the names in another order."""
+    if not _only_counts(index):
+        return False
+    counts = index.tolist()
+    return len(names) != len(counts) or list(names) == counts or set(names) != set(counts)
+
+
+def series_as_dict(values: Any, names: Sequence[Hashable] = ()) -> Any:
     """Return a Series as a dict, unless its index only counts. Return anything else as it is.
 
-    With `labels`, warn if an index that counts could as well be those names.
+    An index that counts is still read by name if the `names` are its numbers in another order.
     """
-    if not is_pandas(values, "Series"):
-        return values
-    if _only_counts(values.index):
-        if labels is not None:
-            labels.warn_if_shadowed("a Series indexed 0, 1, 2, ...", "a dict to go by name")
+    if not is_pandas(values, "Series") or _goes_by_position(values.index, names):
         return values
     if not values.index.is_unique:
         repeated = values.index[values.index.duplicated()].tolist()[0]
@@ -80,9 +84,16 @@ def square_in_order(matrix: Any, labels: Any, what: str = "the matrix") -> tuple
     return (matrix if order is None else matrix.iloc[order, order]), labels
 
 
+def both_axes_in_order(matrix: Any, labels: Sequence[Hashable]) -> Any:
+    """Put a square DataFrame in the order of labels that were given apart from it."""
+    if is_pandas(matrix, "DataFrame") and all(map(_only_counts, matrix.axes)):
+        return columns_in_order(columns_in_order(matrix, labels).T, labels).T
+    return square_in_order(matrix, labels)[0]
+
+
 def columns_in_order(table: Any, labels: Sequence[Hashable]) -> Any:
     """Put a DataFrame's columns in the order of `labels`. Return anything else as it is."""
-    if not is_pandas(table, "DataFrame") or _only_counts(table.columns):
+    if not is_pandas(table, "DataFrame") or _goes_by_position(table.columns, labels):
         return table
     order = label_order(labels, table.columns.tolist())
     return table if order is None else table.iloc[:, order]

@@ -27,6 +27,28 @@ def test_a_series_that_only_counts_is_a_list():
     assert evaluate(ConstraintModel("ab", maximize=pd.Series([3, 4])), ONLY_A).objective == 3
 
 
+def test_an_index_that_counts_goes_by_name_where_the_names_are_its_numbers():
+    names, only_0 = [2, 0, 1], {0: 1, 1: 0, 2: 0}
+    values = pd.Series([5, 70, 900])
+    for objective in values, pd.DataFrame(np.diag(values)):
+        assert evaluate(ConstraintModel(names, minimize=objective), only_0).objective == 5
+    model = ConstraintModel(names, minimize=[900, 5, 70], bounds=(0, values))
+    model.limit(values, upper=4)
+    model.limit(values.to_frame().T, upper=4)
+    checked = evaluate(model, pd.Series([1, 0, 0]))
+    assert (model.high.tolist(), checked.objective) == ([900, 5, 70], 5)
+    assert [broken.detail for broken in checked.violations] == ["the sum is 5, above 4"] * 2
+    assert Ising(values, np.zeros((3, 3)), labels=names).h.tolist() == [900, 5, 70]
+    assert evaluate(QUBO(np.diag([900, 5, 70]), labels=names), pd.Series([1, 0, 0])).objective == 5
+
+
+def test_a_series_of_limits_goes_by_the_names_of_the_rows():
+    model = ConstraintModel(2)
+    model.limit(pd.DataFrame(np.eye(2), index=[1, 0]), upper=pd.Series([3, 4]))
+    model.limit(np.eye(2), upper=pd.Series({"b": 5, "a": 6}), name=["a", "b"])
+    assert model.terms().upper.tolist() == [4, 3, 6, 5]
+
+
 def test_a_frame_goes_by_its_names():
     frame = pd.DataFrame([[2, 7], [0, 2]], index=["a", "b"], columns=["b", "a"])
     for problem in QUBO(frame), ConstraintModel("ba", minimize=frame):

@@ -117,10 +117,9 @@ def test_an_assignment_may_list_its_locations_by_name(names):
     assert problem.as_solution(problem.labeled(ORDER).values()).tolist() == ORDER.tolist()
 
 
-def test_a_counting_series_with_two_meanings_says_so():
+def test_a_counting_series_goes_by_name_if_it_holds_the_names():
     problem = QUBO(np.diag([1, 2, 4, 8, 16]), labels=SHUFFLED)
-    with pytest.warns(UserWarning, match="read by position"):
-        assert evaluate(problem, pd.Series([1, 0, 0, 0, 0])).objective == 1
+    assert evaluate(problem, pd.Series([1, 0, 0, 0, 0])).objective == 8
 
 
 def test_one_variable_under_two_spellings_is_refused():
