@@ -54,7 +54,8 @@ def account_fields(problem: Problem, solution: Solution) -> dict[str, Any]:
 @account_lines.register
 def _unmet_lines(problem: ConstraintModel, solution: Solution) -> Iterator[str]:
     if unmet := problem.unmet(solution):
-        yield f"unmet soft constraints, costing {number(sum(missed.cost for missed in unmet))}"
+        cost = number(sum(missed.cost for missed in unmet), problem.objective_digits)
+        yield f"unmet soft constraints, costing {cost}"
         yield from _first_lines([printable(missed) for missed in unmet])
 
 

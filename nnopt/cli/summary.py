@@ -38,7 +38,9 @@ def verdict(problem: Problem, checked: Evaluation | Result) -> Iterator[str]:
             yield f"no feasible {kind} found" + ", and it is proven that none exists" * is_proven
         yield from (f"  {printable(violation)}" for violation in checked.violations)
         return
-    line = f"feasible, {problem.objective_name} {number(checked.objective)}"
+    line = (
+        f"feasible, {problem.objective_name} {number(checked.objective, problem.objective_digits)}"
+    )
     if entry := entry_of(problem):
         reference = "optimum" if entry.proven else "best known"
         line += f", gap {percent(checked.gap_percent)} to the {reference} {entry.best}"
@@ -51,7 +53,8 @@ def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[s
     yield ""
     rows = [("stage", "kind", problem.objective_name, "gap", "time", "")]
     for stage in result.stages:
-        figures = number(stage.objective), percent(stage.gap_percent), f"{stage.seconds:.3f} s"
+        objective = number(stage.objective, problem.objective_digits)
+        figures = objective, percent(stage.gap_percent), f"{stage.seconds:.3f} s"
         remark = "not feasible" if stage.feasible is False else ""
         rows.append((stage.name, stage.kind, *figures, remark))
     yield from (f"  {line}" for line in table(rows, "<<>>><"))
@@ -69,7 +72,7 @@ def summary(problem: Problem, result: Result, bound: float | None) -> Iterator[s
         within = ""
         if excess is not None:  # rounded up, so that "at most" stays true
             within = f": at most {percent(math.ceil(100 * excess) / 100)} {past} optimal"
-        yield f"{side} bound {number(bound)}{within}"
+        yield f"{side} bound {number(bound, problem.objective_digits)}{within}"
     yield from account_lines(problem, result.solution)
     yield from solution_lines(problem, result.solution, result.feasible)
     seconds = f"{result.elapsed:.2f} s"

@@ -28,14 +28,14 @@ def tell(message: str) -> None:
     print(f"nnopt: {printable(message)}", file=sys.stderr, flush=True)
 
 
-def number(value: float | None) -> str:
-    """A length or an objective: six significant digits, but every digit before the point."""
+def number(value: float | None, digits: int = _DIGITS) -> str:
+    """A length or an objective: some significant digits, but every digit before the point."""
     if value is None or not math.isfinite(value):
         return "-"
     if isinstance(value, int):
         return str(value)
-    is_long = 10**_DIGITS - 1 < abs(value) < _LARGEST_PLAIN
-    return f"{value:.0f}" if is_long else f"{value + 0.0:.{_DIGITS}g}"
+    is_long = 10**digits - 1 < abs(value) < _LARGEST_PLAIN
+    return f"{value:.0f}" if is_long else f"{value + 0.0:.{digits}g}"
 
 
 def percent(value: float | None) -> str:

@@ -43,6 +43,7 @@ class Problem(ABC):
     Attributes:
         maximize: Whether a larger objective is better.
         objective_name: The objective's heading in summaries, such as "length" or "cut".
+        objective_digits: The significant digits with which summaries print it.
         solution_name: What summaries call a solution, such as "tour".
         name: The instance's name, for display only.
         reading: One line on how a file, a table or a graph was understood.
@@ -50,6 +51,7 @@ class Problem(ABC):
 
     maximize: bool = False
     objective_name: str = "objective"
+    objective_digits: int = 6
     solution_name: str = "solution"
     name: str | None = None
     reading: str | None = None

@@ -72,6 +72,8 @@ class ConstraintModel(Statements, BinaryProblem):
     weight: the sum is 9, above 8
     """
 
+    objective_digits = 13  # It is often money, in which cents count.
+
     def __init__(
         self,
         variables: Any,

@@ -45,3 +45,11 @@ def test_a_conflict_is_named():
     assert "it is proven that none exists" in text
     assert "these cannot hold together: both; not a" in text
     assert fields["conflict"] == ("both", "not a")
+
+
+def test_a_model_is_shown_to_the_cent():
+    model = nnopt.ConstraintModel(["a"], maximize=[2_000_000.07])
+    model.limit([10_000.03], upper=0, name="budget", penalty=1)
+    text = shown(model, nnopt.solve(model))[0]
+    assert "feasible, objective 1990000.04" in text
+    assert "costing 10000.03" in text
