@@ -223,3 +223,45 @@ def solvable_cases(count, *variants, stops=5):
         if (count := count - 1) == 0:
             return
     raise AssertionError("too few of these cases can be solved")
+
+
+def planted_fleet(seed, stops, vans, forbidden, loads=False, windows=False):
+    """A problem and a plan for it that takes every van, each through its own part of the map.
+
+    A van goes on to the nearest stop if the seed is odd, and else to any. The share `forbidden` of
+    all other legs is inf. Capacities and windows leave the plan little slack.
+    """
+    rng = np.random.default_rng(seed)
+    points = 1000 * rng.random((stops + 1, 2))
+    lengths = np.round(np.linalg.norm(points[:, None] - points, axis=2))
+    angles = np.arctan2(*(points[1:] - points[0]).T) + rng.normal(0, 0.3, stops)
+    routes = [rng.permutation(part) for part in np.array_split(1 + np.argsort(angles), vans)]
+    for route in routes[: vans * (seed % 2)]:
+        for rank in range(len(route)):
+            nearest = rank + lengths[route[rank - 1] if rank else 0, route[rank:]].argmin()
+            route[[rank, nearest]] = route[[nearest, rank]]
+    barred, times = rng.random(lengths.shape) < forbidden, np.zeros(stops + 1)
+    for route in routes:
+        barred[[0, *route], [*route, 0]] = False
+        times[route] = np.cumsum(lengths[[0, *route[:-1]], route] + 10)
+    np.fill_diagonal(barred, False)
+    fleet = {"vehicles": vans}
+    if loads:
+        demands = rng.integers(1, 10, stops + 1)
+        fleet |= {"demands": demands, "capacity": max(demands[route].sum() for route in routes)}
+    if windows:
+        hours = times[:, None] + [-1, 1] * (times.max() / 10 * rng.random((stops + 1, 2)))
+        hours[0] = 0, math.inf
+        fleet |= {"time_windows": hours.clip(0), "service_times": 10}
+    problem = nnopt.Routing.from_matrix(np.where(barred, np.inf, lengths), symmetric=False, **fleet)
+    return problem, problem.solution_of(routes)
+
+
+def one_way_streets(seed, stops, chain, **fleet):
+    """A problem in which the stops 1 to `chain` lie along a one-way street without turnings."""
+    points = 1000 * np.random.default_rng(seed).random((stops + 1, 2))
+    lengths = np.round(np.linalg.norm(points[:, None] - points, axis=2))
+    for stop in range(1, chain):
+        others = ~np.isin(np.arange(stops + 1), [stop, stop + 1])
+        lengths[stop, others] = lengths[others, stop + 1] = np.inf
+    return nnopt.Routing.from_matrix(lengths, symmetric=False, **fleet)

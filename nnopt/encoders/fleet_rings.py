@@ -31,7 +31,7 @@ class FleetRingEncoding:
         if len(problem.stops) == 0:
             raise InputError("rings need at least one stop")
         self._problem = problem
-        fleet, space = problem.fleet, space_of(problem.metric)
+        fleet, space = problem.fleet, space_of(problem.guessed_metric or problem.metric)
         count = fleet.available.clip(max=len(problem.stops))
         demands, capacity = _loads(problem, int(count.sum()))
         scale, speed = _scale(problem, space), problem.speed

@@ -16,9 +16,10 @@ from nnopt.polish.routes.savings import savings
 from nnopt.polish.routes.schedule import Temper
 from nnopt.polish.routes.search import RouteSearch
 from nnopt.polish.routes.task import Plan, Task
-from nnopt.problems.base import Solution
+from nnopt.problems.base import Solution, Violation
 from nnopt.problems.routing.amounts import padded
 from nnopt.problems.routing.problem import Routing
+from nnopt.problems.routing.violations import UNSERVED, shortage
 from nnopt.proofs.routes import best_plan, is_tiny
 from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
@@ -76,7 +77,8 @@ def task_of(problem: Routing) -> Task:
     ready, due = problem.time_windows.T
     return Task(
         metric=problem.metric,
-        symmetric=problem.places.symmetric and (problem.metric is problem.places.metric),
+        symmetric=problem.symmetric,
+        guessed_metric=problem.guessed_metric,
         durations=None if problem.durations is problem.metric else problem.durations.data,
         speed=problem.speed,
         stops=problem.stops,
@@ -112,13 +114,22 @@ def possible_part(problem: Routing, start: Solution | None) -> tuple[Routing, So
 
 
 def concluded(problem: Routing, result: Result) -> Result:
-    """Return the result of a problem's `possible_part` as that of the whole."""
+    """Return the result of a problem's `possible_part` as that of the whole.
+
+    If stops are left out and nothing proves that they must be, their violation says so.
+    """
+    is_open = not result.feasible and result.stop_reason != "infeasible"
+    violations = problem.violations(result.solution) if problem.impossible else result.violations
+    if is_open and violations[0].name == UNSERVED and not shortage(problem):
+        others = "all the others" if problem.impossible else "them"
+        detail = f"{violations[0].detail}; no plan that serves {others} was found"
+        violations = [Violation(UNSERVED, detail), *violations[1:]]
+    result = replace(result, violations=tuple(violations))
     if not problem.impossible:
         return result
     return replace(
         result,
         feasible=False,
-        violations=tuple(problem.violations(result.solution)),
         stop_reason="infeasible",
         bound=None,
         stages=tuple(replace(s, feasible=False) if s.feasible else s for s in result.stages),
@@ -158,7 +169,7 @@ def solve_ring(job: Job, settings: FleetRingSettings) -> StopReason:
         _improve(job, task, start, AutoRoutes(recombine=False))
         return "budget"
     if start is None or job.problem.violations(start):
-        _repair(job, task, start, AutoRoutes(), pooling=False)
+        _repair(job, task, start, AutoRoutes(), pooling=False, is_last=True)
     return reason
 
 
@@ -195,7 +206,12 @@ def _improve(job: Job, task: Task, start: Solution | None, settings: AutoRoutes)
 
 
 def _repair(
-    job: Job, task: Task, start: Solution | None, settings: AutoRoutes, pooling: bool
+    job: Job,
+    task: Task,
+    start: Solution | None,
+    settings: AutoRoutes,
+    pooling: bool,
+    is_last: bool = False,
 ) -> RouteSearch:
     """Mend a solution or, without one, build a plan. Return a search that goes on from there."""
     problem, run = routing_problem(job), job.run
@@ -208,6 +224,8 @@ def _repair(
             search.start_from(savings(task, nearest))
         else:
             search.start_from(Plan([], []))
+        if is_last and task.forbids:  # Insertion alone never enters a chain of one-way streets.
+            search.complete(_search_budget(job))
         stage.solution = solution_of(problem, search.best)
     return search
 

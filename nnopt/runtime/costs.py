@@ -171,6 +171,21 @@ def route_iteration(timed: bool, paired: bool) -> float:
     return 10_000 if paired else 6_000 if timed else 4_000
 
 
+def route_timing(stops: int) -> float:
+    """Timing or checking one route from end to end."""
+    return 8 * stops
+
+
+def group_insertion(members: int, route: int) -> float:
+    """Inserting a group of linked stops, one by one, into a route that has this many."""
+    return members * route_timing(route + members)
+
+
+def windowed_neighbours(stops: int) -> float:
+    """Choosing each stop's neighbours, by their windows, from a longer list of near stops."""
+    return 20_000 * stops
+
+
 def recombination(stops: int) -> float:
     """The least budget in which a search has work to spare for recombining its routes."""
     return max(5e8, 1e5 * stops**2)

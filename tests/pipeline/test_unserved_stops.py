@@ -65,3 +65,18 @@ def test_impossible_stops_cost_the_search_nothing():
 def test_every_stop_may_be_impossible(method):
     result = nnopt.solve(day(range(41), partial=True), method)
     assert (result.labeled, result.stop_reason) == ({}, "infeasible")
+
+
+@pytest.mark.parametrize("load", ["demands", "pickups"])
+def test_the_fleet_is_called_too_small_if_its_capacity_proves_that(load):
+    problem = Routing.from_points(POINTS, capacity=12, vehicles=3, **{load: 1})
+    (violation,) = nnopt.solve(problem, effort=0.01, seed=0).violations
+    assert violation.detail.endswith("; the fleet is too small: it holds 36 of 40")
+
+
+def test_without_a_proof_the_result_only_says_that_no_plan_was_found():
+    lengths = nnopt.TSP.from_points(POINTS).distances()
+    lengths[:, [1, 2]], lengths[3, [1, 2]] = np.inf, 1  # Only stop 3 leads to either.
+    problem = Routing.from_matrix(lengths, symmetric=False, vehicles=1)
+    (violation,) = nnopt.solve(problem, effort=0.1, seed=0).violations
+    assert violation.detail[1:] == "; no plan that serves them was found"

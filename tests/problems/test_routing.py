@@ -1,3 +1,4 @@
+import copy
 import math
 import pickle
 import random
@@ -6,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nnopt import TSP, InputError, Routing, Vehicle, evaluate
+from nnopt import TSP, InputError, Routing, Vehicle, evaluate, solve
 from tests.routing_cases import VARIANTS, random_case, solvable_cases
 
 LINE = [(0, 0), (10, 0), (20, 0), (30, 0)]
@@ -185,3 +186,14 @@ def test_values_and_durations_are_joined_by_name():
     (day,) = problem.schedule(["c", "a", "b"])
     assert day.arrival.tolist() == [0, 900, 1300, 1400, 1800]
     assert day.load.ravel().tolist() == [4, 1, 0, 0, 0]
+
+
+@pytest.mark.parametrize("given", ["points", "matrix", "durations"])
+def test_a_copy_gives_the_same_plan(given):
+    places = TSP.from_points(np.random.default_rng(0).random((40, 2)))
+    places = places if given == "points" else TSP.from_matrix(places.distances())
+    durations = places.distances() ** 2 if given == "durations" else None
+    problem = Routing.from_places(places, durations, demands=1, capacity=9)
+    twins = problem, pickle.loads(pickle.dumps(problem)), copy.deepcopy(problem)
+    plans = {solve(twin, effort=0.1, seed=0, threads=1).solution.tobytes() for twin in twins}
+    assert len(plans) == len({twin.fingerprint() for twin in twins}) == 1

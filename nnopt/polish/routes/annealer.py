@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnopt.polish.routes.appending import append_required
 from nnopt.polish.routes.iteration import iterate, load_plan
 from nnopt.polish.routes.layout import Layout
 from nnopt.polish.routes.prices import MOST_OVERLOAD, SOFT_UNTIL, Prices
+from nnopt.polish.routes.ruin import WHOLE_GROUPS
 from nnopt.polish.routes.schedule import Schedule
 from nnopt.polish.routes.sectors import Sector, whole
 from nnopt.polish.routes.state import ABSENT, FOREIGN, POOLED, REQUIRED, TALLY, Nodes, State
-from nnopt.polish.routes.task import Floats, Integers, Plan, cleaned
+from nnopt.polish.routes.task import LONG_ROUTE, Floats, Integers, Plan, cleaned
+from nnopt.runtime import costs
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.rng import random_state
 
@@ -21,7 +24,9 @@ _NO_STOPS = np.zeros(0, np.uint32)
 _REMOVED = 10  # Stops in an average ruin.
 _LONGEST_STRING = 10  # Stops.
 _BLINK = 0.01  # The share of places that are overlooked. In a small plan it is one in n.
-_FILLED_AT_ONCE = 1000  # Stops. So many are inserted even if time is up.
+_FILLED_AT_ONCE = 1000  # Stops. A plan with no more is filled even if time is up.
+_FIRST_FILLED = 10  # Stops that are inserted in a larger one before the first look at the clock.
+_GROUP_SHARE = 0.5  # Of the time that is left, which inserting one large group may take.
 _POOL_SHAPE = 2**14, 128  # Routes, and the most stops in each.
 _POOL_MARGIN = 30  # Temperatures above the best plan, within which a plan's routes are pooled.
 _MOST_SPACINGS = 3  # A good plan's mean leg is shorter than this many ways to a near neighbour.
@@ -58,6 +63,7 @@ class Annealer:
             timings=layout.timings.copy(),
             aboard=np.zeros((nodes if layout.profiled else 0, layout.task.demands.shape[1])),
             penalties=layout.penalties.copy(),
+            surcharges=np.zeros((layout.task.metric.size * layout.rules.forbids, 2)),
             seeds=blank(size),
             edited=blank(10 * size + 8),  # A stop is removed, laid, inserted and removed at most.
             touched=blank(routes),
@@ -85,6 +91,7 @@ class Annealer:
         Args:
             sector: its plan holds each stop at most once, and no part of a group without the rest.
             load_weights: from `store_load_weights`, if the plan is halfway through its cooling.
+                It then keeps its overloads and forbidden legs.
         """
         layout, state, tally = self._layout, self.state, self._tally
         size, vehicles = layout.rules.stops, layout.rules.vehicles
@@ -110,6 +117,7 @@ class Annealer:
         tally["best_cost"] = math.inf
         tally["seeds"], tally["lost"] = len(prizes), prizes[prizes < REQUIRED].sum()
         self.prices.reset()
+        tally["allows_forbidden"] = load_weights is not None
 
         sizes = np.zeros(vehicles + 1, np.int64)
         sizes[1:][list(driven)] = [len(route) for route in driven.values()]
@@ -124,17 +132,51 @@ class Annealer:
         weights[self._layout.places[served]] = self.state.routes["load_weight"][vehicles[served]]
 
     def _fill(self, budget: Budget) -> None:
-        """Insert the stops that no route serves, the farthest first."""
-        state, rules = self.state, self._layout.rules
-        stops = self._layout.farthest_first
-        stops = stops[state.links["route"][stops] == rules.vehicles + ABSENT]
+        """Insert the stops that no route serves, the farthest first.
+
+        Those for which there is no time go to the ends of routes instead.
+        """
+        layout, state = self._layout, self.state
+        is_small, untried = layout.rules.stops <= _FILLED_AT_ONCE, np.ones(layout.rules.stops, bool)
 
         def insert(some: Nodes) -> int:
             iterate(state, 0, 1.0, some)
+            untried[some] = False
             return len(some)
 
-        rest = stops[insert(stops[:_FILLED_AT_ONCE]) :]
-        budget.work_through(lambda part: insert(rest[part]), len(rest), _FILLED_AT_ONCE // 10)
+        # A large group is one step that cannot be cut short, so it is tried only once, if at all.
+        for members in layout.large_groups:
+            work = costs.group_insertion(len(members), int(state.routes["stops"].max()))
+            if is_small or work < _GROUP_SHARE * budget.left:
+                insert(members[:1])
+            append_required(layout, state, members)
+            untried[members] = False
+        stops = layout.farthest_first[untried[layout.farthest_first]]
+        stops = stops[state.links["route"][stops] == layout.rules.vehicles + ABSENT]
+        if is_small:
+            insert(stops)
+        else:
+            budget.work_through(lambda part: insert(stops[part]), len(stops), _FIRST_FILLED)
+            if untried[stops].any():
+                append_required(layout, state, stops)
+            insert(_NO_STOPS)  # This notes the plan.
+
+    def extra_step_cost(self, timed: bool) -> float:
+        """Return what very long routes and large groups add to the work of an iteration.
+
+        Without a time limit, a group among short routes is only slow, and keeps its iterations.
+        """
+        layout, rules = self._layout, self._layout.rules
+        longest, route_of = int(self.state.routes["stops"].max()), self.state.links["route"]
+        is_long = rules.limited and longest > LONG_ROUTE
+        work = _REMOVED * costs.route_timing(longest) * is_long
+        for members in layout.large_groups if timed or is_long else ():
+            insertion = costs.group_insertion(len(members), longest)
+            if route_of[members[0]] >= rules.vehicles:
+                work = max(work, insertion)
+            elif len(members) <= LONG_ROUTE and (rules.vehicles > 1 or rules.optional):
+                work += insertion * WHOLE_GROUPS * len(members) / rules.stops
+        return work
 
     def anneal(
         self, budget: Budget, schedule: Schedule, first: float, last: float
@@ -147,25 +189,38 @@ class Annealer:
         tally["longest_string"], tally["pooling"] = round(longest), self._pooling
         tally["most_strings"] = 4 * _REMOVED * schedule.temper.ruin / (1 + longest) - 1
         tally["blink"] = max(_BLINK, 1 / (1 + self._layout.rules.stops))
+        prices.weigh_forbidden_legs(first, 0.0, schedule.mean_leg)
+        if tally["allows_forbidden"] and tally["missing"]:
+            self._fill(budget)
         soft = prices.soften()
         if not soft:
-            self.harden(budget)
+            prices.harden()
+            self._mend(budget)
         for done, steps in budget.pieces(schedule.step_cost):
             share = first + done * (last - first)
             temperature = schedule.temperature(share) * prices.follow(share)
+            prices.weigh_forbidden_legs(share, share - previous, schedule.mean_leg)
             if soft and share < SOFT_UNTIL:
                 prices.weigh_overloads(share, share - previous, schedule.mean_leg)
             elif soft:
                 soft = False
-                self.harden(budget)
+                prices.harden()
+            if not soft:
+                self._mend(budget)
             tally["pool_margin"], previous = _POOL_MARGIN * temperature, share
             iterate(self.state, steps, temperature, _NO_STOPS)
             yield done
 
     def harden(self, budget: Budget) -> None:
-        """Forbid overloads, and move the stops that cause any."""
+        """Allow no overload or forbidden leg any more, and move the stops that cause any."""
         self.prices.harden()
-        if self._tally["overloaded"]:
+        self.prices.weigh_forbidden_legs(1.0)
+        self._mend(budget)
+
+    def _mend(self, budget: Budget) -> None:
+        """Move the stops that cause overloads, or forbidden legs if those are not allowed now."""
+        tally = self._tally
+        if tally["overloaded"] or (tally["forbidden"] and not tally["allows_forbidden"]):
             load_plan(self.state, _NO_STOPS, np.zeros(self._layout.rules.vehicles + 1, np.int64))
             self._fill(budget)
 

@@ -4,6 +4,7 @@ An edit notes the nodes and routes that it touches. `keep` copies those into a s
 records, and `undo` copies them back.
 """
 
+import math
 from typing import Any
 
 from nnopt.geometry.distance import distance
@@ -14,7 +15,7 @@ from nnopt.runtime.jit import helper, inline
 
 @inline
 def leg(state: State, origin: int, destination: int) -> float:
-    """Return the distance between two places."""
+    """Return the distance between two places, or the price of that leg if it is forbidden."""
     if len(state.table):
         return state.table[origin, destination]
     return _computed(state, origin, destination)
@@ -22,7 +23,19 @@ def leg(state: State, origin: int, destination: int) -> float:
 
 @helper
 def _computed(state: State, origin: int, destination: int) -> float:
-    return distance(state.metric, origin, destination)
+    length = distance(state.metric, origin, destination)
+    if length < math.inf:
+        return length
+    surcharges = state.surcharges[origin, 0] + state.surcharges[destination, 1]
+    return state.guesses[origin, destination] + state.tally[0].forbidden_price + surcharges
+
+
+@inline
+def is_forbidden(state: State, link: Any) -> bool:
+    """Return whether a route leaves a node by a forbidden leg."""
+    if link.leg == 0 or link.route >= state.rules.vehicles:
+        return False
+    return state.metric.data[link.place, state.links[link.succ].place] == math.inf
 
 
 @inline
@@ -151,6 +164,17 @@ def lay(state: State, vehicle: int, first: int, last: int) -> None:
     route.gap = end - 1
 
 
+@helper
+def surcharge(state: State, node: int, amount: float) -> None:
+    """Make the forbidden leg from a node dearer, and with it all that share one of its ends."""
+    link = state.links[node]
+    state.surcharges[link.place, 0] += amount
+    state.surcharges[state.links[link.succ].place, 1] += amount
+    before = link.leg
+    added = _join(state, node, signed(link.succ), node < 0) - before
+    _account(state, signed(link.route), added, 0.0 * added, signed(0))
+
+
 @inline
 def undo(state: State) -> None:
     """Return to the plan that was last kept."""
@@ -168,6 +192,15 @@ def undo(state: State) -> None:
     tally.change = 0.0
 
 
+@inline
+def _keep_link(state: State, node: int) -> None:
+    link, kept = state.links[node], state.kept_links[node]
+    if state.rules.forbids:
+        change = signed(is_forbidden(state, link)) - signed(is_forbidden(state, kept))
+        state.tally[0].forbidden += change
+    state.kept_links[node] = link
+
+
 @helper
 def keep(state: State) -> None:
     """Make the edits last, and bring the plan's totals up to date."""
@@ -181,10 +214,10 @@ def keep(state: State) -> None:
                 tally.lost += dropped * state.prizes[stop]
             else:
                 tally.missing += dropped
-        state.kept_links[stop] = link
+        _keep_link(state, stop)
     for slot in range(tally.edited):
         node = state.edited[slot]
-        state.kept_links[node] = state.links[node]
+        _keep_link(state, node)
         if not state.unsaved[node]:
             state.unsaved[node] = True
             state.to_save[tally.to_save] = node

@@ -44,7 +44,8 @@ def _scan_pair(state: State, pickup: int, delivery: int, vehicle: int, best: _Pl
         onward = leg(state, source, signed(links[link.succ].place))
         driving = drive(state, signed(link.place), source, there)
         on_time = timings[first].head_done + driving <= timings[pickup].due
-        if on_time and there + onward - link.leg + toll < best.cost:
+        # The delivery can only add to the detour, unless it replaces a forbidden leg.
+        if on_time and (there + onward - link.leg + toll < best.cost or state.rules.forbids):
             # The vehicle is at `place`, has done `so_far`, and would go on by `skipped` to the
             # successor of `second`.
             so_far = then(head(timings[first]), driving, visit(timings[pickup]))

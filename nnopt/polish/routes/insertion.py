@@ -87,7 +87,8 @@ def idle_vehicle(state: State, kind: int) -> int:
 def best_place(state: State, stop: int, limit: float, thorough: bool) -> Place:
     """Return the cheapest place that costs less than `limit`; its node is NOWHERE if none does.
 
-    A `thorough` search tries every kind of vehicle, and all routes if the near ones have no place.
+    A `thorough` search tries every kind of vehicle, and all routes if the near ones have no place
+    but beside a forbidden leg.
     """
     best, rules = Place(limit, NOWHERE), state.rules
     demand, place, kinds = state.demands[stop, 0], signed(state.links[stop].place), len(state.kinds)
@@ -101,7 +102,10 @@ def best_place(state: State, stop: int, limit: float, thorough: bool) -> Place:
             best = scan(state, stop, node, legs, best)
     for slot in range(min(TRIED, state.neighbours.shape[1])):
         link = state.links[state.neighbours[stop, slot]]
-        if not rules.timed and _REACH * leg(state, place, signed(link.place)) > best.cost:
+        if (
+            not (rules.timed or rules.forbids)
+            and _REACH * leg(state, place, signed(link.place)) > best.cost
+        ):
             break
         route = state.routes[link.route]
         scanned = route.touched & (route.stops <= _SHORT_ROUTE)
@@ -109,7 +113,8 @@ def best_place(state: State, stop: int, limit: float, thorough: bool) -> Place:
             best = scan(state, stop, signed(link.pred), signed(2), best)
 
     # What is left shares one loop, so that `scan` is compiled into it only once.
-    others = rules.vehicles if thorough and best.after == NOWHERE else 0
+    barred = rules.forbids and best.cost > state.tally[0].forbidden_price / 2
+    others = rules.vehicles if thorough and (best.after == NOWHERE or barred) else 0
     first_kind = random_below(state.random, kinds) if kinds > _KINDS_TRIED else 0
     for slot in range(others + (kinds if thorough else min(kinds, _KINDS_TRIED))):
         vehicle = slot

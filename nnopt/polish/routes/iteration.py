@@ -2,6 +2,9 @@
 
 An iteration draws first how much worse a plan it would accept. Since an insertion never saves
 anything where the triangle inequality holds, it ends as soon as it has spent that.
+
+While the plan has forbidden legs, many iterations ruin around one and raise its price, so that the
+search leaves a plan that no single move mends.
 """
 
 import math
@@ -9,7 +12,17 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.polish.routes.edits import insert, keep, lay, leave_out, pick_up, remove, undo
+from nnopt.polish.routes.edits import (
+    insert,
+    is_forbidden,
+    keep,
+    lay,
+    leave_out,
+    pick_up,
+    remove,
+    surcharge,
+    undo,
+)
 from nnopt.polish.routes.groups import insert_group
 from nnopt.polish.routes.insertion import best_place
 from nnopt.polish.routes.limits import first_fault, retime_around
@@ -28,6 +41,22 @@ _FORCED_SHARE = 0.2  # Of iterations that insert optional stops at a loss, which
 _RELINK_SHARE = 0.2  # Of iterations that try to join two gaps crosswise.
 _RELINK_ROOM = 0.3  # Of what the ruin saved, which that may spend.
 _VEHICLE_SWAP_SHARE = 0.1  # Of iterations in a mixed fleet that give a route another vehicle.
+_PRESSING_SHARE = 0.4  # Of iterations that ruin around a forbidden leg, while the plan has any.
+_SURCHARGE = 0.02  # Of the price of a forbidden leg, which each such iteration adds to its ends.
+
+
+@helper
+def _press_on_forbidden_leg(state: State) -> int:
+    """Raise the price of one of the plan's forbidden legs, and return a stop at one end of it."""
+    node = random_below(state.random, len(state.links))
+    while not is_forbidden(state, state.links[node]):
+        node = node + 1 if node + 1 < len(state.links) else 0
+    surcharge(state, node, _SURCHARGE * state.tally[0].forbidden_price)
+    keep(state)
+    following, stops = signed(state.links[node].succ), state.rules.stops
+    if node >= stops or (following < stops and random_below(state.random, 2)):
+        return following
+    return node
 
 
 @merged
@@ -38,6 +67,8 @@ def _choose_seed(state: State) -> int:
     slot = (tally.window >> 2) + random_below(state.random, min(count, _SEED_WINDOW))
     slot = slot - count if slot >= count else slot
     seed = signed(state.seeds[slot])
+    if tally.forbidden and random_unit(state.random) < _PRESSING_SHARE:
+        return _press_on_forbidden_leg(state)
     if tally.missing:
         slot = random_below(state.random, signed(count))
         while True:
@@ -72,12 +103,13 @@ def _recreate(state: State, threshold: float) -> bool:
     """Insert each pending stop, or leave it out. Return False once the change passes the threshold
     or a rule is broken."""
     tally, rules, groups = state.tally[0], state.rules, state.groups
+    shortcut = max(rules.shortcut, tally.forbidden_price)  # An insertion may replace such a leg.
     forced = rules.optional and random_unit(state.random) < _FORCED_SHARE
     for slot in range(tally.pending):
         stop = signed(state.pending[slot])
         if state.links[stop].route != rules.vehicles + PENDING:
             continue
-        room = threshold - tally.change + rules.shortcut * (tally.pending - slot - 1)
+        room = threshold - tally.change + shortcut * (tally.pending - slot - 1)
         was_absent = state.kept_links[stop].route >= rules.vehicles
         thorough = was_absent and state.prizes[stop] == REQUIRED
         if len(groups.of) and groups.of[stop] != NOWHERE:
@@ -100,7 +132,7 @@ def _recreate(state: State, threshold: float) -> bool:
                 insert(state, stop, best.after)
                 if rules.only_windows:
                     retime_around(state, stop)
-        if tally.change >= threshold + rules.shortcut * (tally.pending - slot - 1):
+        if tally.change >= threshold + shortcut * (tally.pending - slot - 1):
             return False
     if tally.change >= threshold:
         return False
@@ -122,7 +154,7 @@ def _note_plan(state: State) -> None:
             longest = max(longest, state.routes[vehicle].length)
         cost += longest - tally.length
     tally.cost = cost
-    if tally.overloaded or tally.missing > tally.best_missing:
+    if tally.overloaded or tally.forbidden or tally.missing > tally.best_missing:
         return
     margin = 1e-12 * abs(total)
     as_good = cost <= tally.best_cost + margin and total < tally.best_total - margin
@@ -167,7 +199,7 @@ def iterate(whole_state: State, steps: int, temperature: float, fill: NDArray[np
             if (
                 tally.pooling
                 and changed
-                and not tally.missing
+                and not (tally.missing or tally.forbidden)
                 and tally.cost <= tally.best_cost + tally.pool_margin
             ):
                 for slot in range(changed):

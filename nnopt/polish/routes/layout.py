@@ -27,6 +27,7 @@ _FEWEST_RENUMBERED = 200  # Stops. With fewer, all records fit the cache in any 
 _FEWEST_CUT_SHORT = 13  # Stops. With fewer, there is time to finish every iteration.
 _SPACING_RANK = 6  # The neighbours by which the spacing of stops is measured.
 _LONGEST_PENALTY = 1e5  # A longest route pays for squares of lengths, which this must outweigh.
+_LARGE_GROUP = 100  # Stops. Inserting more at once takes far longer than a usual iteration.
 _RANDOM_ORDER = 4  # Its weight among the orders in `_keys`.
 
 
@@ -39,8 +40,11 @@ class Layout:
         shared: the fields of `State` that never change.
         links, routes, kinds, timings: the records of a plan that serves no stop.
         kind_of: each vehicle's kind.
+        large_groups: the stops of each large group.
         penalties: what leaving each stop out costs the search at first.
         required_penalty: that of a required stop.
+        forbidden_price: what a forbidden leg costs where a plan must do without one.
+        table: all distances if there are few places, in which a forbidden leg outweighs any plan.
         profiled: whether loads need more than a sum in one dimension.
         soft_capacity: whether routes may be overloaded for a while.
         spacing: the mean distance to the nearest few neighbours.
@@ -60,7 +64,7 @@ class Layout:
         ends = np.column_stack([fleet.start, fleet.end])[kind].ravel()
         self._visited = np.concatenate([self.places, ends])  # Each node's place, or -1 for no end.
 
-        table, metric, durations, node_places = self._travel()
+        self.table, metric, guesses, durations, node_places = self._travel()
         self.links, self.routes = self._links(node_places), self._routes()
         grouped, carries = len(task.precedences) > 0, bool(task.carried.any())
         bounded = np.isfinite(fleet.capacity)
@@ -68,11 +72,16 @@ class Layout:
         self.soft_capacity = bool(bounded.all() and not (self.profiled or task.timed))
         self.timings = self._timings() if task.timed or grouped else np.zeros(0, TIMING)
         self.groups, prizes = self._groups(), task.prizes[self.places]
+        first, last = self.groups.starts[:-1], self.groups.starts[1:]
+        large = np.flatnonzero(last - first > _LARGE_GROUP)
+        self.large_groups = [self.groups.members[first[row] : last[row]] for row in large]
         # Serving one more required stop must outweigh any detour, vehicle or prize.
         dearest = 4 * task.diameter + fleet.fixed_cost.max() + prizes[prizes < REQUIRED].sum()
+        self.forbidden_price = float(dearest or 1.0) * task.forbids
+        dearest += 2 * self.forbidden_price  # It must outweigh a forbidden leg on each side too.
         self.required_penalty = (_LONGEST_PENALTY if task.longest else 2) * float(dearest) or 1.0
         self.penalties = np.where(prizes < REQUIRED, prizes, self.required_penalty)
-        forbids = not metric.has_points and bool(np.isinf(metric.data).any())
+        shortcut = task.diameter * task.forbids
         self.rules = Rules(
             stops=size,
             vehicles=len(kind),
@@ -82,26 +91,26 @@ class Layout:
             only_windows=bool(
                 task.timed and not (grouped or self.profiled) and np.isinf(fleet.max_duration).all()
             ),
-            limited=bool(task.timed or grouped or self.profiled or forbids),
+            limited=bool(task.timed or grouped or self.profiled or task.forbids),
+            forbids=task.forbids,
             longest=bool(task.longest),
             optional=bool((prizes < REQUIRED).any()),
             pace=1 / task.speed,
-            shortcut=metric.barrier
-            if forbids
-            else self.required_penalty * (size < _FEWEST_CUT_SHORT),
+            shortcut=self.required_penalty if size < _FEWEST_CUT_SHORT else shortcut,
         )
 
         near, own = self.node_of[neighbours[self.places]].astype(np.uint32), node_places[:size]
         ways = distances(metric, own[:, None], own[near[:, :_SPACING_RANK]])
+        ways = ways[ways < math.inf]
         self.spacing = float(ways.mean()) if ways.size else 0.0
         remoteness = distances(metric, np.unique(node_places[size::2])[:, None], own).min(axis=0)
         self.farthest_first = np.argsort(-remoteness, kind="stable").astype(np.uint32)
-        self.table, demands = table, self._by_node(task.demands)
+        table, demands = self.table[: 0 if task.forbids else None], self._by_node(task.demands)
         self.carried = self._by_node(task.carried)[: None if carries and self.profiled else 0]
         hashes = np.random.default_rng(0).integers(2**63, size=size + len(counts))
         self.shared = (
-            *(self.rules, table, metric, durations, demands, self.carried, fleet.capacity[kind]),
-            *(prizes, self.groups, near, *self._keys(remoteness), hashes),
+            *(self.rules, table, metric, guesses, durations, demands, self.carried),
+            *(fleet.capacity[kind], prizes, self.groups, near, *self._keys(remoteness), hashes),
         )
 
     def _by_node(self, rows: Floats) -> Floats:
@@ -110,8 +119,8 @@ class Layout:
         by_node[: len(self.places)] = rows[self.places]
         return by_node
 
-    def _travel(self) -> tuple[Floats, Metric, Floats, Integers]:
-        """Return the table, the metric, the durations, and each node's place in those.
+    def _travel(self) -> tuple[Floats, Metric, Floats, Floats, Integers]:
+        """Return the table, the metric, the guesses, the durations, and each node's place in those.
 
         One more place, at no distance from any other, is the end of routes that have none.
         """
@@ -128,18 +137,18 @@ class Layout:
         if task.metric.has_points:
             metric = Metric(task.metric.tag, data[order], size)
         else:
-            # A forbidden leg costs more than any plan without one, but stays finite.
-            money = task.fleet.fixed_cost.max() * size + task.prizes[task.prizes < REQUIRED].sum()
-            metric = Metric(
-                MATRIX, arranged(data), size, float(100 * (size * task.diameter + money + 1))
-            )
-        table = np.zeros((0, 0))
+            metric = Metric(MATRIX, arranged(data), size)
+        table = guesses = np.zeros((0, 0))
+        durations = np.zeros((0, 0)) if task.durations is None else arranged(task.durations)
         if tabled and task.metric.has_points:
             table = distance_matrix(metric)
         elif tabled:
-            table = np.pad(np.minimum(metric.data, metric.barrier), (0, 1))
-        durations = np.zeros((0, 0)) if task.durations is None else arranged(task.durations)
-        return table, metric, durations, np.append(np.argsort(order), size)[self._visited]
+            table = np.pad(np.minimum(metric.data, 100 * (size * task.diameter + 1)), (0, 1))
+        if task.guessed_metric is not None:
+            guesses = arranged(task.guessed_metric.data)
+        if task.forbids and task.timed:
+            durations = _finite(metric.data / task.speed if task.durations is None else durations)
+        return table, metric, guesses, durations, np.append(np.argsort(order), size)[self._visited]
 
     def _links(self, node_places: Integers) -> Records:
         size, vehicles = len(self.places), len(self.kind_of)
@@ -201,6 +210,21 @@ class Layout:
         group_of = np.full(size, NOWHERE)
         group_of[members] = group
         return Groups(group_of, *lists_by_owner(group, members, len(names)), *earlier, *later)
+
+
+def _finite(durations: Floats) -> Floats:
+    """Give each forbidden leg the mean time of the quickest ways from its origin and to its end.
+
+    With no time at all it would be the way round every window. With more, the search could not try
+    a stop in a tight route before its right neighbours are there.
+    """
+    allowed = durations < math.inf
+    others = allowed & ~np.eye(len(durations), dtype=bool)
+    out, into = (
+        np.nan_to_num(durations.min(axis, where=others, initial=math.inf), posinf=0)
+        for axis in (1, 0)
+    )
+    return np.where(allowed, durations, out[:, None] / 2 + into / 2)
 
 
 def lists_by_owner(owners: Integers, values: Integers, count: int) -> tuple[Integers, Any]:

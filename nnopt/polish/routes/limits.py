@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.polish.routes.edits import drive, start_of
+from nnopt.polish.routes.edits import drive, is_forbidden, start_of
 from nnopt.polish.routes.state import NOWHERE, State
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline
@@ -196,10 +196,11 @@ def first_fault(state: State, vehicle: int) -> int:
         return NOWHERE
     refresh(state, vehicle)
     node, groups = start, state.groups
+    bars_legs = state.rules.forbids and not state.tally[0].allows_forbidden
     while node != start + 1:
         link = state.links[node]
         following = signed(link.succ)
-        if link.leg >= state.metric.barrier:
+        if bars_legs and is_forbidden(state, link):
             return last if node == last else following
         if state.rules.timed:
             before, coming = head(state.timings[node]), visit(state.timings[following])

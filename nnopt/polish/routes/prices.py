@@ -2,7 +2,9 @@
 
 Where routes are nearly full, few moves lead from one feasible plan to another. So for most of the
 cooling a route may be overloaded, at a price of its own that rises while it is, and slowly falls
-while it is not. Other prices smooth the steps that fixed costs and a longest route put in the way.
+while it is not. A route may also take forbidden legs, since a chain of one-way streets cannot be
+entered one stop at a time. They stay allowed for longer, so that mending an overload strands no
+stop. Other prices smooth the steps that fixed costs and a longest route put in the way.
 """
 
 import math
@@ -20,6 +22,13 @@ _FIRST_LOAD_WEIGHT = 4.0  # Times the plan's length for each unit of load.
 _OVERLOADED_SHARE = 0.05  # Of the time, which each route's price aims at in the beginning.
 _ADAPTING = 60.0  # The logarithm of a price would rise by this if its route were always overloaded.
 _LEAST_OVERLOAD = 1e-6  # Of a capacity. Its price stops rising where even this costs too much.
+
+_FORBIDDEN_UNTIL = 0.95  # Of the cooling. By then a forbidden leg outweighs any saving.
+# What it costs before that, beyond its guessed length: mean legs, by the share of the cooling.
+_FORBIDDEN_PRICES = {0.0: 0.5, 0.85: 4.0}
+_FADING = (
+    20.0  # The rate at which the logarithm of a surcharge falls at first, for a whole cooling.
+)
 
 _SMOOTH_UNTIL = 0.6  # Of the cooling. After that, fixed costs and missing stops count as they are.
 _FIRST_OPENING = 0.1  # Of a fixed cost in a mixed fleet. The rest is spread over the capacity.
@@ -58,6 +67,7 @@ class Prices:
         self._tally["length_weight"] = self._gain / (self._layout.task.diameter or 1)
         self._tally["money"], self.capped = 1.0, False
         self._state.penalties[:] = self._layout.penalties
+        self.weigh_forbidden_legs(1.0)
 
     def soften(self) -> bool:
         """Give a price for overloads to each route that has none, and return whether any may be."""
@@ -79,6 +89,20 @@ class Prices:
     def harden(self) -> None:
         """Forbid overloads."""
         self._routes["most_load"] = self._kept["most_load"] = self._routes["capacity"]
+
+    def weigh_forbidden_legs(self, share: float, step: float = 0.0, mean_leg: float = 1.0) -> None:
+        """Price forbidden legs at a share of the cooling, and let surcharges fade for a `step`."""
+        layout, tally = self._layout, self._tally
+        tally["allows_forbidden"] = layout.rules.forbids and share < _FORBIDDEN_UNTIL
+        tally["forbidden_price"] = layout.forbidden_price
+        if tally["allows_forbidden"]:
+            shares = [*_FORBIDDEN_PRICES, _FORBIDDEN_UNTIL]
+            prices = [
+                *(mean_leg * legs for legs in _FORBIDDEN_PRICES.values()),
+                layout.forbidden_price,
+            ]
+            tally["forbidden_price"] = math.exp(np.interp(share, shares, np.log(prices)))
+            self._state.surcharges[:] *= math.exp(-_FADING * step * (1 - share / _FORBIDDEN_UNTIL))
 
     def follow(self, share: float) -> float:
         """Set the other prices for a share of the cooling. Return a factor on the temperature."""

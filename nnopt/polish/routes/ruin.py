@@ -14,6 +14,7 @@ from nnopt.polish.routes.edits import lay, leg, pick_up, remove, start_of
 from nnopt.polish.routes.insertion import idle_vehicle
 from nnopt.polish.routes.limits import first_fault
 from nnopt.polish.routes.state import ABSENT, NOWHERE, State
+from nnopt.polish.routes.task import LONG_ROUTE
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline
 from nnopt.runtime.reference import merged
@@ -22,7 +23,7 @@ from nnopt.runtime.rng import random_below, random_unit
 _SPLIT_SHARE = 0.5  # Of strings, in whose middle some stops stay.
 _MOST_SPARED = 10  # Stops that stay there.
 _REPEAT_SHARE = 0.1  # Of ruins that may take several strings from one route.
-_WHOLE_GROUPS = 0.3  # The share of ruins in which a large group leaves whole, to change vehicles.
+WHOLE_GROUPS = 0.3  # The share of ruins in which a large group leaves whole, to change vehicles.
 _MOST_PICKED_UP = 5  # Unserved stops near the seed that one iteration tries, at most.
 
 
@@ -87,10 +88,11 @@ def ruin(state: State, seed: int) -> tuple[int, int]:
 @helper
 def complete_groups(state: State, always: bool) -> bool:
     """Make the other members of pending stops' groups pending too. Unless `always`, a large group
-    usually keeps them in its route. Returns whether every group is whole."""
+    usually keeps them in its route, and a huge one does so every time. Returns whether every group
+    is whole."""
     groups, tally, vehicles = state.groups, state.tally[0], state.rules.vehicles
     movable = vehicles > 1 or state.rules.optional
-    whole = always or (movable and random_unit(state.random) < _WHOLE_GROUPS)
+    whole = always or (movable and random_unit(state.random) < WHOLE_GROUPS)
     all_whole = True
     for slot in range(tally.pending):
         stop = state.pending[slot]
@@ -98,7 +100,8 @@ def complete_groups(state: State, always: bool) -> bool:
         if group == NOWHERE:
             continue
         first, last = groups.starts[group], groups.starts[group + 1]
-        if not (whole or last - first == 2 or state.kept_links[stop].route >= vehicles):
+        leaves = always or (whole and last - first <= LONG_ROUTE) or last - first == 2
+        if not (leaves or state.kept_links[stop].route >= vehicles):
             all_whole = False
             continue
         for member in range(first, last):

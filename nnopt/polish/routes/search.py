@@ -72,21 +72,35 @@ class RouteSearch:
         else:
             while len(self._annealers) < threads:
                 self._annealers.append(Annealer(self._layout, run.generator(), self._pooling))
-            team, largest = self._annealers[:threads], np.bincount(task.group).max()
-            step_cost = costs.route_iteration(task.timed, paired=largest == 2)
-            rugged = task.timed or len(task.precedences) > 0
-            schedule = schedule_for(
-                len(task.stops), rugged, team[0].mean_leg(), budget.left, step_cost, threads, temper
-            )
-            progress = self._improve(team, budget, schedule)
+            schedule = self._schedule(budget, threads, temper)
+            progress = self._improve(self._annealers[:threads], budget, schedule)
         for score in progress:
             best = min(score, self.score)
             run.report(None if best.missing else best.cost, budget.done)
         run.report(None if self.score.missing else self.cost, 1.0)
 
+    def complete(self, budget: Budget) -> None:
+        """Anneal only until a plan serves every required stop."""
+        annealer = self._annealers[0]
+        if self.score.missing and budget.left:
+            for done in annealer.anneal(budget, self._schedule(budget, 1, _USUAL_TEMPER), 0.0, 1.0):
+                self._run.report(None, done)
+                if not annealer.score(best=True).missing:
+                    break
+            self._note([annealer])
+
     def pool(self) -> RoutePool:
         """Return the distinct routes that good plans have held."""
         return gathered([annealer.state for annealer in self._annealers], self._layout.places)
+
+    def _schedule(self, budget: Budget, threads: int, temper: Temper) -> Schedule:
+        task, mean_leg = self._task, self._annealers[0].mean_leg()
+        step_cost = costs.route_iteration(task.timed, paired=np.bincount(task.group).max() == 2)
+        step_cost += self._annealers[0].extra_step_cost(budget.timed)
+        rugged = task.timed or len(task.precedences) > 0
+        return schedule_for(
+            len(task.stops), rugged, mean_leg, budget.left, step_cost, threads, temper
+        )
 
     def _improve(self, team: list[Annealer], budget: Budget, schedule: Schedule) -> Iterator[Score]:
         """Breed or cool. If the longest route counts, shorten the others afterwards."""

@@ -53,12 +53,13 @@ _TALLIES = (
     # What this iteration has added to the search's cost, and the lengths of the lists in `State`.
     {"f8": "change", "i8": "edited touched pending to_save seeds"},
     # The plan that was last kept: its length, fixed costs, lost prizes and objective, its missing
-    # required stops and its overloaded routes. Then the same for the best plan.
-    {"f8": "length fixed lost cost", "i8": "missing overloaded"},
+    # required stops, overloaded routes and forbidden legs. Then the same for the best plan.
+    {"f8": "length fixed lost cost", "i8": "missing overloaded forbidden"},
     {"f8": "best_cost best_total best_longest", "i8": "best_missing"},
     # What `prices.py` and the annealer set.
     {"f8": "length_limit length_weight money impatience", "i8": "longest_string"},
     {"f8": "blink most_strings pool_margin", "i8": "pooling"},
+    {"f8": "forbidden_price", "i8": "allows_forbidden"},
     # Where seeds come from now, and how many searches for a pair there have been.
     {"f8": "", "i8": "window searches"},
 )
@@ -75,6 +76,7 @@ class Rules(NamedTuple):
     timed: bool
     only_windows: bool  # there is no more to check than times, without a longest duration
     limited: bool  # there is more to check than one capacity
+    forbids: bool  # some legs are forbidden
     longest: bool
     optional: bool  # some stops have prizes
     pace: float  # time for each unit of distance
@@ -97,8 +99,9 @@ class State(NamedTuple):
     """One thread's search. The arrays up to `hashes` never change, and threads share them."""
 
     rules: Rules
-    table: Floats  # all distances, if there are few places
+    table: Floats  # all distances, if there are few places and no leg is forbidden
     metric: Metric  # otherwise
+    guesses: Floats  # of the lengths of forbidden legs
     durations: Floats
     demands: Floats  # of each node, in each dimension
     carried: Floats
@@ -120,6 +123,7 @@ class State(NamedTuple):
     timings: Records
     aboard: Floats  # the load on leaving each node
     penalties: Floats  # what the search pays for leaving each stop out
+    surcharges: Floats  # on a forbidden leg, for leaving each place and for reaching it
     seeds: Nodes  # the stops that this thread has
     edited: Nodes  # the nodes, routes and stops that this iteration has changed
     touched: Nodes

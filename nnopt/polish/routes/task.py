@@ -14,6 +14,8 @@ from nnopt.geometry.space import Space, space_of
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 
+LONG_ROUTE = 1000  # Stops. In a longer route, a pass for each of its stops would take too long.
+
 
 class Plan(NamedTuple):
     """The places of each route's stops in order, and the kind of vehicle that drives it."""
@@ -28,6 +30,7 @@ class Task:
 
     Attributes:
         metric, symmetric: the distances, and whether each is the same both ways.
+        guessed_metric: the same with a guess for each forbidden leg, or None if there is none.
         durations: a matrix of travel times, or None if they are the distances over `speed`.
         stops: the places that are not depots.
         fleet: a row for each kind of vehicle in the arrays `capacity`, `start`, `end` (negative for
@@ -43,6 +46,7 @@ class Task:
 
     metric: Metric
     symmetric: bool
+    guessed_metric: Metric | None
     durations: Floats | None
     speed: float
     stops: Integers
@@ -60,7 +64,7 @@ class Task:
     @cached_property
     def space(self) -> Space:
         """Coordinates for the places, even if they have only a matrix."""
-        return space_of(self.metric)
+        return space_of(self.guessed_metric or self.metric)
 
     @cached_property
     def along_curve(self) -> Integers:
@@ -73,6 +77,17 @@ class Task:
         holds = self.fleet.available @ self.fleet.capacity
         return bool((self.demands[self.prizes == np.inf].sum(axis=0) > holds).any())
 
+    @property
+    def forbids(self) -> bool:
+        """Whether any leg is forbidden."""
+        return self.guessed_metric is not None
+
+    @cached_property
+    def allowed_shares(self) -> tuple[Floats, Floats]:
+        """The share of a matrix's legs that is allowed from each place, and to each."""
+        allowed = np.isfinite(self.metric.data)
+        return allowed.mean(axis=1), allowed.mean(axis=0)
+
     @cached_property
     def diameter(self) -> float:
         """A length that no allowed leg exceeds."""
@@ -83,7 +98,10 @@ class Task:
 
 
 def cleaned(task: Task, plan: Plan) -> Plan:
-    """Return a plan without depots, repeated stops, and groups that no route holds whole."""
+    """Return a plan without depots, repeated stops, and groups that no route holds whole.
+
+    A long route also loses the groups that are out of order, which others shed one at a time.
+    """
     sizes = [len(route) for route in plan.routes]
     visits = np.concatenate([np.zeros(0, np.int64), *plan.routes]).astype(np.int64)
     routes = np.repeat(np.arange(len(sizes)), sizes)
@@ -93,7 +111,11 @@ def cleaned(task: Task, plan: Plan) -> Plan:
     route_of = np.full(task.metric.size, -1)
     route_of[visits[kept]] = routes[kept]
     before, after = task.precedences.T
-    broken = task.group[before[route_of[before] != route_of[after]]]
+    rank = np.zeros(task.metric.size, np.int64)
+    rank[visits[kept]] = np.flatnonzero(kept)
+    is_long = np.append(sizes, 0)[route_of[before]] > LONG_ROUTE
+    is_reversed = is_long & (rank[before] > rank[after])
+    broken = task.group[before[(route_of[before] != route_of[after]) | is_reversed]]
     kept &= ~np.isin(task.group[visits], broken)
     ends = np.cumsum(np.bincount(routes[kept], minlength=len(sizes)))
     return Plan(np.split(visits[kept], ends)[:-1], plan.kinds)

@@ -13,6 +13,7 @@ from nnopt.errors import InputError
 from nnopt.geometry.distance import Metric
 from nnopt.problems.base import Problem
 from nnopt.problems.routing.amounts import Floats, Integers
+from nnopt.problems.routing.forbidden import with_guessed_legs
 from nnopt.problems.routing.stops import Loads
 from nnopt.problems.routing.vehicles import MAX_VEHICLES, Fleet, numbered
 from nnopt.problems.tsp import TSP
@@ -63,6 +64,20 @@ class RoutingData(Problem):
         """Whether the distances, fixed costs and prizes are all whole numbers."""
         costs = np.append(self.fleet.fixed_cost, self.prizes)
         return self.places.integral and bool((costs == np.floor(costs)).all())
+
+    @cached_property
+    def symmetric(self) -> bool:
+        """Whether each leg is as long as the way back, and allowed if that is."""
+        if self.durations is self.metric or self.metric.has_points:
+            return self.places.symmetric
+        return self.places.symmetric and np.array_equal(self.metric.data, self.metric.data.T)
+
+    @cached_property
+    def guessed_metric(self) -> Metric | None:
+        """The distances with a guess for each forbidden leg, or None if no leg is forbidden."""
+        if self.metric.has_points or self.metric.data.max() < np.inf:
+            return None
+        return with_guessed_legs(self.metric)
 
     def without_impossible(self) -> Self:
         """Return the problem that remains to be solved, in which places keep their positions."""

@@ -36,14 +36,16 @@ def violations_of(problem: "Routing", plan: FlatPlan) -> list[Violation]:
     """Return a violation for each kind of fault, and what unserved stops say of the fleet."""
     found = [violation for faults in faults_of(problem, plan) for violation in listing(*faults)]
     if found and found[0].name == UNSERVED:
-        found[0] = Violation(UNSERVED, found[0].detail + _shortage(problem))
+        found[0] = Violation(UNSERVED, found[0].detail + shortage(problem))
     return found
 
 
-def _shortage(problem: "Routing") -> str:
-    """Say that the fleet is too small if its capacity proves it."""
-    fleet = problem.fleet
-    needed = problem.loads.preload[problem.without_impossible().required].sum(axis=0)
+def shortage(problem: "Routing") -> str:
+    """Say that the fleet is too small if its capacity proves it, for deliveries or for pickups."""
+    fleet, loads, required = problem.fleet, problem.loads, problem.without_impossible().required
+    brought = loads.preload[required].sum(axis=0)
+    taken = brought + loads.change[required].sum(axis=0)
+    needed = np.maximum(brought, taken)
     for need, room in zip(needed, fleet.available @ fleet.capacity, strict=True):
         if need > room + tolerance(room):
             return f"; the fleet is too small: it holds {figure(room)} of {figure(need)}"
