@@ -1,37 +1,27 @@
 """Every column is used or carried along. One that looks like a rule is asked about first."""
 
-import itertools
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 import numpy as np
 
-from nnopt.tables import cells as look
-from nnopt.tables.cells import IS_IN, filled
-from nnopt.tables.columns import Columns, StopColumns, VehicleColumns, announced
-from nnopt.tables.headings import name_columns, words
-from nnopt.tables.names import counts, is_label_of, key
+from nnopt.tables.cells import IS_IN, filled, is_amount, yes_or_no
+from nnopt.tables.columns import Columns, StopColumns, VehicleColumns
+from nnopt.tables.headings import name_columns
+from nnopt.tables.names import counts, key
 from nnopt.tables.options import Choice, listed, undecided
-from nnopt.tables.roles import TIMES, Role, Unit, is_hinted, stop_role
+from nnopt.tables.roles import TIMES, Role, Unit, stop_role
+from nnopt.tables.suspects import (
+    DESTINATION,
+    has_word,
+    is_plain_number,
+    is_record,
+    suspected,
+    trip_ends,
+)
 from nnopt.tables.table import Table
-from nnopt.tables.times import LONGEST_CLOCKED_SERVICE, duration_of, time_of, window_of
+from nnopt.tables.times import LONGEST_CLOCKED_SERVICE, duration_of, time_of
 
-# Words of a heading. Some say that a column is no rule, and others only excuse its values.
-_RECORDS = (
-    r"post ?code|postal|zip|zipcode|plz|\w*phone|tel|mobile|fax|e ?mail|url|website|invoice|"
-    r"created|updated|modified|timestamp|time ?zone|next stop"
-)
-_MONEY = r"value|price|revenue|profit|(amount|balance|total|payment) due|cod|eur|usd|gbp"
-_LABELS = (
-    r"name|id|no|nr|number|code|ref|reference|address|street|house|city|floor|plate|registration|"
-    r"reg|vin|type|make|model|year|colou?r"
-)
-_MEASURES = "visit|leg|total|net|gross|length|width|height|depth|rating|x|y|z|lat|lon"
-_TELLING = re.compile(r"\b(demand|earliest|latest|deadline|window|slot|shift|capacity)\b")
-_ORIGIN = re.compile(r"\b(from|origin|orig|pick ?up|collection|sender|start|von)\b")
-_DESTINATION = re.compile(r"\b(to|destination|dest|drop ?off|drop|delivery|recipient|end|nach)\b")
-_PHONE = re.compile(r"(\+|0|\(?\d{3}\)?[ -])[\d ()/-]{6,}")
-_NOT_SERVED = re.compile(r"(?i)cancell?ed|on hold|storniert|completed|delivered")
 _LATEST_BARE_TIME = 2400  # as 24:00 is written without its colon
 
 
@@ -48,8 +38,8 @@ def account_for_stops(
     """
     named = set(columns.own) & set(name_columns(columns.table.header))
     every = columns.unused() if is_fleet else range(len(columns.table.header))
-    suspects = {c: _suspected(columns, c, names) for c in every if c not in columns.left | named}
-    for column in _trip_ends(columns):
+    suspects = {c: suspected(columns, c, names) for c in every if c not in columns.left | named}
+    for column in trip_ends(columns):
         if column in suspects and not _offers(columns, column, suspects[column], names):
             suspects[column] = [stop_role("trip")]
 
@@ -59,7 +49,7 @@ def account_for_stops(
         return (is_fleet or role.changes_tours) and not is_idle and not is_declined
 
     plain = [column for column, roles in suspects.items() if not roles and is_fleet]
-    suspects = {column: roles for column, roles in suspects.items() if roles and matters(roles[0])}
+    suspects = {c: kept for c, roles in suspects.items() if (kept := list(filter(matters, roles)))}
     if usable := [column for column in suspects if column not in columns.unused()]:
         cause = f"a tour would not keep to {listed([columns.table.header[c] for c in usable])}"
         raise undecided(cause, [("a plan that does", {"vehicles": 1}), columns.to_leave(*usable)])
@@ -72,16 +62,14 @@ def account_for_vehicles(
     columns: VehicleColumns, names: Collection[object], lacks_capacity: bool
 ) -> None:
     """Ask about each of the vehicles' unused columns that holds numbers, times or rules."""
-    open_ones = [column for column in columns.unused() if column not in columns.left]
-    suspects = {column: _suspected(columns, column, names) for column in open_ones}
-    for column in (column for column in open_ones if not suspects[column]):
-        heading, cells = _heading(columns, column), filled(columns.table, column)
-        has_numbers = any(look.is_amount(cell) and not _PHONE.fullmatch(cell) for cell in cells)
-        is_index = not heading and counts(columns.table.cells(column))
-        if not has_numbers or is_index or _has_word(f"{_RECORDS}|({_LABELS})$", heading):
-            del suspects[column]
-        elif lacks_capacity:
-            suspects[column] = [role for role in columns.roles if role.name == "capacity"]
+    capacity = [role for role in columns.roles if role.name == "capacity" and lacks_capacity]
+    suspects = {}
+    for column in (column for column in columns.unused() if column not in columns.left):
+        roles = suspected(columns, column, names)
+        # An address is only a remark on a start that has its coordinates.
+        is_remark = roles and roles[0].unit is Unit.PLACE and columns[f"{roles[0].name}_latitude"]
+        if not is_remark and (roles or is_plain_number(columns, column)):
+            suspects[column] = roles or capacity
     _ask(columns, suspects, names, "the vehicles' column")
 
 
@@ -89,15 +77,15 @@ def ask_about_links(stops: StopColumns, vehicles: Table) -> None:
     """Ask about a column of the stops whose words are those of a column of the vehicles."""
 
     def words_in(table: Table, column: int) -> set[str]:
-        cells = (cell for cell in filled(table, column) if not look.is_amount(cell))
+        cells = (cell for cell in filled(table, column) if not is_amount(cell))
         return {key(word) for cell in cells for word in re.split(r"\s*[,;|]\s*", cell)}
 
     for column in (c for c in stops.unused() if c not in {*stops.left, *stops.own}):
         own = words_in(stops.table, column)
-        if not own or _has_word(f"{_RECORDS}|city|country|notes?", _heading(stops, column)):
+        if not own or is_record(stops, column) or has_word(stops, column, "city|country|notes?"):
             continue
         for other, heading in enumerate(vehicles.header):
-            if own <= words_in(vehicles, other) and look.yes_or_no(min(own)) is None:
+            if own <= words_in(vehicles, other) and yes_or_no(min(own)) is None:
                 cause = f"nnopt cannot match {stops.table.header[column]!r} with the vehicles'"
                 raise undecided(f"{cause} {heading!r}", [stops.to_leave(column)])
 
@@ -110,105 +98,19 @@ def carried_along(columns: Columns) -> str:
     return f"carried along: {listed(headings, len(headings))}" if headings else ""
 
 
-def _heading(columns: Columns, column: int) -> str:
-    """A heading's words, those in brackets too."""
-    return " ".join(words(re.sub(r"[()\[\]]", " ", columns.table.header[column])))
-
-
-def _has_word(pattern: str, heading: str) -> bool:
-    return re.search(rf"\b({pattern})\b", heading) is not None
-
-
-def _most(cells: list[str], unit: Unit) -> bool:
-    return 2 * sum(bool(IS_IN[unit](cell)) for cell in cells) > len(cells)
-
-
-def _suspected(columns: Columns, column: int, names: Collection[object]) -> list[Role]:
-    """The roles that a column may have, likeliest first, by its heading and then by its cells."""
-    heading, cells = _heading(columns, column), filled(columns.table, column)
-    if role := announced(columns.table, column, columns.roles):
-        return [] if role.name == "name" else [role]
-    is_for_stops = isinstance(columns, StopColumns)
-    if not cells or _has_word(_RECORDS + f"|{_MONEY}" * is_for_stops, heading):
-        return []
-    hinted = [role for role in columns.roles if is_hinted(role, heading)]
-    if _most(cells, Unit.DATE) or any(role.unit is Unit.DATE for role in hinted):
-        if not any(look.tells_time(cell) and not look.is_day(cell) for cell in cells):
-            return [role for role in columns.roles if role.unit is Unit.DATE and len(cells) > 1]
-        hinted = []
-    if not all(role.sure for role in hinted):  # The kg of a depot's capacity are no demands.
-        hinted = [role for role in hinted if role.unit is not Unit.LOAD or not is_for_stops]
-    likely = [role for role in hinted if not role.sure or _most(cells, role.unit)]
-    if likely or (hinted and _TELLING.search(heading)):
-        return _likeliest_first(likely or hinted, cells)
-    if _has_word(_LABELS, heading) and not any(map(look.kind_of, cells)):
-        return []
-    units = _units_shown(columns, column, cells, names)
-    shown = [role for role in columns.roles if role.unit in units and role.sure]
-    if is_for_stops and any(map(_NOT_SERVED.fullmatch, cells)):
-        return [stop_role("status")]
-    fitting = [role for role in shown if _most(cells, role.unit)]
-    return _likeliest_first(fitting or shown, cells)
-
-
-def _likeliest_first(roles: list[Role], cells: list[str]) -> list[Role]:
-    """A lone time of day is most often a deadline, and a lone number of minutes a service time."""
-    likeliest = "latest" if any(map(look.tells_time, cells)) else "service"
-    return sorted(roles, key=lambda role: role.name != likeliest)
-
-
-def _units_shown(
-    columns: Columns, column: int, cells: list[str], names: Collection[object]
-) -> Collection[Unit]:
-    """The units that a column's cells show by themselves, as bare numbers do not."""
-    if any(map(look.tells_time, cells)) or all(map(_is_hours, cells)):
-        return TIMES
-    if all(re.search("(?i)min|h", cell) and duration_of(cell) for cell in cells):
-        return [Unit.DURATION]
-    if isinstance(columns, VehicleColumns):
-        return [Unit.YES_OR_NO] * ({True, False} <= set(map(look.yes_or_no, cells)))
-    pickups = [cell for cell in cells if look.kind_of(cell) == look.PICKUP]
-    if pickups and (all(map(look.kind_of, cells)) or max(map(len, pickups)) > 2):
-        return [Unit.KIND]
-    if column in columns.own or any(map(look.is_amount, cells)) or cells[-1] not in names:
-        return []
-    rows = zip(columns.table.cells(column), names, strict=True)
-    others = [cell for cell, name in rows if cell and not is_label_of(name, cell)]
-    return [Unit.PLACE] * (bool(others) and set(others) <= set(names))
-
-
-def _is_hours(cell: str) -> bool:
-    """Whether a cell is a window of whole hours, as 9-12 is."""
-    opens, closes = window_of(cell) or (None, None)
-    return bool(opens and closes and opens.value < closes.value <= 24)
-
-
-def _trip_ends(columns: StopColumns) -> Iterator[int]:
-    """The columns of a from-to pair of places, as `Pickup lat` beside `Dropoff lat` are."""
-
-    def holds_places(column: int) -> bool:
-        cells = filled(columns.table, column)
-        return _most(cells, Unit.PLACE) and not _most(cells, Unit.DATE)
-
-    sides = [
-        [c for c in columns.unused() if end.search(_heading(columns, c)) and holds_places(c)]
-        for end in (_ORIGIN, _DESTINATION)
-    ]
-    if all(sides):
-        yield from itertools.chain(*sides)
-
-
 def _offers(
     columns: Columns, column: int, roles: list[Role], names: Collection[object]
 ) -> list[Choice]:
     """The roles that a column can be given without a fault, and without ousting another."""
     cells = filled(columns.table, column)
     choices: list[Choice] = []
-    for role in (role for role in roles if role.sure):
+    for role in (role for role in roles if role.is_kept):
         others = columns[role.name]
         fits = role.unit is Unit.KIND or all(map(IS_IN[role.unit], cells))
         if role.unit is Unit.PLACE:
             fits = set(map(key, cells)) <= set(map(key, names))
+        if role.name == "pickup":
+            fits = fits and _can_be_pickups(columns, column, names)
         if role.name == "service":
             fits = fits and all(map(_is_stay, cells))
         if fits and (role.several or not others):
@@ -219,7 +121,14 @@ def _offers(
 def _is_stay(cell: str) -> bool:
     """Whether a duration can be a service time, as 9:30 hardly can."""
     time = duration_of(cell)
-    return time is not None and (time.kind != "clock" or time.value < LONGEST_CLOCKED_SERVICE)
+    return time is not None and (time.kind == "bare" or time.value < LONGEST_CLOCKED_SERVICE)
+
+
+def _can_be_pickups(columns: Columns, column: int, names: Collection[object]) -> bool:
+    """Whether a column of names leads back to pickups, and neither onwards nor both ways."""
+    links = set(zip(map(key, names), map(key, columns.table.cells(column)), strict=True))
+    is_mutual = any((other, own) in links for own, other in links if own != other)
+    return not is_mutual and not has_word(columns, column, f"{DESTINATION}|before|precedes")
 
 
 def _ask(
@@ -247,7 +156,7 @@ def _held(roles: list[Role]) -> str:
     if not roles:
         return "numbers"
     role = roles[0]
-    return f"{role.holds}: {role.meaning}" if role.meaning and not role.sure else role.holds
+    return f"{role.holds}: {role.meaning}" if role.meaning and not role.is_kept else role.holds
 
 
 def _ask_about_windows(columns: StopColumns, plain: list[int], timed: list[int]) -> None:
@@ -255,19 +164,18 @@ def _ask_about_windows(columns: StopColumns, plain: list[int], timed: list[int])
 
     `timed` look like times by themselves, and `plain` do not.
     """
-    table, harmless = columns.table, f"{_RECORDS}|{_MONEY}|{_LABELS}|{_MEASURES}"
+    table = columns.table
     if any(columns[role] for role in ("earliest", "latest", "window")):
         return
-    plain = [c for c in plain if not _has_word(harmless, _heading(columns, c))]
+    plain = [column for column in plain if is_plain_number(columns, column)]
     open_ones = timed + [c for c in plain if c not in columns.own and not counts(table.cells(c))]
     for first in (column for column in sorted(open_ones) if column + 1 in open_ones):
         if not all(time_of(cell) for c in (first, first + 1) for cell in filled(table, c)):
             continue
         rows = zip(table.cells(first), table.cells(first + 1), strict=True)
         pairs = ((time_of(str(a)), time_of(str(b))) for a, b in dict.fromkeys(rows))
-        opens, closes = np.reshape(
-            [(a.value, b.value) for a, b in pairs if a and b and b.value], (-1, 2)
-        ).T
+        values = [(a.value, b.value) for a, b in pairs if a and b and b.value]
+        opens, closes = np.reshape(values, (-1, 2)).T
         if (opens > closes).any() or not (opens < closes).any():
             continue
         # Postcodes beside smaller numbers are in order too, but neither overlap nor fit a clock.

@@ -15,9 +15,11 @@ from nnopt.tables.headings import words
 from nnopt.tables.options import option, undecided
 from nnopt.tables.roles import COUNTED_LOADS
 from nnopt.tables.table import Table
-from nnopt.tables.units import KILOMETRES, LOADS, MINUTES, unit_in
+from nnopt.tables.units import KILOMETRES, LOADS, MINUTES, LoadUnit, unit_in
 
 _CURRENCY = r"[€$£¥₹]|(?<![a-z])(?:eur|euros?|usd|dollars?|gbp|chf|cad|aud|[sdn][eko]k|pln|inr)\b"
+_SAME_CURRENCY = {"€": "eur", "euro": "eur", "euros": "eur", "£": "gbp", "$": "usd"}
+_NO_UNITS = {"max", "min", "total", "est", "net", "gross", "units", "optional", "count"}
 _CELL = re.compile(rf"(?i)({_CURRENCY})?\s*(\W?[\d.,' ]*\d)\s*({_CURRENCY}|[^\W\d_]+3?)?\.?")
 _QUANTITIES = {"mass": "weight|wt|gewicht|payload|nutzlast", "volume": "volume|volumen|vol|cube"}
 _BLANKS = ("-", "\u2013")
@@ -32,9 +34,26 @@ class Amounts(NamedTuple):
     heading: str
 
     @property
-    def is_money(self) -> bool:
-        """Whether the heading or a cell names a currency."""
-        return re.search(f"(?i){_CURRENCY}", " ".join([self.heading, *set(self.units)])) is not None
+    def currencies(self) -> set[str]:
+        """Those that a column of costs names. Any word in brackets but a leg's unit is one."""
+        named = re.findall(_CURRENCY, " ".join([self.heading, *set(self.units)]).lower())
+        if not named and (word := _bracketed(self.heading)) not in ("", *KILOMETRES, *MINUTES):
+            named = [word]
+        return {_SAME_CURRENCY.get(name, name) for name in named}
+
+
+def _bracketed(heading: str) -> str:
+    """The one word in a heading's brackets, which is taken for its unit."""
+    found = re.search(r"[(\[]\s*([^\W\d_]{1,8})\s*[)\]]", heading.lower())
+    return found[1] if found and found[1] not in _NO_UNITS else ""
+
+
+def load_unit_in(heading: str) -> LoadUnit | None:
+    """The unit of a column of loads. One that is not known, such as kegs, is like no other."""
+    if unit := unit_in(heading, LOADS):
+        return LOADS[unit]
+    word = _bracketed(heading)
+    return LoadUnit(word.removesuffix("s"), 1.0, word.removesuffix("s")) if word else None
 
 
 def amounts_of(columns: Columns, column: int) -> Amounts:
@@ -68,8 +87,8 @@ def refuse_negative(amounts: Amounts, values: NDArray[np.float64], advice: str =
 
 def quantity_of(heading: str) -> str | None:
     """What a column of loads measures, if its heading says: mass, volume, or what it counts."""
-    if unit := unit_in(heading, LOADS):
-        return LOADS[unit].quantity
+    if unit := load_unit_in(heading):
+        return unit.quantity
     text = " ".join(words(heading))
     if counted := re.search(rf"\b({COUNTED_LOADS})\b", text):
         return counted[1].removesuffix("s")
@@ -83,58 +102,58 @@ def measuring(load: str, loads: Sequence[str], headings: dict[int, str]) -> list
     quantity, quantities = quantity_of(load), {c: quantity_of(h) for c, h in headings.items()}
     by_word = [c for c, heading in headings.items() if own and own <= set(words(heading))]
     by_quantity = [c for c in headings if quantity and quantities[c] == quantity]
-    unknown = [c for c in headings if is_alone and None in (quantity, quantities[c])]
-    return sorted({*(by_word or by_quantity), *unknown})
+    unknown = [c for c in headings if None in (quantity, quantities[c])]
+    if is_alone:
+        return [c for c in headings if c in by_word + by_quantity + unknown]
+    return by_word or by_quantity
 
 
 def are_convertible(*headings: str) -> bool:
     """Whether the units that some headings state measure one quantity."""
-    units = filter(None, (unit_in(heading, LOADS) for heading in headings))
-    return len({LOADS[unit].quantity for unit in units}) < 2
+    return len({unit.quantity for unit in filter(None, map(load_unit_in, headings))}) < 2
 
 
 def in_one_unit(columns: Sequence[Amounts], options: FleetOptions) -> list[NDArray[np.float64]]:
     """The loads of columns that measure the same. Units that differ need `load_unit`."""
-    headed = [unit_in(column.heading, LOADS) or "" for column in columns]
-    for column in (column for column in columns if column.is_money):
-        raise InputError(f"{column.heading!r} holds money, and not loads")
-    stated = {
-        LOADS[unit]: f"{unit} {'in' if unit == own else 'under'} {column.heading!r}"
-        for column, own in zip(columns, headed, strict=True)
-        for unit in dict.fromkeys([own, *column.units])
-        if unit
-    }
+    stated: dict[LoadUnit, str] = {}  # and where each stands
+    headed = [load_unit_in(column.heading) for column in columns]
+    for column, own in zip(columns, headed, strict=True):
+        if set(column.units) - {"", *LOADS}:
+            raise InputError(f"{column.heading!r} holds money, and not loads")
+        for unit in filter(None, [own, *map(LOADS.get, dict.fromkeys(column.units))]):
+            stated.setdefault(unit, f"{unit.name} under {column.heading!r}")
     if not stated:
         return [column.values for column in columns]
-    first = next(iter(stated))
-    if len({unit.quantity for unit in stated}) > 1:
-        raise InputError(f"{' and '.join(stated.values())} differ in unit; convert one")
-    target = next((u for u in map(LOADS.get, _load_units(options)) if u and u[0] == first[0]), None)
-    is_mixed = any(
-        not own and any(column.units) and _has_bare_cells(column)
-        for column, own in zip(columns, headed, strict=True)
-    )
-    if target is None and (len(stated) > 1 or is_mixed):
-        seen = [*stated.values(), *["numbers without a unit"] * is_mixed]
-        name = next(iter(stated.values())).split()[0]
-        meaning = f"loads in {name}, converted from the unit of each cell or else of its heading"
-        choice = {"load_unit": ",".join([*_load_units(options), name])}
+    first, seen = next(iter(stated)), list(stated.values())
+    if any(unit.quantity != first.quantity for unit in stated):
+        raise InputError(f"{' and '.join(seen)} differ in unit; convert one")
+    if any(not own and _has_bare_cells(c) for c, own in zip(columns, headed, strict=True)):
+        seen.append("numbers without a unit")
+    chosen = [
+        LOADS[name] for name in _load_units(options) if LOADS[name].quantity == first.quantity
+    ]
+    if len(seen) > 1 and not chosen:
+        meaning = f"loads in {first.name}, converted from each cell's unit or else its heading's"
+        choice = {"load_unit": ",".join([*_load_units(options), first.name])}
         raise undecided(f"{' and '.join(seen)} differ in unit", [(meaning, choice)])
-    size = (target or first).size
+    target = chosen[0] if chosen else first
     return [
-        column.values * [LOADS[u or own].size / size if u or own else 1.0 for u in column.units]
+        column.values * [(LOADS.get(u) or own or target).size / target.size for u in column.units]
         for column, own in zip(columns, headed, strict=True)
     ]
 
 
 def _has_bare_cells(column: Amounts) -> bool:
-    return bool((np.nan_to_num(column.values) * [not unit for unit in column.units]).any())
+    """Whether some of a column's loads have a unit, and others have none."""
+    is_bare = np.array([not unit for unit in column.units])
+    return not is_bare.all() and bool(np.nan_to_num(column.values)[is_bare].any())
 
 
 def _load_units(options: FleetOptions) -> list[str]:
     units = [] if options.load_unit is None else str(options.load_unit).lower().split(",")
-    for unit in (unit for unit in units if unit not in LOADS):
-        raise InputError(f"unknown load_unit {unit!r}; choose from kg, g, t, lb, l, m3")
+    if unknown := [unit for unit in units if unit not in LOADS]:
+        names = ", ".join(dict.fromkeys(unit.name for unit in LOADS.values()))
+        raise InputError(f"unknown load_unit {unknown[0]!r}; choose from {names}")
     return units
 
 
@@ -145,8 +164,8 @@ def cost_per_unit(options: FleetOptions, unit: str | None, costs: Iterable[Amoun
     what = f"what one {per[1:] or 'unit of distance'} of driving costs"
     way = f"{what}, as {option('cost_rate', f'0.5{per}')}"
     if options.cost_rate is None:
-        for column in (column for column in costs if column.is_money):
-            cause = f"{column.heading!r} is money, which cannot be added to the legs"
+        if money := [column.heading for column in costs if column.currencies]:
+            cause = f"{money[0]!r} is money, which cannot be added to the legs"
             raise InputError(f"{cause}: give {way}").assuming(cost_rate=f"1{per}")
         return 1.0
     text = re.sub(_CURRENCY, "", str(options.cost_rate).lower())

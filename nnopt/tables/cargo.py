@@ -1,7 +1,6 @@
 """What a table's stops ask a fleet to carry: deliveries, returns, and loads between two stops."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,13 +9,18 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.tables.amounts import Amounts, amounts_of, are_convertible, in_one_unit, measuring
-from nnopt.tables.cells import DELIVERY, DEPOT, PICKUP, filled, is_amount, kind_of, speaks_of_kinds
+from nnopt.tables.cells import (
+    DELIVERY,
+    PICKUP,
+    kind_of,
+    speaks_of_pickups,
+)
 from nnopt.tables.columns import StopColumns
 from nnopt.tables.fleet_options import FleetOptions
-from nnopt.tables.headings import name_columns, words
 from nnopt.tables.labels import Labels
 from nnopt.tables.options import NO_COLUMN, Choice, listed, option, undecided
-from nnopt.tables.roles import is_hinted, stop_role
+from nnopt.tables.roles import stop_role
+from nnopt.tables.suspects import has_word, is_plain_number
 from nnopt.tables.table import Table, is_number
 
 Floats = NDArray[np.float64]
@@ -53,21 +57,21 @@ def check_dimensions(columns: StopColumns, options: FleetOptions, is_limited: bo
     """Ask which columns the capacity is for, unless it has a number for each that holds loads."""
     found = columns["demand"] or columns["returns"]
     header, demand = columns.table.header, stop_role("demand")
-    if is_limited and not found:
+    if is_limited and not columns["demand"] and not (found and "demand" in columns.given):
         numeric = [
             column
             for column in columns.unused()
-            if column not in {*columns.left, *columns.own, *name_columns(header)}
-            and (cells := filled(columns.table, column))
-            and all(map(is_amount, cells))
+            if column not in {*columns.left, *columns.own} and is_plain_number(columns, column)
         ]
-        hinted = [c for c in numeric if is_hinted(demand, " ".join(words(header[c])))]
+        hinted = [column for column in numeric if has_word(columns, column, demand.hint)]
         offered = (hinted or numeric)[:_MOST_OFFERED]
         choices: list[Choice] = [(repr(header[c]), columns.using(demand, [c])) for c in offered]
         cause = f"there is a capacity, but no column of demands among {listed(header, 12)}"
-        if not choices:
+        if choices:
+            only_returns = [("returns alone", {demand.option: NO_COLUMN})] if found else []
+            raise undecided(cause, [*choices, *only_returns])
+        if not found:
             raise InputError(f"{cause}; add one, headed demand or named by --demand-columns")
-        raise undecided(cause, choices)
     if options.limits and len(options.limits) != len(found):
         count, headings = len(options.limits), [header[column] for column in found]
         choices = [(repr(header[c]), columns.using(demand, [c])) for c in found if count == 1]
@@ -104,7 +108,7 @@ def cargo_of(
             into[:, at] = values
     demands, returns = np.nan_to_num(demands), np.nan_to_num(returns)
     kinds = _kinds(columns, demands)
-    shipments = _shipments(table, _supplied(columns, labels, kinds), demands)
+    shipments = _shipments(table, _supplied(columns, labels, kinds, demands), demands)
     is_pickup = np.array([kind == PICKUP for kind in kinds])
     returns[is_pickup] += abs(demands[is_pickup])
     demands[is_pickup] = 0
@@ -136,7 +140,9 @@ def _kinds(columns: StopColumns, demands: Floats) -> list[str | None]:
     meanings = {cell: kind_of(cell) if cell else DELIVERY for cell in set(cells)}
     kinds = [meanings[cell] for cell in cells]
     unknown = [cells[row] for row in np.flatnonzero(demands.any(axis=1)) if not kinds[row]]
-    has_kinds = any(speaks_of_kinds(cell) and kind != DEPOT for cell, kind in meanings.items())
+    has_kinds = any(
+        kind == DELIVERY or speaks_of_pickups(cell) for cell, kind in meanings.items() if cell
+    )
     if unknown and has_kinds and "kind" not in columns.given:
         choices = [("deliveries", columns.using(stop_role("kind"), columns["kind"]))]
         cause = f"{listed(list(dict.fromkeys(unknown)), 3)} under {columns.headings('kind')[0]!r}"
@@ -144,10 +150,14 @@ def _kinds(columns: StopColumns, demands: Floats) -> list[str | None]:
     return kinds
 
 
-def _supplied(columns: StopColumns, labels: Labels, kinds: list[str | None]) -> Supplied:
+def _supplied(
+    columns: StopColumns, labels: Labels, kinds: list[str | None], demands: Floats
+) -> Supplied:
     supplied: Supplied = {}
+    # In benchmarks a 0 is no pickup, as it is the depot's number or no stop's.
+    blanks = ("", "-") if "0" in labels.names[1:] or demands[0].any() else ("", "-", "0")
     for row, cell in enumerate(columns.cells("pickup")):
-        if not cell:
+        if cell in blanks:
             continue
         try:
             name = re.sub(r"\.0$", "", cell) if is_number(cell) and cell not in labels else cell
@@ -158,40 +168,55 @@ def _supplied(columns: StopColumns, labels: Labels, kinds: list[str | None]) -> 
                 f"to leave the column out, give {option('pickup_column', NO_COLUMN)}",
                 row,
             ).assuming(pickup_column=NO_COLUMN) from None
+    for pickup, rows in supplied.items():
+        if kinds[pickup] == DELIVERY and all(kinds[row] == PICKUP for row in rows):
+            cause = f"this pickup names a delivery under {columns.headings('pickup')[0]!r}"
+            raise columns.table.error(f"{cause}; there each delivery names its pickup", rows[0])
     if columns["pair"]:
         return supplied | _paired(columns, kinds)
     if PICKUP in kinds and not supplied and "pair" not in columns.given:
-        _ask_about_pairs(columns, kinds)
+        _ask_about_pairs(columns, kinds, demands)
     return supplied
+
+
+def _groups(cells: Sequence[object], kinds: list[str | None]) -> dict[object, list[list[int]]]:
+    """The rows of the pickups, and those of the others, that share each cell."""
+    groups: dict[object, list[list[int]]] = {}
+    for row, cell in enumerate(cells):
+        if str(cell).strip("0-"):
+            groups.setdefault(cell, [[], []])[kinds[row] != PICKUP].append(row)
+    return groups
 
 
 def _paired(columns: StopColumns, kinds: list[str | None]) -> Supplied:
     """The rows that share a cell of the column of pairs, of which just one must be a pickup."""
-    groups: dict[str, list[int]] = {}
-    for row, cell in enumerate(columns.cells("pair")):
-        groups.setdefault(cell, []).append(row)
     supplied = {}
-    for cell, rows in groups.items():
-        pickups = [row for row in rows if kinds[row] == PICKUP]
-        if cell.strip("0-") and rows[1:] and len(pickups) == 1:
-            supplied[pickups[0]] = [row for row in rows if row not in pickups]
-        elif cell.strip("0-") and (rows[1:] or PICKUP not in kinds):
-            raise columns.table.error(
-                f"{cell[:40]!r} under {columns.headings('pair')[0]!r} needs one row whose type is "
-                f"pickup; to leave the column out, give {option('pair_column', NO_COLUMN)}",
-                rows[0],
-            ).assuming(pair_column=NO_COLUMN)
+    for cell, (pickups, others) in _groups(columns.cells("pair"), kinds).items():
+        rows = pickups + others
+        if len(pickups) == 1 and others:
+            supplied[pickups[0]] = others
+        elif len(rows) > 1 or "pair" not in columns.given:  # An order's number may stand alone.
+            cause = f"{listed([cell])} under {listed(columns.headings('pair'))} needs one row"
+            choices = [("a plan without pairs", {"pair_column": NO_COLUMN})]
+            raise columns.table.question(
+                f"{cause} of the type pickup, and another", rows[0], choices
+            )
     return supplied
 
 
-def _ask_about_pairs(columns: StopColumns, kinds: list[str | None]) -> None:
-    """Ask about a column in which most pickups share their cell with just one delivery."""
+def _ask_about_pairs(columns: StopColumns, kinds: list[str | None], demands: Floats) -> None:
+    """Ask about a column in which most pickups share a cell with deliveries of their load."""
+
+    def is_shipment(pickups: list[int], others: list[int]) -> bool:
+        if len(pickups) != 1 or not others:
+            return False
+        taken, left = abs(demands[pickups[0]]), abs(demands[others]).sum(axis=0)
+        return not taken.any() or not left.any() or np.allclose(taken, left)
+
     table = columns.table
     for column in (column for column in columns.unused() if column not in columns.left):
-        cells = table.cells(column)
-        seen = Counter(zip(cells, (kind == PICKUP for kind in kinds), strict=True))
-        pairs = sum(seen[cell, True] == seen[cell, False] == 1 for cell in set(cells) if cell)
-        if 2 * pairs > kinds.count(PICKUP):
+        groups = _groups(table.cells(column), kinds).values()
+        if 2 * sum(is_shipment(*group) for group in groups) > kinds.count(PICKUP):
             choices = [
                 ("loads from one to the other", columns.using(stop_role("pair"), [column])),
                 ("pickups that go back to the depot", {"pair_column": NO_COLUMN}),

@@ -6,17 +6,24 @@ from collections.abc import Callable
 
 from nnopt.tables.roles import Unit
 from nnopt.tables.table import Table
-from nnopt.tables.times import NO_LIMIT, duration_of, is_date, time_of, window_of
+from nnopt.tables.times import NO_LIMIT, duration_of, is_date, on_the_clock, time_of, window_of
 
-DEPOT, DELIVERY, PICKUP = "depot", "delivery", "pickup"
+DEPOT, BASE, DELIVERY, PICKUP = "depot", "base", "delivery", "pickup"
+DEPOT_WORDS = "depot|dépôt|depósito"
+BASE_WORDS = "warehouse|lager"  # These may as well be a customer's.
 _KINDS = {
-    DEPOT: r"((main|home|start) )?(depot|warehouse|base|hub|lager|dc)",
-    DELIVERY: r"d|del|deliver(y|ies)?|drop( ?off)?|unload|linehaul|lieferung|customer|client",
-    PICKUP: r"p|pu|pick ?ups?|collect(ions?)?|returns?|backhaul|load|abholung|retoure",
+    DEPOT: rf"((main|home|start) )?({DEPOT_WORDS})",
+    BASE: rf"(main )?({BASE_WORDS}|base|hub|dc|start|end)",
+    DELIVERY: "d|del|deliver(y|ies)?|drop( ?off)?|unload|linehaul|outbound|customer|client|"
+    "lieferung|liefern|zustellung|livraison|entrega|consegna",
+    PICKUP: "p|pu|pick ?ups?|collect(ions?)?|returns?|backhaul|load|inbound|"
+    "abholung|abholen|retoure?|enlèvement|ramassage|recogida|coleta|ritiro",
 }
 _YES = {"yes", "y", "true", "1", "x", "ja", "available", "active", "✓", "✔"}
 _NO = {"no", "n", "false", "0", "nein", "unavailable", "inactive", "off", "absent", "sick"}
-_TIME_OF_DAY = re.compile(r"(?i)(?<![\d:+])\d\d?[:h][0-5]\d\b|\d ?[ap]m\b(?! [^\W\d_]{4})")
+_TIME_OF_DAY = re.compile(
+    r"(?i)(?<![\d:+])\d\d?[:h][0-5]\d\b|\d ?[ap]m\b(?! [^\W\d_]{4})|\d ?(uhr|o'clock)\b|\dh ?- ?\d"
+)
 _PART_OF_DAY = re.compile(r"(?i)[ap]\.?m\.?|mornings?|afternoons?|evenings?|(vor|nach)mittags?")
 _WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)(s|r|rs|day|sday|nesday|rsday|urday)?\.?"
 _WEEKDAYS = re.compile(rf"(?i){_WEEKDAY}(\W+{_WEEKDAY})*")
@@ -30,14 +37,14 @@ def filled(table: Table, column: int) -> list[str]:
 
 
 def kind_of(cell: str) -> str | None:
-    """`DEPOT`, `DELIVERY` or `PICKUP`, if a cell is a word for one."""
+    """`DEPOT`, `BASE`, `DELIVERY` or `PICKUP`, if a cell is a word for one."""
     text = re.sub(r"[-_]", " ", cell.lower())
     return next((kind for kind, words in _KINDS.items() if re.fullmatch(words, text)), None)
 
 
-def speaks_of_kinds(cell: str) -> bool:
-    """Whether a cell is a kind, or has a word for a pickup among others."""
-    return bool(kind_of(cell) or re.search(r"(?i)pick\W?up|collect|return|abhol", cell))
+def speaks_of_pickups(cell: str) -> bool:
+    """Whether a cell is a word for a pickup, or has one among others."""
+    return kind_of(cell) == PICKUP or bool(re.search(r"(?i)pick\W?up|collect|return|abhol", cell))
 
 
 def yes_or_no(cell: str) -> bool | None:
@@ -55,6 +62,12 @@ def tells_time(cell: str) -> bool:
     return bool(_TIME_OF_DAY.search(cell) or _PART_OF_DAY.fullmatch(cell))
 
 
+def is_hours(cell: str) -> bool:
+    """Whether a cell is a window on the clock without its colons, as 9-12 and 0800-1000 are."""
+    opens, closes = (time and on_the_clock(time) for time in window_of(cell) or (None, None))
+    return bool(opens and closes and opens.value < closes.value)
+
+
 def is_day(cell: str) -> bool:
     """Whether a cell is a date without a time, or days of the week."""
     return is_date(cell) or bool(_WEEKDAYS.fullmatch(cell))
@@ -68,7 +81,7 @@ IS_IN: dict[Unit, Callable[[str], object]] = {
     Unit.WINDOW: window_of,
     Unit.DURATION: duration_of,
     Unit.PLACE: lambda cell: not (tells_time(cell) and time_of(cell)),
-    Unit.KIND: speaks_of_kinds,
+    Unit.KIND: lambda cell: kind_of(cell) or speaks_of_pickups(cell),
     Unit.YES_OR_NO: lambda cell: yes_or_no(cell) is not None,
     Unit.DATE: is_day,
     Unit.TEXT: bool,

@@ -164,7 +164,7 @@ class VehicleColumns(Columns):
         self.stated = stated_roles(options)
         self.limiting: dict[int, str] = {}
         given: dict[str, list[int]] = {}
-        known = [role.name for role in self.roles if role.sure]
+        known = [role.name for role in self.roles if role.is_kept]
         for heading, meaning in self.stated.items():
             column = column_of(table.header, heading, "vehicle_columns")
             role = "_".join(words(meaning))

@@ -7,7 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.tables.cargo import Cargo, row_named
-from nnopt.tables.cells import DEPOT, kind_of, yes_or_no
+from nnopt.tables.cells import (
+    BASE,
+    BASE_WORDS,
+    DELIVERY,
+    DEPOT,
+    DEPOT_WORDS,
+    PICKUP,
+    kind_of,
+    yes_or_no,
+)
 from nnopt.tables.columns import StopColumns
 from nnopt.tables.fleet_options import FleetOptions, is_none
 from nnopt.tables.headings import words
@@ -15,9 +24,9 @@ from nnopt.tables.labels import Labels
 from nnopt.tables.options import NO_COLUMN, Choice, columns_in, listed, option, undecided
 
 Flags = NDArray[np.bool_]
-_DEPOT_WORD = re.compile(r"(?i)(?<![a-z])(depot|warehouse|lager)(?![a-z])")
-_BASE_WORD = re.compile(r"(?i)(?<![a-z])(home|base|yard|hub|hq|headquarters)(?![a-z])")
-_ONLY_DEPOT = re.compile(r"(?i)(main )?(depot|warehouse|lager)\W*\d*")
+_DEPOT_WORD = re.compile(rf"(?i)(?<![a-z])({DEPOT_WORDS}|{BASE_WORDS})(?![a-z])")
+_HOME_WORD = re.compile(r"(?i)(?<![a-z])(home|base|yard|hub|hq|headquarters)(?![a-z])")
+_ONLY_DEPOT = re.compile(rf"(?i)(main )?({DEPOT_WORDS})\W*\d*")
 _ORDER_WORDS = {"job", "order", "task", "delivery", "shipment", "customer", "client", "patient"}
 _ELSEWHERE = f"{option('depot', 'LAT,LON')} or {option('depot', 'FILE')}"
 
@@ -30,6 +39,7 @@ class Rows:
         labels: Its names.
         cargo: Its loads.
         has_terms: Whether each row has a service time, a prize or a narrow window.
+        has_slot: Whether the first row's window is as narrow as an order's.
         listed_depots: The rows that come from a table of depots.
 
     Attributes:
@@ -43,6 +53,7 @@ class Rows:
         labels: Labels,
         cargo: Cargo,
         has_terms: Flags,
+        has_slot: bool,
         listed_depots: Sequence[int],
     ) -> None:
         self.columns, self.labels = columns, labels
@@ -53,22 +64,30 @@ class Rows:
         flags = map(yes_or_no, columns.cells("is_depot"))
         self.kinds = [DEPOT if flag else meanings[c] for c, flag in zip(cells, flags, strict=True)]
         marked = [row for row, kind in enumerate(self.kinds) if kind == DEPOT]
-        self.depots = sorted({*listed_depots, *(row for row in marked if not is_loaded[row])})
+        self.depots = sorted({*listed_depots, *marked})
+        self._listed, self._has_slot = listed_depots, has_slot
         self.is_order = is_loaded if _most(is_loaded) else is_loaded | has_terms
+        self._has_orders = _most(self.is_order)
 
-    def is_called(self, row: int, *patterns: re.Pattern[str]) -> bool:
-        """Whether a row's kind is depot, or its name has one of some words, by default Depot's."""
+    def is_called_depot(self, row: int) -> bool:
+        """Whether a row's kind or a word of its name is one such as Depot or Warehouse."""
         name = str(self.labels.names[row])
-        return self.kinds[row] == DEPOT or any(p.search(name) for p in (_DEPOT_WORD, *patterns))
+        return self.kinds[row] in (DEPOT, BASE) or bool(_DEPOT_WORD.search(name))
+
+    def is_called_base(self, row: int) -> bool:
+        """Like `is_called_depot`, with words such as Home and Yard too."""
+        return self.is_called_depot(row) or bool(_HOME_WORD.search(str(self.labels.names[row])))
 
     def is_depot(self, row: int) -> bool:
-        """Whether a row can be nothing but a depot, as Home Depot can."""
-        return row in self.depots or bool(_ONLY_DEPOT.fullmatch(str(self.labels.names[row])))
+        """Whether a row's kind or its whole name is Depot, so that a load there is no order."""
+        return self.kinds[row] == DEPOT or bool(_ONLY_DEPOT.fullmatch(str(self.labels.names[row])))
 
     def may_be_base(self, row: int) -> bool:
         """Whether vehicles that are based at a row's coordinates are based at that very row."""
-        is_unlike = not self.is_order[row] and _most(self.is_order)
-        return not self.is_loaded[row] and (is_unlike or self.is_called(row, _BASE_WORD))
+        return self._is_unlike_orders(row) or (self.is_called_base(row) and not self.is_loaded[row])
+
+    def _is_unlike_orders(self, row: int) -> bool:
+        return self._has_orders and not self.is_order[row]
 
     def homes(self, options: FleetOptions) -> list[int]:
         """Where vehicles start if nothing else says: at the depots, or else at the first row."""
@@ -81,24 +100,26 @@ class Rows:
             raise undecided(cause, choices)
         if self.depots:
             return self.depots
-        called = next((row for row in range(len(names)) if self.is_called(row)), None)
-        if called and not self.is_loaded[called]:
+        called = next((row for row in range(len(names)) if self.is_called_depot(row)), None)
+        if called is not None and called > 0 and not self.is_loaded[called]:
             first = {"depot": names[0], "bases": options.bases or NO_COLUMN}
             choices = [(repr(names[called]), {"depot": names[called]}), (repr(names[0]), first)]
             raise undecided(f"the depot may be the first row or {names[called]!r}", choices)
         if self.is_loaded[0] or (called != 0 and self._first_is_like_an_order()):
             cause = f"the first stop, {names[0]!r}, looks like an order, so it may not be the depot"
-            own = "that row" + ", whose load is then not carried" * bool(self.is_loaded[0])
+            own = "that row, whose load is then not carried" if self.is_loaded[0] else "that row"
             choices = [("a depot elsewhere", _ELSEWHERE), (own, {"depot": names[0]})]
             raise self.columns.table.question(cause, 0, choices)
         return [0]
 
     def _first_is_like_an_order(self) -> bool:
-        if self.is_order[0] or _most(self.is_order):
+        if self.kinds[0] in (DELIVERY, PICKUP) or self._has_slot:
+            return True
+        if self.is_order[0] or self._has_orders:
             return bool(self.is_order[0])
         header = self.columns.table.header
         headings = (header[column] for column, holds in self.columns.own.items() if holds == "name")
-        return bool(self.kinds[0] or any(_ORDER_WORDS & set(words(one)) for one in headings))
+        return any(_ORDER_WORDS & set(words(heading)) for heading in headings)
 
     def idle_bases(self, used: Collection[int], has_own: bool, options: FleetOptions) -> list[int]:
         """The bases that no vehicle uses, which are no customers either.
@@ -110,27 +131,36 @@ class Rows:
         """
         names = self.labels.names
         others = [row for row in range(len(names)) if row not in used and row not in self._pickups]
-        sure = [row for row in others if self.is_depot(row) and not self.is_loaded[row]]
+        sure = [row for row in others if self._is_surely_idle(row)]
+        if is_none(options.bases):
+            return [row for row in sure if row in self._listed]
         if options.bases is not None:
-            is_one = options.bases in self.labels and isinstance(options.bases, str)
+            is_one = isinstance(options.bases, str) and options.bases in self.labels
             given = [options.bases] if is_one else columns_in(options.bases)
-            rows = [] if is_none(options.bases) else [row_named(self.labels, n) for n in given]
-            return sorted({*sure, *rows} - set(used))
-        has_several = has_own and len(used) > 1 and _most(self.is_order)
+            return sorted({*sure, *(row_named(self.labels, name) for name in given)} - set(used))
+        is_called = self.is_called_base if has_own else self.is_called_depot
+        # Where vehicles have several starts, any row that is unlike the orders may be another.
+        has_several = has_own and len(used) > 1 and self._has_orders
         doubtful = [
             names[row]
             for row in sorted(set(others) - set(sure))
             if self.kinds[row] == DEPOT
-            or (
-                not self.is_order[row]
-                and (has_several or self.is_called(row, *[_BASE_WORD] * has_own))
-            )
+            or (not self.is_order[row] and (has_several or is_called(row)))
         ]
         if doubtful:
-            choices: list[Choice] = [("no visit", {"bases": doubtful})]
-            choices.append(("a visit", {"bases": NO_COLUMN}))
+            visit = {"bases": [names[row] for row in sure] or NO_COLUMN}
+            choices: list[Choice] = [("no visit", {"bases": doubtful}), ("a visit", visit)]
             raise undecided(f"{listed(doubtful)} may be a base that no vehicle uses", choices)
         return sure
+
+    def _is_surely_idle(self, row: int) -> bool:
+        if row in self.depots:
+            return not self.is_loaded[row]
+        return (
+            self.is_depot(row)
+            and (row == 0 or self._is_unlike_orders(row))
+            and not self.is_loaded[row]
+        )
 
 
 def _most(flags: Flags) -> bool:

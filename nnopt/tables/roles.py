@@ -45,6 +45,7 @@ class Role:
         example: Its cells in the template, if it stands there.
         several: Whether there is a column for each dimension of the load.
         changes_tours: Whether the best tour of one vehicle without a capacity depends on it.
+        only_if_varied: Whether it is no rule where every row says the same.
     """
 
     name: str
@@ -59,12 +60,18 @@ class Role:
     example: tuple[Any, ...] = ()
     several: bool = False
     changes_tours: bool = False
+    only_if_varied: bool = False
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether plans can keep to it. Other rules are only asked about."""
+        return bool(self.sure)
 
     @property
     def docs_line(self) -> str:
         """Its row in one of the tables of docs/fleet-files.md."""
         headings = ", ".join(f"`{heading}`" for heading in self.headings.split(", "))
-        if not self.sure:
+        if not self.is_kept:
             return f"| {': '.join(filter(None, [self.holds, self.meaning]))} | {headings} |"
         name = f"--{self.option.replace('_', '-')}" if self.option in COLUMN_OPTIONS else self.name
         return f"| {self.meaning} | {headings} | {self.unit.value} | {self.blank} | `{name}` |"
@@ -82,10 +89,14 @@ _EARLY = "earliest|early|ready|opens?|opening|start|begin|from|after|not before|
 _LATE = "latest|late|due|deadline|closes?|closing|end|to|until|before|not after|by|bis|spätestens"
 _AT = r"( (time|at|arrival|delivery|start|date))*"
 _STAY = "service|stop|visit|dwell|unload|unloading|handling"
-_TIME = r"times?|eta|\w*zeit|heures?|horas?|horario|ora|orario|\w*tijd|\w*时间|время"
+_TIME = (
+    r"times?|eta|\w*zeit|termin|heures?|horaire|créneau|horas?|horario|tiempo|cita|ora|orario|"
+    r"\w*tijd|\w*时间|время"
+)
 _SKILLS = (
     r"skills?|qualifications?|certifi\w+|requires?|required|requirements?|needs?|equipment|"
-    r"features|capabilit\w+|refrigerat\w+|chilled|frozen|temperature|lift|hazmat|adr|access"
+    r"features|capabilit\w+|refrigerat\w+|chilled|frozen|temperature|lift|hazmat|adr|"
+    "access(?! code)"
 )
 _DAY = r"^((delivery|service|visit|planned) )?(date|day|weekday)$|(liefer)?datum|liefertag"
 _VEHICLE = "vehicle|van|truck|driver|technician|courier|fahrer|fahrzeug"
@@ -116,7 +127,7 @@ STOP_ROLES = (
         meaning="what is taken back",
         sure=rf"(returns?|returned|empties|backhauls?|retouren?|leergut)( (in )?{_AMOUNT})?|"
         rf"(pick ?up|collect|collection) (amount|{_AMOUNT})|{_AMOUNT} (returned|collected)",
-        hint="returns?|returned|empties|backhauls?|pick ?ups?|collect(ion|ed)?s?",
+        hint="returns?|returned|retours?|empties|backhauls?|pick ?ups?|collect(ion|ed)?s?",
         option="return_columns",
         blank="0",
         example=("", 20, "", 35),
@@ -133,6 +144,7 @@ STOP_ROLES = (
         option="kind_column",
         blank="a delivery",
         example=("depot", *["delivery"] * 4, "pickup", "pickup", "delivery", "delivery"),
+        changes_tours=True,
     ),
     Role(
         "is_depot",
@@ -194,6 +206,7 @@ STOP_ROLES = (
         sure=rf"({_STAY}) ?(time|duration)|service|dwell|unload(ing)?|duration|"
         r"time (on site|at stop)|dauer|servicezeit|standzeit",
         hint="service|duration|stay|dwell|unload(ing)?|loading|handling|wait(ing)?|set ?up|"
+        "durée|duración|durata|"
         f"minutes|mins?|hrs|hours|{_TIME}",
         option="service_column",
         blank="0",
@@ -219,7 +232,8 @@ STOP_ROLES = (
         "Pickup at, pickup from",
         meaning="the stop that loads this one's demand",
         sure=r"(pick ?up|picked up|collect)( (from|at|stop|id|name))+|picked up",
-        hint="pick ?up|predecessor|precedes|preceded|follows|depends|^(after|before)$",
+        hint="pick ?up|predecessor|precedes|preceded|follows|depends|related|linked|partner|"
+        "^(after|before)$",
         option="pickup_column",
         blank="the depot",
         example=(*[""] * 7, "Printer"),
@@ -252,10 +266,18 @@ STOP_ROLES = (
         "date, weekday",
         meaning="plan each day alone, or write the dates with the times",
         hint=_DAY,
+        only_if_varied=True,
         changes_tours=True,
     ),
     Role("skills", "skills", Unit.TEXT, "skills, requires", hint=_SKILLS),
-    Role("zone", "zones", Unit.TEXT, "zone, territory", hint="(?<!time )zones?|territory|sector"),
+    Role(
+        "zone",
+        "zones",
+        Unit.TEXT,
+        "zone, territory",
+        hint="(?<!time )zones?|territory|sector",
+        only_if_varied=True,
+    ),
     Role(
         "driver",
         "who serves each stop",
@@ -263,6 +285,7 @@ STOP_ROLES = (
         "driver, assigned to, route, depot",
         hint=f"({_VEHICLE})s?(?! (notes?|instructions?|comments?))|assigned|crew|"
         "^(route|tour|round|depot|warehouse)( (id|no|number|name))?$",
+        only_if_varied=True,
     ),
     Role(
         "priority",
@@ -270,9 +293,32 @@ STOP_ROLES = (
         Unit.TEXT,
         "priority, optional, sequence",
         hint=r"prio|priorit\w+|urgent|urgency|optional|mandatory|sequence|seq",
+        only_if_varied=True,
     ),
-    Role("limit", "limits of a place", Unit.NUMBER, "capacity", hint="capacity|frequency"),
-    Role("status", "orders that are not to be served", Unit.TEXT, "cancelled", hint="cancell?ed"),
+    Role(
+        "limit",
+        "limits of a place",
+        Unit.NUMBER,
+        "capacity",
+        hint="capacity|frequency|stock|^count$",
+    ),
+    Role(
+        "unit",
+        "units of load",
+        Unit.TEXT,
+        "unit, UoM",
+        meaning="write each in its load's cell",
+        hint="uo ?m|unit$|^unit of|einheit",
+        only_if_varied=True,
+    ),
+    Role(
+        "status",
+        "orders that are not to be served",
+        Unit.TEXT,
+        "cancelled, active, skip",
+        hint="cancell?ed|active|included?|excluded?|skip",
+        only_if_varied=True,
+    ),
 )
 
 VEHICLE_ROLES = (
@@ -318,7 +364,7 @@ VEHICLE_ROLES = (
         "End, end location",
         meaning="where it ends, or `open` for its last stop",
         sure=rf"({_END}){_OF_PLACE}",
-        hint=f"{_END}|returns?",
+        hint=f"{_END}|returns?|round ?trip",
         blank="its start",
         example=("", "", "", "open"),
     ),
@@ -403,7 +449,7 @@ VEHICLE_ROLES = (
         meaning="what its legs cost, alike for all",
         sure=r"((cost|rate|price|eur|usd|gbp) )+(per )?(km|mile|mi|hour|h|min|minute)",
         option="cost_rate",
-        blank="`--cost-rate`",
+        blank="that of the others",
         example=(0.6,) * 4,
     ),
     Role(
@@ -412,9 +458,9 @@ VEHICLE_ROLES = (
         Unit.NUMBER,
         "Speed (km/h), speed",
         meaning="its speed, alike for all",
-        sure=r"((avg|average) )?speed( (kmh|km h|kmph|kph|mph))?",
+        sure=r"((avg|average) )?speed( (in )?(k\w+|m\w*)( \w+)*)?",
         option="speed",
-        blank="`--speed`",
+        blank="that of the others",
         example=(25,) * 4,
     ),
     Role(
@@ -424,7 +470,7 @@ VEHICLE_ROLES = (
         "Count, how many",
         meaning="how many there are",
         sure=r"count|how many|(num|number|no)( of)? (vehicles|vans|trucks)|anzahl",
-        hint="quantity|qty|available|units|vehicles|^number$",
+        hint="quantity|qty|available|units|vehicles|^(number|no|nr)$",
         blank="1",
         example=("", "", "", 2),
     ),
@@ -456,7 +502,7 @@ VEHICLE_ROLES = (
     Role("breaks", "breaks", Unit.TEXT, "break, lunch", hint="breaks?|lunch|rest|pause"),
     Role("skills", "skills", Unit.TEXT, "skills, equipment", hint=_SKILLS + "|profile|mode"),
     Role("zone", "zones", Unit.TEXT, "zone, area", hint="zones?|territory|area|region|district"),
-    Role("day", "several days", Unit.DATE, "date, weekday", hint=_DAY),
+    Role("day", "several days", Unit.DATE, "date, weekday", hint=_DAY, only_if_varied=True),
     Role("absence", "absences", Unit.TEXT, "absent, status", hint="absent|sick|leave|off|status"),
 )
 COLUMN_OPTIONS = {role.option: role for role in STOP_ROLES if role.option}

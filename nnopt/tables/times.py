@@ -25,6 +25,7 @@ _CLOCK = re.compile(
 _MILITARY = re.compile(r"(\d{3,4})\s*(?:h|hrs?|hours|uhr)\.?")  # 1400 hrs is no count of hours
 _NAMED = {"noon": "12 pm", "midday": "12 pm", "midnight": "12 am"}
 _BETWEEN = re.compile(r"[-\u2010-\u2015~]|\.\.|\b(?:to|until|till|and|bis)\b")
+_PAIR = re.compile(r"^[(\[]\s*([^,]+),\s*([^,]+)[)\]]$")  # as Python prints a window
 _FROM = re.compile(r"^(?:from|after|between|not before|ab|von|>=?)\s*")
 _UNTIL = re.compile(r"^(?:before|by|not after|<=?)\s*")
 _AMOUNT = re.compile(rf"({_NUMBER})\s*([a-z]+)\.?\s*")
@@ -97,7 +98,7 @@ def on_the_clock(bare: Time) -> Time | None:
 @lru_cache(_REMEMBERED)
 def window_of(text: str) -> Window | None:
     """A window such as 9:00-12:00, 2-4 pm, 9 to 12, after 14:00 or before noon."""
-    text = text.lower()
+    text = _PAIR.sub(r"\1-\2", text.lower())
     if text in NO_LIMIT:
         return None, None
     if _UNTIL.match(text):

@@ -30,26 +30,33 @@ class LoadUnit(NamedTuple):
 
     quantity: str
     size: float  # in kilograms or litres
+    name: str
 
 
 LOADS = {
-    word: LoadUnit(quantity, size)
+    word: LoadUnit(quantity, size, spellings.split()[0])
     for spellings, quantity, size in (
         ("g", "mass", 0.001),
         ("kg kgs", "mass", 1.0),
         ("t tonne tonnes", "mass", 1000.0),
         ("lb lbs", "mass", 0.45359237),
+        ("oz", "mass", 0.028349523125),
         ("ton tons", "tons", 1.0),  # which may be short, long or metric
-        ("l litre litres liter liters", "volume", 1.0),
-        ("m m3 m³ cbm", "volume", 1000.0),
-        ("ft ft3 cuft", "volume", 28.316846592),
+        ("l litre litres liter liters dm dm3 dm³", "volume", 1.0),
+        ("ml cm cm3 cm³", "volume", 0.001),
+        ("m3 m m³ cbm", "volume", 1000.0),
+        ("ft3 ft cuft", "volume", 28.316846592),
         ("gal gallons", "gallons", 1.0),
         ("pallet pallets", "pallet", 1.0),
         ("pcs", "pieces", 1.0),
     )
     for word in spellings.split()
 }
-_SPEEDS = _spelt(("km/h kmh kph", 1.0), ("mph mi/h", KILOMETRES["mi"]), ("m/s", 3.6))  # in km/h
+_SPEEDS = _spelt(  # in km/h
+    ("km/h kmh kph kmph km/hr km/hour", 1.0),
+    ("mph mi/h miles/h miles/hour", KILOMETRES["mi"]),
+    ("m/s", 3.6),
+)
 
 
 def unit_in(heading: str, units: Mapping[str, object]) -> str | None:
@@ -64,7 +71,8 @@ def speed_of(speed: object) -> tuple[float, float | None]:
     """A speed's number, and how many km/h its unit is, if it has one."""
     if not isinstance(speed, str):
         return positive_number("speed", speed), None
-    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(\S*)", speed.strip().lower())
+    text = re.sub(r"(?<=[a-z]) (per )?", "/", speed.strip().lower())
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(\S*)", text)
     if not found or found[2] not in ("", *_SPEEDS):
         raise InputError(f"write the speed as 30km/h, 20mph or 8m/s, not {speed!r}")
     return positive_number("speed", float(found[1])), _SPEEDS.get(found[2])

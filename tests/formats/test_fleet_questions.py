@@ -93,6 +93,17 @@ def follow(stops, options):
         ("Visit on||Mon|Tue|Mon", "several days"),
         ("State||open|cancelled|open", "not to be served"),
         ("Termin||9:00-10:00||", "--window-column Termin.*--speed 30km/h"),
+        ("Quand||8h-10h|14h-16h|", "--window-column Quand"),
+        ("Wann||0800-1000|ganztags|1400-1600", "--ignore-columns Wann"),
+        ("Updated window||9:00-10:00||", "--window-column 'Updated window'"),
+        ("Delivery type||Pick-up (empties)||", "--kind-column 'Delivery type'"),
+        ("UoM||kg|t|kg", "units of load"),
+        ("Include||yes|no|yes", "not to be served"),
+        ("Related||B|A|", "^(?!.*--pickup).*--ignore-columns Related"),
+        (
+            "Type,Deliver to|depot,|pickup,B|delivery,|delivery,",
+            "^(?!.*--pickup-column).*Deliver to",
+        ),
         ("Créneau||9-12|14-17|", "--window-column Créneau"),
         ("Heure limite||11:30||", "^(?!.*service).*--latest-column 'Heure limite'"),
         ("Notes||ring twice|only after 14:00|", "--ignore-columns Notes"),
@@ -123,6 +134,50 @@ def test_other_columns_are_carried_along_and_listed():
     problem = read(beside("|".join([headings, *map(row.format, "1234")])), capacity=9)
     assert f"carried along: {str(headings.split(','))[1:-1]}" in problem.reading
     assert nnopt.solve(problem).objective == 140
+
+
+def test_a_rule_that_is_alike_for_all_is_none():
+    assert "carried along" in read(beside("Priority,Zone|,|M,1|M,1|M,1"), capacity=9).reading
+
+
+def test_returns_do_not_hide_demands_under_an_unknown_heading():
+    stops = beside("Empties||1|1|", STOPS.replace("kg", "Kegs"))
+    assert asked(stops, "--demand-columns Kegs", capacity=9).loads.preload.sum() == 9
+
+
+@pytest.mark.parametrize(
+    ("heading", "vans", "message"),
+    [
+        ("Weight (oz)", "Van,Capacity (lb)|Al,9", "--load-unit oz"),
+        ("Volume (dm3)", "Van,Capacity (m3)|Al,9", "--load-unit l"),
+        ("Demand (kegs)", "Van,Capacity (pallets)|Al,9", "differ in unit"),
+        ("kg", "Van,Cost (JPY)|Al,9", "is money"),
+        ("kg", "Van,Cost (EUR),Cost per km (cents)|Al,9,50", "differ in currency"),
+        ("kg", "Van,Cost (per 100 km)|Al,9", "no fixed cost"),
+        ("kg", "Van,Speed (knots)|Al,9", "write the speed as"),
+    ],
+)
+def test_no_unit_is_lost(heading, vans, message):
+    assert message in refusal(STOPS.replace("kg", heading), vehicles=vans)
+
+
+@pytest.mark.parametrize(
+    "vans", ["Speed (miles per hour)|30|", "speed_mph|30|30", "Speed|30 mi/h|"]
+)
+def test_a_speed_among_the_vehicles(vans):
+    assert read(vehicles=beside(vans, "Van|Al|Bo")).speed == pytest.approx(0.804672)
+
+
+def test_warehouses_may_be_customers():
+    stops = "name,x,y|Factory,0,0|Warehouse 1,30,0|Warehouse 2,30,40"
+    assert "--bases none" in refusal(stops, vehicles=2, depot="Factory")
+    assert cost(stops, vehicles=2, depot="Factory", bases="none") == 120
+    assert cost(beside("Type||Warehouse|Shop|Shop"), capacity=9) == 140
+
+
+def test_a_zero_is_no_pickup():
+    stops = "id,x,y,demand,pickup id|0,0,0,0,0|1,30,0,5,0|2,30,40,-5,1"
+    assert read(stops, capacity=9).schedule([[1, 2]])[0].load.ravel().tolist() == [0, 5, 0, 0]
 
 
 def test_a_tour_asks_only_about_what_would_change_it():
@@ -174,6 +229,12 @@ def test_pairs_by_kind():
     problem = read(stops, capacity=9)
     assert problem.schedule([["C", "B", "A"]])[0].load.ravel().tolist() == [3, 7, 4, 0, 0]
     assert not nnopt.evaluate(problem, [["A", "B", "C"]]).feasible
+
+
+def test_one_pickup_for_several_deliveries():
+    stops = beside("Type,Ref|depot,|pickup,7|delivery,7|delivery,7", STOPS.replace(",4|", ",5|"))
+    assert asked(stops, "--pair-column Ref", capacity=9).precedences.tolist() == [[1, 2], [1, 3]]
+    assert "--vehicles 1" in refusal(stops)
 
 
 def test_loads_in_units_that_differ():
@@ -239,6 +300,8 @@ def test_coordinates_that_may_be_swapped():
         "Name,x (km),y (km),Service|A,30,0,60|B,30,40,50|C,0,40,70",
         "Name,x (km),y (km),Window|A,30,0,9:00-10:00|B,30,40,8:00-12:00|C,0,40,13:00-15:00",
         "Job,x (km),y (km)|1,30,0|2,30,40|3,0,40",
+        "Name,x (km),y (km),kg,Type|A,30,0,0,delivery|B,30,40,1,delivery|C,0,40,1,delivery",
+        "Name,x (km),y (km),kg,Window|A,30,0,,9:00-10:00|B,30,40,1,8:00-12:00|C,0,40,1,",
     ],
 )
 def test_a_first_row_that_looks_like_an_order_is_not_taken_for_the_depot(stops):
@@ -327,6 +390,12 @@ def test_a_vehicles_hours(vans):
         ("Max km|17|17", r"\(ranges\).*--vehicle-columns 'Max km=none'"),
         ("Lunch,Skills|12:00-12:30,gas|,", "Lunch=none,Skills=none"),
         ("Age|3|7", "Age=none"),
+        ("Count|unlimited|", "Count=none"),
+        ("No.|3|1", "No.=count"),
+        ("Standort|Depot|Depot", "Standort=start"),
+        ("Home postcode|8010|8020", "'Home postcode=none'"),
+        ("Round trip|no|no", "'Round trip=none'"),
+        ("kg|3500|3500", "for 'Capacity'.*for 'kg'"),
         ("Dienstbeginn|7:00|9:00", "Dienstbeginn=shift_start"),
         ("Heute|ja|nein", "Heute=available"),
         ("Speed|30|15", "alike for all"),
@@ -352,14 +421,29 @@ def test_money_is_not_added_to_kilometres():
     assert cost("Stop|P|Q|R", **by_time, cost_rate="30/h") == 15 + 20
 
 
-def test_a_workbook_with_sheets_of_vehicles_and_depots_needs_no_option():
+def workbook(**sheets):
     book = openpyxl.Workbook()
-    sheets = {"Depots": "name,x,y|Store,0,0", "Today": ORDERS, "Vans": "name,payload|Al,7|Bo,2"}
     for title, rows in sheets.items():
         sheet = book.create_sheet(title)
         for row in rows.split("|"):
             sheet.append(row.split(","))
     book.save("day.xlsx")
+    return book
+
+
+def test_other_sheets_are_no_vehicles_or_depots():
+    others = {"Drivers": "Driver,Phone|Al,06641234567", "Tanks": "Site,Capacity|N,1000"}
+    workbook(Stops=STOPS, Lager="Artikel,Bestand|Bier,4", **others)
+    assert isinstance(nnopt.read("day.xlsx", sheet="Stops"), nnopt.TSP)
+    assert nnopt.read("day.xlsx", sheet="Stops", capacity=5).fleet.capacity.tolist() == [[5]]
+    workbook(Stops=STOPS, Vehicles="Van,Capacity|Al,7", **others)
+    assert nnopt.read("day.xlsx", sheet="Stops").fleet.capacity.tolist() == [[7]]
+    with pytest.raises(InputError, match="'Vehicles' have capacities"):
+        nnopt.read("day.xlsx", sheet="Stops", vehicles=2)
+
+
+def test_a_workbook_with_sheets_of_vehicles_and_depots_needs_no_option():
+    book = workbook(Depots="name,x,y|Store,0,0", Today=ORDERS, Vans="name,payload|Al,7|Bo,2")
     assert nnopt.solve(nnopt.read("day.xlsx")).objective == 200
     assert nnopt.solve(nnopt.read("day.xlsx", vehicles=1, capacity=9)).objective == 140
     assert isinstance(nnopt.read("day.xlsx", vehicles="none", sheet="Today"), nnopt.TSP)
@@ -369,10 +453,8 @@ def test_a_workbook_with_sheets_of_vehicles_and_depots_needs_no_option():
 
 
 def test_a_service_time_in_merged_cells_is_not_counted_for_each():
-    book = openpyxl.Workbook()
-    for row in beside("Service||30||").split("|"):
-        book.active.append(row.split(","))
-    book.active.merge_cells("E3:E5")
+    book = workbook(Stops=beside("Service||30||"))
+    book["Stops"].merge_cells("E3:E5")
     book.save("day.xlsx")
     with pytest.raises(InputError, match="merged cells"):
         nnopt.read("day.xlsx", speed=60)

@@ -8,9 +8,9 @@ from nnopt.errors import InputError
 from nnopt.formats.fleets.places import Places, Point, point_in
 from nnopt.problems.routing.vehicles import Vehicle
 from nnopt.tables.depots import Rows
-from nnopt.tables.drivers import Spot
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.names import key
+from nnopt.tables.vehicles import Spot
 
 _NO_END = {"open", "none", "anywhere"}
 _ITS_START = Vehicle().end

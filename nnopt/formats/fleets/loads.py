@@ -34,13 +34,15 @@ def loads_of(
     for amounts, at in cargo.sources.values():
         refuse_negative(amounts, loads[:, at], _NOT_NEGATIVE * (at < dimensions))
     free = np.array([np.inf if one.count is None else one.count for one in fleet], float)
-    capacities = np.array([_capacity(one, dimensions, options) * 2 for one in fleet])
+    capacities = np.array([_capacity(one, dimensions, options) for one in fleet])
+    capacities = np.hstack([capacities, capacities])  # for the demands, and for the returns
     # An order with a prize may be left out whole, but a part of it has no price.
     large = [row for row in oversized(loads, capacities[free > 0]) if np.isnan(prizes[row])]
     if large and free.any() and options.split is None and not options.partial:
         cause = f"no vehicle can serve stop {listed([names[row] for row in large], 3)}"
         choices = [("several trips", {"split": True}), ("a plan without it", {"partial": True})]
-        raise undecided(f"{cause}, whose load is over every capacity", choices)
+        cause += f", whose load is over every capacity (at most {capacities[free > 0].max():g})"
+        raise undecided(f"{cause}, unless they differ in unit", choices)
     rows = list(loads)
     for row in large if options.split else ():
         parts = parts_of(loads[row], capacities, free)

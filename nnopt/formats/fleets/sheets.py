@@ -5,18 +5,27 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
 from nnopt.formats.text import FilePath, blaming
-from nnopt.tables.drivers import lists_vehicles
+from nnopt.tables.cells import DEPOT_WORDS
 from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet, is_none
-from nnopt.tables.options import Options, listed
+from nnopt.tables.headings import has_coordinates
+from nnopt.tables.names import key
+from nnopt.tables.options import Choice, Options, listed, option, undecided
 from nnopt.tables.readings import choose_sheet
 from nnopt.tables.sheet import Sheet
+from nnopt.tables.vehicle_sheets import (
+    has_capacities,
+    lists_vehicles,
+    names_vehicles,
+    table_of_vehicles,
+)
 
-_DEPOTS = re.compile(r"(?i)\s*((depot|warehouse|base)s?|lager)\s*")
+_DEPOTS = re.compile(rf"(?i)\s*({DEPOT_WORDS})s?\s*")
 
 
 class Listed(NamedTuple):
@@ -33,6 +42,7 @@ class FleetSheets(NamedTuple):
     vehicles: Listed | None
     depots: Listed | None
     depot: Any
+    remark: str  # for the reading
 
 
 def within(table: Listed | None) -> contextlib.AbstractContextManager[None]:
@@ -52,30 +62,45 @@ def fleet_sheets(
     A workbook that has a sheet of vehicles is a fleet's without any option, and the options that
     come back say so.
     """
-    chosen = [] if options.sheet is None else [choose_sheet(sheets, options).name]
-    others = [sheet for sheet in sheets if sheet.name not in chosen and sheets[1:]]
-    of_vehicles = [sheet for sheet in others if lists_vehicles(sheet)]
-    of_vehicles *= len(of_vehicles) < len(sheets)
-    vehicles = None
+    chosen = None if options.sheet is None else choose_sheet(sheets, options)
+    others = [sheet for sheet in sheets if sheet is not chosen] if len(sheets) > 1 else []
+    of_depots = [sheet for sheet in others if _lists_depots(sheet, fleet.depot)]
+    of_vehicles = [one for one in others if lists_vehicles(one) and not _lists_depots(one)]
+    vehicles, remark = None, ""
     if is_none(fleet.vehicles):
         fleet = replace(fleet, vehicles=None)
     elif found := sheets_in(fleet.vehicles):
-        vehicles = _one(found, fleet.vehicles, lists_vehicles, "vehicles", options)
+        listing = list(filter(lists_vehicles, found)) or list(filter(names_vehicles, found))
+        vehicles = _one(found, listing, fleet.vehicles, "vehicles", options)
+        of_vehicles += [sheet for sheet in others if sheet.name == vehicles.sheet.name]
     elif _visible(of_vehicles) and fleet.vehicles is None:
-        vehicles = _one(of_vehicles, path, lists_vehicles, "vehicles", options)
+        vehicles = _one(of_vehicles, of_vehicles, path, "vehicles", options)
         fleet = replace(fleet, vehicles=path)
-    of_depots = [sheet for sheet in others if _lists_depots(sheet)]
-    of_depots *= asks_for_fleet(vars(fleet)) and len(of_vehicles + of_depots) < len(sheets)
+    elif _visible(of_vehicles):
+        remark = _passed_over(_visible(of_vehicles)[0], path, fleet)
+    if not asks_for_fleet(vars(fleet)):
+        of_depots = []
     depot, depots = fleet.depot, None
     if isinstance(depot, str | os.PathLike) and _is_file(depot):
-        depots = _one(sheets_in(depot), depot, _lists_depots, "depots", options)
+        found = sheets_in(depot)
+        depots = _one(found, list(filter(_lists_depots, found)), depot, "depots", options)
         depot = None
     elif _visible(of_depots):
-        depots = _one(of_depots, path, _lists_depots, "depots", options)
-        depot = None if str(depot).casefold() == depots.sheet.name.casefold() else depot
+        depots = _one(of_depots, of_depots, path, "depots", options)
+        depot = None if key(depot) == key(depots.sheet.name) else depot
     taken = {sheet.name for sheet in of_vehicles + of_depots}
     stops = sheets if chosen else [sheet for sheet in sheets if sheet.name not in taken]
-    return FleetSheets(stops, vehicles, depots, depot), fleet
+    return FleetSheets(stops or sheets, vehicles, depots, depot, remark), fleet
+
+
+def _passed_over(sheet: Sheet, path: FilePath, fleet: FleetOptions) -> str:
+    """The remark on a sheet of vehicles that an option replaces, or else a question."""
+    is_unlimited = fleet.capacity is None and isinstance(fleet.vehicles, Integral)
+    if is_unlimited and has_capacities(table_of_vehicles(sheet, fleet)):
+        choices: list[Choice] = [("those", {"vehicles": str(path)})]
+        choices.append(("others", option("capacity", "N")))
+        raise undecided(f"the vehicles in the sheet {sheet.name!r} have capacities", choices)
+    return f"the sheet {sheet.name!r} is not used"
 
 
 def _is_file(depot: FilePath) -> bool:
@@ -87,18 +112,20 @@ def _visible(sheets: list[Sheet]) -> list[Sheet]:
     return [sheet for sheet in sheets if not sheet.is_hidden]
 
 
-def _lists_depots(sheet: Sheet) -> bool:
-    return _DEPOTS.fullmatch(sheet.name) is not None
+def _lists_depots(sheet: Sheet, depot: Any = None) -> bool:
+    """Whether a sheet is titled as depots, or is the one with coordinates that the option names."""
+    is_named = key(sheet.name) == key(depot) and sheet.find_header(has_coordinates) is not None
+    return is_named or _DEPOTS.fullmatch(sheet.name) is not None
 
 
 def _one(
-    sheets: list[Sheet], path: FilePath, holds: Callable[[Sheet], bool], noun: str, options: Options
+    sheets: list[Sheet], fitting: list[Sheet], path: FilePath, noun: str, options: Options
 ) -> Listed:
-    """A file's only sheet, or the only one that `holds` what is wanted."""
-    found = list(filter(holds, sheets)) if sheets[1:] else sheets
-    found = _visible(found) or found
+    """A file's only sheet, or the only one of those that are `fitting`."""
+    found = sheets if len(sheets) == 1 else _visible(fitting) or fitting
     if len(found) != 1:
         names = listed([sheet.name for sheet in found or sheets])
-        raise InputError(f"expected one sheet of {noun}, titled so, among {names}", path)
+        advice = "save the one to use in a file of its own"
+        raise InputError(f"expected one sheet of {noun} among {names}; {advice}", path)
     with blaming(path):
         return Listed(found[0].shown(options.hidden_rows), path)

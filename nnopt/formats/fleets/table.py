@@ -11,7 +11,7 @@ from nnopt.formats.fleets.bases import Bases
 from nnopt.formats.fleets.loads import loads_of
 from nnopt.formats.fleets.places import Places
 from nnopt.formats.fleets.sheets import FleetSheets, Listed, within
-from nnopt.formats.fleets.times import is_timed, stays_of, times_of, with_hours
+from nnopt.formats.fleets.times import begins_with_slot, is_timed, stays_of, times_of, with_hours
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.vehicles import NO_END, Vehicle, as_vehicles, ends_of
 from nnopt.tables.accounting import account_for_stops, ask_about_links, carried_along
@@ -19,11 +19,12 @@ from nnopt.tables.amounts import amounts_of, cost_per_unit, refuse_negative
 from nnopt.tables.cargo import Cargo, Floats, cargo_of, check_dimensions, load_headings
 from nnopt.tables.columns import StopColumns
 from nnopt.tables.depots import Rows
-from nnopt.tables.drivers import Drivers, drivers_of, has_capacities, vehicles_table
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.options import listed, option
 from nnopt.tables.roles import STOP_ROLES, TIMES
 from nnopt.tables.time_entries import WorkingDay
+from nnopt.tables.vehicle_sheets import has_capacities, table_of_vehicles
+from nnopt.tables.vehicles import VehicleTable, read_vehicles
 
 
 def fleet_problem(places: Places, sheets: FleetSheets, options: FleetOptions) -> Routing:
@@ -33,18 +34,19 @@ def fleet_problem(places: Places, sheets: FleetSheets, options: FleetOptions) ->
         sheet, path = sheets.depots
         with within(sheets.depots):
             depots = places.add_depots(sheet, f"sheet {sheet.name!r}" if sheet.name else str(path))
-    columns, drivers = _columns(places, options, sheets.vehicles)
-    options = replace(options, **drivers.options) if drivers else options
-    cargo = cargo_of(columns, places.labels, drivers.capacities if drivers else (), options)
+    columns, listing = _columns(places, options, sheets.vehicles)
+    options = replace(options, **listing.options) if listing else options
+    cargo = cargo_of(columns, places.labels, listing.capacities if listing else (), options)
     days = [WorkingDay(options.shift, options.max_duration)]
-    days += [row.day for row in drivers.rows] if drivers else []
+    days += [row.day for row in listing.rows] if listing else []
     timing, travel = times_of(places, columns, options, days)
-    prizes, fixed_costs = _costs(columns, drivers, options, places.stops.unit)
+    prizes, fixed_costs = _costs(columns, listing, options, places.stops.unit)
 
-    rows = Rows(columns, places.labels, cargo, is_timed(timing, columns) | (prizes > 0), depots)
+    has_terms = is_timed(timing, columns) | (prizes > 0)
+    rows = Rows(columns, places.labels, cargo, has_terms, begins_with_slot(timing), depots)
     finder = Bases(places, rows, sheets.depot, options)
     with within(sheets.vehicles):
-        fleet = _listed(drivers, finder, cargo, fixed_costs) if drivers else _given(finder)
+        fleet = _listed(listing, finder, cargo, fixed_costs) if listing else _given(finder)
     fleet = finder.placed(with_hours(fleet, timing))
     bases = sorted({row for one in fleet for row in ends_of(one, 0, places.labels)} - {NO_END})
     loads, notes = loads_of(places, cargo, fleet, bases, prizes, options)
@@ -66,18 +68,18 @@ def fleet_problem(places: Places, sheets: FleetSheets, options: FleetOptions) ->
     problem.load_names = load_headings(columns)
     words = [*_ends_in_words(problem), *_in_words(columns, problem, options), *notes]
     parts = [stops.places.reading, ", ".join(words + timing.reading), carried_along(columns)]
-    parts += [drivers and f"vehicles: {drivers.reading}", travel.reading]
+    parts += [listing and f"vehicles: {listing.reading}", travel.reading, sheets.remark]
     problem.reading = "; ".join(filter(None, parts))
     return problem
 
 
 def _columns(
     places: Places, options: FleetOptions, vehicles: Listed | None
-) -> tuple[StopColumns, Drivers | None]:
+) -> tuple[StopColumns, VehicleTable | None]:
     """The stops' columns and the vehicles' table, once every column of both is accounted for."""
     columns, names = StopColumns(places.table, options, places.own), places.labels.names
     with within(vehicles):
-        table = vehicles and vehicles_table(vehicles.sheet, options)
+        table = vehicles and table_of_vehicles(vehicles.sheet, options)
     if table is None:
         if options.vehicle_columns is not None:
             raise InputError("vehicle_columns is given, but no table of vehicles (--vehicles FILE)")
@@ -92,15 +94,15 @@ def _columns(
     ask_about_links(columns, table)
     legs = places.stops.unit, places.durations is not None
     with within(vehicles):
-        return columns, drivers_of(table, load_headings(columns), names, options, *legs)
+        return columns, read_vehicles(table, load_headings(columns), names, options, *legs)
 
 
 def _costs(
-    columns: StopColumns, drivers: Drivers | None, options: FleetOptions, unit: str | None
+    columns: StopColumns, listing: VehicleTable | None, options: FleetOptions, unit: str | None
 ) -> tuple[Floats, Floats]:
     """Each stop's prize, or NaN, and each listed vehicle's fixed cost, in the unit of the legs."""
     prizes = next((amounts_of(columns, column) for column in columns["prize"]), None)
-    fixed = drivers.fixed_costs if drivers else None
+    fixed = listing.fixed_costs if listing else None
     rate = cost_per_unit(options, unit, filter(None, (prizes, fixed)))
     if prizes:
         refuse_negative(prizes, prizes.values)
@@ -108,25 +110,27 @@ def _costs(
         prizes.values / rate if prizes else np.full(len(columns.table), np.nan),
         np.nan_to_num(fixed.values) / rate
         if fixed
-        else np.zeros(len(drivers.rows if drivers else ())),
+        else np.zeros(len(listing.rows if listing else ())),
     )
 
 
-def _listed(drivers: Drivers, bases: Bases, cargo: Cargo, fixed_costs: Floats) -> list[Vehicle]:
+def _listed(
+    listing: VehicleTable, bases: Bases, cargo: Cargo, fixed_costs: Floats
+) -> list[Vehicle]:
     """The vehicles of a table, without their times."""
     fleet, usual = [], bases.options.limits
-    for row, driver in enumerate(drivers.rows):
-        settings: dict[str, Any] = {"name": driver.name, "count": driver.number}
-        for side, spot in ("start", driver.start), ("end", driver.end):
+    for row, line in enumerate(listing.rows):
+        settings: dict[str, Any] = {"name": line.name, "count": line.number}
+        for side, spot in ("start", line.start), ("end", line.end):
             try:
                 settings |= {side: bases.of_spot(spot, side)} if spot else {}
             except InputError as error:
-                raise drivers.table.error(error.cause, row).assuming(**error.assumed) from None
+                raise listing.table.error(error.cause, row).assuming(**error.assumed) from None
         if len(cargo.capacities):
             blank = np.isnan(capacity := cargo.capacities[row])
-            if blank.any() and not usual and driver.number:
+            if blank.any() and not usual and line.number:
                 cause = f"a capacity is blank; fill it in, or give {option('capacity', 40)}"
-                raise drivers.table.error(cause, row)
+                raise listing.table.error(cause, row)
             settings["capacity"] = np.where(blank, usual or np.inf, capacity).tolist()
         fleet.append(Vehicle(**settings, fixed_cost=fixed_costs[row]))
     return fleet
@@ -158,8 +162,8 @@ def _ends_in_words(problem: Routing) -> Iterator[str]:
 def _in_words(columns: StopColumns, problem: Routing, options: FleetOptions) -> Iterator[str]:
     """The columns that are used, but for the times."""
     for at, heading in enumerate(columns.headings("demand")):
-        is_free = bool(np.isinf(problem.fleet.capacity[:, at]).all())
-        limit = f" up to {options.limits[at]:g}" if options.limits else " without a limit" * is_free
+        held = np.unique(problem.fleet.capacity[:, at])
+        limit = " without a limit" if held[0] == np.inf else f" up to {held[-1]:g}"
         yield f"demand {heading!r}{limit}"
     for role in (role for role in STOP_ROLES if role.name != "demand" and role.unit not in TIMES):
         yield from (f"{role.name} {heading!r}" for heading in columns.headings(role.name))

@@ -21,7 +21,7 @@ def template_bytes() -> bytes:
 
 
 def _sheet(title: str, first: dict[str, Any], roles: Sequence[Role]) -> tuple[Any, ...]:
-    kept = [role for role in roles if role.sure]
+    kept = [role for role in roles if role.is_kept]
     count = max(len(role.example) for role in kept)
     header = [*first, *(role.headings.split(",")[0] for role in kept)]
     cells = ([*role.example, *[""] * (count - len(role.example))] for role in kept)

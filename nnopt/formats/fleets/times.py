@@ -69,6 +69,16 @@ def is_timed(timing: Timing, columns: StopColumns) -> NDArray[np.bool_]:
     return timed
 
 
+def begins_with_slot(timing: Timing) -> bool:
+    """Whether the first row's window is a part of the day, and no wider than some other's."""
+    if timing.windows is None:
+        return False
+    opens, closes = timing.windows.T
+    widths = (closes - opens)[1:]
+    is_part = opens[0] > opens.min() or closes[0] < closes.max()
+    return bool(is_part and closes[0] - opens[0] <= widths[widths < np.inf].max(initial=0))
+
+
 def with_hours(fleet: list[Vehicle], timing: Timing) -> list[Vehicle]:
     """Each vehicle with its own shift and longest duration, or its row's, or the options'."""
     shared, *days = timing.days

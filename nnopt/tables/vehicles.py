@@ -10,20 +10,17 @@ from nnopt.errors import InputError
 from nnopt.tables.accounting import account_for_vehicles, carried_along
 from nnopt.tables.amounts import Amounts, amounts_of, are_convertible, measuring, refuse_negative
 from nnopt.tables.cells import filled, is_amount, yes_or_no
-from nnopt.tables.columns import VehicleColumns, announced, roles_named, stated_roles
+from nnopt.tables.columns import VehicleColumns
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.headings import speaks_of_totals, words
 from nnopt.tables.names import check_names, is_distinct, key
 from nnopt.tables.options import NO_COLUMN, Choice, listed, undecided
-from nnopt.tables.roles import VEHICLE_ROLES
-from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
 from nnopt.tables.table import Table, is_number
 from nnopt.tables.time_entries import WorkingDay
 from nnopt.tables.units import KILOMETRES, MINUTES, unit_in
 
-_TITLE = re.compile(r"(?i)\s*((vehicle|van|truck|driver)s?|fleet|fahrzeuge|fahrer)\s*")
-_ONLY_FOR_VEHICLES = {"capacity", "max_duration", "fixed_cost", "shift"}
 _LIMIT_WORDS = ("capacity", "max", "maximum")
+_AS_USUAL = ("-", "\u2013", "n/a", "same")  # for a start or an end
 _COUNT_OR_LOAD = ("quantity", "qty", "units")  # As a demand's heading, these say nothing.
 
 
@@ -35,7 +32,7 @@ class Spot(NamedTuple):
     is_flat: bool
 
 
-class Driver(NamedTuple):
+class VehicleRow(NamedTuple):
     """One row, whose places and times are still to be read."""
 
     name: str | None
@@ -45,65 +42,25 @@ class Driver(NamedTuple):
     day: WorkingDay
 
 
-class Drivers(NamedTuple):
+class VehicleTable(NamedTuple):
     """What a table of vehicles says."""
 
     table: Table
-    rows: list[Driver]
+    rows: list[VehicleRow]
     capacities: list[Amounts | None]  # for each dimension of the load
     fixed_costs: Amounts | None
     options: dict[str, Any]  # those that its columns set for the whole fleet
     reading: str
 
 
-def lists_vehicles(sheet: Sheet) -> bool:
-    """Whether a sheet's title or one of its headings says that it is a table of vehicles."""
-
-    def heads_vehicles(row: Sequence[str]) -> bool:
-        if not re.search("(?i)capacity|payload|shift|max|fixed", " ".join(row)):
-            return False
-        roles = _roles_in(row)
-        is_named = any(map(_TITLE.match, row)) and "name" in roles
-        return bool(roles & _ONLY_FOR_VEHICLES) and (is_named or "capacity" in roles)
-
-    return bool(_TITLE.fullmatch(sheet.name)) or sheet.find_header(heads_vehicles) is not None
-
-
-def vehicles_table(sheet: Sheet, options: FleetOptions) -> Table:
-    """The rows under the header: the row without numbers that has the most known headings."""
-    stated = set(map(key, stated_roles(options)))
-    rows = sheet.rows[:TITLE_ROWS]
-    scores = {
-        index: (len(_roles_in(row)) + len(stated & set(map(key, row))), len(trimmed(row)))
-        for index, row in enumerate(rows[:-1] or rows)
-        if not any(map(is_number, row))
-    }
-    if not scores:
-        raise InputError("the vehicles need a header, such as vehicle, capacity, start and shift")
-    widest = max(width for _, width in scores.values())
-    # A row of data, such as Truck and Depot, may have more known words than an unusual header.
-    top = min(index for index, (_, width) in scores.items() if width == widest)
-    return sheet.table(max((index for index in scores if index <= top), key=scores.__getitem__))
-
-
-def has_capacities(table: Table) -> bool:
-    """Whether a table of vehicles plainly has a column of capacities."""
-    roles = (announced(table, column, VEHICLE_ROLES) for column in range(len(table.header)))
-    return any(role and role.name == "capacity" for role in roles)
-
-
-def _roles_in(row: Sequence[str]) -> set[str]:
-    return {role.name for cell in row for role in roles_named(cell, VEHICLE_ROLES)[:1]}
-
-
-def drivers_of(
+def read_vehicles(
     table: Table,
     loads: Sequence[str],
     stops: Collection[object],
     options: FleetOptions,
     unit: str | None,
     has_durations: bool,
-) -> Drivers:
+) -> VehicleTable:
     """Read the vehicles.
 
     Args:
@@ -121,12 +78,9 @@ def drivers_of(
     _check_legs(columns, unit, has_durations)
     starts, ends = (_spots(columns, side) for side in ("start", "end"))
     days = [_working_day(columns, row, name) for row, name in enumerate(names)]
-    rows = list(map(Driver, names, _counts(columns), starts, ends, days))
-    shared = {
-        role.option: _shared_value(columns, role.name, options)
-        for role in VEHICLE_ROLES
-        if role.option and columns[role.name]
-    }
+    rows = list(map(VehicleRow, names, _counts(columns), starts, ends, days))
+    fixed_costs = _fixed_costs(columns)
+    shared = _speed(columns, options) | _cost_rate(columns, fixed_costs, options)
     used = [
         f"{role.replace('_', ' ')} {listed(columns.headings(role))}"
         for role in columns.used
@@ -134,7 +88,7 @@ def drivers_of(
     ]
     reading = ", ".join(filter(None, [*used, carried_along(columns)]))
     capacities = [None if column is None else _amounts(columns, column) for column in limits]
-    return Drivers(table, rows, capacities, _fixed_costs(columns), shared, reading)
+    return VehicleTable(table, rows, capacities, fixed_costs, shared, reading)
 
 
 def _amounts(columns: VehicleColumns, column: int) -> Amounts:
@@ -147,7 +101,7 @@ def _names(columns: VehicleColumns) -> list[Any]:
     """The first column that is headed as names and tells the vehicles apart, or else the first."""
     table = columns.table
     has_words = not any(map(is_amount, filled(table, 0)))
-    offered = columns["name"] or [0] * (0 in columns.unused() and has_words)
+    offered = columns["name"] or ([0] if has_words and 0 in columns.unused() else [])
     distinct = [column for column in offered if is_distinct(table, column)]
     if columns["name"] and not distinct:
         if "" in (names := table.cells(offered[0])):
@@ -192,6 +146,9 @@ def _capacity_columns(
             if are_convertible(load, header[column])
         ]
         cause = f"it is not plain which demands the vehicles' column {header[column]!r} limits"
+        if rivals and not ways:
+            cause = f"{header[column]!r} and the stops' {listed(rivals)} differ in unit"
+            ways.append(("a limit", "both in one unit"))
         raise undecided(cause, [*ways, columns.to_leave(column)])
     if unlimited and len(unlimited) < len(loads) and not options.limits:
         limited = {"demand_columns": [load for load in loads if load not in unlimited]}
@@ -228,6 +185,7 @@ def _spots(columns: VehicleColumns, side: str) -> list[Spot | None]:
         if np.isnan(point).sum() == 1:
             raise table.error(f"the {side} has only one of its coordinates", row)
         is_located = not np.isnan(point).all()
+        name = "" if key(name) in _AS_USUAL else name
         spot = Spot(name, (point[0], point[1]) if is_located else None, is_flat)
         spots.append(spot if name or is_located else None)
     return spots
@@ -249,7 +207,7 @@ def _working_day(columns: VehicleColumns, row: int, name: Any) -> WorkingDay:
 
 def _fixed_costs(columns: VehicleColumns) -> Amounts | None:
     for column, heading in zip(columns["fixed_cost"], columns.headings("fixed_cost"), strict=True):
-        if re.search(r"(?i)(\bper |/ ?)(km|mi|h|min|stop)", heading):
+        if re.search(r"(?i)(\bper |/ ?)(\d+ ?)?(km|mi|h|min|stop)", heading):
             cause = f"{heading!r} is no fixed cost; head a rate as 'cost per km'"
             raise undecided(cause, [columns.to_leave(column)])
         return _amounts(columns, column)
@@ -267,15 +225,36 @@ def _check_legs(columns: VehicleColumns, unit: str | None, has_durations: bool) 
             raise undecided(cause, [columns.to_leave(*columns["cost_rate"])])
 
 
-def _shared_value(columns: VehicleColumns, role: str, options: FleetOptions) -> str:
-    """A speed or a rate, with its heading's unit, as its option would give it for all vehicles."""
-    (column,), (heading,) = columns[role], columns.headings(role)
-    values = _amounts(columns, column).values
-    if len(set(values.tolist())) > 1 or getattr(options, role) is not None:
-        cause = f"{heading!r} must be alike for all vehicles, and not be given by an option too"
-        raise undecided(cause, [columns.to_leave(column)])
-    if role == "speed":
-        unit = re.search(r"km/?h|kph|(?<!k)mph|m/s", heading.lower())
-        return f"{values[0]:g}{unit[0] if unit else ''}"
-    rate = np.format_float_positional(values[0], trim="-")
-    return f"{rate}/{unit_in(heading, KILOMETRES | MINUTES)}"
+def _shared(columns: VehicleColumns, role: str, options: FleetOptions) -> str | None:
+    """The one value of a column that sets the option `role` for all vehicles, if there is any."""
+    if not columns[role]:
+        return None
+    (column,), cells = columns[role], filled(columns.table, columns[role][0])
+    if len(set(map(key, cells))) > 1 or getattr(options, role) is not None:
+        cause = f"{columns.headings(role)[0]!r} must be alike for all vehicles"
+        raise undecided(f"{cause}, and not be given by an option too", [columns.to_leave(column)])
+    return cells[0]
+
+
+def _speed(columns: VehicleColumns, options: FleetOptions) -> dict[str, str]:
+    """The option `speed`. Whatever follows that word in the heading is a bare number's unit."""
+    if (cell := _shared(columns, "speed", options)) is None:
+        return {}
+    ending = columns.headings("speed")[0].lower().partition("speed")[2]
+    unit = ending.replace("_", " ").strip(" ()[]").removeprefix("in ")
+    return {"speed": f"{cell.replace(',', '.')} {unit}".strip() if is_number(cell) else cell}
+
+
+def _cost_rate(
+    columns: VehicleColumns, fixed_costs: Amounts | None, options: FleetOptions
+) -> dict[str, str]:
+    """The option `cost_rate`, which must be in the currency of the fixed costs."""
+    if _shared(columns, "cost_rate", options) is None:
+        return {}
+    rates = _amounts(columns, columns["cost_rate"][0])
+    if fixed_costs and len(rates.currencies | fixed_costs.currencies) > 1:
+        cause = f"{rates.heading!r} and {fixed_costs.heading!r} differ in currency"
+        raise InputError(f"{cause}; convert one")
+    rate = np.format_float_positional(np.nanmax(rates.values), trim="-")
+    unit = unit_in(rates.heading, KILOMETRES | MINUTES)
+    return {"cost_rate": f"{rate}/{unit}"} if float(rate) else {}
