@@ -1,7 +1,7 @@
 """Reading a fleet's plan back from a table, a workbook, GeoJSON or GPX."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -41,6 +41,7 @@ def _from_table(file: SolutionFile, problem: Routing) -> Stated:
     if not tables:
         raise InputError(f"expected columns headed {heading!r} and {reader.heading!r}")
     visits: list[Visit] = []
+    started: set[str] = set()
     for title, table in tables.items():
         column = reader.column(table, heading)
         drivers = [title] * len(table) if column is None else table.cells(column)
@@ -48,17 +49,20 @@ def _from_table(file: SolutionFile, problem: Routing) -> Stated:
             cause = f"the stop has no vehicle under {heading!r}; name one, or write {LEFT_OUT!r}"
             raise table.error(cause, drivers.index(""))
         visits += zip(drivers, reader.stops(table).solution.tolist(), strict=True)
-    return _plan(problem, visits, file)
+        if (counted := reader.column(table, added_heading(problem.places, "visit"))) is not None:
+            rows = zip(drivers, table.cells(counted), strict=True)
+            started.update(driver for driver, visit in rows if visit == "0")
+    return _plan(problem, visits, file, started)
 
 
 def _from_geojson(file: SolutionFile, problem: Routing) -> Stated:
     """Each vehicle's stops in the order of the points."""
-    heading = added_heading(problem.places, "vehicle")
-    names, rows, _ = geojson_points(file, problem.places)
-    if not all(heading in row for row in rows):
+    reader, heading = RouteReader(file, problem.places), added_heading(problem.places, "vehicle")
+    table, _ = geojson_points(reader)
+    if heading not in table.header:
         raise InputError(f"expected points with the property {heading!r}")
-    stops = stops_named(problem.places, names, file).tolist()
-    return _plan(problem, zip((str(row[heading]) for row in rows), stops, strict=True), file)
+    drivers, stops = table.cells(table.header.index(heading)), reader.stops(table).solution.tolist()
+    return _plan(problem, zip(drivers, stops, strict=True), file, set(drivers))
 
 
 def _from_gpx(file: SolutionFile, problem: Routing) -> Stated:
@@ -67,17 +71,32 @@ def _from_gpx(file: SolutionFile, problem: Routing) -> Stated:
     for number, route in enumerate(gpx_routes(file), 1):
         stops = stops_named(problem.places, route.names, file).tolist()
         visits += [(route.name or str(number), stop) for stop in stops]
-    return _plan(problem, visits, file)
+    return _plan(problem, visits, file, {driver for driver, _ in visits})
 
 
-def _plan(problem: Routing, visits: Iterable[Visit], file: SolutionFile) -> Stated:
+def _plan(
+    problem: Routing, visits: Iterable[Visit], file: SolutionFile, started: Collection[str]
+) -> Stated:
+    """The plan of these visits. The drivers in `started` have their start as their first."""
     by_driver: dict[str, list[int]] = {}
     for driver, stop in visits:
         if key(driver) != LEFT_OUT and stop >= 0:
             by_driver.setdefault(driver, []).append(stop)
     routes = Routes(by_driver.values())
     routes.vehicles = _vehicle_numbers(problem, list(by_driver), file.mend)
+    for driver, route, kind in zip(by_driver, routes, problem.types(routes.vehicles), strict=True):
+        if driver in started:
+            _move_ends_to_base(problem, route, kind)
     return Stated(problem.as_solution(routes) if routes else np.empty(0, np.int64))
+
+
+def _move_ends_to_base(problem: Routing, route: list[int], kind: int) -> None:
+    """A start that is given as the order at the vehicle's base is that base, and so is the end."""
+    start, order = int(problem.fleet.start[kind]), route[0]
+    if not problem.places.distances(np.array([start]), np.array([order])).any():
+        route[0] = start
+        if route[-1] == order and problem.fleet.end[kind] == start:
+            route[-1] = start
 
 
 def _vehicle_numbers(problem: Routing, drivers: list[str], mend: bool) -> list[int]:

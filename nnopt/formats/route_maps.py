@@ -11,13 +11,14 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.formats.itinerary import LEFT_OUT, Trip, cell_words, itinerary_of, places_of
 from nnopt.formats.route_tables import route_table
-from nnopt.formats.routes import named_route, own_table
+from nnopt.formats.routes import RouteReader, named_route
 from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, stated_length
 from nnopt.formats.strict_json import plain
 from nnopt.formats.table_writing import xml_safe
 from nnopt.problems.base import Solution
 from nnopt.problems.tsp import TSP
 from nnopt.tables.labels import json_name
+from nnopt.tables.table import Table
 
 
 def check_geographic(problem: Any) -> None:
@@ -73,12 +74,9 @@ def _cut_at_date_line(places: list[list[float]]) -> Iterator[list[list[float]]]:
     yield part
 
 
-def geojson_points(
-    file: SolutionFile, problem: TSP
-) -> tuple[list[Any], list[dict[str, Any]], float | None]:
-    """The names of the points in order, their properties, and the last line's length."""
-    own, column = own_table(problem)
-    heading, collection = own.header[column], file.json
+def geojson_points(reader: RouteReader) -> tuple[Table, float | None]:
+    """The properties that all points have, with a row for each; and the last line's length."""
+    collection = reader.file.json
     rows, cost = [], None
     try:
         for feature in collection["features"]:
@@ -86,18 +84,24 @@ def geojson_points(
                 rows.append(feature["properties"])
             else:
                 cost = as_cost(feature["properties"].get("length"))
-        names = [json_name(row[heading]) for row in rows]
-    except (AttributeError, KeyError, TypeError):
-        names = []
-    if not names:
+        header = [name for name in rows[0] if all(name in row for row in rows)]
+        columns: list[Any] = [[_cell(row[name]) for row in rows] for name in header]
+    except (AttributeError, LookupError, TypeError):
+        header, columns = [], []
+    if not reader.heads(list(map(str, header))):
+        heading = reader.own.header[reader.names]
         raise InputError(f"expected a FeatureCollection of points with the property {heading!r}")
-    return names, rows, cost
+    return Table(header, columns), cost
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else str(json_name(value))
 
 
 def parse_geojson(file: SolutionFile, problem: TSP) -> Stated:
     """The stops that the points name, in the file's order."""
-    names, _, cost = geojson_points(file, problem)
-    return named_route(problem, names, cost, file)
+    reader = RouteReader(file, problem)
+    return reader.stops(*geojson_points(reader))
 
 
 def route_gpx(problem: Any, solution: Solution) -> str:

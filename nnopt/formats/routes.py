@@ -26,6 +26,13 @@ def has_names(problem: TSP) -> bool:
     return not isinstance(problem.labels.names, range)
 
 
+def counts_rows(problem: TSP, names: Sequence[Any]) -> bool:
+    """Whether a file's names are only the numbers of the rows, which change as rows move."""
+    if not isinstance(problem.labels.aliases, range):
+        return not has_names(problem)
+    return all(name_key(name).isdecimal() for name in names)
+
+
 def own_table(problem: TSP) -> tuple[Table, int]:
     """The user's table, or one made of what the problem knows; and its column of names."""
     names = list(problem.labels.names)
@@ -89,7 +96,7 @@ def named_route(
     lines: Sequence[int] | None = None,
 ) -> Stated:
     """The route through `stops_named`, whose names may only be the numbers of their rows."""
-    return Stated(stops_named(problem, names, file, lines), cost, not has_names(problem))
+    return Stated(stops_named(problem, names, file, lines), cost, counts_rows(problem, names))
 
 
 class RouteReader:
@@ -104,6 +111,12 @@ class RouteReader:
         self.headings = [self.heading]
         if self.repeated is not None:
             self.headings.append(_heading_key(self.own.header[self.repeated]))
+        if aliases := list(problem.labels.aliases):
+            self.headings += [
+                _heading_key(heading)
+                for column, heading in enumerate(self.own.header)
+                if self.own.cells(column)[: len(aliases)] == aliases
+            ]
 
     def heads(self, row: Sequence[str]) -> bool:
         """Whether a row is the header."""
@@ -143,6 +156,8 @@ class RouteReader:
             elif len(same) == 1 and (position is None or stems[position] == stems[same[0]]):
                 found[row] = same[0]
         taken = set(found.values())
+        if counts_rows(self.problem, names) and len(own_rows[0]) > 1:
+            stated = [None] * len(names)  # The number of a row that is gone is now another's.
         for row, cells in enumerate(rows if self.file.mend else ()):
             if row not in found:
                 # An empty row of cells is like every other, and so says nothing.

@@ -51,9 +51,10 @@ class SolutionFile:
     _positions: dict[Labels, dict[str, int]] = field(default_factory=dict, init=False)
 
     def positions(self, labels: Labels) -> dict[str, int]:
-        """`positions_by_name`, made once however many routes the file holds."""
+        """`positions_by_name`, for aliases too, made once however many routes the file holds."""
         if labels not in self._positions:
-            self._positions[labels] = positions_by_name(labels.names)
+            by_name = positions_by_name(labels.names)
+            self._positions[labels] = positions_by_name(labels.aliases) | by_name
         return self._positions[labels]
 
     @property

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.formats.route_maps import parse_geojson, parse_gpx
-from nnopt.formats.routes import has_names, own_table, parse_route, stops_named
+from nnopt.formats.routes import counts_rows, has_names, own_table, parse_route, stops_named
 from nnopt.formats.solution_file import (
     SolutionFile,
     Stated,
@@ -53,10 +53,14 @@ def parse_any_tour(file: SolutionFile, problem: TSP) -> Stated:
 
 def _listed_names(file: SolutionFile, problem: TSP) -> Stated | None:
     """One name on each line, whatever it holds. None unless most of the top lines are names."""
-    if not has_names(problem) or _own_numbers(problem):
+    if not has_names(problem) or _own_numbers(problem.labels):
         return None
     check_decoded(file.text)
-    known = positions_by_name(problem.labels.names)
+    # Aliases that are numbers are read as a tour's numbers are.
+    has_numbers = _numbering(problem) is not problem.labels
+    known = (
+        positions_by_name(problem.labels.names) if has_numbers else file.positions(problem.labels)
+    )
     # No name holds this separator, so the reader only takes off quotes.
     reader = csv.reader(io.StringIO(file.text), delimiter="\x1f")
     lines = ((reader.line_num, row[0]) for row in reader if row and row[0].strip())
@@ -85,7 +89,7 @@ def _json_tour(file: SolutionFile, problem: TSP) -> Stated:
         return Stated(problem.as_solution(entries), cost)
     order = np.array(entries, np.int64)
     if isinstance(file.json, list):
-        return _json_numbers(order, file, problem)
+        return _json_numbers(order, file, replace(problem, labels=_numbering(problem)))
     labeled = file.json.get("labeled")
     if not has_names(problem) or not isinstance(labeled, list):
         return Stated(order, cost, by_row=True)
@@ -93,13 +97,13 @@ def _json_tour(file: SolutionFile, problem: TSP) -> Stated:
         return Stated(order, cost)
     by_name = stops_named(problem, list(map(json_name, labeled)), replace(file, mend=True))
     if (by_name >= 0).any() if file.mend else (by_name >= 0).all():
-        return Stated(by_labels(file, order, by_name), cost)
+        return Stated(by_labels(file, order, by_name), cost, counts_rows(problem, labeled))
     return Stated(order, cost, by_row=True)
 
 
 def _json_numbers(numbers: NDArray[np.int64], file: SolutionFile, problem: TSP) -> Stated:
     """A bare JSON list: positions, unless more of its numbers are names, as in `labeled`."""
-    if _own_numbers(problem):
+    if _own_numbers(problem.labels):
         by_name = stops_named(problem, numbers.tolist(), replace(file, mend=True))
         if np.count_nonzero(by_name >= 0) > len(problem.known_cities(numbers)):
             return Stated(stops_named(problem, numbers.tolist(), file))
@@ -166,17 +170,27 @@ def _numbered(numbers: NDArray[np.int64], file: SolutionFile, problem: TSP) -> S
     return Stated(numbers - labels.names.start, by_row=True)
 
 
-def _own_numbers(problem: TSP) -> bool:
+def _own_numbers(labels: Labels) -> bool:
     """Whether the user gave the stops names, and all of them are whole numbers."""
     whole = re.compile(r"0|[1-9][0-9]{0,14}")
-    return problem.labels.given and all(map(whole.fullmatch, map(str, problem.labels.names)))
+    return labels.given and all(map(whole.fullmatch, map(str, labels.names)))
+
+
+def _numbering(problem: TSP) -> Labels:
+    """The stops' aliases if those are whole numbers, as orders have; or else their labels."""
+    aliases = problem.labels.aliases
+    if len(aliases) != problem.size:
+        return problem.labels
+    numbers = Labels(aliases, given=aliases != range(problem.size))
+    return numbers if isinstance(aliases, range) or _own_numbers(numbers) else problem.labels
 
 
 def tour_labels(problem: TSP) -> Labels:
     """What a tour file calls the cities: their own numbers, or else their rows counted from 1."""
-    names = problem.labels.names
-    if isinstance(names, range) and problem.labels.given and names.step == 1 and names.start >= 0:
-        return problem.labels
-    if _own_numbers(problem):
+    labels = _numbering(problem)
+    names = labels.names
+    if isinstance(names, range) and labels.given and names.step == 1 and names.start >= 0:
+        return labels
+    if _own_numbers(labels):
         return Labels(int(str(name)) for name in names)
     return Labels(range(1, problem.size + 1))

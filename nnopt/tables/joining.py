@@ -9,7 +9,7 @@ from nnopt.errors import InputError
 from nnopt.tables.candidates import Reading
 from nnopt.tables.coordinates import Axes, find_axes
 from nnopt.tables.headings import name_columns, names_places
-from nnopt.tables.names import counts, key, stop_names
+from nnopt.tables.names import Codes, counts, key, stop_codes, stop_names
 from nnopt.tables.options import NO_COLUMN, Options, option, undecided
 from nnopt.tables.places import Offered, is_stated, place_match
 from nnopt.tables.readings import choose, readings
@@ -50,10 +50,12 @@ def join(sheet: Sheet, options: Options, offered: Offered, locate: Locator | Non
         match = place_match(table, options, offered, coordinates, can_go_by_row=rows is not None)
         order, how = (rows or [], "row") if match is None else (match.rows, "name")
     place = None if match is None else match.column
-    names = stop_names(table, options, coordinates, place)
-    is_index = names and names.column != place and not table.header[names.column].strip()
-    if is_index and options.name_column is None:
-        names = None  # the index that pandas saves
+    codes = stop_codes(table, coordinates, place)
+    if codes and _is_index(table, codes.column, place):
+        codes = Codes(None, range(1, len(table) + 1))
+    names = stop_names(table, options, codes, coordinates, place)
+    if names and options.name_column is None and _is_index(table, names.column, place):
+        names = None
     columns = dict(stops.columns) if stops else {}
     columns |= {} if place is None else {place: "place"}
     columns |= {} if names is None else {names.column: "name"}
@@ -71,6 +73,11 @@ def join(sheet: Sheet, options: Options, offered: Offered, locate: Locator | Non
         columns,
         match.names if match and offered.names else None,
     )
+
+
+def _is_index(table: Table, column: int | None, place: int | None) -> bool:
+    """Whether a column is the index that pandas saves, and names nothing."""
+    return column is not None and column != place and not table.header[column].strip()
 
 
 def _unheaded_points(table: Table, axes: Axes, options: Options) -> Stops | None:

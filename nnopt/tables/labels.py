@@ -1,6 +1,7 @@
 """The user's own names for cities or variables, and the way back to positions."""
 
 import difflib
+import itertools
 import unicodedata
 import warnings
 from collections import Counter
@@ -23,6 +24,17 @@ class NumberName(int):
     __slots__ = ()
 
 
+class Aliased(list[Any]):
+    """Names, with a second one in `aliases` for each of the first so many.
+
+    No alias is the name of another position, so either finds the same one.
+    """
+
+    def __init__(self, names: Iterable[Any], aliases: Sequence[Any]) -> None:
+        super().__init__(names)
+        self.aliases = aliases
+
+
 class AmbiguousNumbers(InputError):
     """A list holds numbers that are as good as names as they are as positions."""
 
@@ -31,7 +43,7 @@ class Labels:
     """Distinct names in order. A `range` stays one, so that numbering a million costs nothing.
 
     Args:
-        names: The name of each position.
+        names: The name of each position. If they are `Aliased`, an alias finds a position too.
         given: False where the names only stand in for positions.
         noun: What one name stands for, in messages.
 
@@ -39,8 +51,12 @@ class Labels:
         InputError: The names are not hashable, or not distinct.
     """
 
+    aliases: Sequence[Any] = ()
+
     def __init__(self, names: Iterable[Hashable], given: bool = True, noun: str = "city") -> None:
         self.given, self.noun = given, noun
+        if isinstance(names, Aliased):
+            self.aliases = names.aliases
         self.names: Sequence[Any]
         if isinstance(names, range):
             self.names = names
@@ -85,6 +101,8 @@ class Labels:
     def position(self, name: Any) -> int:
         """Return where a name stands, or raise `InputError`."""
         found = self._find(name)
+        if found is None and self.aliases:
+            found = self._by_alias.get(name_key(name))
         if found is None:
             raise self._unknown(name)
         return found
@@ -103,7 +121,8 @@ class Labels:
 
     def position_or_index(self, city: Any) -> int:
         """Return where a name stands. If no name is a number, a number is itself a position."""
-        if _is_integer(city) and city not in self and not any(map(_is_integer, self.names)):
+        names = itertools.chain(self.names, self.aliases)
+        if _is_integer(city) and city not in self and not any(map(_is_integer, names)):
             return Labels(range(len(self))).position(city)
         return self.position(city)
 
@@ -213,7 +232,12 @@ class Labels:
 
     @cached_property
     def _by_text(self) -> dict[str, Any]:
-        return {name_key(name): name for name in self.names}
+        aliased = {alias: self.names[at] for alias, at in self._by_alias.items()}
+        return aliased | {name_key(name): name for name in self.names}
+
+    @cached_property
+    def _by_alias(self) -> dict[str, int]:
+        return {name_key(alias): at for at, alias in enumerate(self.aliases)}
 
     def _unknown(self, name: Any) -> InputError:
         name = name.item() if isinstance(name, np.number | np.str_) else name

@@ -16,11 +16,12 @@ from nnopt.tables.headings import (
     surely_names,
     words,
 )
-from nnopt.tables.labels import name_key
+from nnopt.tables.labels import Aliased, name_key
 from nnopt.tables.options import NO_COLUMN, Options, column_of
 from nnopt.tables.table import Table, is_number
 
 _NAMELESS = "unnamed"  # stands for an empty cell among customers
+_CODE = re.compile(r"(?=\S*\d)\S+")  # one word with a digit, as 8010 or SO-17
 
 
 class Names(NamedTuple):
@@ -36,15 +37,50 @@ def given_column(header: Sequence[str], wanted: Hashable, name: str) -> int | No
     return None if wanted is False or wanted == NO_COLUMN else column_of(header, wanted, name)
 
 
+class Codes(NamedTuple):
+    """What tells the stops apart without a look at what it means: a column, or else numbers.
+
+    Saved routes and programs know stops by these, so they stay valid beside any better names.
+    """
+
+    column: int | None
+    cells: Sequence[Any]
+
+
+def stop_codes(
+    table: Table,
+    coordinates: Collection[int],
+    place: int | None = None,
+    numbers: Sequence[Any] | None = None,
+) -> Codes | None:
+    """The stops' places in a matrix, or the first column that names them all, or their `numbers`.
+
+    Those count from 1 by default. Stops that share a place or a sure name have no codes.
+    """
+    if place is not None:
+        return Codes(place, table.cells(place)) if is_distinct(table, place) else None
+    headed = [column for column in name_columns(table.header) if column not in coordinates]
+    is_refused = bool(headed) and surely_names(table.header[headed[0]])
+    for column in headed + _first_column(table, coordinates) * (not is_refused):
+        if is_distinct(table, column):
+            return Codes(column, table.cells(column))
+    return None if is_refused else Codes(None, numbers or range(1, len(table) + 1))
+
+
 def stop_names(
-    table: Table, options: Options, coordinates: Collection[int] = (), place: int | None = None
+    table: Table,
+    options: Options,
+    codes: Codes | None,
+    coordinates: Collection[int] = (),
+    place: int | None = None,
 ) -> Names | None:
-    """The stops' names, or None if they are to be numbered.
+    """The stops' names, with their `codes` as aliases; or None if they are to be numbered.
 
     `place` is the column that joins them to a matrix.
     """
     used = [*coordinates, *([] if place is None else [place])]
-    if options.name_column is not None:
+    is_given = options.name_column is not None
+    if is_given:
         column = given_column(table.header, options.name_column, "name_column")
     else:
         column = name_column(table, used)
@@ -54,6 +90,34 @@ def stop_names(
             column = place
     if column is None:
         return None
+    if codes is None or codes.column == column or (is_given and is_distinct(table, column)):
+        return _names_in(table, options, column, used, place)
+    if is_given or _says_more_than_codes(table, column):
+        names = _names_in(table, options, column, used, place)
+        if not _are_confusable(names.labels, codes.cells):
+            return names._replace(labels=Aliased(names.labels, codes.cells))
+        if is_given:
+            return names
+    return None if codes.column is None else _names_in(table, options, codes.column, used, place)
+
+
+def _says_more_than_codes(table: Table, column: int) -> bool:
+    """Whether a column holds names that a person would know the stops by."""
+    heading, cells = table.header[column], list(map(str, table.cells(column)))
+    if names_orders(heading) or ("" in cells and surely_names(heading)):
+        return False
+    return 2 * sum(map(bool, map(_CODE.fullmatch, cells))) <= len(cells)
+
+
+def _are_confusable(labels: Sequence[Any], codes: Sequence[Any]) -> bool:
+    """Whether a file could spell two stops alike, by their labels or their codes."""
+    rows = {name_key(label): row for row, label in enumerate(labels)}
+    return any(rows.setdefault(name_key(code), row) != row for row, code in enumerate(codes))
+
+
+def _names_in(
+    table: Table, options: Options, column: int, used: Collection[int], place: int | None
+) -> Names:
     cells, reading = table.cells(column), f"names {table.header[column]!r}"
     if is_distinct(table, column):
         return Names(column, cells, reading)
@@ -75,13 +139,18 @@ def name_column(table: Table, used: Collection[int] = ()) -> int | None:
         if is_distinct(table, column):
             return column
     customers = [c for c in headed if names_customers(table.header[c]) and any(table.cells(c))]
-    is_axis = 0 in used or 0 in all_axis_columns(table.header)
-    first = [] if is_axis or isinstance(table.columns[0], np.ndarray) else [0]
+    first = _first_column(table, used)
     if first and is_distinct(table, 0) and not (customers and _are_codes(table.cells(0))):
         return 0
     worded = [column for column in first if not any(map(is_number, map(str, table.cells(column))))]
     varied = [c for c in headed + worded if 2 * len(set(map(str, table.cells(c)))) > len(table) > 1]
     return next(iter(customers + varied), None)
+
+
+def _first_column(table: Table, used: Collection[int]) -> list[int]:
+    """The first column, if it may hold names."""
+    is_axis = 0 in used or 0 in all_axis_columns(table.header)
+    return [] if is_axis or isinstance(table.columns[0], np.ndarray) else [0]
 
 
 def is_distinct(table: Table, column: int) -> bool:

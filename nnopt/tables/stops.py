@@ -1,5 +1,6 @@
 """A table of stops as named points, in degrees or on a plane."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError
 from nnopt.tables.coordinates import DEGREES, Axes, coordinate_table, find_axes, no_axes
 from nnopt.tables.headings import speaks_of_totals
-from nnopt.tables.names import counts, stop_names
+from nnopt.tables.names import counts, stop_codes, stop_names
 from nnopt.tables.options import Choice, Options, undecided
 from nnopt.tables.table import TOTALS, Table, ends_with_totals, is_number
 from nnopt.tables.units import KILOMETRES, unit_in
@@ -33,8 +34,12 @@ class Stops(NamedTuple):
     unit: str | None = None  # of flat coordinates, if their headings state it
 
 
-def stops_of(table: Table, options: Options, headed: bool = True) -> Stops:
+def stops_of(
+    table: Table, options: Options, headed: bool = True, numbers: Sequence[Any] | None = None
+) -> Stops:
     """The name and the coordinates of every row. `headed` is False if the headings are made up.
+
+    `numbers` are what the rows go by without names, if they do not count from 1.
 
     Raises:
         InputError: A cell is wrong, or it is open which columns to use or whether they are degrees.
@@ -46,7 +51,8 @@ def stops_of(table: Table, options: Options, headed: bool = True) -> Stops:
     is_open = options.rule is None and not stops.geographic and stops.unit is None
     if is_open and _may_be_degrees(stops.points, axes):
         raise undecided("the coordinates may be degrees", _ways_to_measure(stops.points, axes))
-    names = stop_names(table, options, axes.columns)
+    codes = stop_codes(table, axes.columns, numbers=numbers)
+    names = stop_names(table, options, codes, axes.columns)
     if names is None:
         return stops
     reading, columns = f"{names.reading}, {stops.reading}", stops.columns | {names.column: "name"}
@@ -215,7 +221,9 @@ def frame_stops(frame: Any, options: Options) -> Stops:
             "the headings look like the first stop's coordinates; read the file with header=None, "
             f"or give coordinate_columns={list(frame.columns[:2])}"
         )
-    stops = stops_of(table, options, headed=frame.columns.dtype.kind not in "iu")
+    stops = stops_of(
+        table, options, frame.columns.dtype.kind not in "iu", own_index or range(len(table))
+    )
     if stops.names is None and own_index is not None and name_column is None:
         return stops._replace(names=own_index, reading=f"names in the index, {stops.reading}")
     return stops

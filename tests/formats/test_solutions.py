@@ -287,7 +287,7 @@ def test_a_json_list_may_hold_the_cities_numbers(save):
         assert read_solution(CORNERS, save(json.dumps(listed), "x.json")).tolist() == AROUND
 
 
-@pytest.mark.parametrize("suffix", ["tour", "json", "gpx", "geojson"])
+@pytest.mark.parametrize("suffix", ["tour", "json", "gpx"])
 def test_a_start_that_counts_rows_warns_once_they_are_sorted(suffix, tmp_path):
     points, path = on_a_circle(range(12)).points, tmp_path / f"route.{suffix}"
     before = TSP.from_points(points, "haversine")

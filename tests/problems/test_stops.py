@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from nnopt import InputError, evaluate
+from nnopt import InputError, Routing, evaluate
 from nnopt.problems.tsp import TSP
 
 STOPS = pd.DataFrame({"Note": "", "Y": [0, 0, 4], "Name": ["a", "b", "c"], "X": [0, 3, 3]})
@@ -80,3 +80,10 @@ def test_a_missing_value_forbids_its_edge():
 def test_names_that_do_not_match_are_refused():
     with pytest.raises(InputError, match=r"'c' in the rows but not the header; 'd' in the header"):
         TSP.from_matrix(TIMES.rename(columns={"c": "d"}))
+
+
+def test_a_fleet_trusts_a_stop_at_zero_as_a_tour_does():
+    frame = pd.DataFrame({"lat": [47.0, 47.1, 0], "lon": [15.0, 15.2, 0]})
+    with pytest.raises(InputError, match="trust_coordinates=True"):
+        Routing.from_points(frame)
+    assert Routing.from_points(frame, trust_coordinates=True).size == 3

@@ -56,7 +56,9 @@ def test_a_fleet_splits_the_orders_of_one_place(load, matrix):
 @pytest.mark.parametrize(
     ("text", "names"),
     [
-        ("order,zip\n70,8010\n71,8041\n72,8020\n", ["70", "71", "72"]),
+        ("order,zip\n70,8010\n71,8041\n72,8020\n", ["8010", "8041", "8020"]),
+        ("name,zip\nYard,8010\n,8041\nInn,8020\n", ["8010", "8041", "8020"]),
+        ("site,city,zip\nYard,Graz,8010\nInn,Linz,8041\n", ["Yard", "Inn"]),
         ("area,zip,job\n0,8010,7\n5,8041,9\n6,8041,8\n", ["7", "9", "8"]),
         ("floor,zip\n0,8010\n5,8041\n7,8020\n", ["8010", "8041", "8020"]),
         ("zip\n8010\n8041\n8041\n", ["8010", "8041 (1)", "8041 (2)"]),
@@ -127,11 +129,11 @@ def test_a_column_of_places_is_not_passed_over_for_the_rows(load, places):
 
 
 def test_the_hint_for_a_missing_name_keeps_the_places(load):
-    text = "name,zip\nYard,8055\n,8041\nInn,8020\nMill,8010\n"
+    text = "name,zip\nYard,8055\n,8041\nInn,8041\nMill,8010\n"
     with pytest.raises(InputError, match="line 3: the stop has no name") as refusal:
         load(text, matrix=FRAME)
     problem = load(text, matrix=FRAME, **refusal.value.assumed)
-    assert problem.distances().tolist() == part([3, 2, 1, 0])
+    assert problem.distances().tolist() == part([3, 2, 2, 0])
 
 
 def test_numbers_that_may_count_from_zero_or_one_are_refused(load):
@@ -188,7 +190,7 @@ def test_a_route_with_repeated_names_reads_back(load, tmp_path, suffix):
 
 
 @pytest.mark.filterwarnings("ignore:the old route")
-@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".geojson"])
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
     [
