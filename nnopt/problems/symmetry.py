@@ -29,7 +29,7 @@ def mirror_triangle(matrix: NDArray[np.float64], symmetric: bool | None) -> None
                 f"the {'lower' if blank[0] else 'upper'} triangle of the matrix is all zero or "
                 "empty; pass symmetric=True (--symmetric) to mirror the other triangle, or "
                 "symmetric=False to take the distances as one-way"
-            )
+            ).assuming(symmetric=True)
         target = matrix if blank[0] else matrix.T
         for row in range(1, len(matrix)):
             target[row, :row] = target[:row, row]
