@@ -75,6 +75,7 @@ class ProblemOptions:
     matrix_header: Annotated[bool | None, _switch("--header for the matrix.")] = None
     matrix_sheet: Annotated[Text, text_option("NAME", "--sheet for the matrix.")] = None
     matrix_encoding: Annotated[Text, text_option("NAME", "--encoding for the matrix.")] = None
+    matrix_decimal: Annotated[Text, text_option("MARK", "--decimal for the matrix.")] = None
     maximize: Annotated[bool | None, _switch("Whether to maximise a QUBO file.")] = None
     instance: Annotated[int | None, text_option("N", "Which QUBO of an OR-Library file.")] = None
 
@@ -91,6 +92,7 @@ class ProblemOptions:
     durations: Annotated[Text, text_option("FILE", "Travel times beside the distances.")] = None
     durations_unit: Annotated[Text, text_option("U", "s, min or h.")] = None
     durations_sheet: Annotated[Text, text_option("NAME", "--sheet for the durations.")] = None
+    durations_decimal: Annotated[Text, text_option("MARK", "--decimal for those.")] = None
     load_unit: Annotated[Text, text_option("U", "Convert loads to this unit, as kg.")] = None
     split: Annotated[bool | None, _switch("Cut an order that fits no vehicle into trips.")] = None
     partial: Annotated[bool, Option("--partial", help=_PARTIAL_HELP)] = False

@@ -90,9 +90,9 @@ def read(
             number from 1; `place_column`; `hidden_rows`; `trust_coordinates`;
             `symmetric`, whether a distance holds both ways; `sheet`; `separator`;
             `decimal`; and for the file `matrix`, `matrix_layout`, `matrix_header`,
-            `matrix_sheet` and `matrix_encoding`. Any option of docs/fleet-files.md, such as
-            `vehicles` or `capacity`, makes a table of stops a `Routing`. With `partial=True`, a
-            fleet leaves out the stops that no vehicle can serve.
+            `matrix_sheet`, `matrix_encoding` and `matrix_decimal`. Any option of
+            docs/fleet-files.md, such as `vehicles` or `capacity`, makes a table of stops a
+            `Routing`. With `partial=True`, a fleet leaves out the stops that no vehicle can serve.
 
     Returns:
         The problem. Its `reading` says in one line how the file was understood.

@@ -1,6 +1,7 @@
 """A problem from a table of stops or of travel times: CSV, a workbook, GeoJSON or OSRM."""
 
 import codecs
+import functools
 import inspect
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -11,7 +12,8 @@ from nnopt.errors import InputError
 from nnopt.formats.fleets.places import Places
 from nnopt.formats.fleets.sheets import fleet_sheets
 from nnopt.formats.fleets.table import fleet_problem
-from nnopt.formats.table_places import NO_METRIC, Beside, file_sheets, places_alone, sheets_of
+from nnopt.formats.side_files import SideFile, sheets_of
+from nnopt.formats.table_places import NO_METRIC, Beside, places_alone
 from nnopt.formats.text import FilePath
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.tsp import TSP
@@ -45,6 +47,8 @@ def parse_table(
     matrix_header: bool | None = None,
     matrix_sheet: str | int | None = None,
     matrix_encoding: str | None = None,
+    matrix_decimal: str | None = None,
+    durations_decimal: str | None = None,
     **for_fleet: Any,
 ) -> TSP | Routing:
     """Stops with coordinates, stops with the travel times in `matrix`, or such times alone.
@@ -52,8 +56,6 @@ def parse_table(
     `text` is empty for a workbook. `nnopt.read` describes the options. Any of `FleetOptions` makes
     it a routing problem.
     """
-    if decimal not in (None, ".", ","):
-        raise InputError(f"the decimal mark must be '.' or ',', not {decimal!r}")
     rule = None if metric is None else known_rule(metric)
     options = Options(layout, header, sheet, name_column, coordinate_columns, rule=rule)
     options = replace(
@@ -62,22 +64,32 @@ def parse_table(
         hidden_rows=hidden_rows,
         trust_coordinates=trust_coordinates,
     )
+    own = sheets_of(text, path, decimal, separator)
     tables, fleet = fleet_sheets(
-        sheets_of(text, path, decimal, separator),
+        own,
         path,
         options,
         FleetOptions.from_keywords(for_fleet),
-        lambda other: file_sheets(other, decimal, encoding, "encoding"),
+        lambda other: SideFile(encoding).sheets(other, own),
     )
     sheets = tables.stops
     of_matrix = Options(matrix_layout, matrix_header, matrix_sheet, prefix="matrix_")
     of_matrix = replace(
         of_matrix, cost_column=cost_column, symmetric=symmetric, hidden_rows=hidden_rows
     )
-    beside = Beside(sheets, options, decimal, matrix_encoding or encoding)
+    times = functools.partial(SideFile, matrix_encoding or encoding, "matrix_encoding")
+    beside = Beside(
+        sheets,
+        options,
+        times(matrix_decimal, "matrix_decimal"),
+        times(durations_decimal, "durations_decimal"),
+    )
+    if durations_decimal is not None and fleet.durations is None:
+        raise InputError("durations_decimal is given, but no durations (--durations FILE)")
     durations = None
     if matrix is None:
-        if [matrix_layout, matrix_header, matrix_sheet, matrix_encoding] != [None] * 4:
+        stated = matrix_layout, matrix_header, matrix_sheet, matrix_encoding, matrix_decimal
+        if any(value is not None for value in stated):
             raise InputError("an option of the matrix is given, but no matrix (--matrix FILE)")
         stops = places_alone(sheets, replace(options, cost_column=cost_column, symmetric=symmetric))
     elif metric is not None:

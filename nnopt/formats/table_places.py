@@ -1,8 +1,6 @@
 """The places in a table's files and the costs of the legs between them, as a tour."""
 
 import functools
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -10,10 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.formats import workbook
-from nnopt.formats.json_tables import json_sheets
-from nnopt.formats.sheet import is_spaced, sheet_of
-from nnopt.formats.text import FilePath, blaming, check_decoded, read_text, suffix_of
+from nnopt.formats.side_files import SideFile
+from nnopt.formats.text import blaming
 from nnopt.formats.waypoints import check_snapping, waypoint_rows
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.problems.tsp_checks import check_size
@@ -43,6 +39,7 @@ class Costed(NamedTuple):
     # What the columns of `places.source` that were used hold: "name", "place", "latitude",
     # "longitude", "x", "y", "z", or "point" for two coordinates in a cell.
     columns: dict[int, str] = {}  # noqa: RUF012
+    waypoints: Waypoints | None = None  # of the matrix, if it is OSRM's
 
 
 class Beside(NamedTuple):
@@ -50,14 +47,14 @@ class Beside(NamedTuple):
 
     sheets: list[Sheet]
     options: Options
-    decimal: str | None
-    encoding: str | None
+    matrix_file: SideFile
+    durations_file: SideFile
 
     def costs(
         self, matrix: Any, options: Options, fleet: FleetOptions
     ) -> tuple[Costed, Costed | None]:
         """The stops at the costs in `matrix`. A fleet also takes the durations of OSRM's answer."""
-        tables = self._tables(matrix)
+        tables = self.matrix_file.sheets(matrix, self.sheets)
         has_both = [table.cost_unit for table in tables] == ["s", "m"]
         is_timed = asks_for_fleet(vars(fleet)) and fleet.speed is None and fleet.durations is None
         if not (has_both and is_timed and options.sheet in (None, "distances")):
@@ -69,7 +66,7 @@ class Beside(NamedTuple):
 
     def durations(self, options: Options, fleet: FleetOptions) -> Costed:
         """The stops at the travel times in the option `durations`."""
-        tables = self._tables(fleet.durations)
+        tables = self.durations_file.sheets(fleet.durations, self.sheets)
         if tables:
             tables = [table for table in tables if table.cost_unit == "s"] or tables
             with blaming(fleet.durations):
@@ -78,9 +75,6 @@ class Beside(NamedTuple):
         options = replace(options, sheet=None, cost_column=None, wants_times=True)
         times = self._joined(fleet.durations, tables, options)
         return times._replace(unit=fleet.durations_unit or times.unit)
-
-    def _tables(self, matrix: Any) -> list[Sheet]:
-        return file_sheets(matrix, self.decimal, self.encoding, "matrix_encoding")
 
     def _joined(self, matrix: Any, tables: list[Sheet], options: Options) -> Costed:
         if not tables:
@@ -97,28 +91,6 @@ class Beside(NamedTuple):
                 times = _matrix_problem(distances, options, waypoints)
         costed = _joined(self.sheets, self.options, times.places, distances.aliases, waypoints)
         return costed._replace(unit=times.unit)
-
-
-def sheets_of(
-    text: str, path: FilePath, decimal: str | None, separator: str | None = None
-) -> list[Sheet]:
-    """The cells of each table in a file."""
-    if not text:
-        return workbook.workbook_sheets(path, decimal)
-    if re.match(r'\s*\{\s*["}]', text):
-        check_decoded(text)
-        return json_sheets(text, decimal)
-    return [sheet_of(text, decimal, separator or (" " if is_spaced(text) else None))]
-
-
-def file_sheets(path: Any, decimal: str | None, encoding: str | None, name: str) -> list[Sheet]:
-    """The sheets of a second file, whose encoding is the option `name`. Anything else has none."""
-    if not isinstance(path, str | os.PathLike):
-        return []
-    with blaming(path):
-        text = "" if suffix_of(path) in workbook.SUFFIXES else read_text(path, encoding, name)
-        check_decoded(text, name)
-        return sheets_of(text, path, decimal)
 
 
 def _in_sheet(sheet: Sheet, reading: str) -> str:
@@ -174,7 +146,8 @@ def _matrix_problem(distances: Distances, options: Options, waypoints: Waypoints
         header, columns = ["stop", "latitude", "longitude"], [*table.columns, *waypoints.points.T]
         table = replace(table, header=header, columns=columns)
     problem = replace(problem, source=table, reading=distances.reading)
-    return Costed(problem, distances.unit, columns=dict(enumerate(["name", *table.header[1:]])))
+    roles = dict(enumerate(["name", *table.header[1:]]))
+    return Costed(problem, distances.unit, columns=roles, waypoints=waypoints)
 
 
 def _is_matrix(sheet: Sheet, options: Options) -> bool:
@@ -216,4 +189,4 @@ def _joined(
     share = f"{used:,} of {times.size:,} rows of " * (used < times.size)
     reading = f"{_in_sheet(sheet, joined.reading)} to {share}{times.reading}"
     problem = replace(problem, source=joined.table, reading=reading)
-    return Costed(problem, None, times, joined.order, joined.columns)
+    return Costed(problem, None, times, joined.order, joined.columns, waypoints)

@@ -4,7 +4,7 @@ OSRM moves each point that it is asked for to the nearest road, and states by ho
 waypoint lies at just that distance from it, and hardly any other lies nearer.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ FAR = 1000  # from a stop to its road: the matrix then leaves out a real part of
 NEAR = 250  # from a stop to a waypoint that it may share, as rounded coordinates explain
 EXACT = 2  # what two ways to measure one distance may differ by, besides `EARTH_SHAPE`
 EARTH_SHAPE = 0.006  # of a distance, since the earth is no sphere
+
+_TRUSTED: Choice = "that waypoint", {"trust_coordinates": True}
 
 
 class _Pairing(NamedTuple):
@@ -39,8 +41,7 @@ def waypoint_rows(stops: Stops, waypoints: Waypoints, trust: bool) -> list[int] 
         InputError: A stop has no waypoint near it. With `trust`, one of its own will do.
     """
     points = stops.points[:, :2]
-    orders = [order for order in (points, points[:, ::-1]) if (abs(order) <= [90, 360]).all()]
-    if points.shape[1] < 2 or not orders:
+    if not (orders := _as_degrees(points)):
         return None
     pairings = []
     for order in orders:
@@ -60,17 +61,60 @@ def waypoint_rows(stops: Stops, waypoints: Waypoints, trust: bool) -> list[int] 
     if trust and can_trust:
         return pairing.rows.tolist()
     row = int(np.where(pairing.unexplained, pairing.metres, -1).argmax())
-    cause = (
-        f"the nearest of the matrix's waypoints lies {pairing.metres[row] / 1000:,.1f} km from "
-        "this stop; ask OSRM again for these stops"
-    )
-    choices: list[Choice] = [("that waypoint", {"trust_coordinates": True})] * can_trust
+    cause, choices = _too_far(pairing, row, "this stop"), [_TRUSTED] * can_trust
     if len(points) == len(waypoints.points):
         choices.append(("a waypoint for each row in turn", {"place_column": NO_COLUMN}))
     raise stops.table.question(cause, row, choices) if choices else stops.table.error(cause, row)
 
 
-def _pairing(points: NDArray[np.float64], waypoints: Waypoints) -> _Pairing:
+def waypoint_of(
+    name: str,
+    point: Sequence[float],
+    geographic: bool,
+    waypoints: Waypoints,
+    taken: Collection[int],
+    trust: bool,
+) -> int | None:
+    """The waypoint of one more place, such as a depot, or None if it has none.
+
+    Args:
+        name, point: The place.
+        geographic: Whether its latitude surely comes first.
+        waypoints, taken: The matrix's waypoints, and those that other places have.
+        trust: Whether a far waypoint will do, if it is no other place's.
+
+    Raises:
+        InputError: Only `trust` would give it one.
+    """
+    orders = _as_degrees(np.array([point[:2]], float))[: 1 if geographic else 2]
+    if not orders:
+        return None
+    pairings = (_pairing(order, waypoints, taken) for order in orders)
+    pairing = min(pairings, key=lambda one: (one.unexplained[0], one.metres[0]))
+    if not pairing.is_one_to_one:
+        return None
+    if pairing.unexplained[0] and not trust:
+        raise undecided(_too_far(pairing, 0, repr(name)), [_TRUSTED])
+    return int(pairing.rows[0])
+
+
+def _as_degrees(points: NDArray[np.float64]) -> list[NDArray[np.float64]]:
+    """The orders of two coordinates in which they may be latitude and longitude."""
+    orders = (points, points[:, ::-1]) if points.shape[1] == 2 else ()
+    return [order for order in orders if (abs(order) <= [90, 360]).all()]
+
+
+def _too_far(pairing: _Pairing, row: int, place: str) -> str:
+    return (
+        f"the nearest of the matrix's waypoints lies {pairing.metres[row] / 1000:,.1f} km from "
+        f"{place}; ask OSRM again for these stops"
+    )
+
+
+def _pairing(
+    points: NDArray[np.float64], waypoints: Waypoints, taken: Collection[int] = ()
+) -> _Pairing:
+    """Pair points with waypoints, some of which other places have `taken` already."""
     size, count, snapped = len(points), len(waypoints.points), waypoints.snapped
     metric, stops = (
         point_metric(np.vstack([points, waypoints.points]), "haversine"),
@@ -89,7 +133,7 @@ def _pairing(points: NDArray[np.float64], waypoints: Waypoints) -> _Pairing:
     lengths = metres[stops, rows]
     gaps = np.minimum(lengths, abs(lengths - snapped[rows]) - EARTH_SHAPE * snapped[rows])
     spots = np.unique(np.column_stack([rows, points]), axis=0)[:, 0].astype(np.int64)
-    claims = np.bincount(spots, minlength=count)
+    claims = np.bincount(spots, minlength=count) + np.isin(np.arange(count), list(taken))
     # If each waypoint has one stop, none was added since the request, and a wider gap is safe.
     unexplained = gaps > (FAR if (claims == 1).all() else NEAR)
     return _Pairing(rows, lengths, unexplained, bool((claims[rows[unexplained]] == 1).all()))

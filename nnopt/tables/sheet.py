@@ -45,6 +45,7 @@ class Sheet:
     is_hidden: bool = False  # the workbook does not show this sheet
     hidden: frozenset[int] = frozenset()  # the `lines` that it does not show, as under a filter
     left_out: Sequence[int] = ()  # those of them that `shown` has dropped
+    decimal_option: str | None = "decimal"  # as in `Table`
 
     def shown(self, hidden_rows: bool | None) -> "Sheet":
         """The sheet with its hidden rows or without them. If it has any, the option must say."""
@@ -106,8 +107,8 @@ class Sheet:
 
     def head(self, first: int, headings: Sequence[str]) -> Table:
         """`table_from`, without its columns."""
-        lines = self.lines[first:]
-        return Table(list(headings), [], lines, self.delimiter, self.decimal, unit=self.unit)
+        table = Table(list(headings), [], self.lines[first:], self.delimiter, self.decimal)
+        return replace(table, unit=self.unit, decimal_option=self.decimal_option)
 
     def check_titles(self, header: int) -> None:
         """Refuse a header with nothing under it, or with a row of data above it."""

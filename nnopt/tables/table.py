@@ -62,6 +62,7 @@ class Table:
     unit: str = "line"  # what `lines` counts: lines of text, or a workbook's rows
     # By heading, a row where one number fills several cells, which a workbook has merged.
     merged: Mapping[str, int] = field(default_factory=dict)
+    decimal_option: str | None = "decimal"  # the one that states this file's mark, if any does
 
     @classmethod
     def from_frame(cls, frame: Any) -> "Table":
@@ -187,7 +188,10 @@ class Table:
                 cause = "may hold a decimal or a thousands mark"
                 if self.lines is None:  # A DataFrame has no such option.
                     raise refuse(doubtful, f"{cause}; convert the column to numbers")
-                choices = [("thousands", {"decimal": usual}), ("a fraction", {"decimal": other})]
+                if (name := self.decimal_option) is None:
+                    whole, fraction = (doubtful[0].replace(other, mark) for mark in ("", usual))
+                    raise refuse(doubtful, f"{cause}; write it as {whole} or as {fraction}")
+                choices = [("thousands", {name: usual}), ("a fraction", {name: other})]
                 question = undecided(cause, choices)
                 raise refuse(doubtful, question.cause).assuming(**question.assumed)
             decimal = other if usual not in text else usual

@@ -125,3 +125,28 @@ def test_slips_and_estimates_are_named(load, answer):
     cells[0, 3] = -5000
     with pytest.raises(InputError, match=r"-5000.0 from waypoint 1 to 4"):
         read(answer(durations=cells.tolist()))
+
+
+def depot_row(load, matrix, **options):
+    """The matrix's row from the depot, which is the first point, to the stops at the others."""
+    problem = load(POINTS[1:], matrix, depot=POINTS[0], vehicles=1, **options)
+    return problem.places.distances()[3, :3].tolist()
+
+
+def test_a_depot_allows_for_the_distance_that_osrm_states(load, answer):
+    assert depot_row(load, answer(moved=[800, 30, 30, 30])) == MATRIX[0, 1:].tolist()
+
+
+@pytest.mark.parametrize(
+    ("is_stated", "cause"), [(True, "OSRM moved the stop 'Depot'"), (False, "km from 'Depot'")]
+)
+def test_a_depot_far_from_its_waypoint_is_asked_about(load, answer, is_stated, cause):
+    matrix = answer(moved=[1500, 30, 30, 30], is_stated=is_stated)
+    with pytest.raises(InputError, match=f"{cause}.*--trust-coordinates"):
+        depot_row(load, matrix)
+    assert depot_row(load, matrix, trust_coordinates=True) == MATRIX[0, 1:].tolist()
+
+
+def test_a_depot_takes_no_far_waypoint_of_a_stop(load, answer):
+    with pytest.raises(InputError, match="no row for 'Depot'"):
+        load(POINTS, answer(), depot="47.08,15.44", vehicles=1, trust_coordinates=True)

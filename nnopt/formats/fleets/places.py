@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.formats.table_places import Costed
-from nnopt.formats.waypoints import NEAR
+from nnopt.formats.waypoints import check_snapping, waypoint_of
 from nnopt.formats.workbook import cell_text
 from nnopt.geometry.distance import distances, point_metric
 from nnopt.problems.tsp import TSP
 from nnopt.tables.columns import announced
 from nnopt.tables.coordinates import find_axes
 from nnopt.tables.headings import has_coordinates, name_columns
-from nnopt.tables.labels import Labels
+from nnopt.tables.labels import Aliased, Labels
 from nnopt.tables.names import key, name_column
 from nnopt.tables.options import Options, undecided
 from nnopt.tables.roles import STOP_ROLES
-from nnopt.tables.sheet import Sheet
+from nnopt.tables.sheet import Sheet, Waypoints
 from nnopt.tables.stops import located
 from nnopt.tables.table import Table
 
@@ -70,6 +70,7 @@ class Places:
             self.points = places.layout.points
         costs = [one for one in (stops, durations) if one and one.places.points is None]
         self._matrices = [one.whole or one.places for one in costs]
+        self._waypoints = [one.waypoints for one in costs]
         self._rows = [list(one.rows if one.whole else self.origin) for one in costs]
         self._aliases: dict[str, int] = {}  # the ids of listed depots, by which vehicles name them
         self._is_changed = False
@@ -111,12 +112,14 @@ class Places:
         elif self.stops.places.points is not None:
             raise InputError(f"{name!r} needs coordinates, as the stops have")
         keys, rows = [*keys, name], []
-        for matrix, own in zip(self._matrices, self._rows, strict=True):
+        for matrix, own, waypoints in zip(self._matrices, self._rows, self._waypoints, strict=True):
             row = _row_in(matrix, keys)
             if row is None and point is not None:
-                row = self._row_at(matrix, own, point)
+                row = self._row_at(name, point, own, waypoints)
             if row is None:
                 raise InputError(f"the matrix has no row for {name!r}, by name or by coordinates")
+            if waypoints is not None and not self.options.trust_coordinates:
+                check_snapping(waypoints, [row], [name])
             rows.append(row)
         layout = self._matrices[0].layout if rows else None
         point = layout.points[rows[0]] if point is None and layout is not None else point
@@ -172,7 +175,7 @@ class Places:
         """The stops and their travel times, with every row."""
         if not self._is_changed:
             return self.stops, self.durations
-        names, old = self.labels.names, self.stops.places
+        names, old = Aliased(self.labels.names, self.labels.aliases), self.stops.places
         tours = [
             TSP.from_matrix(matrix.metric.data[np.ix_(rows, rows)], labels=names, symmetric=False)
             for matrix, rows in zip(self._matrices, self._rows, strict=True)
@@ -201,7 +204,8 @@ class Places:
         row, fresh, count = len(self.labels), name, 1
         while fresh in self.labels:
             fresh = f"{name} {(count := count + 1)}"
-        self.labels = Labels([*self.labels.names, fresh], noun=self.labels.noun)
+        names = Aliased([*self.labels.names, fresh], self.labels.aliases)
+        self.labels = Labels(names, noun=self.labels.noun)
         self.origin.append(origin)
         for own, place in zip(self._rows, rows, strict=True):
             own.append(place)
@@ -242,14 +246,14 @@ class Places:
         metric = point_metric(np.vstack([point, points]), rule)
         return distances(metric, 0, np.arange(1, len(points) + 1))
 
-    def _row_at(self, matrix: TSP, rows: list[int], point: Point) -> int | None:
-        """The row of a matrix at a point: that of a stop there, or of one of its own waypoints."""
-        if same := self.rows_at(point):
-            return rows[same[0]]
-        if matrix.layout is None:
-            return None
-        apart = self._from(point, matrix.layout.points)
-        return int(apart.argmin()) if apart.min() <= NEAR / 1000 else None
+    def _row_at(
+        self, name: str, point: Point, rows: list[int], waypoints: Waypoints | None
+    ) -> int | None:
+        """The row of a matrix at a point: that of its waypoint, or else of a stop there."""
+        row, trust = None, self.options.trust_coordinates
+        if waypoints is not None:
+            row = waypoint_of(name, point, self.in_degrees, waypoints, rows, trust)
+        return next((rows[same] for same in self.rows_at(point)), None) if row is None else row
 
     def _check(self, name: str, point: Point) -> None:
         """Refuse coordinates that cannot be right, and ask about those that are hardly."""
