@@ -16,7 +16,7 @@ from nnopt.formats.mps_checks import checked_sense
 from nnopt.formats.text import FilePath, check_decoded, quoted
 from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.objective import Quadratic
-from nnopt.problems.rows import least_sizes, usual_tolerance
+from nnopt.problems.rows import least_sizes
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import weight_range
 from nnopt.runtime.highs import new_highs
@@ -152,7 +152,7 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
         offset=offset,
         labels=[names[column] for column in np.flatnonzero(kept).tolist()],
         names=[row_names[row] for row in np.flatnonzero(stays).tolist()],
-        tolerance=np.maximum(FILE_TOLERANCE * scale, usual_tolerance(*limits)),
+        tolerance=FILE_TOLERANCE * scale,
     )
     bits = int(np.count_nonzero((model.low >= 0) & (model.high <= 1)))
     sense = "maximise" if model.maximize else "minimise"

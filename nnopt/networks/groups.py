@@ -8,6 +8,7 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.networks.weights import Floats, finite_floats
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.feasibility import System
 
 _SIZES_KEPT = 64  # Building even empty groups costs as much as a small net.
 
@@ -62,6 +63,10 @@ class Groups:
     def misses(self, state: Any) -> Floats:
         """Return how far each group's sum is above (positive) or below (negative) its limits."""
         return self._miss(self.members @ state, slice(None))
+
+    def system(self) -> System:
+        """Return the groups as they are now, to be judged by the rule of a model's constraints."""
+        return System.of(self.members, self.lower, self.upper, self.tolerance)
 
     def energy(self, state: Any) -> float:
         """Return the state's penalties, minus those of the state with every neuron off."""

@@ -85,8 +85,7 @@ class StepNet:
 
     @cached_property
     def _system(self) -> System:
-        groups = self.groups
-        return System.of(groups.members, groups.lower, groups.upper, groups.tolerance)
+        return self.groups.system()
 
     def relaxation(self) -> LinearProgram:
         """Return a net without products as a linear program, in which every group is hard."""

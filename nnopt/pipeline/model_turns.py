@@ -73,7 +73,7 @@ class ModelTurns:
             work = turn.spent / (_NET_FAVOUR if name == "hopfield" else 1)
             turns.record(name, work, search.best.rank < before or closed)
             promising = self._promising_part()
-        if self._gap <= 0:
+        if self._gap <= 0 or (search.net.low == search.net.high).all():
             return "optimal" if job.feasible else "infeasible"
         job.bound = self._form.offset + self._form.sense * self._bound
         return "stable" if search.finished else budget.ending

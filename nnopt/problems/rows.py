@@ -16,7 +16,7 @@ from nnopt.runtime.feasibility import Judged, System, judge_rows, weight_range, 
 Floats = NDArray[np.float64]
 
 _PRECISION = 1e-12  # of fractions that were themselves computed, such as shares of a total
-_MOST_OF_A_WEIGHT = 1e-6  # that a huge limit may hide
+_MOST_USUAL = 1e-6  # of 1, or of a smaller weight, so that a huge limit hides no term
 _USUAL = -1.0  # This stands for a tolerance that was not given.
 
 
@@ -72,7 +72,7 @@ class Stack:
         self.squared = (squared > 0) & self.soft
         self.whole = whole_rows(rows, lower, upper)
         if not self.whole.all():
-            allowed = np.where(allowed == _USUAL, usual_tolerance(rows, lower, upper), allowed)
+            allowed = np.where(allowed == _USUAL, _usual_tolerance(rows, lower, upper), allowed)
         allowed = np.where(self.whole, np.floor(allowed).clip(0), allowed)
         self.limits = Limits(rows, lower, upper, allowed)
         self._system = System.of(*self.limits)
@@ -105,14 +105,14 @@ class Stack:
 
 
 def least_sizes(rows: sparse.csr_array, lower: Floats, upper: Floats) -> Floats:
-    """Return the least size of each row's terms together, if they are not 0 and reach a limit."""
+    """Return a size below which a row's terms cannot reach a limit, unless they are all 0."""
     limits = np.minimum(abs(lower), abs(upper))
-    return np.maximum(np.where(limits < np.inf, limits, 0), weight_range(rows)[0])
+    return np.maximum(np.where(limits < np.inf, limits, 0), weight_range(rows)[0].clip(max=1))
 
 
-def usual_tolerance(rows: sparse.csr_array, lower: Floats, upper: Floats) -> Floats:
+def _usual_tolerance(rows: sparse.csr_array, lower: Floats, upper: Floats) -> Floats:
     """Return the tolerance of rows that are not whole, and were given none."""
-    most = _MOST_OF_A_WEIGHT * weight_range(rows)[0]
+    most = _MOST_USUAL * weight_range(rows)[0].clip(max=1)
     return np.minimum(_PRECISION * least_sizes(rows, lower, upper), most)
 
 

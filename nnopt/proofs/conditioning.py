@@ -6,6 +6,8 @@ proof. So it may where values are so large that floats are coarser than its tole
 below are where, on small models with a known optimum, its claims began to fail.
 """
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +23,7 @@ FARTHEST = 1e7  # steps of a variable from the origin
 _WIDEST_RATIO = 1e5  # of a row's largest weight to its smallest
 _SMALLEST_WEIGHT, _LARGEST_WEIGHT = 1e-3, 1e10
 _NEAR_TIE = 1e-4  # of a row's largest weight
-_LARGEST_TIE = 1e8  # Beyond this even equal weights may nearly tie, with the limit.
+_LARGEST_TIE = 1e6  # Beyond this even equal weights may nearly tie, with the limit.
 _TIED_SHARE = 2 / 3  # of a row's weights
 _MOST_PARTS = 6  # into which the largest weight is cut, to look for near ties
 _COARSE_BITS = 13  # of the largest weight in a row that is rounded
@@ -44,7 +46,7 @@ class Relaxation(NamedTuple):
 
 def is_well_scaled(program: LinearProgram) -> bool:
     """Whether HiGHS can be believed on a program as it is."""
-    rows, limits = program.rows, np.array([program.lower, program.upper])
+    rows, limits = program.rows, (program.lower, program.upper)
     if np.maximum(-program.low, program.high).max() > FARTHEST or _faint(program.cost).any():
         return False
     smallest, _ = weight_range(rows)

@@ -149,6 +149,12 @@ def test_an_annealed_model_keeps_its_big_m_rows(method):
     assert (result.feasible, result.objective) == (True, 9)
 
 
+def test_huge_weights_alone_allow_nothing():
+    model = ConstraintModel(2)
+    model.limit([1e9, -1e9], lower=0.001)
+    assert [nnopt.evaluate(model, [on, on]).feasible for on in (0, 1)] == [False, False]
+
+
 def test_a_miss_shows_even_if_the_sum_prints_like_the_limit():
     model = ConstraintModel(2)
     model.limit([0.001, 1e15], upper=1e15)
@@ -184,3 +190,13 @@ def test_lot_sizing_keeps_its_proof_under_a_huge_big_m():
 
     modest, huge = plan(500), plan(10**9)
     assert (huge.optimal, huge.objective) == (True, modest.objective)
+
+
+def test_a_feasible_row_of_products_with_weights_far_apart_is_no_conflict_alone():
+    cents = {(1, 4): -342, 0: -137130583, (1, 2): 1133, (2, 4): -452182078, (2, 5): -27087}
+    weights = {key: weight / 100 for key, weight in (cents | {(0, 5): 643611}).items()}
+    model = ConstraintModel(6, bounds=(0, [1, 3, 1, 2, 2, 1]))
+    model.limit(weights, lower=-20.52, upper=-20.52, name="wide")
+    assert nnopt.evaluate(model, [0, 3, 0, 0, 2, 0]).feasible
+    model.at_most(1, of=[1], name="few")
+    assert solve(model).conflict == ("wide", "few")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnopt.networks.hopfield import HopfieldNet, State
+from nnopt.runtime.feasibility import judge_rows
 from nnopt.runtime.run import Run
 from nnopt.solvers.discrete import descend
 
@@ -21,6 +22,7 @@ class Best:
         self.net, self.run = net, run
         self.generator = run.generator()
         self._rank = np.inf, np.inf
+        self._system = net.groups.system()
         # No state costs less than one with every positive weight and bias in use, and no other.
         in_use = net.weights.product(np.ones(net.size)) + net.magnitudes
         self._floor = -(in_use / 4 + net.bias.clip(0)).sum()
@@ -48,7 +50,7 @@ class Best:
         settled = descend(self.net, state, self.run, self.generator)
         # A descent may accept a tiny violation for a lower cost, so the state before it counts too.
         for candidate in (state, settled) if len(self.net.groups) else (settled,):
-            rank = np.abs(self.net.groups.misses(candidate)).sum(), self.net.cost(candidate)
+            rank = judge_rows(self._system, candidate).misses.sum(), self.net.cost(candidate)
             if rank <= self._rank:
                 self.state, self._rank = self.net.as_state(candidate), rank
         return settled
