@@ -140,10 +140,9 @@ def test_the_reading_is_shown_for_every_format(run):
 
 
 def test_a_warning_is_one_line(run):
-    Path("stops.csv").write_text("lat,lon\n50,8\n0,0\n51,9\n")
-    status, _, (message,) = run("solve stops.csv")
+    status, _, (message,) = run("solve multiflop:4:2 --polish")
     assert status == 0
-    assert message.startswith("nnopt: warning: the stop in line 3 lies at exactly (0, 0)")
+    assert message.startswith("nnopt: warning: polish is for tours and fleets")
 
 
 def test_an_initial_route_is_mended_after_the_stops_changed(run):

@@ -287,6 +287,28 @@ def test_a_depots_own_hours_and_place():
     assert "no row for 'Store'" in refusal(orders, matrix=TIMES, depot="name|Store")
 
 
+def test_orders_that_are_numbered_as_the_places_are():
+    orders, matrix = "Order,Location,kg|1,13,1|11,12,1", TIMES.replace("P", "11")
+    matrix = matrix.replace("Q", "12").replace("R", "13")
+    assert cost(orders, matrix=matrix, place_column="Location", vehicles="Van,Start|Al,11") == 15
+    for depot in "name,Postcode|Store,11", "12":
+        problem = read(orders, matrix=matrix, place_column="Location", depot=depot)
+        assert problem.loads.preload.sum() == 2
+
+
+def test_a_table_of_depots_in_its_own_units():
+    depot = "name,x (m),y (m),Service time|Store,0,10000,20"
+    problem = read(beside("Service (min)|5|5|5", ORDERS), depot=depot, speed=60)
+    assert problem.places.points[3].tolist() == [0, 10]
+    assert problem.service_times.tolist() == [5, 5, 5, 20]
+    assert read(ORDERS, depot="name,x,y|A,30,0").loads.preload.sum() == 9
+
+
+def test_homes_of_one_name():
+    problem = read(ORDERS, vehicles="Driver,Start,Start x,Start y|Al,Home,0,0|Bo,Home,0,10")
+    assert problem.places.points[problem.fleet.start].tolist() == [[0, 0], [0, 10]]
+
+
 def test_coordinates_that_may_be_swapped():
     stops = "name,lat,lon|A,48.21,16.37|B,48.25,16.41"
     assert "--trust-coordinates" in refusal(stops, depot="16.35,48.2")

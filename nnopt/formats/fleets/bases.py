@@ -7,9 +7,11 @@ from typing import Any
 from nnopt.errors import InputError
 from nnopt.formats.fleets.places import Places, Point, point_in
 from nnopt.problems.routing.vehicles import Vehicle
+from nnopt.tables.cargo import row_named
 from nnopt.tables.depots import Rows
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.names import key
+from nnopt.tables.times import time_of
 from nnopt.tables.vehicles import Spot
 
 _NO_END = {"open", "none", "anywhere"}
@@ -34,32 +36,31 @@ class Bases:
             if not spot.is_flat and self.places.points is not None:
                 raise InputError(f"the {side} is in degrees, but the stops are not")
             point = point[::-1]
-        row = self.places.row_named(spot.name) if spot.name else None
-        if row is None and point is None and side == "end" and key(spot.name) in _NO_END:
-            return None
-        if row is not None and point is not None and row not in self.places.rows_at(point):
-            raise InputError(f"the {side} {spot.name!r} has other coordinates among the stops")
-        if row is None and point is not None:
+        row = self._named(spot.name) if spot.name else None
+        if point is None:
+            if row is None and side == "end" and key(spot.name) in _NO_END:
+                return None
+            if row is None and time_of(spot.name):
+                cause = f"the {side} {spot.name!r} is not the name of a stop"
+                raise InputError(f"{cause}; head a time 'shift {side}'")
+            return self.named(spot.name, "Base")
+        if row is None or row >= len(self.rows.labels):  # Two drivers' homes may both be Home.
             return self._name(self._at(point, spot.name or "Base"))
-        return self.named(spot.name, "Base")
+        if row not in self.places.rows_at(point):
+            raise InputError(f"the {side} {spot.name!r} has other coordinates among the stops")
+        return self._without_order(row)
 
     def named(self, given: Any, noun: str) -> Any:
-        """The name of a stop, a place of the matrix or a point. A load there stays an order."""
+        """The name of the base at a stop, at a place of the matrix or at a point."""
         row = self._row(given, noun)
-        is_stated = row < len(self.rows.labels)
-        if is_stated and self.rows.is_loaded[row] and row != self.depot:
-            if row not in self._twins and not self.rows.is_depot(row):
-                self._twins[row] = self.places.add_twin(row, f"{self._name(row)} (base)", False)
-            row = self._twins.get(row, row)
-        return self._name(row)
+        return self._name(row) if row == self.depot else self._without_order(row)
 
     def placed(self, fleet: Sequence[Vehicle]) -> list[Vehicle]:
         """The vehicles with a start each. Bases that none uses get a type without vehicles."""
         options, has_own = self.options, any(vehicle.start is not None for vehicle in fleet)
-        homes = [] if self.depot is None else [self.depot]
-        if not homes and any(vehicle.start is None and vehicle.count != 0 for vehicle in fleet):
-            homes = self.rows.homes(options)
-        starts = [self._name(row) for row in homes]
+        starts = [] if self.depot is None else [self._name(self.depot)]
+        if not starts and any(vehicle.start is None and vehicle.count != 0 for vehicle in fleet):
+            starts = list(map(self._without_order, self.rows.homes(options)))
         end = _ITS_START if options.closed is not False else None
         end = end if options.end is None else self.named(options.end, "End")
         placed = [
@@ -67,31 +68,50 @@ class Bases:
             for vehicle in fleet
             for start in (starts if vehicle.start is None else [vehicle.start])
         ]
-        names = {name for one in placed for name in (one.start, one.end)} - {None, _ITS_START}
-        used = {*homes, *map(self.places.labels.position, names)}
-        idle = [*sorted(set(homes) - set(map(self._start, placed)))]
-        idle += self.rows.idle_bases(used, has_own, options)
+        position = self.places.labels.position
+        ends = {name for one in placed for name in (one.start, one.end)} - {None, _ITS_START}
+        used, homes = set(map(position, ends)), set(map(position, starts))
+        idle = sorted(homes - used) + self.rows.idle_bases(used | homes, has_own, options)
         return placed + [Vehicle(start=self._name(row), count=0) for row in idle]
 
-    def _start(self, vehicle: Vehicle) -> int:
-        return self.places.labels.position(vehicle.start)
+    def _without_order(self, row: int) -> Any:
+        """The name of a row, or of a new one at its place, since a load there is still an order."""
+        rows = self.rows
+        if row >= len(rows.labels) or not rows.is_loaded[row] or rows.is_depot(row):
+            return self._name(row)
+        if row not in self._twins:
+            name = f"{self._name(row)} (base)"
+            self._twins[row] = self.places.add_twin(row, name, has_order=False)
+        return self._name(self._twins[row])
 
     def _name(self, row: int) -> Any:
         return self.places.labels.names[row]
 
     def _row(self, given: Any, noun: str) -> int:
-        row, point = self.places.row_named(given), point_in(given)
+        row, point = self._named(given), point_in(given)
         if row is None and point is not None:
             return self._at(point, noun)
-        if row is None:
-            self.places.labels.named(str(given))  # This refuses it, and suggests a similar name.
-        assert row is not None
-        return row
+        # An unknown name is refused there, with a similar one if there is any.
+        return row_named(self.places.labels, given) if row is None else row
+
+    def _named(self, name: Any) -> int | None:
+        """The row with a name, or one at the matrix's place of that name.
+
+        Orders may be numbered as the places are, and then the place is meant.
+        """
+        row, there = self.places.row_named(name), self.places.rows_at_place(name)
+        if there is None or (row is not None and not self._is_order(row)):
+            return row
+        if row in there and (row == 0 or self.rows.is_called_base(row)):
+            return row  # Its load may be the depot's whole stock.
+        free = [row for row in there if not self._is_order(row)]
+        return free[0] if free else self.places.add_base(str(name), None)
+
+    def _is_order(self, row: int) -> bool:
+        stated = len(self.rows.labels)
+        return row < stated and row not in self.rows.depots and not self.rows.may_be_base(row)
 
     def _at(self, point: Point, name: str) -> int:
         """The row at a point that is no order, or else a new one."""
-        stated = len(self.rows.labels)
-        for row in self.places.rows_at(point):
-            if row >= stated or row in self.rows.depots or self.rows.may_be_base(row):
-                return row
-        return self.places.add_base(name, point)
+        free = [row for row in self.places.rows_at(point) if not self._is_order(row)]
+        return free[0] if free else self.places.add_base(name, point)

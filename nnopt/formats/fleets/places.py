@@ -1,5 +1,7 @@
 """The rows of a fleet's table, and those that it gains: depots, bases, and parts of orders."""
 
+import contextlib
+import copy
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,16 +16,18 @@ from nnopt.formats.waypoints import check_snapping, waypoint_of
 from nnopt.formats.workbook import cell_text
 from nnopt.geometry.distance import distances, point_metric
 from nnopt.problems.tsp import TSP
+from nnopt.tables.cargo import row_named
 from nnopt.tables.columns import announced
 from nnopt.tables.coordinates import find_axes
 from nnopt.tables.headings import has_coordinates, name_columns
 from nnopt.tables.labels import Aliased, Labels
 from nnopt.tables.names import key, name_column
 from nnopt.tables.options import Options, undecided
-from nnopt.tables.roles import STOP_ROLES
+from nnopt.tables.roles import STOP_ROLES, TIMES
 from nnopt.tables.sheet import Sheet, Waypoints
 from nnopt.tables.stops import located
-from nnopt.tables.table import Table
+from nnopt.tables.table import Table, is_number
+from nnopt.tables.units import KILOMETRES, MINUTES, unit_in
 
 Point = Sequence[float]  # in the order of the stops' own coordinates
 NO_ORDER = -1  # in `Places.origin`
@@ -61,7 +65,8 @@ class Places:
         places = stops.places
         self.stops, self.durations, self.options = stops, durations, options
         self.table: Table = places.source
-        self.labels, self.own = places.labels, stops.columns
+        self.labels, self.own = copy.copy(places.labels), stops.columns
+        self.labels.noun = "stop"
         self.origin = list(range(places.size))
         self.in_degrees = "latitude" in self.own.values() or places.metric.on_sphere
         self.in_degrees |= bool(places.layout and places.layout.geographic)
@@ -72,7 +77,7 @@ class Places:
         self._matrices = [one.whole or one.places for one in costs]
         self._waypoints = [one.waypoints for one in costs]
         self._rows = [list(one.rows if one.whole else self.origin) for one in costs]
-        self._aliases: dict[str, int] = {}  # the ids of listed depots, by which vehicles name them
+        self._depot_ids: dict[str, int] = {}  # by which vehicles may name listed depots
         self._is_changed = False
 
     def padded(self, values: NDArray[Any], blank: Any) -> NDArray[Any]:
@@ -80,14 +85,17 @@ class Places:
         return np.insert(values, len(values), blank, axis=0)[self.origin]
 
     def row_named(self, name: Any) -> int | None:
-        """The row of a stop, or a new one for a place that only the matrix has."""
-        if key(name) in self._aliases:  # Depots and orders may both be numbered from 1.
-            return self._aliases[key(name)]
-        try:
-            return self.labels.position(self.labels.named(str(name)))
-        except InputError:
-            is_known = self._matrices and _row_in(self._matrices[0], [name]) is not None
-            return self.add_base(str(name), None) if is_known else None
+        """The row of a depot or a stop."""
+        if key(name) in self._depot_ids:  # Depots and orders may both be numbered from 1.
+            return self._depot_ids[key(name)]
+        with contextlib.suppress(InputError):
+            return row_named(self.labels, name)
+        return None
+
+    def rows_at_place(self, name: Any) -> list[int] | None:
+        """The rows at a place of the matrix, or None if it has no such place."""
+        place = _row_in(self._matrices[0], [name]) if self._matrices else None
+        return None if place is None else [r for r, at in enumerate(self._rows[0]) if at == place]
 
     def rows_at(self, point: Point) -> list[int]:
         """The rows that lie at a point."""
@@ -144,20 +152,27 @@ class Places:
         ids = [c for c in others if c in name_columns(table.header) or c == names]
         ids += [c for c in others if key(table.header[c]) in places]
         joined = {c: self._column_like(table, c) for c in others if c not in ids}
+        spare = [c for c in joined if not announced(table, c, STOP_ROLES)]  # such as a postcode
+        units = (stops.unit if stops else None), self.stops.unit
+        is_flat = self.stops.places.points is not None and not self.in_degrees
+        scale = (
+            KILOMETRES[units[0]] / KILOMETRES[units[1]] if is_flat and units[0] and units[1] else 1
+        )
         rows = []
         for row in range(len(table)):
             cells = {column: table.cells(column)[row] for column in others}
             name = "Depot" if names is None else str(cells[names])
-            point = stops.points[row].tolist() if stops else None
+            point = (stops.points[row] * scale).tolist() if stops else None
             keys = [cells[column] for column in reversed(ids)]
             added = self._same_row(name, point)
             if added is None:
-                added = self.add_base(name, point, keys)
+                name = f"Depot {name}" if name in self.labels and is_number(name) else name
+                added = self.add_base(name, point, keys + [cells[column] for column in spare])
                 self.origin[added] = added
                 self._grown().sources[added] = f"{source}, {table.place(row)}"
             stated = {into: cells[c] for c, into in joined.items() if into not in self.own}
             self.write(added, {column: cell for column, cell in stated.items() if cell})
-            self._aliases |= dict.fromkeys(map(key, keys), added)
+            self._depot_ids |= dict.fromkeys(map(key, keys), added)
             rows.append(added)
         return rows
 
@@ -228,8 +243,9 @@ class Places:
         table, heading = self._grown(), depots.header[column]
         role = announced(depots, column, STOP_ROLES)
         for own, other in enumerate(table.header):
-            has_role = role and role.changes_tours and announced(table, own, STOP_ROLES) is role
-            if key(other) == key(heading) or (has_role and "(" not in other + heading):
+            has_role = role and role.unit in TIMES and announced(table, own, STOP_ROLES) is role
+            units = {MINUTES[unit_in(text, MINUTES) or "min"] for text in (other, heading)}
+            if key(other) == key(heading) or (has_role and len(units) == 1):
                 return own
         table.header.append(heading)
         table.columns.append([""] * len(table))
@@ -267,9 +283,10 @@ class Places:
         stops = self.points[:: len(self.points) // _SAMPLE + 1]
         width = self._from(stops.min(axis=0), stops.max(axis=0)[None])[0]
         apart, swapped = (self._from(one, stops).min() for one in (point, point[::-1]))
-        is_odd = apart > _FAR * swapped or not any(point)
+        in_other_unit = not self.in_degrees and apart > _FAR**2 * width
+        is_odd = apart > _FAR * swapped or not any(point) or in_other_unit
         if is_odd and apart > _FAR * width > 0 and not self.options.trust_coordinates:
-            cause = f"{shown} is far from the stops, so its coordinates may be swapped or missing"
+            cause = f"{shown} is far from the stops, so its coordinates may be wrong or swapped"
             raise undecided(cause, [("a base that is really there", {"trust_coordinates": True})])
 
 
