@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from nnopt.formats.fleets.places import Places
-from nnopt.problems.routing.vehicles import Vehicle
+from nnopt.problems.routing.vehicles import MAX_VEHICLES, Vehicle
 from nnopt.tables.amounts import refuse_negative
 from nnopt.tables.cargo import Cargo, Floats
 from nnopt.tables.fleet_options import FleetOptions
@@ -33,14 +33,16 @@ def loads_of(
     loads[bases] = 0
     for amounts, at in cargo.sources.values():
         refuse_negative(amounts, loads[:, at], _NOT_NEGATIVE * (at < dimensions))
-    free = np.array([np.inf if one.count is None else one.count for one in fleet], float)
+    free = np.array([MAX_VEHICLES if one.count is None else one.count for one in fleet], float)
     capacities = np.array([_capacity(one, dimensions, options) for one in fleet])
     capacities = np.hstack([capacities, capacities])  # for the demands, and for the returns
     # An order with a prize may be left out whole, but a part of it has no price.
     large = [row for row in oversized(loads, capacities[free > 0]) if np.isnan(prizes[row])]
     if large and free.any() and options.split is None and not options.partial:
         cause = f"no vehicle can serve stop {listed([names[row] for row in large], 3)}"
-        choices = [("several trips", {"split": True}), ("a plan without it", {"partial": True})]
+        room = (capacities[free > 0] * free[free > 0, None]).sum(axis=0)
+        choices = [("several trips", {"split": True})] if all(loads[large].sum(0) <= room) else []
+        choices.append(("a plan without it", {"partial": True}))
         cause += f", whose load is over every capacity (at most {capacities[free > 0].max():g})"
         raise undecided(f"{cause}, unless they differ in unit", choices)
     rows = list(loads)
