@@ -16,6 +16,7 @@ from nnopt.cli.compile import compile_kernels
 from nnopt.cli.evaluate import evaluate
 from nnopt.cli.instances import instances
 from nnopt.cli.solve import solve
+from nnopt.cli.template import template
 from nnopt.cli.terminal import Status, tell
 from nnopt.cli.tune import tune
 from nnopt.errors import InputError
@@ -61,11 +62,17 @@ def _with_status(command: Callable[..., Status]) -> Callable[..., Status]:
             with on_first_compile(lambda: tell(notice)), warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
                 status = command(**options)
+                sys.stdout.flush()  # A full disk behind it shows only now.
         except InputError as error:
             tell(f"error: {error}")
             status = Status.BAD_INPUT
         except MemoryError:
             tell("error: there is not enough memory for this input")
+            status = Status.BAD_INPUT
+        except BrokenPipeError:
+            raise  # Typer ends quietly when a reader such as `head` has had enough.
+        except OSError as error:
+            tell(f"error: {error}")
             status = Status.BAD_INPUT
         except KeyboardInterrupt:
             tell("interrupted")
@@ -75,7 +82,7 @@ def _with_status(command: Callable[..., Status]) -> Callable[..., Status]:
     return run
 
 
-for _command in solve, evaluate, instances, bench, tune:
+for _command in solve, evaluate, template, instances, bench, tune:
     app.command()(_with_status(_command))
 app.command("compile")(_with_status(compile_kernels))
 
