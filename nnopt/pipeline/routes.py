@@ -36,6 +36,7 @@ _ANY_START_STOPS = 500  # Up to here, the search soon mends even such a plan.
 _RING_SHARE = 0.1  # Of the work, at most, if the search follows.
 _LONE_RING_SHARE = 0.8  # The rest is for a repair.
 _RECOMBINING_SHARE = 0.1  # Of the search's work.
+_COMPLETING_WORKS = 1, 2, 4  # Usual searches, for each try of a repair that no search follows.
 
 
 @dataclass(frozen=True)
@@ -184,9 +185,10 @@ def _starting_rings(job: Job, task: Task) -> FleetRingSettings | None:
     return FleetRingSettings(max(min(epochs, affordable), 1) / job.run.budget.effort)
 
 
-def _search_budget(job: Job) -> Budget:
+def _search_budget(job: Job, searches: int = 1) -> Budget:
     size = len(routing_problem(job).stops)
-    return job.run.budget.share(keep=costs.route_checking(size), usual=costs.usual_routes(size))
+    usual = searches * costs.usual_routes(size)
+    return job.run.budget.share(keep=costs.route_checking(size), usual=usual)
 
 
 def _improve(job: Job, task: Task, start: Solution | None, settings: AutoRoutes) -> None:
@@ -225,7 +227,9 @@ def _repair(
         else:
             search.start_from(Plan([], []))
         if is_last and task.forbids:  # Insertion alone never enters a chain of one-way streets.
-            search.complete(_search_budget(job))
+            budget = _search_budget(job, sum(_COMPLETING_WORKS))
+            for turn, work in enumerate(_COMPLETING_WORKS):
+                search.complete(budget.share(work / sum(_COMPLETING_WORKS[turn:])))
         stage.solution = solution_of(problem, search.best)
     return search
 

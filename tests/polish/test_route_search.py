@@ -117,6 +117,22 @@ def test_a_fleet_with_no_room_to_spare_is_packed():
     assert nnopt.solve(problem, seed=0, threads=1).feasible
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_no_more_dear_vans_are_used_than_a_smaller_fleet_needs(seed):
+    opens = 600 * np.random.default_rng(seed).integers(2, 26, 121)
+    windows = np.column_stack([opens, opens + 1200]).astype(float)
+    windows[0] = 0, np.inf
+
+    def solved(count):
+        vans = Vehicle(fixed_cost=20_000, count=count)
+        problem = Routing.from_points(
+            points(121, seed), vehicles=vans, time_windows=windows, service_times=400
+        )
+        return nnopt.solve(problem, seed=0, threads=1, effort=0.5)
+
+    assert not solved(len(solved(20).labeled) - 1).feasible
+
+
 def test_three_vans_share_a_day_evenly():
     problem = Routing.from_points(
         np.vstack([[500, 500], points(60)]), vehicles=3, objective="longest"

@@ -23,7 +23,15 @@ def leg(state: State, origin: int, destination: int) -> float:
 
 @helper
 def _computed(state: State, origin: int, destination: int) -> float:
-    length = distance(state.metric, origin, destination)
+    if state.rules.forbids:
+        return _length_or_price(state, origin, destination)
+    return distance(state.metric, origin, destination)
+
+
+@helper
+def _length_or_price(state: State, origin: int, destination: int) -> float:
+    hub = state.metric.hub
+    length = 0.0 if origin == hub or destination == hub else state.metric.data[origin, destination]
     if length < math.inf:
         return length
     surcharges = state.surcharges[origin, 0] + state.surcharges[destination, 1]

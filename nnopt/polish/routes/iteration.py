@@ -42,7 +42,8 @@ _RELINK_SHARE = 0.2  # Of iterations that try to join two gaps crosswise.
 _RELINK_ROOM = 0.3  # Of what the ruin saved, which that may spend.
 _VEHICLE_SWAP_SHARE = 0.1  # Of iterations in a mixed fleet that give a route another vehicle.
 _PRESSING_SHARE = 0.4  # Of iterations that ruin around a forbidden leg, while the plan has any.
-_SURCHARGE = 0.02  # Of the price of a forbidden leg, which each such iteration adds to its ends.
+_SURCHARGE = 0.5  # Of its price, over the number of stops: what each of those adds to its ends.
+_MENDING_RELINKS = 0.6, 1.0  # The share and the room of crosswise joins, while the plan has any.
 
 
 @helper
@@ -51,7 +52,7 @@ def _press_on_forbidden_leg(state: State) -> int:
     node = random_below(state.random, len(state.links))
     while not is_forbidden(state, state.links[node]):
         node = node + 1 if node + 1 < len(state.links) else 0
-    surcharge(state, node, _SURCHARGE * state.tally[0].forbidden_price)
+    surcharge(state, node, _SURCHARGE * state.tally[0].forbidden_price / state.rules.stops)
     keep(state)
     following, stops = signed(state.links[node].succ), state.rules.stops
     if node >= stops or (following < stops and random_below(state.random, 2)):
@@ -183,8 +184,9 @@ def iterate(whole_state: State, steps: int, temperature: float, fill: NDArray[np
         if gap != NOWHERE and whole:
             draw = random_unit(state.random)
             swaps = len(state.kinds) > 1 and draw > 1 - _VEHICLE_SWAP_SHARE
-            if swaps or (draw < _RELINK_SHARE and other_gap != NOWHERE):
-                room = _RELINK_ROOM * (threshold - tally.change)
+            share, room = _MENDING_RELINKS if tally.forbidden else (_RELINK_SHARE, _RELINK_ROOM)
+            if swaps or (draw < share and other_gap != NOWHERE):
+                room *= threshold - tally.change
                 sound = relink(state, gap, NOWHERE if swaps else other_gap, room)
         if sound:
             _sort_pending(state)

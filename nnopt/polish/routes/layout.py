@@ -147,7 +147,8 @@ class Layout:
         if task.guessed_metric is not None:
             guesses = arranged(task.guessed_metric.data)
         if task.forbids and task.timed:
-            durations = _finite(metric.data / task.speed if task.durations is None else durations)
+            durations = metric.data / task.speed if task.durations is None else durations.copy()
+            _time_forbidden_legs(durations)
         return table, metric, guesses, durations, np.append(np.argsort(order), size)[self._visited]
 
     def _links(self, node_places: Integers) -> Records:
@@ -212,19 +213,16 @@ class Layout:
         return Groups(group_of, *lists_by_owner(group, members, len(names)), *earlier, *later)
 
 
-def _finite(durations: Floats) -> Floats:
+def _time_forbidden_legs(durations: Floats) -> None:
     """Give each forbidden leg the mean time of the quickest ways from its origin and to its end.
 
     With no time at all it would be the way round every window. With more, the search could not try
     a stop in a tight route before its right neighbours are there.
     """
-    allowed = durations < math.inf
-    others = allowed & ~np.eye(len(durations), dtype=bool)
-    out, into = (
-        np.nan_to_num(durations.min(axis, where=others, initial=math.inf), posinf=0)
-        for axis in (1, 0)
-    )
-    return np.where(allowed, durations, out[:, None] / 2 + into / 2)
+    np.fill_diagonal(durations, math.inf)
+    out, into = (np.nan_to_num(durations.min(axis), posinf=0) / 2 for axis in (1, 0))
+    np.add(out[:, None], into, out=durations, where=durations == math.inf)
+    np.fill_diagonal(durations, 0.0)
 
 
 def lists_by_owner(owners: Integers, values: Integers, count: int) -> tuple[Integers, Any]:

@@ -30,6 +30,10 @@ _EPOCH_SWEEPS = 20  # Iterations for each stop, at least, which repay the making
 _TIDYING_SHARE = 0.1  # Of the work, for the total length once the longest route is settled.
 _CHILD_WORK = 0.3  # Of a founder's.
 _CHILD_BEGINS = 0.4  # Of the cooling: warm enough to mend it, and too cool to forget its parents.
+_DEAR_VEHICLE = 10.0  # Mean legs. The cooling alone weighs a lower fixed cost well enough.
+_SHEDDING_SHARE = 0.3  # Of the work, for doing with fewer such vehicles.
+_SHEDDING_HEAT = 0.2, 0.55  # The shares of the cooling between which each try runs.
+_MOST_SHEDDING_STOPS = 1000  # A larger plan has too many routes to drop them one at a time.
 _USUAL_TEMPER = Temper()
 
 
@@ -81,13 +85,10 @@ class RouteSearch:
 
     def complete(self, budget: Budget) -> None:
         """Anneal only until a plan serves every required stop."""
-        annealer = self._annealers[0]
         if self.score.missing and budget.left:
-            for done in annealer.anneal(budget, self._schedule(budget, 1, _USUAL_TEMPER), 0.0, 1.0):
+            self._annealers[0].load(whole(self._layout, self.best))
+            for done in self._serve_all(budget, self._schedule(budget, 1, _USUAL_TEMPER), 0.0, 1.0):
                 self._run.report(None, done)
-                if not annealer.score(best=True).missing:
-                    break
-            self._note([annealer])
 
     def pool(self) -> RoutePool:
         """Return the distinct routes that good plans have held."""
@@ -104,6 +105,8 @@ class RouteSearch:
 
     def _improve(self, team: list[Annealer], budget: Budget, schedule: Schedule) -> Iterator[Score]:
         """Breed or cool. If the longest route counts, shorten the others afterwards."""
+        if self._has_dear_vehicles(schedule):
+            yield from self._shed_vehicles(budget.share(_SHEDDING_SHARE), schedule)
         part = budget.share(1 - _TIDYING_SHARE * self._task.longest)
         yield from (self._breed if schedule.founders else self._cool)(team, part, schedule)
         if self._task.longest and not self._run.should_stop():
@@ -111,6 +114,42 @@ class RouteSearch:
                 annealer.load(whole(self._layout, self.best))
                 annealer.prices.capped = True
             yield from self._side_by_side(team, 1, budget.share(), schedule, SOFT_UNTIL, 1.0)
+
+    def _has_dear_vehicles(self, schedule: Schedule) -> bool:
+        """Whether windows keep routes from merging, though all vehicles cost the same large sum."""
+        rules, fixed_costs = self._layout.rules, self._task.fleet.fixed_cost
+        is_dear = fixed_costs.max() == fixed_costs.min() > _DEAR_VEHICLE * schedule.mean_leg
+        suits = rules.timed and rules.stops <= _MOST_SHEDDING_STOPS
+        return bool(is_dear and suits and not (rules.optional or rules.longest))
+
+    def _shed_vehicles(self, budget: Budget, schedule: Schedule) -> Iterator[Score]:
+        """Drop the route with the fewest stops, for as long as the other vehicles can take them.
+
+        No single iteration empties a route, but the search is good at fitting in missing stops.
+        """
+        layout, annealer, plan = self._layout, self._annealers[0], self.best
+        while len(plan.routes) > 1 and budget.left and not self.score.missing:
+            kept = np.argsort([-len(route) for route in plan.routes], kind="stable")[:-1]
+            plan = Plan([plan.routes[row] for row in kept], [plan.kinds[row] for row in kept])
+            supply = np.bincount(plan.kinds, minlength=len(layout.kinds))
+            annealer.load(whole(layout, plan)._replace(supply=supply))
+            for _ in self._serve_all(budget.share(), schedule, *_SHEDDING_HEAT):
+                yield self.score
+            if annealer.score(best=True).missing:
+                break
+            plan = annealer.plan(best=True)
+        annealer.load(whole(layout, self.best))
+
+    def _serve_all(
+        self, budget: Budget, schedule: Schedule, first: float, last: float
+    ) -> Iterator[float]:
+        """Let the first annealer cool until it serves every required stop, and keep the best."""
+        annealer = self._annealers[0]
+        for done in annealer.anneal(budget, schedule, first, last):
+            yield done
+            if not annealer.score(best=True).missing:
+                break
+        self._note([annealer])
 
     def _cool(self, team: list[Annealer], budget: Budget, schedule: Schedule) -> Iterator[Score]:
         """Cool one plan, which the first annealer holds. Yields the best score now and then."""
