@@ -106,12 +106,9 @@ def _costs(
     rate = cost_per_unit(options, unit, filter(None, (prizes, fixed)))
     if prizes:
         refuse_negative(prizes, prizes.values)
-    return (
-        prizes.values / rate if prizes else np.full(len(columns.table), np.nan),
-        np.nan_to_num(fixed.values) / rate
-        if fixed
-        else np.zeros(len(listing.rows if listing else ())),
-    )
+    lost = prizes.values if prizes else np.full(len(columns.table), np.nan)
+    paid = fixed.values if fixed else np.zeros(len(listing.rows) if listing else 0)
+    return lost / rate, np.nan_to_num(paid) / rate
 
 
 def _listed(
