@@ -21,6 +21,7 @@ from nnopt.problems.tsp_checks import known_rule
 from nnopt.tables.accounting import account_for_stops
 from nnopt.tables.columns import StopColumns
 from nnopt.tables.fleet_options import KEYWORDS, FleetOptions, asks_for_fleet
+from nnopt.tables.names import check_copies
 from nnopt.tables.options import Options
 
 
@@ -109,6 +110,8 @@ def parse_table(
         columns = StopColumns(problem.source, fleet, stops.columns)
         account_for_stops(columns, problem.labels.names, is_fleet=False, has_capacity=False)
         return problem
+    if name_column is None:
+        check_copies(problem.source, stops.columns)
     if fleet.matrix_unit and problem.points is not None:
         raise InputError("matrix_unit is given, but no matrix (--matrix FILE)")
     if fleet.durations is not None:

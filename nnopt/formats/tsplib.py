@@ -15,7 +15,7 @@ from nnopt.formats.tsplib_rules import rule_of, scale_of, stated_rule, unrounded
 from nnopt.geometry.distance import distances
 from nnopt.problems.tsp import TSP, Layout
 from nnopt.tables.labels import Labels
-from nnopt.tables.options import option, undecided
+from nnopt.tables.options import undecided
 
 _KEYWORDS = {
     *("TYPE", "DIMENSION", "EDGE_WEIGHT_TYPE", "EDGE_WEIGHT_FORMAT"),
@@ -93,10 +93,12 @@ def _point_problem(document: Document, stated: str, metric: str | None) -> TSP:
     fixed = fixed_edges_of(document, numbers)
     problem = TSP.from_points(points, rule, labels=numbers, fixed_edges=fixed)
     if metric is None and problem.integral and _rounding_erases_distances(problem):
-        exact = option("metric", unrounded(rule))
         raise undecided(
             f"{rule} rounds to whole numbers, which erases most distances between these points",
-            [("unrounded distances", exact), ("rounded ones", option("metric", rule))],
+            [
+                ("unrounded distances", {"metric": unrounded(rule)}),
+                ("rounded ones", {"metric": rule}),
+            ],
         )
     problem.reading = f"TSPLIB coordinates, by the rule {rule}{why}"
     return problem

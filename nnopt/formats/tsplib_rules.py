@@ -85,4 +85,4 @@ def _unsupported(document: Document, what: str, key: str) -> InputError:
     rule = unrounded(stated_rule(document))
     lengths = "great circles in unrounded km" if rule == "haversine" else "unrounded distances"
     cause = f"{what} is not supported; for {lengths}, give {option('metric', rule)}"
-    return InputError(cause, line=document.fields[key].line)
+    return InputError(cause, line=document.fields[key].line).assuming(metric=rule)

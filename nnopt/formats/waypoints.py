@@ -116,10 +116,8 @@ def _pairing(
 ) -> _Pairing:
     """Pair points with waypoints, some of which other places have `taken` already."""
     size, count, snapped = len(points), len(waypoints.points), waypoints.snapped
-    metric, stops = (
-        point_metric(np.vstack([points, waypoints.points]), "haversine"),
-        np.arange(size),
-    )
+    metric = point_metric(np.vstack([points, waypoints.points]), "haversine")
+    stops = np.arange(size)
     metres = 1000 * distances(metric, stops[:, None], size + np.arange(count))
     is_exact = abs(metres - snapped) <= EXACT + EARTH_SHAPE * snapped
     rows = np.where(
@@ -132,10 +130,13 @@ def _pairing(
         rows = np.where(is_own, stops, rows)
     lengths = metres[stops, rows]
     gaps = np.minimum(lengths, abs(lengths - snapped[rows]) - EARTH_SHAPE * snapped[rows])
+    # How many different spots claim each waypoint. Stops at the very same one count once.
     spots = np.unique(np.column_stack([rows, points]), axis=0)[:, 0].astype(np.int64)
     claims = np.bincount(spots, minlength=count) + np.isin(np.arange(count), list(taken))
-    # If each waypoint has one stop, none was added since the request, and a wider gap is safe.
-    unexplained = gaps > (FAR if (claims == 1).all() else NEAR)
+    # If each waypoint has one stop, none was added since the request, and a wider gap may come from
+    # rounding. But where most stops lie just as OSRM states, one that does not has been replaced.
+    is_precise = snapped.any() and 2 * is_exact[stops, rows].sum() > size
+    unexplained = gaps > (FAR if (claims == 1).all() and not is_precise else NEAR)
     return _Pairing(rows, lengths, unexplained, bool((claims[rows[unexplained]] == 1).all()))
 
 

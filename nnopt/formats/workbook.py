@@ -13,7 +13,8 @@ from nnopt.errors import InputError
 from nnopt.formats.text import FilePath, check_bytes, suffix_of
 from nnopt.tables.clock import time_text
 from nnopt.tables.merges import Merge
-from nnopt.tables.sheet import Sheet, check_cells, without_margin
+from nnopt.tables.sheet import Row, Sheet, check_cells, without_margin
+from nnopt.tables.table import is_number
 
 SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 _NOT_READ = SUFFIXES[2:]  # known only so that the refusal can say what to do
@@ -134,8 +135,17 @@ def _sheet(page: _Page, decimal: str | None) -> Sheet:
             for merge in merges
         ],
         is_hidden=page.is_hidden,
-        hidden=frozenset(page.hidden_rows.intersection(filled)),
+        hidden=_hidden_data(page, filled),
     )
+
+
+def _hidden_data(page: _Page, rows: dict[int, Row]) -> frozenset[int]:
+    """The hidden rows, but for words at the very top of a table of numbers, which head it."""
+    hidden = page.hidden_rows.intersection(rows)
+    has_numbers = (number for number, row in rows.items() if any(map(is_number, row)))
+    first = next(has_numbers, 0) if hidden else 0
+    top = itertools.takewhile(lambda number: number in hidden and number < first, rows)
+    return frozenset(hidden.difference(top))
 
 
 def _merges(page: _Page, texts: dict[int, list[str]], width: int) -> list[Merge]:

@@ -10,7 +10,7 @@ from nnopt.tables.matrix import Distances
 from nnopt.tables.names import counts, key
 from nnopt.tables.options import NO_COLUMN, Options, column_of, listed
 from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
-from nnopt.tables.squares import NAME_COLUMNS, Square, is_distance, square_distances
+from nnopt.tables.squares import FEWEST_SORTED, NAME_COLUMNS, Square, is_distance, square_distances
 from nnopt.tables.table import is_number
 
 Levels = Sequence[list[str]]  # for each row or column of labels, that of each place
@@ -34,31 +34,37 @@ def wide_border(sheet: Sheet) -> Border | None:
         if len(rows) < first + 2 or min(map(len, rows[top:])) <= depth:
             continue
         first += len(trimmed(rows[first])) <= depth  # pandas heads the labels in a row of its own
-        if not _is_corner([row[:depth] for row in border], rows[first][depth]):
+        corner = [[cell.strip() for cell in row[:depth]] for row in border]
+        if corner[0][1] == corner[1][0] != "" or any(map(is_number, itertools.chain(*corner))):
+            continue  # One row of labels, or none: a symmetric matrix repeats its columns too.
+        size, count = max(map(len, map(trimmed, border))) - depth, len(rows) - first
+        across = [_filled([*row[depth:], *[""] * size][:size], count) for row in border]
+        down = [_filled([row[column] for row in rows[first:]], count) for column in range(depth)]
+        if _may_be_distances(corner, down, rows[first][depth].strip()):
             continue
-        size = max(map(len, map(trimmed, border))) - depth
-        across = [_filled([*row[depth:], *[""] * size][:size]) for row in border]
-        down = [_filled([row[column] for row in rows[first:]]) for column in range(depth)]
         for levels in itertools.permutations(across):
             shared = set(_places(levels)).intersection(_places(down))
-            if len(shared) > 1 and 2 * len(shared) >= max(size, len(rows) - first):
+            if len(shared) > 1 and 2 * len(shared) >= max(size, count):
                 return Border(first, levels, down)
     return None
 
 
-def _is_corner(corner: Sequence[Sequence[str]], diagonal: str) -> bool:
-    """Whether cells are no part of a symmetric matrix, whose rows also repeat its columns."""
-    cells = [cell.strip() for row in corner for cell in row]
-    if corner[0][1].strip() == corner[1][0].strip() != "" or any(map(is_number, cells)):
+def _may_be_distances(corner: Levels, down: Levels, diagonal: str) -> bool:
+    """Whether the labels may be rows of a bare matrix in which the first legs are forbidden."""
+    if corner[0][0] != diagonal and is_distance(diagonal):
         return False
-    return is_number(diagonal) or not all(map(is_distance, cells))
+    is_counted = len(down[0]) >= FEWEST_SORTED and any(map(counts, down))
+    return not is_counted and all(map(is_distance, itertools.chain(*corner, *down)))
 
 
-def _filled(labels: Sequence[str]) -> list[str]:
-    """Labels with each blank as the one before it, as merged cells and pivot tables mean it."""
+def _filled(labels: Sequence[str], count: int) -> list[str]:
+    """Labels with each blank as the one before it, as merged cells and pivot tables mean it.
+
+    What follows the first `count` heads remarks, which belong to no place.
+    """
     filled: list[str] = []
     for label in map(str.strip, labels):
-        filled.append(label or "".join(filled[-1:]))
+        filled.append(label or "".join(filled[-1:]) * (len(filled) < count))
     return filled
 
 
@@ -78,10 +84,7 @@ def bordered_distances(sheet: Sheet, border: Border, options: Options, partial: 
     level = min(distinct, key=lambda at: counts(down[at]), default=None)
     if options.name_column not in (None, NO_COLUMN):
         level = column_of(sheet.rows[first - 1][:depth], options.name_column, "name_column")
-    header, names = (
-        list(map(" ".join, zip(*side, strict=True))) if level is None else side[level]
-        for side in (across, down)
-    )
+    header, names = _names(across, level), _names(down, level)
     body = sheet.rows_from(first, depth + len(header))
     rows = [("", *header), *((name, *row[depth:]) for name, row in zip(names, body, strict=True))]
     single = replace(sheet, rows=rows, lines=sheet.lines[first - 1 :], merges=())
@@ -89,6 +92,12 @@ def bordered_distances(sheet: Sheet, border: Border, options: Options, partial: 
     row_of = {name: row for row, name in enumerate(names)}
     kept = [row_of.get(name, row) for row, name in enumerate(found.names or names)]
     return found._replace(aliases=[[down[at][r] for r in kept] for at in distinct if at != level])
+
+
+def _names(levels: Levels, level: int | None) -> list[str]:
+    """Each place's label at one level, or else all its labels together."""
+    places = zip(*levels, strict=True)
+    return [(level is not None and place[level]) or " ".join(place).strip() for place in places]
 
 
 def _check_agreement(border: Border, distinct: list[int]) -> None:

@@ -75,7 +75,7 @@ def check_dimensions(columns: StopColumns, options: FleetOptions, is_limited: bo
     if options.limits and len(options.limits) != len(found):
         count, headings = len(options.limits), [header[column] for column in found]
         choices = [(repr(header[c]), columns.using(demand, [c])) for c in found if count == 1]
-        each = ",".join(f"{columns.name(column)}=N" for column in found)
+        each = ",".join(f"{columns.table.called(column)}=N" for column in found)
         choices.append(("a limit on each", option("capacity", each)))
         cause = f"the capacity has {count} number{'s' * (count > 1)}"
         raise undecided(f"{cause}, but demands stand under {listed(headings)}", choices)

@@ -95,12 +95,6 @@ class Columns(ABC):
         """Whether the options have said all about a role's columns."""
         return role.name in self.given
 
-    def name(self, column: int) -> Hashable:
-        """What an option calls a column: its heading if that is safe, and else its number."""
-        heading = self.table.header[column].strip()
-        is_unique = list(map(key, self.table.header)).count(key(heading)) == 1
-        return heading if is_unique and re.fullmatch(r"[^,=-][^,=]*", heading) else column + 1
-
     def to_leave(self, *columns: int) -> Choice:
         """The choice to plan without some columns."""
         return f"a plan without {'them' if columns[1:] else 'it'}", self.leaving(columns)
@@ -137,11 +131,11 @@ class StopColumns(Columns):
         super().__init__(table, given, [*self.ignored, *places])
 
     def using(self, role: Role, columns: Sequence[int]) -> dict[str, Any]:
-        names = list(map(self.name, columns))
+        names = list(map(self.table.called, columns))
         return {role.option: names if names[1:] else names[0]}
 
     def leaving(self, columns: Sequence[int]) -> dict[str, Any]:
-        return {"ignore_columns": [self.name(column) for column in (*self.ignored, *columns)]}
+        return {"ignore_columns": list(map(self.table.called, (*self.ignored, *columns)))}
 
 
 def _given_columns(header: Sequence[str], wanted: Any, name: str, several: bool) -> list[int]:
@@ -189,7 +183,7 @@ class VehicleColumns(Columns):
         """The option that gives columns these meanings, besides those that it has given."""
         header = self.table.header
         stated = {column_of(header, name, ""): role for name, role in self.stated.items()}
-        named = {self.name(column): role for column, role in (stated | dict(meanings)).items()}
+        named = {self.table.called(c): role for c, role in (stated | dict(meanings)).items()}
         return {"vehicle_columns": named}
 
 

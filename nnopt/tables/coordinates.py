@@ -94,7 +94,12 @@ def no_axes(table: Table) -> InputError:
 
 
 def coordinate_choices(table: Table) -> list[Choice]:
-    """The neighbouring columns of numbers that may be coordinates, likeliest first."""
+    """The option that chooses each of `possible_axes`."""
+    return [_choice(table, axes.columns) for axes in possible_axes(table)]
+
+
+def possible_axes(table: Table) -> list[Axes]:
+    """The columns that may hold coordinates whatever their headings, likeliest first."""
     cells = {c: list(map(str, table.cells(c)[:TITLE_ROWS])) for c in table.numeric_columns()}
 
     def doubts(pair: tuple[int, int]) -> tuple[int, int, int]:
@@ -105,8 +110,8 @@ def coordinate_choices(table: Table) -> list[Choice]:
 
     pairs = sorted(itertools.pairwise(cells), key=doubts)[:_MOST_PAIRS]
     likely = [pair for pair in pairs if doubts(pair)[0] == doubts(pairs[0])[0]]
-    points = [[c] for c, column in enumerate(table.columns) if is_point(column[0])]
-    return [_choice(table, columns) for columns in (*points, *likely)]
+    points = [_in_one_cell(table, c) for c, cells in enumerate(table.columns) if is_point(cells[0])]
+    return points + [Axes(list(pair), None) for pair in likely]
 
 
 def _choice(table: Table, columns: Sequence[int]) -> Choice:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
 from nnopt.tables.candidates import Reading
-from nnopt.tables.coordinates import Axes, find_axes
+from nnopt.tables.coordinates import Axes, find_axes, possible_axes
 from nnopt.tables.headings import name_columns, names_places
 from nnopt.tables.names import Codes, counts, key, stop_codes, stop_names
 from nnopt.tables.options import NO_COLUMN, Options, option, undecided
@@ -42,9 +42,11 @@ def join(sheet: Sheet, options: Options, offered: Offered, locate: Locator | Non
     stops = located(table, axes, options) if axes and is_sure else None
     coordinates = axes.columns if axes and (is_sure or not reading.has_words) else []
     order, match, how = None, None, "coordinates"
-    if locate and axes and not is_stated(table, options, offered):
-        points = stops or _unheaded_points(table, axes, options)
-        order = locate(points) if points else None
+    if locate and not is_stated(table, options, offered):
+        if axes is None:
+            order = _rows_by_any_columns(table, options, locate)
+        elif points := stops or _unheaded_points(table, axes, options):
+            order = locate(points)
     if order is None:
         rows = _own_rows(sheet, table, offered.size)
         match = place_match(table, options, offered, coordinates, can_go_by_row=rows is not None)
@@ -83,6 +85,15 @@ def _is_index(table: Table, column: int | None, place: int | None) -> bool:
 def _unheaded_points(table: Table, axes: Axes, options: Options) -> Stops | None:
     with contextlib.suppress(InputError):
         return located(table, axes, replace(options, trust_coordinates=True))
+    return None
+
+
+def _rows_by_any_columns(table: Table, options: Options, locate: Locator) -> list[int] | None:
+    """Each stop's row by numbers under unknown headings, if they turn out to be its coordinates."""
+    for axes in possible_axes(table):
+        with contextlib.suppress(InputError):  # They may as well be weights and volumes.
+            if (points := _unheaded_points(table, axes, options)) and (rows := locate(points)):
+                return rows
     return None
 
 

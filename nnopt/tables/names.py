@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from nnopt.tables.headings import (
     words,
 )
 from nnopt.tables.labels import Aliased, name_key
-from nnopt.tables.options import NO_COLUMN, Options, column_of
+from nnopt.tables.options import NO_COLUMN, Choice, Options, column_of
 from nnopt.tables.table import Table, is_number
 
 _NAMELESS = "unnamed"  # stands for an empty cell among customers
@@ -122,12 +122,10 @@ def _names_in(
     if is_distinct(table, column):
         return Names(column, cells, reading)
     if "" in cells and (options.name_column is not None or surely_names(table.header[column])):
-        choice = "stops that are numbered", {"name_column": NO_COLUMN}
+        choice: Choice = "stops that are numbered", {"name_column": NO_COLUMN}
         if place is not None:  # Without names, they would be joined by row.
-            choice = "stops named by their places", {"name_column": str(table.called(place))}
+            choice = "stops named by their places", {"name_column": table.called(place)}
         raise table.question("the stop has no name", cells.index(""), [choice])
-    if options.name_column is None and len(table.header) > len({column, *used}):
-        _check_copies(table, column)
     return Names(column, _tagged(table, column, used), f"{reading}, repeats told apart in brackets")
 
 
@@ -184,12 +182,18 @@ def _are_codes(cells: Sequence[Any]) -> bool:
     return all(re.search(r"\d", str(cell)) for cell in cells)
 
 
-def _check_copies(table: Table, column: int) -> None:
-    """Ask about a row that is another's copy, which would double what is delivered."""
+def check_copies(table: Table, used: Mapping[int, str]) -> None:
+    """Ask about a named row that is another's copy, which would double what is delivered.
+
+    `used` says what the columns hold that name and locate the stops. Only others can hold a load.
+    """
+    column = next((column for column, holds in used.items() if holds == "name"), None)
+    if column is None or len(used) == len(table.header) or table.merged:
+        return
     seen: dict[tuple[str, ...], int] = {}
     columns = (map(str, table.cells(other)) for other in range(len(table.header)))
     for row, cells in enumerate(zip(*columns, strict=True)):
-        if seen.setdefault(cells, row) != row and not table.merged:
+        if seen.setdefault(cells, row) != row:
             cause = f"this row is a duplicate of {table.place(seen[cells])}; remove it"
             raise table.question(cause, row, [("two stops", {"name_column": table.called(column)})])
 

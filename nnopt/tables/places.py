@@ -159,6 +159,10 @@ class _Evidence(NamedTuple):
         is_headed = any(self.is_headed(match.column) or match.column == named for match in likely)
         if likely and not is_headed and not self.offered.is_numbered:
             likely += [match for match in fitting if not match.is_shared]
+        if likely and all(match.is_shared and match.column != named for match in likely):
+            # A billing address fits as well as the one to deliver to, whatever that is headed.
+            varied = [match for match in fitting if 2 * match.places > likely[0].places + 1]
+            likely += [match for match in varied if not match.may_be_chance]
         candidates = _one_for_each_order(likely or self.doubtful(fitting))
         candidates.sort(key=lambda match: counts(self.table.cells(match.column)))
         missed = self.nearly(matches, max((match.places for match in candidates), default=0))

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError
 from nnopt.tables.coordinates import DEGREES, Axes, coordinate_table, find_axes, no_axes
 from nnopt.tables.headings import speaks_of_totals
-from nnopt.tables.names import counts, stop_codes, stop_names
+from nnopt.tables.names import check_copies, counts, stop_codes, stop_names
 from nnopt.tables.options import Choice, Options, undecided
 from nnopt.tables.table import TOTALS, Table, ends_with_totals, is_number
 from nnopt.tables.units import KILOMETRES, unit_in
@@ -224,6 +224,8 @@ def frame_stops(frame: Any, options: Options) -> Stops:
     stops = stops_of(
         table, options, frame.columns.dtype.kind not in "iu", own_index or range(len(table))
     )
+    if name_column is None:  # The frame may become a fleet's.
+        check_copies(table, stops.columns)
     if stops.names is None and own_index is not None and name_column is None:
         return stops._replace(names=own_index, reading=f"names in the index, {stops.reading}")
     return stops

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.tables.options import Choice, undecided
+from nnopt.tables.options import NO_COLUMN, Choice, undecided
 
 TOTALS = "this row holds totals, not a stop; remove it"
 _GROUP_MARKS = " \u00a0\u202f'\u2019"  # between thousands, besides a point or a comma
@@ -94,10 +94,14 @@ class Table:
         return self.error(question.cause, row).assuming(**question.assumed)
 
     def called(self, column: int) -> str | int:
-        """What an option calls a column: its heading if that is its own, or else its number."""
-        headings = [heading.strip() for heading in self.header]
-        heading = headings[column]
-        return heading if heading and headings.count(heading) == 1 else column + 1
+        """What an option calls a column: its heading, or its number if that could be misread.
+
+        Options split their text at `,` and `=`, and the command takes a leading `-` for a flag.
+        """
+        heading = self.header[column].strip()
+        is_unique = [one.strip().casefold() for one in self.header].count(heading.casefold()) == 1
+        is_plain = heading != NO_COLUMN and re.fullmatch(r"[^,=-][^,=]*", heading)
+        return heading if is_unique and is_plain else column + 1
 
     def cells(self, column: int) -> list[Any]:
         """A column's values, with text stripped and "" for what is missing."""

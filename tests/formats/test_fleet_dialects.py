@@ -173,3 +173,11 @@ def test_cordeaus_windows_end_the_rows(saved, text):
 def test_what_cordeaus_files_ask_beyond_that_is_refused(saved, old, new, cause):
     with pytest.raises(InputError, match=cause):
         read(saved(CORDEAU.replace(old, new)))
+
+
+@pytest.mark.parametrize("rule", ["FLOOR_2D", "EUC_2D"])
+def test_a_question_about_the_rule_hides_no_other(saved, rule):
+    points = "DIMENSION: 3\nNODE_COORD_SECTION\n1 0 0\n2 0.1 0.1\n3 0.3 0\n"
+    text = f"TYPE: CVRP\nEDGE_WEIGHT_TYPE: {rule}\n{points}DEMAND_SECTION\n1 0\n2 1\n3 1\n"
+    with pytest.raises(InputError, match=r"--metric euclidean.*CAPACITY is missing"):
+        read(saved(text))

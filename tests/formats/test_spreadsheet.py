@@ -69,7 +69,6 @@ def test_degrees_cannot_hold_thousands_but_other_numbers_can(load):
         (CLEAN.replace("-2.25", "1_0"), "line 4: '1_0'"),
         (CLEAN.replace("-2.25", "-2,25"), "line 4: the row has 4 cells"),
         (CLEAN.replace("-2.25", '"-2,25"'), "line 4: '-2,25' under 'y' lacks the decimal mark"),
-        ("name,x,y,note\nP,0,0,a\nQ,1,2,b\nQ,1,2,b\n", "line 4: this row is a duplicate of line 3"),
         (CLEAN.replace("C,", ","), "line 4: the stop has no name"),
         (CLEAN.replace("Zoë", '"Zoë'), "line 3: a quote"),
         (CLEAN.encode("cp1252"), "line 3: this is not UTF-8"),

@@ -53,7 +53,8 @@ def test_stops_find_their_waypoints(load, answer, rows, is_stated):
     assert "joined by coordinates" in problem.reading
 
 
-@pytest.mark.parametrize(("header", "step"), [("name,x,y\n", -1), ("name,x,y\n", 1), ("", 1)])
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("header", ["name,x,y\n", "", "name,szer,dlug\n"])
 def test_coordinates_need_not_be_headed_as_degrees(load, answer, header, step):
     problem = load(POINTS[[2, 0, 3, 1], ::step], answer(), header)
     assert problem.distances().tolist() == part([2, 0, 3, 1])
@@ -150,3 +151,17 @@ def test_a_depot_far_from_its_waypoint_is_asked_about(load, answer, is_stated, c
 def test_a_depot_takes_no_far_waypoint_of_a_stop(load, answer):
     with pytest.raises(InputError, match="no row for 'Depot'"):
         load(POINTS, answer(), depot="47.08,15.44", vehicles=1, trust_coordinates=True)
+
+
+def test_other_numbers_under_unknown_headings_leave_it_to_the_rows(load, answer):
+    problem = load([[1.5, 0.2], [2.5, 0.7], [8.1, 0.1], [3.2, 0.9]], answer(), "name,a,b\n")
+    assert problem.distances().tolist() == MATRIX.tolist()
+
+
+def test_a_replaced_stop_is_no_rounded_one(load, answer):
+    shift = np.array([0, 600 * METRE])
+    assert load(POINTS + shift, answer()).distances().tolist() == MATRIX.tolist()
+    replaced = [*POINTS[:3], POINTS[3] + shift]
+    with pytest.raises(InputError, match=r"line 5: .* 0.4 km from this stop.*--trust-coordinates"):
+        load(replaced, answer())
+    assert load(replaced, answer(), trust_coordinates=True).distances().tolist() == MATRIX.tolist()

@@ -244,3 +244,34 @@ def test_two_labels_that_contradict_each_other_are_refused(save):
         read(save(rows))
     with pytest.raises(InputError, match="'Total' in the rows but not the header"):
         read(save([*labelled(ZIPS, TOWNS), ["Total", None, 49, 44, 28, 18]]))
+
+
+@pytest.mark.parametrize("diagonal", [None, "-"])
+@pytest.mark.parametrize("second", [list("PQRST"), [8010, 8020, 8041, 8055, 8063]])
+def test_two_labels_over_a_diagonal_without_numbers_are_no_distances(save, second, diagonal):
+    matrix = abs(np.arange(5)[:, None] - np.arange(5)).tolist()
+    rows = [[None, None, 1, 2, 3, 4, 5], [None, None, *second]]
+    rows += [[r + 1, second[r], *(cell or diagonal for cell in matrix[r])] for r in range(5)]
+    problem = read(save(rows))
+    assert problem.labels.names == list(map(str, second))
+    assert problem.distances().tolist() == matrix
+
+
+def test_a_bare_matrix_may_forbid_its_first_leg(save):
+    rows = [[None, None, 1, 2], [None, None, 7, 4], [1, 7, None, 3], [2, 4, 3, None]]
+    assert read(save(rows)).size == 4
+
+
+def test_remarks_beside_two_labels_are_left_out(save):
+    remarks = [None, "Note", "yard", None, "gate 2", None]
+    rows = [[*row, remark] for row, remark in zip(labelled(ZIPS, TOWNS), remarks, strict=True)]
+    problem = read(save(rows))
+    assert problem.distances().tolist() == MATRIX
+    assert "without 'Note'" in problem.reading
+
+
+@pytest.mark.parametrize("top", [[], [["Export of Monday"]], [["name", "x", "y"]]])
+def test_a_hidden_title_or_header_is_not_asked_about(save, top):
+    assert read(save(top + PLAIN, hidden=[1])).points.tolist() == POINTS
+    problem = read(save(top + PLAIN, hidden=[1, len(top) + 3]), hidden_rows=False)
+    assert problem.labels.names == ["Depot", "B", "C"]

@@ -174,6 +174,25 @@ def test_a_copied_row_is_asked_about(load):
     assert solve(load(text, capacity=9, name_column="Customer")).objective == 20
 
 
+def test_a_copied_row_does_a_tour_no_harm(load):
+    assert solve(load("Customer,x,y,Note\nYard,0,0,\nInn,3,4,a\nInn,3,4,a\n")).objective == 10
+
+
+def test_a_heading_does_not_choose_between_two_columns_of_shared_places(load):
+    text = "Customer,Billing zip,Ship to\nY,8010,8010\nA,8020,8041\nB,8020,8055\nC,8041,8055\n"
+    with pytest.raises(InputError, match=r"several columns .*--place-column 'Ship to'"):
+        load(text, matrix=FRAME)
+    problem = load(text, matrix=FRAME, place_column="Ship to")
+    assert problem.distances().tolist() == part([0, 2, 3, 3])
+
+
+@pytest.mark.parametrize("heading", ["none", '"zip, old"', "-zip", "ZIP"])
+def test_a_heading_that_an_option_would_misread_goes_by_its_number(load, heading):
+    text = f"order,{heading},zip\n1,8010,8010\n2,8020,8041\n3,8020,8055\n4,8041,8055\n"
+    with pytest.raises(InputError, match=r"\(--place-column 2\)"):
+        load(text, matrix=FRAME)
+
+
 HEAD = "Customer,lat,lon,Note\n"
 DAY = ["Yard,47,15,", "Inn,47.1,15,a", "Mill,47.1,15.2,b", "Inn,47.1,15,c", "Inn,47,15.2,d"]
 
