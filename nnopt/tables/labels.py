@@ -3,7 +3,6 @@
 import difflib
 import itertools
 import unicodedata
-import warnings
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -186,15 +185,6 @@ class Labels:
                     "list of numbers may hold names or positions; for positions, pass NumPy "
                     "arrays, and for names, pass them as text, such as '2'"
                 )
-
-    def warn_if_shadowed(self, what: str, by_name: str) -> None:
-        """Warn that `what` is read by position, if reading it by name would be as apt."""
-        if self.given and self.shadow_positions:
-            warnings.warn(
-                f"the {self.noun} names are 0 to {len(self) - 1} in another order, and {what} is "
-                f"read by position; pass a NumPy array to mean positions, or {by_name}",
-                stacklevel=2,
-            )
 
     def _numbers_are_names(self, entries: Any, numbers: NDArray[np.int64]) -> bool:
         is_array = isinstance(entries, np.ndarray)

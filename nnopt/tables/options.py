@@ -10,8 +10,6 @@ from nnopt.errors import InputError
 
 LAYOUTS = ("stops", "matrix", "legs")
 NO_COLUMN = "none"  # as `name_column`: number the stops
-# A file of travel times beside the stops has these options of its own, as `matrix_header` etc.
-_PER_FILE = ("layout", "header", "sheet", "encoding")
 
 # A reading, and the options that choose it; or words, where no value can be offered.
 Choice = tuple[str, Mapping[str, Any] | str]
@@ -39,7 +37,9 @@ class Options:
         if self.layout not in (None, *LAYOUTS):
             choices = ", ".join(LAYOUTS)
             raise InputError(f"unknown {self.prefix}layout {self.layout!r}; choose from {choices}")
-        for name, value in (f"{self.prefix}header", self.header), ("symmetric", self.symmetric):
+        switches = {f"{self.prefix}header": self.header, "symmetric": self.symmetric}
+        switches |= {"hidden_rows": self.hidden_rows, "trust_coordinates": self.trust_coordinates}
+        for name, value in switches.items():
             if not isinstance(value, bool | np.bool_ | None):
                 raise InputError(f"{name} must be True or False, not {value!r}")
 
@@ -52,10 +52,6 @@ class Options:
     def coordinate_list(self) -> list[Hashable]:
         """`coordinate_columns` as a list."""
         return columns_in(self.coordinate_columns)
-
-    def say(self, name: str, value: object) -> str:
-        """`option`, under the name that it has for this file."""
-        return option(self.prefix + name if name in _PER_FILE else name, value)
 
 
 def columns_in(wanted: Sequence[Hashable] | Hashable | None) -> list[Hashable]:

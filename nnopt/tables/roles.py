@@ -156,6 +156,7 @@ STOP_ROLES = (
         hint="^depot$",
         option="depot_column",
         blank="no",
+        example=("yes",),
     ),
     Role(
         "earliest",
@@ -355,7 +356,7 @@ VEHICLE_ROLES = (
         sure=rf"({_START}){_OF_PLACE}",
         hint=f"{_START}|location|address|warehouse",
         blank="the depot",
-        example=("Depot", "Depot", "Depot", "Depot"),
+        example=("Depot", "Ben's home", "Depot", "Depot"),
     ),
     Role(
         "end",
@@ -377,11 +378,12 @@ VEHICLE_ROLES = (
             meaning=f"the {axis} of its {side}, or the {plane}",
             sure=rf"(({words}) )+{pattern}|{pattern} ({words})" + f"|{pattern}" * (side == "start"),
             blank=f"what `{side}` says",
+            example=("", degrees),
         )
         for side, words in (("start", _START), ("end", _END))
-        for axis, short, plane, pattern in (
-            ("latitude", "lat", "y", _LATITUDE),
-            ("longitude", "lon", "x", _LONGITUDE),
+        for axis, short, plane, pattern, degrees in (
+            ("latitude", "lat", "y", _LATITUDE, 48.1959),
+            ("longitude", "lon", "x", _LONGITUDE, 16.3367),
         )
     ),
     Role(
