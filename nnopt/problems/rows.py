@@ -12,12 +12,15 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import Judged, System, judge_rows, weight_range, whole_rows
+from nnopt.runtime.programs import entry_rows
 
 Floats = NDArray[np.float64]
 
 _PRECISION = 1e-12  # of fractions that were themselves computed, such as shares of a total
 _MOST_USUAL = 1e-6  # of 1, or of a smaller weight, so that a huge limit hides no term
-_USUAL = -1.0  # This stands for a tolerance that was not given.
+_NOT_GIVEN = -1.0  # This stands for a tolerance that was left out.
+_TYPED_DIGITS = 6  # the most significant digits of a decimal that a computed weight may stand for
+_MOST_NOISE = 1e-9  # that is taken out of a weight, so that a huge one keeps its cents
 
 
 class Limits(NamedTuple):
@@ -70,9 +73,11 @@ class Stack:
         )
         self.soft = np.isfinite(self.penalty)
         self.squared = (squared > 0) & self.soft
+        usual = allowed == _NOT_GIVEN
+        _restore_decimals(rows, usual)
         self.whole = whole_rows(rows, lower, upper)
         if not self.whole.all():
-            allowed = np.where(allowed == _USUAL, _usual_tolerance(rows, lower, upper), allowed)
+            allowed = np.where(usual, _usual_tolerance(rows, lower, upper), allowed)
         allowed = np.where(self.whole, np.floor(allowed).clip(0), allowed)
         self.limits = Limits(rows, lower, upper, allowed)
         self._system = System.of(*self.limits)
@@ -105,9 +110,30 @@ class Stack:
 
 
 def least_sizes(rows: sparse.csr_array, lower: Floats, upper: Floats) -> Floats:
-    """Return a size below which a row's terms cannot reach a limit, unless they are all 0."""
+    """Return the size of which each row's tolerance is a share.
+
+    It is that of the limit nearer to 0, but at least the smallest weight or 1, whichever is less.
+    """
     limits = np.minimum(abs(lower), abs(upper))
     return np.maximum(np.where(limits < np.inf, limits, 0), weight_range(rows)[0].clip(max=1))
+
+
+def _restore_decimals(rows: sparse.csr_array, chosen: NDArray[np.bool_]) -> None:
+    """In some rows, replace each weight that is a short decimal but for rounding by that decimal.
+
+    As a float, 0.3 - 0.29 is 0.010000000000000009. Large values multiply that noise, and in a
+    blend, whose limit is 0, they would soon take it past any tolerance that is safe.
+    """
+    entries = np.flatnonzero(rows.data != np.rint(rows.data))
+    if not len(entries):
+        return
+    entries = entries[chosen[entry_rows(rows)[entries]]]
+    weights = rows.data[entries]
+    places = _TYPED_DIGITS - 1 - np.floor(np.log10(abs(weights)))
+    scale = 10.0 ** places.clip(0, 22)  # No higher power of 10 is exact.
+    decimals = np.rint(weights * scale) / scale
+    near = abs(decimals - weights) < np.minimum(_PRECISION * abs(weights), _MOST_NOISE)
+    rows.data[entries[near]] = decimals[near]
 
 
 def _usual_tolerance(rows: sparse.csr_array, lower: Floats, upper: Floats) -> Floats:
@@ -153,7 +179,7 @@ def checked_block(block: Block) -> Block:
     title = name if isinstance(name, str) else "a constraint"
     lower = as_limits(f"the lower limits of {title}", block.lower, count, -math.inf)
     upper = as_limits(f"the upper limits of {title}", block.upper, count, math.inf)
-    tolerance = as_limits(f"the tolerances of {title}", block.tolerance, count, _USUAL)
+    tolerance = as_limits(f"the tolerances of {title}", block.tolerance, count, _NOT_GIVEN)
     penalty = as_limits(f"the penalties of {title}", block.penalty, count, math.inf)
     squared = as_limits(f"squared, for {title},", block.squared, count, 0.0)
     no_limit = type(lower) is type(upper) is float and math.isinf(lower) and math.isinf(upper)

@@ -88,7 +88,8 @@ class Statements(ABC):
             squared: Whether that cost goes by the square of the miss.
             tolerance: How far a sum may pass its limit, beyond the last bits of its own fractions,
                 so that 0.1 + 0.2 is always 0.3. By default nothing if the row is whole, and else
-                about 1e-12 of the limit.
+                about 1e-12 of the limit. Without a tolerance, a computed weight such as
+                0.3 - 0.29 also becomes the short decimal that it stands for.
 
         Raises:
             InputError: The weights do not fit the variables, neither limit is finite, `lower`

@@ -149,6 +149,24 @@ def test_an_annealed_model_keeps_its_big_m_rows(method):
     assert (result.feasible, result.objective) == (True, 9)
 
 
+@pytest.mark.parametrize("total", [100, 10**5, 10**9])
+@pytest.mark.parametrize(("rich", "poor", "target"), [(0.3, 0.28, 0.29), (91.5, 91.3, 91.4)])
+def test_a_blend_with_computed_weights_holds_at_any_amount(total, rich, poor, target):
+    model = ConstraintModel(2, maximize=[2, 1], bounds=(0, total))
+    model.limit([rich - target, poor - target], lower=0, upper=0)
+    model.limit([1, 1], upper=total)
+    result = solve(model)
+    assert (result.solution.tolist(), result.optimal) == ([total // 2] * 2, True)
+
+
+def test_only_noise_is_taken_out_of_weights_and_only_without_a_tolerance():
+    kept = [1 / 3, 1 + 1e-11, 1e12 + 0.01, 1e-300]
+    model = ConstraintModel(6)
+    model.limit([[0.3 - 0.29, 1.1 * 100, *kept]] * 2, upper=1, tolerance=[None, 0])
+    usual, strict = model.limits().rows.toarray().tolist()
+    assert (usual, strict) == ([0.01, 110, *kept], [0.3 - 0.29, 1.1 * 100, *kept])
+
+
 def test_huge_weights_alone_allow_nothing():
     model = ConstraintModel(2)
     model.limit([1e9, -1e9], lower=0.001)
