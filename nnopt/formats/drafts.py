@@ -19,8 +19,8 @@ def write_workbook(path: FilePath, draft: Callable[[], bytes]) -> None:
 
 
 @contextlib.contextmanager
-def drafting(path: FilePath) -> Iterator[None]:
-    """Refuse `path` if a temporary file cannot be written inside."""
+def drafting(path: FilePath, refusal: str = "cannot be written: its draft") -> Iterator[None]:
+    """Refuse `path` if a temporary file cannot be written inside. `refusal` names what failed."""
     try:
         yield
     except Exception as error:
@@ -28,7 +28,7 @@ def drafting(path: FilePath) -> Iterator[None]:
         if not isinstance(error, OSError) and type(error).__name__ != "SerialisationError":
             raise
         raise InputError(
-            f"cannot be written: its draft failed ({getattr(error, 'strerror', None) or error}); "
+            f"{refusal} failed ({getattr(error, 'strerror', None) or error}); "
             "make room in the folder for temporary files, or set TMPDIR to another",
             path,
         ) from None

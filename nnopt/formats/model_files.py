@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.formats.drafts import drafting
 from nnopt.formats.lp_checks import binary_names, check_headings, check_words
 from nnopt.formats.mps_checks import checked_sense
 from nnopt.formats.text import FilePath, check_decoded, quoted
@@ -18,7 +19,7 @@ from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.objective import Quadratic
 from nnopt.problems.rows import least_sizes
 from nnopt.runtime.deferred import sparse
-from nnopt.runtime.feasibility import weight_range
+from nnopt.runtime.feasibility import LARGEST_EXACT, weight_range
 from nnopt.runtime.highs import new_highs
 
 # The widest range that HiGHS allows. It drops a smaller weight, and refuses a larger one.
@@ -26,7 +27,6 @@ WEIGHT_OPTIONS = {"small_matrix_value": 1e-12, "large_matrix_value": 1e20}
 # Files round their numbers, so a row that is not whole may be missed by this, as in MIP solvers.
 # It gets less, in proportion, if its weights are all below 1, or a solution's terms can be.
 FILE_TOLERANCE = 1e-6
-LARGEST_WHOLE_COST = 2.0**53  # of all costs together, up to which whole ones are kept as integers
 # The variables that PuLP and Pyomo add to hold constants, and the rows that fix them.
 _CONSTANTS = "__dummy", "ONE_VAR_CONSTANT"  # They are 0 and 1.
 _CONSTANT_ROWS = "_dummy", "c_e_ONE_VAR_CONSTANT"
@@ -54,7 +54,7 @@ def parse_lp(text: str, path: FilePath) -> ConstraintModel:
     text = _SUBSCRIPT.sub(lambda found: found[0].translate(_HIDDEN), text)
     check_headings(text)
     try:
-        parsed = _parsed(text, ".lp")
+        parsed = _parsed(text, path, ".lp")
         if constant and parsed.lp_.offset_ not in (0, constant):
             raise InputError("the objective has one constant, and a comment states another")
         parsed.lp_.offset_ = parsed.lp_.offset_ or constant
@@ -73,10 +73,10 @@ def parse_mps(text: str, path: FilePath, *, maximize: bool | None = None) -> Con
     stated = checked_sense(text)
     if maximize is None:
         maximize = bool(by_pulp and by_pulp[1]) if stated is None else stated
-    return _as_model(_parsed(text, ".mps"), maximize, set())
+    return _as_model(_parsed(text, path, ".mps"), maximize, set())
 
 
-def _parsed(text: str, suffix: str) -> Any:
+def _parsed(text: str, path: FilePath, suffix: str) -> Any:
     """Return HiGHS's model, or raise the first complaint that bears on its meaning."""
     highs = new_highs(None, output_flag=True, log_to_console=False, **WEIGHT_OPTIONS)
     doubts: list[str] = []
@@ -88,7 +88,7 @@ def _parsed(text: str, suffix: str) -> Any:
             doubts.append(message)
 
     highs.cbLogging.subscribe(hear)
-    with tempfile.TemporaryDirectory() as folder:
+    with drafting(path, "cannot be read: its copy"), tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder, f"model{suffix}")
         scratch.write_text(text, encoding="utf-8")
         failed = highs.readModel(str(scratch)).name == "kError"
@@ -179,4 +179,4 @@ def _check_signs(names: list[str], wrong: NDArray[np.bool_]) -> None:
 
 
 def _are_whole(values: NDArray[np.float64]) -> bool:
-    return bool((values == np.rint(values)).all() and abs(values).sum() < LARGEST_WHOLE_COST)
+    return bool((values == np.rint(values)).all() and abs(values).sum() < LARGEST_EXACT)

@@ -255,3 +255,11 @@ def sat():
 {order}
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("name", ["m.lp", "m.mps"])
+def test_a_file_whose_temporary_copy_fails_is_refused_for_that(tmp_path, monkeypatch, name):
+    nnopt.write(nnopt.ConstraintModel(2, minimize=[1, 2]), tmp_path / name)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "missing"))
+    with pytest.raises(nnopt.InputError, match=f"{name}: cannot be read: its copy failed .*TMPDIR"):
+        nnopt.read(tmp_path / name)
