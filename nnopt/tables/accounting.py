@@ -139,14 +139,19 @@ def _ask(
     for column, roles in suspects.items():
         if choices := _offers(columns, column, roles, names):
             cause = f"{noun} {header[column]!r} looks like a rule, but is not used"
-            raise undecided(cause, [*choices, columns.to_leave(column)])
+            # A second column of loads is less often a rule than the first.
+            is_second = roles[0].several and columns[roles[0].name]
+            choices.insert(0 if is_second else len(choices), columns.to_leave(column))
+            raise undecided(cause, choices)
     if suspects:
         headings: dict[str, list[str]] = {}
         for column, roles in suspects.items():
             headings.setdefault(_held(roles), []).append(header[column])
         held = ", ".join(f"{listed(some)} ({what})" for what, some in headings.items())
-        cause = f"nnopt cannot keep to {noun}{'s' * (len(suspects) > 1)} {held}"
-        if not all(suspects.values()):
+        is_unkept = all(roles and not roles[0].is_kept for roles in suspects.values())
+        verb = "cannot keep to" if is_unkept else "finds no use for"
+        cause = f"nnopt {verb} {noun}{'s' * (len(suspects) > 1)} {held}"
+        if isinstance(columns, VehicleColumns) and not is_unkept:
             cause += ", unless vehicle_columns gives it a role, as HEADING=capacity"
         raise undecided(cause, [columns.to_leave(*suspects)])
 

@@ -32,6 +32,7 @@ class Amounts(NamedTuple):
     units: list[str]
     table: Table
     heading: str
+    is_money: bool = False  # though it names no currency
 
     @property
     def currencies(self) -> set[str]:
@@ -157,6 +158,10 @@ def _load_units(options: FleetOptions) -> list[str]:
     return units
 
 
+def _is_money(costs: Amounts) -> bool:
+    return bool((costs.is_money or costs.currencies) and np.nan_to_num(costs.values).any())
+
+
 def cost_per_unit(options: FleetOptions, unit: str | None, costs: Iterable[Amounts]) -> float:
     """What one unit of the legs costs in the unit of `costs`. Money needs `cost_rate`."""
     units = MINUTES if unit in MINUTES else KILOMETRES
@@ -164,7 +169,7 @@ def cost_per_unit(options: FleetOptions, unit: str | None, costs: Iterable[Amoun
     what = f"what one {per[1:] or 'unit of distance'} of driving costs"
     way = f"{what}, as {option('cost_rate', f'0.5{per}')}"
     if options.cost_rate is None:
-        if money := [column.heading for column in costs if column.currencies]:
+        if money := [column.heading for column in costs if _is_money(column)]:
             cause = f"{money[0]!r} is money, which cannot be added to the legs"
             raise InputError(f"{cause}: give {way}").assuming(cost_rate=f"1{per}")
         return 1.0

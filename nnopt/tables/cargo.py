@@ -12,6 +12,7 @@ from nnopt.tables.amounts import Amounts, amounts_of, are_convertible, in_one_un
 from nnopt.tables.cells import (
     DELIVERY,
     PICKUP,
+    filled,
     kind_of,
     speaks_of_pickups,
 )
@@ -63,8 +64,10 @@ def check_dimensions(columns: StopColumns, options: FleetOptions, is_limited: bo
             for column in columns.unused()
             if column not in {*columns.left, *columns.own} and is_plain_number(columns, column)
         ]
-        hinted = [column for column in numeric if has_word(columns, column, demand.hint)]
-        offered = (hinted or numeric)[:_MOST_OFFERED]
+        # A column that never varies is rather a limit than the demands.
+        varied = [column for column in numeric if len(filled(columns.table, column)) > 1]
+        hinted = [column for column in varied if has_word(columns, column, demand.hint)]
+        offered = list(dict.fromkeys(hinted + varied + numeric))[:_MOST_OFFERED]
         choices: list[Choice] = [(repr(header[c]), columns.using(demand, [c])) for c in offered]
         cause = f"there is a capacity, but no column of demands among {listed(header, 12)}"
         if choices:

@@ -1,7 +1,9 @@
 """Which rows of a table are depots and bases, and which are orders."""
 
+import itertools
 import re
 from collections.abc import Collection, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +24,14 @@ from nnopt.tables.fleet_options import FleetOptions, is_none
 from nnopt.tables.headings import words
 from nnopt.tables.labels import Labels
 from nnopt.tables.options import NO_COLUMN, Choice, columns_in, listed, option, undecided
+from nnopt.tables.suspects import has_word
 
 Flags = NDArray[np.bool_]
 _DEPOT_WORD = re.compile(rf"(?i)(?<![a-z])({DEPOT_WORDS}|{BASE_WORDS})(?![a-z])")
 _HOME_WORD = re.compile(r"(?i)(?<![a-z])(home|base|yard|hub|hq|headquarters)(?![a-z])")
 _ONLY_DEPOT = re.compile(rf"(?i)(main )?({DEPOT_WORDS})\W*\d*")
 _ORDER_WORDS = {"job", "order", "task", "delivery", "shipment", "customer", "client", "patient"}
+_MOST_OFFERED = 3  # depots in one question
 _ELSEWHERE = f"{option('depot', 'LAT,LON')} or {option('depot', 'FILE')}"
 
 
@@ -89,14 +93,25 @@ class Rows:
     def _is_unlike_orders(self, row: int) -> bool:
         return self._has_orders and not self.is_order[row]
 
-    def homes(self, options: FleetOptions) -> list[int]:
-        """Where vehicles start if nothing else says: at the depots, or else at the first row."""
+    def homes(self, options: FleetOptions, vehicle: str | None, spare: Sequence[Any]) -> list[int]:
+        """Where a vehicle starts if nothing else says: at the depots, or else at the first row.
+
+        Args:
+            options: Those of the fleet.
+            vehicle: Its name, if it has one.
+            spare: The places of the matrix at which no stop lies.
+        """
         names = self.labels.names
         if len(self.depots) > 1 and options.vehicles is not None:
-            choices: list[Choice] = [("all", "the vehicles as a table with a column 'start'")]
+            choices: list[Choice] = [("a start for each", "it in a table of vehicles, as 'start'")]
+            if vehicle is None:
+                choices.append(("as many as pay at each", "no number of vehicles"))
             if options.depot is None:
-                choices += [(repr(names[row]), {"depot": names[row]}) for row in self.depots[:4]]
-            cause = f"the vehicles may start from {listed([names[row] for row in self.depots])}"
+                choices += [
+                    (repr(names[row]), {"depot": names[row]}) for row in self.depots[:_MOST_OFFERED]
+                ]
+            who = "the vehicles" if vehicle is None else repr(vehicle)
+            cause = f"{who} may start from {listed([names[row] for row in self.depots])}"
             raise undecided(cause, choices)
         if self.depots:
             return self.depots
@@ -108,7 +123,10 @@ class Rows:
         if self.is_loaded[0] or (called != 0 and self._first_is_like_an_order()):
             cause = f"the first stop, {names[0]!r}, looks like an order, so it may not be the depot"
             own = "that row, whose load is then not carried" if self.is_loaded[0] else "that row"
-            choices = [("a depot elsewhere", _ELSEWHERE), (own, {"depot": names[0]})]
+            choices = [
+                (f"the matrix's {name!r}", {"depot": name}) for name in spare[:_MOST_OFFERED]
+            ]
+            choices += [("a depot elsewhere", _ELSEWHERE), (own, {"depot": names[0]})]
             raise self.columns.table.question(cause, 0, choices)
         return [0]
 
@@ -141,17 +159,28 @@ class Rows:
         is_called = self.is_called_base if has_own else self.is_called_depot
         # Where vehicles have several starts, any row that is unlike the orders may be another.
         has_several = has_own and len(used) > 1 and self._has_orders
+        apart = self._of_other_types()
         doubtful = [
             names[row]
             for row in sorted(set(others) - set(sure))
             if self.kinds[row] == DEPOT
-            or (not self.is_order[row] and (has_several or is_called(row)))
+            or (not self.is_order[row] and (has_several or is_called(row) or row in apart))
         ]
         if doubtful:
             visit = {"bases": [names[row] for row in sure] or NO_COLUMN}
             choices: list[Choice] = [("no visit", {"bases": doubtful}), ("a visit", visit)]
-            raise undecided(f"{listed(doubtful)} may be a base that no vehicle uses", choices)
+            raise undecided(f"{listed(doubtful)} may be no order, but a base or a station", choices)
         return sure
+
+    def _of_other_types(self) -> set[int]:
+        """The rows whose type no order has, as a place for refilling does not."""
+        rows, table = set(), self.columns.table
+        for column in range(len(table.header)) if self._has_orders else ():
+            if column not in self.columns.left and has_word(self.columns, column, "type|kind"):
+                cells = table.cells(column)
+                usual = {"", *itertools.compress(cells, self.is_order)}
+                rows |= {row for row, cell in enumerate(cells) if cell not in usual}
+        return rows
 
     def _is_surely_idle(self, row: int) -> bool:
         if row in self.depots:

@@ -80,9 +80,9 @@ class Role:
 COUNTED_LOADS = "parcels?|packages?|pallets?|boxes|cases|crates|cartons|passengers|pakete|paletten"
 _LOADS = (
     f"demands?|loads?|quantity|qty|weight|volume|items|units|pieces|{COUNTED_LOADS}|"
-    "kg|lbs?|tons|tonnes|m3|m³|cbm|litres|liters|menge|bedarf|gewicht|volumen"
+    "kg|lbs?|tons|tonnes|m3|m³|cbm|litres|liters|menge|bedarf|gewicht|volumen|demand[ae]s?|poids|peso"
 )
-_AMOUNT = rf"({_LOADS})( (in )?({_LOADS}|count|\d+))?"
+_AMOUNT = rf"({_LOADS})( (in )?({_LOADS}|count|\d+)){{0,2}}"
 _COUNT = r"((no|num|number|total|order|delivery)( of)? )?"
 _OF_WINDOW = r"((time ?)?window|tw|time|slot|delivery|deliver|arrive|arrival|available|service)"
 _EARLY = "earliest|early|ready|opens?|opening|start|begin|from|after|not before|von|ab|frühestens"
@@ -100,9 +100,10 @@ _SKILLS = (
 )
 _DAY = r"^((delivery|service|visit|planned) )?(date|day|weekday)$|(liefer)?datum|liefertag"
 _VEHICLE = "vehicle|van|truck|driver|technician|courier|fahrer|fahrzeug"
-_START = "start|starting|from|depot|base|home|origin"
-_END = "end|ending|finish|to|destination"
-_OF_PLACE = "( (at|depot|location|place|point|stop|name|id|base|coordinates))?"
+_START = "start|starting|initial|from|depot|base|home|origin"
+_END = "end|ending|final|finish|to|destination"
+_OF_PLACE = "( (at|depot|location|position|place|point|node|stop|name|id|base|coordinates))*"
+_IN_MONEY = "( (eur|euros?|usd|gbp|chf))?"
 _LATITUDE, _LONGITUDE = "(lat|latitude|y)", "(lon|lng|long|longitude|x)"
 
 STOP_ROLES = (
@@ -139,7 +140,7 @@ STOP_ROLES = (
         Unit.KIND,
         "Type, kind, action",
         meaning="depot, delivery, or a pickup whose demand is taken back",
-        sure=r"((stop|job|order|task|service|location|visit) )?"
+        sure=r"((stop|job|order|task|service|location|node|visit) )?"
         r"(type?|kind|role|category|action|activity|operation|direction|art)|job|task",
         option="kind_column",
         blank="a delivery",
@@ -427,8 +428,9 @@ VEHICLE_ROLES = (
         Unit.DURATION,
         "Max duration (h), max hours",
         meaning="the most time from leaving to ending",
-        sure=r"(max|maximum|longest) ((route|shift|work|working) )?(duration|hours|time)( \w+)?",
-        hint="duration|hours|length",
+        sure=r"(max|maximum|longest) ((route|shift|work|working) )?(duration|hours|time)( \w+)?|"
+        "(max|maximum) shift",
+        hint="duration|hours|length|time|minutes",
         blank="`--max-duration`",
         example=(8, 8),
     ),
@@ -438,7 +440,7 @@ VEHICLE_ROLES = (
         Unit.COST,
         "Fixed cost (EUR), cost",
         meaning="what using it costs",
-        sure=r"(fixed |daily )?cost( per day)?( (eur|euros?|usd|gbp|chf))?",
+        sure=rf"(fixed |daily |startup )?cost( per day)?{_IN_MONEY}",
         hint="cost|price|fee|rent|rate",
         blank="0",
         example=("", "", "", 60),
@@ -449,7 +451,8 @@ VEHICLE_ROLES = (
         Unit.NUMBER,
         "Cost per km, cost per hour",
         meaning="what its legs cost, alike for all",
-        sure=r"((cost|rate|price|eur|usd|gbp) )+(per )?(km|mile|mi|hour|h|min|minute)",
+        sure=rf"((cost|rate|price|eur|usd|gbp) )+(per )?(km|mile|mi|hour|h|min|minute){_IN_MONEY}",
+        hint="per (km|mile|hour)",
         option="cost_rate",
         blank="that of the others",
         example=(0.6,) * 4,
@@ -461,6 +464,7 @@ VEHICLE_ROLES = (
         "Speed (km/h), speed",
         meaning="its speed, alike for all",
         sure=r"((avg|average) )?speed( (in )?(k\w+|m\w*)( \w+)*)?",
+        hint="speed|velocity",
         option="speed",
         blank="that of the others",
         example=(25,) * 4,

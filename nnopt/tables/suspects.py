@@ -54,7 +54,7 @@ def is_plain_number(columns: Columns, column: int) -> bool:
 
 def numbers_rows(columns: Columns, column: int) -> bool:
     """Whether a column only counts the rows, under no heading or under one such as No."""
-    is_headed_so = _heading(columns, column) in ("", "no", "nr", "number")
+    is_headed_so = _heading(columns, column) in ("", "no", "nr", "number", "index")
     return is_headed_so and len(columns.table) > 1 and counts(columns.table.cells(column))
 
 
@@ -127,15 +127,21 @@ def _by_heading(columns: Columns, column: int, cells: list[str]) -> list[Role]:
     hinted = _hinted(columns, column)
     if any(role.unit is Unit.DATE for role in hinted) and any(map(look.tells_time, cells)):
         return []
+    unkept = [role for role in hinted if not role.is_kept]
     if isinstance(columns, StopColumns):
-        if not all(role.is_kept for role in hinted):  # The kg of a capacity are no demands.
+        # The kg of a capacity are no demands, and the earliest pickup is no amount.
+        if unkept or has_word(columns, column, "earliest|latest|time"):
             hinted = [role for role in hinted if role.unit is not Unit.LOAD]
+    elif unkept and not has_word(columns, column, "per"):  # The start of a break is no shift's.
+        return unkept
     elif named := roles_named(columns.table.header[column], columns.roles):
         return [role for role in dict.fromkeys(named + hinted) if role.name != "name"]
     likely = [role for role in hinted if not role.is_kept or _most(cells, role.unit)]
     if not likely and re.search(r"\d", "".join(cells)):
         likely = [role for role in hinted if role.unit in TIMES]
-    return likely or (hinted if has_word(columns, column, _TELLING) else [])
+    if not likely and has_word(columns, column, _TELLING):
+        likely = [role for role in hinted if not (role.several and columns[role.name])]
+    return likely
 
 
 def _by_cells(

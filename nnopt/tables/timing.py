@@ -85,8 +85,10 @@ def timing_of(
     if has_unit or unit not in (None, PLAIN):
         limits, clock = _limits_in_minutes(opening, ends[len(opening) :], unit)
         stays, said = _service_minutes(service, unit)
-        for entry in _without_unit(longest, unit):
-            raise entry.refuse("may be hours or minutes; write 8h or 480min")
+        if bare := _without_unit(longest, unit):
+            cause = "may be hours or minutes; write 8h or 480min"
+            is_minutes = unit is None and bare[0].time.value > _WORKING_HOURS[1]
+            raise bare[0].ask(cause, {"min": "minutes"}) if is_minutes else bare[0].refuse(cause)
         most = [entry and _minutes(entry, unit) for entry in longest]
     else:
         _check_not_hours(list(filter(None, ends)), unit)

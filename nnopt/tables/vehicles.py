@@ -10,11 +10,12 @@ from nnopt.errors import InputError
 from nnopt.tables.accounting import account_for_vehicles, carried_along
 from nnopt.tables.amounts import Amounts, amounts_of, are_convertible, measuring, refuse_negative
 from nnopt.tables.cells import filled, is_amount, yes_or_no
-from nnopt.tables.columns import VehicleColumns
+from nnopt.tables.columns import VehicleColumns, roles_named
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.headings import speaks_of_totals, words
 from nnopt.tables.names import check_names, is_distinct, key
 from nnopt.tables.options import NO_COLUMN, Choice, listed, undecided
+from nnopt.tables.roles import VEHICLE_ROLES
 from nnopt.tables.table import Table, is_number
 from nnopt.tables.time_entries import WorkingDay
 from nnopt.tables.units import KILOMETRES, MINUTES, unit_in
@@ -56,7 +57,7 @@ class VehicleTable(NamedTuple):
 def read_vehicles(
     table: Table,
     loads: Sequence[str],
-    stops: Collection[object],
+    places: Collection[object],
     options: FleetOptions,
     unit: str | None,
     has_durations: bool,
@@ -66,7 +67,7 @@ def read_vehicles(
     Args:
         table: Their rows.
         loads: The headings of the stops' demands.
-        stops: The stops' names.
+        places: All that a start or an end may be called.
         options: Those of the fleet.
         unit: That of the legs' costs, if it is known.
         has_durations: Whether travel times are given beside those.
@@ -74,7 +75,7 @@ def read_vehicles(
     columns = VehicleColumns(table, options, loads)
     limits = _capacity_columns(columns, loads, options)
     names = _names(columns)
-    account_for_vehicles(columns, stops, lacks_capacity=None in limits and not options.limits)
+    account_for_vehicles(columns, places, lacks_capacity=None in limits and not options.limits)
     _check_legs(columns, unit, has_durations)
     starts, ends = (_spots(columns, side) for side in ("start", "end"))
     days = [_working_day(columns, row, name) for row, name in enumerate(names)]
@@ -210,7 +211,11 @@ def _fixed_costs(columns: VehicleColumns) -> Amounts | None:
         if re.search(r"(?i)(\bper |/ ?)(\d+ ?)?(km|mi|h|min|stop)", heading):
             cause = f"{heading!r} is no fixed cost; head a rate as 'cost per km'"
             raise undecided(cause, [columns.to_leave(column)])
-        return _amounts(columns, column)
+        named = (
+            role for other in columns.table.header for role in roles_named(other, VEHICLE_ROLES)
+        )
+        has_rate = any(role.name == "cost_rate" for role in named)  # even one that is left out
+        return _amounts(columns, column)._replace(is_money=has_rate)
     return None
 
 

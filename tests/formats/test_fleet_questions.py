@@ -175,6 +175,35 @@ def test_warehouses_may_be_customers():
     assert cost(beside("Type||Warehouse|Shop|Shop"), capacity=9) == 140
 
 
+def test_a_row_of_a_type_that_no_order_has():
+    stops = beside("type||park|park|park|refill", f"{STOPS}|Tap,500,0,")
+    assert nnopt.solve(asked(stops, "'Tap'.*--bases Tap", capacity=9)).objective == 140
+
+
+def test_shipments_are_not_read_as_legs():
+    stops = "id,weight,origin,destination|1,621,P,Q|2,811,Q,R|3,400,R,P"
+    assert asked(stops, "trips.*--layout legs", vehicles=2).size == 3
+
+
+def test_a_place_of_the_matrix_without_an_order_is_offered_as_the_depot():
+    problem = asked("name,kg|Q,2|R,2", "matrix's 'P'", matrix=TIMES, capacity=9)
+    assert nnopt.solve(problem).objective == 15
+
+
+def test_vehicles_as_programs_head_them():
+    vans = "truck_id,start_depot_id,end_depot_id,fixed_cost_usd,cost_per_km_usd,max_shift_min"
+    depots = "depot_id,x,y|D1,0,0|D2,0,10"
+    fleet = read(ORDERS, vehicles=f"{vans}|T,D1,D2,60,0.5,600", depot=depots, speed=60).fleet
+    assert (fleet.start[0], fleet.end[0], fleet.fixed_cost[0], fleet.max_duration[0]) == (
+        3,
+        4,
+        120,
+        600,
+    )
+    assert "'Bo' may start" in refusal(ORDERS, vehicles="Van,Depot|Al,D1|Bo,", depot=depots)
+    assert "is money" in refusal(vehicles="Van,Cost,Cost per km|Al,9,1|Bo,9,2")
+
+
 def test_a_zero_is_no_pickup():
     stops = "id,x,y,demand,pickup id|0,0,0,0,0|1,30,0,5,0|2,30,40,-5,1"
     assert read(stops, capacity=9).schedule([[1, 2]])[0].load.ravel().tolist() == [0, 5, 0, 0]
@@ -201,7 +230,7 @@ def test_all_questions_come_in_one_message():
 
 def test_a_capacity_without_demands_is_offered_the_column_that_fits():
     stops = "name,zip,pkg_wt,lat,lng|Depot,1010,0,48.2,16.3|A,1020,3,48.3,16.4"
-    problem = asked(stops, "^(?!.*columns (lng|zip)).*--demand-columns pkg_wt", capacity=9)
+    problem = asked(stops, "^(?!.*columns (lng|zip)).*: for 'pkg_wt'", capacity=9)
     assert problem.loads.preload.ravel().tolist() == [0, 3]
 
 
@@ -307,6 +336,12 @@ def test_a_table_of_depots_in_its_own_units():
 def test_homes_of_one_name():
     problem = read(ORDERS, vehicles="Driver,Start,Start x,Start y|Al,Home,0,0|Bo,Home,0,10")
     assert problem.places.points[problem.fleet.start].tolist() == [[0, 0], [0, 10]]
+
+
+def test_a_table_of_depots_has_the_stops_order_of_coordinates():
+    axes = {"metric": "haversine", "coordinate_columns": [2, 3]}
+    problem = read("name,x,y|A,48.21,16.37|B,48.25,16.41", depot="y,x|16.35,48.2", **axes)
+    assert problem.places.points[2].tolist() == [48.2, 16.35]
 
 
 def test_coordinates_that_may_be_swapped():

@@ -59,8 +59,10 @@ class Bases:
         """The vehicles with a start each. Bases that none uses get a type without vehicles."""
         options, has_own = self.options, any(vehicle.start is not None for vehicle in fleet)
         starts = [] if self.depot is None else [self._name(self.depot)]
-        if not starts and any(vehicle.start is None and vehicle.count != 0 for vehicle in fleet):
-            starts = list(map(self._without_order, self.rows.homes(options)))
+        homeless = [vehicle for vehicle in fleet if vehicle.start is None and vehicle.count != 0]
+        if homeless and not starts:
+            rows = self.rows.homes(options, homeless[0].name, self.places.spare_places())
+            starts = list(map(self._without_order, rows))
         end = _ITS_START if options.closed is not False else None
         end = end if options.end is None else self.named(options.end, "End")
         placed = [

@@ -22,7 +22,7 @@ from nnopt.tables.coordinates import find_axes
 from nnopt.tables.headings import has_coordinates, name_columns
 from nnopt.tables.labels import Aliased, Labels
 from nnopt.tables.names import key, name_column
-from nnopt.tables.options import Options, undecided
+from nnopt.tables.options import Options, listed, undecided
 from nnopt.tables.roles import STOP_ROLES, TIMES
 from nnopt.tables.sheet import Sheet, Waypoints
 from nnopt.tables.stops import located
@@ -97,6 +97,19 @@ class Places:
         place = _row_in(self._matrices[0], [name]) if self._matrices else None
         return None if place is None else [r for r, at in enumerate(self._rows[0]) if at == place]
 
+    def known_names(self) -> list[Any]:
+        """All that a vehicle's start may be called: a row, a depot's id, a place of the matrix."""
+        named = (matrix.labels.names for matrix in self._matrices[:1])
+        places = [name for names in named if not isinstance(names, range) for name in names]
+        return [*self.labels.names, *self._depot_ids, *places]
+
+    def spare_places(self) -> list[Any]:
+        """The names of the matrix's places at which no row lies."""
+        if not self._matrices or isinstance(names := self._matrices[0].labels.names, range):
+            return []
+        used = set(self._rows[0])
+        return [name for place, name in enumerate(names) if place not in used]
+
     def rows_at(self, point: Point) -> list[int]:
         """The rows that lie at a point."""
         if self.points is None or len(point) != self.points.shape[1]:
@@ -125,7 +138,9 @@ class Places:
             if row is None and point is not None:
                 row = self._row_at(name, point, own, waypoints)
             if row is None:
-                raise InputError(f"the matrix has no row for {name!r}, by name or by coordinates")
+                cause = f"the matrix has no row for {name!r}, by name or by coordinates"
+                spare = self.spare_places()
+                raise InputError(f"{cause}; no stop lies at {listed(spare, 3)}" if spare else cause)
             if waypoints is not None and not self.options.trust_coordinates:
                 check_snapping(waypoints, [row], [name])
             rows.append(row)
@@ -142,6 +157,12 @@ class Places:
         top = sheet.find_header(name_columns) if top is None else top
         table = sheet.table(top or 0)
         options = sheet.completed(Options(rule=self.options.rule))
+        if self.options.coordinate_columns is not None:  # It holds for headings that are alike.
+            axes_at = [self._column_of(role) for role in ("latitude", "longitude")]
+            headings = [self.table.header[column] for column in axes_at if column is not None]
+            if len(headings) == 2 and set(headings) <= set(table.header):
+                numbers = [table.header.index(heading) + 1 for heading in headings]
+                options = replace(options, coordinate_columns=numbers)
         axes = find_axes(table, options)
         stops = axes and located(table, axes, replace(options, trust_coordinates=True))
         if stops and self.points is not None and stops.geographic != self.in_degrees:
@@ -232,6 +253,9 @@ class Places:
             column.append("")
         self.write(row, {**cells, **{c: fresh for c, holds in self.own.items() if holds == "name"}})
         return row
+
+    def _column_of(self, holds: str) -> int | None:
+        return next((column for column, own in self.own.items() if own == holds), None)
 
     def _same_row(self, name: str, point: Point | None) -> int | None:
         """The stop that a depot's row repeats, by its name and its place."""

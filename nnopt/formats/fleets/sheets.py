@@ -12,11 +12,13 @@ from typing import Any, NamedTuple
 from nnopt.errors import InputError
 from nnopt.formats.text import FilePath, blaming
 from nnopt.tables.cells import DEPOT_WORDS
+from nnopt.tables.columns import roles_named
 from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet, is_none
-from nnopt.tables.headings import has_coordinates
+from nnopt.tables.headings import has_coordinates, leg_columns
 from nnopt.tables.names import key
 from nnopt.tables.options import Choice, Options, listed, option, undecided
-from nnopt.tables.readings import choose_sheet
+from nnopt.tables.readings import choose_sheet, readings
+from nnopt.tables.roles import stop_role
 from nnopt.tables.sheet import Sheet
 from nnopt.tables.vehicle_sheets import (
     has_capacities,
@@ -90,7 +92,22 @@ def fleet_sheets(
         depot = None if key(depot) == key(depots.sheet.name) else depot
     taken = {sheet.name for sheet in of_vehicles + of_depots}
     stops = sheets if chosen else [sheet for sheet in sheets if sheet.name not in taken]
+    if asks_for_fleet(vars(fleet)) and options.layout is None and len(stops) == 1:
+        _check_not_shipments(stops[0], options)
     return FleetSheets(stops or sheets, vehicles, depots, depot, remark), fleet
+
+
+def _check_not_shipments(sheet: Sheet, options: Options) -> None:
+    """Ask about a from and a to beside a load, which would be read as the length of a leg."""
+    top = sheet.find_header(leg_columns)
+    loads = (
+        [] if top is None else [c for c in sheet.rows[top] if roles_named(c, [stop_role("demand")])]
+    )
+    if loads and {reading.layout for reading in readings(sheet, options)} == {"legs"}:
+        trip = stop_role("trip")
+        choices: list[Choice] = [("the costs of legs", {"layout": "legs"})]
+        cause = f"the rows may be {trip.holds}, with loads under {listed(loads)} ({trip.meaning})"
+        raise undecided(cause, choices)
 
 
 def _passed_over(sheet: Sheet, path: FilePath, fleet: FleetOptions) -> str:

@@ -94,7 +94,9 @@ def _columns(
     ask_about_links(columns, table)
     legs = places.stops.unit, places.durations is not None
     with within(vehicles):
-        return columns, read_vehicles(table, load_headings(columns), names, options, *legs)
+        return columns, read_vehicles(
+            table, load_headings(columns), places.known_names(), options, *legs
+        )
 
 
 def _costs(
