@@ -69,12 +69,13 @@ def check_dimensions(columns: StopColumns, options: FleetOptions, is_limited: bo
         hinted = [column for column in varied if has_word(columns, column, demand.hint)]
         offered = list(dict.fromkeys(hinted + varied + numeric))[:_MOST_OFFERED]
         choices: list[Choice] = [(repr(header[c]), columns.using(demand, [c])) for c in offered]
-        cause = f"there is a capacity, but no column of demands among {listed(header, 12)}"
+        cause = "there is a capacity, but no column of demands"
         if choices:
             only_returns = [("returns alone", {demand.option: NO_COLUMN})] if found else []
             raise undecided(cause, [*choices, *only_returns])
         if not found:
-            raise InputError(f"{cause}; add one, headed demand or named by --demand-columns")
+            advice = "add one, headed demand or named by --demand-columns"
+            raise InputError(f"{cause} among {listed(header, 12)}; {advice}")
     if options.limits and len(options.limits) != len(found):
         count, headings = len(options.limits), [header[column] for column in found]
         choices = [(repr(header[c]), columns.using(demand, [c])) for c in found if count == 1]

@@ -401,6 +401,7 @@ def test_several_depots():
     stops = beside("Type|Depot||||Depot", f"{STOPS}|North,30,50,")
     assert nnopt.solve(asked(stops, "--depot Depot.*--depot North", vehicles=1)).objective == 140
     assert cost(stops, capacity=4) == pytest.approx(60 + 20 + 2 * math.hypot(30, 10))
+    assert "North vehicle 1" in nnopt.solve(read(stops, capacity=4)).labeled
 
 
 def test_an_order_at_a_vehicles_base_is_still_delivered():

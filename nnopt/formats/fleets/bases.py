@@ -65,6 +65,8 @@ class Bases:
             starts = list(map(self._without_order, rows))
         end = _ITS_START if options.closed is not False else None
         end = end if options.end is None else self.named(options.end, "End")
+        if len(starts) > 1:  # Each depot gets as many as pay, and numbers its own.
+            fleet = [replace(fleet[0], start=start, name=f"{start} vehicle") for start in starts]
         placed = [
             replace(vehicle, start=start, end=end if vehicle.end is _ITS_START else vehicle.end)
             for vehicle in fleet
