@@ -197,3 +197,10 @@ def test_a_copy_gives_the_same_plan(given):
     twins = problem, pickle.loads(pickle.dumps(problem)), copy.deepcopy(problem)
     plans = {solve(twin, effort=0.1, seed=0, threads=1).solution.tobytes() for twin in twins}
     assert len(plans) == len({twin.fingerprint() for twin in twins}) == 1
+
+
+def test_a_fingerprint_does_not_depend_on_the_blocks_that_are_hashed(monkeypatch):
+    lengths = np.random.default_rng(0).random((9, 9))
+    whole = Routing.from_matrix(lengths, symmetric=False).fingerprint()
+    monkeypatch.setattr("nnopt.problems.routing.identity._HASHED_AT_ONCE", 4)
+    assert Routing.from_matrix(lengths, symmetric=False).fingerprint() == whole

@@ -18,27 +18,35 @@ def with_guessed_legs(metric: Metric) -> Metric:
     That is the length of the way back, or else of the leg from the nearest place that has one, or
     else the mean of the legs from its origin.
     """
-    guessed = metric.data.copy()
-    _guess(metric.data, guessed, np.zeros(_STAND_INS + 1), np.zeros(_STAND_INS + 1, np.int64))
+    guessed, gaps = metric.data.copy(), np.zeros(metric.size, np.int64)
+    ways, near = np.zeros(_STAND_INS + 1), np.zeros(_STAND_INS + 1, np.int64)
+    _guess(metric.data, guessed, gaps, ways, near)
     return metric._replace(data=guessed)
 
 
 @kernel
-def _guess(lengths: Floats, guessed: Floats, ways: Floats, near: Integers) -> None:
-    """Fill in `guessed`. `near` and `ways` are scratch, for the places nearest to one origin."""
+def _guess(lengths: Floats, guessed: Floats, gaps: Integers, ways: Floats, near: Integers) -> None:
+    """Fill in `guessed`. The rest is scratch for one origin: the destinations that have no length
+    yet, and the nearest places with the ways to them.
+
+    The loops count instead of branching, since nothing predicts which legs are forbidden.
+    """
     for origin in range(len(lengths)):
-        allowed, total = 0, 0.0
+        count, stand_ins, total, reach = 0, 0, 0.0, math.inf
         for place, way in enumerate(lengths[origin]):
-            if way < math.inf:
-                if allowed < _STAND_INS or way < ways[_STAND_INS - 1]:
-                    insert_sorted(ways, near, min(allowed, _STAND_INS), way, place)
-                allowed, total = allowed + 1, total + way
-        for destination in range(len(lengths)):
-            if lengths[origin, destination] < math.inf:
-                continue
-            length = lengths[destination, origin]
-            for stand_in in near[: min(allowed, _STAND_INS)]:
-                if length < math.inf:
-                    break
-                length = lengths[stand_in, destination]
-            guessed[origin, destination] = length if length < math.inf else total / allowed
+            gaps[count] = place
+            count, total = count + (way == math.inf), total + (way if way < math.inf else 0.0)
+            if way < reach:
+                insert_sorted(ways, near, stand_ins, way, place)
+                stand_ins = min(stand_ins + 1, _STAND_INS)
+                reach = ways[_STAND_INS - 1] if stand_ins == _STAND_INS else math.inf
+        mean = total / (len(lengths) - count)
+        for turn in range(-1, stand_ins):
+            source, left = lengths[:, origin] if turn < 0 else lengths[near[turn]], 0
+            for destination in gaps[:count]:
+                guessed[origin, destination] = length = source[destination]
+                gaps[left] = destination
+                left += length == math.inf
+            count = left
+        for destination in gaps[:count]:
+            guessed[origin, destination] = mean

@@ -8,6 +8,8 @@ import numpy as np
 if TYPE_CHECKING:
     from nnopt.problems.routing.problem import Routing
 
+_HASHED_AT_ONCE = 2**15  # Numbers. Copies of so few stay in the cache.
+
 
 def content_hash(problem: "Routing") -> str:
     """Return a hash of the distances, the stops and the fleet."""
@@ -24,7 +26,9 @@ def content_hash(problem: "Routing") -> str:
         problem.required,
     )
     for array in (given, *times, *problem.fleet[:-1], *problem.loads[:2], *stops):
-        digest.update(str(array.shape).encode() + (np.asarray(array, "<f8") + 0.0).tobytes())
+        digest.update(str(array.shape).encode())
+        for rows in np.array_split(array, 1 + array.size // _HASHED_AT_ONCE):
+            digest.update((np.asarray(rows, "<f8") + 0.0).tobytes())
     return digest.hexdigest()
 
 
