@@ -70,8 +70,10 @@ def test_every_stop_may_be_impossible(method):
 @pytest.mark.parametrize("load", ["demands", "pickups"])
 def test_the_fleet_is_called_too_small_if_its_capacity_proves_that(load):
     problem = Routing.from_points(POINTS, capacity=12, vehicles=3, **{load: 1})
-    (violation,) = nnopt.solve(problem, effort=0.01, seed=0).violations
+    result = nnopt.solve(problem, effort=0.01, seed=0)
+    (violation,) = result.violations
     assert violation.detail.endswith("; the fleet is too small: it holds 36 of 40")
+    assert result.stop_reason == "infeasible"
 
 
 def test_without_a_proof_the_result_only_says_that_no_plan_was_found():

@@ -30,6 +30,35 @@ def test_a_chain_of_one_way_streets_is_found(method, fleet, chain):
         assert solve(one_way_streets(seed, 20, chain, **fleet), method).feasible
 
 
+@pytest.mark.parametrize("method", ["auto", "ring"])
+def test_a_long_chain_is_found_though_the_longest_route_counts(method):
+    for seed in range(2):
+        problem = one_way_streets(seed, 100, 50, vehicles=3, objective="longest")
+        assert solve(problem, method).feasible
+
+
+@pytest.mark.parametrize("fixed_cost", [0, 5000])
+def test_each_of_several_one_way_loops_gets_its_own_van(fixed_cost):
+    loops = np.pad(np.arange(1, 13).reshape(3, 4), ((0, 0), (1, 1)))
+    allowed = np.eye(13, dtype=bool)
+    allowed[loops[:, :-1], loops[:, 1:]] = True
+    van = nnopt.Vehicle(fixed_cost=fixed_cost, count=3)
+    for seed in range(30):
+        lengths = nnopt.TSP.from_points(1000 * np.random.default_rng(seed).random((13, 2)))
+        lengths = np.where(allowed, lengths.distances(), np.inf)
+        problem = Routing.from_matrix(lengths, symmetric=False, vehicles=[van])
+        assert solve(problem, effort=0.15).feasible
+
+
+def test_a_large_plan_is_served_without_any_time_to_search():
+    rng = np.random.default_rng(0)
+    lengths = nnopt.TSP.from_points(rng.random((1201, 2))).distances()
+    lengths = np.where(rng.random(lengths.shape) < 0.3, np.inf, lengths)
+    fleet = {"vehicles": 75, "demands": 1, "capacity": 20, "time_windows": {1: (0, 100)}}
+    problem = Routing.from_matrix(lengths, symmetric=False, **fleet)
+    assert len(problem.unserved(solve(problem, time_limit=1e-6).solution)) < 10
+
+
 @pytest.mark.parametrize("forbidden", [0.1, 0.5, 0.9])
 @pytest.mark.parametrize("rules", RULES, ids=str)
 def test_a_small_planted_plan_is_matched(forbidden, rules):

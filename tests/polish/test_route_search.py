@@ -133,6 +133,13 @@ def test_no_more_dear_vans_are_used_than_a_smaller_fleet_needs(seed):
     assert not solved(len(solved(20).labeled) - 1).feasible
 
 
+def test_no_work_goes_to_dropping_a_van_that_the_loads_need(monkeypatch):
+    monkeypatch.delattr(RouteSearch, "_serve_all")
+    van, windows = Vehicle(capacity=10, fixed_cost=20_000, count=3), {1: (0, 1e6)}
+    problem = Routing.from_points(points(26), vehicles=van, demands=1, time_windows=windows)
+    assert nnopt.solve(problem, seed=0, threads=1, effort=0.1).feasible
+
+
 def test_three_vans_share_a_day_evenly():
     problem = Routing.from_points(
         np.vstack([[500, 500], points(60)]), vehicles=3, objective="longest"

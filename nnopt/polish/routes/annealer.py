@@ -83,7 +83,18 @@ class Annealer:
     def repair(self, plan: Plan, budget: Budget) -> None:
         """Begin anew from any plan: drop the stops that break a rule, and insert missing ones."""
         self.load(whole(self._layout, cleaned(self._layout.task, plan)))
-        self._fill(budget)
+        if not self._layout.rules.forbids:
+            self._fill(budget)
+            return
+        # Forbidden legs bar the ends of routes, and inserting is no slower than reading the matrix.
+        self._fill(budget, to_the_end=True)
+        if self._tally["missing"]:
+            # Some stops fit only a route that is not there yet. They open one by forbidden legs,
+            # which the next stops may replace.
+            self._tally["allows_forbidden"] = True
+            self._fill(budget, to_the_end=True)
+            self._tally["allows_forbidden"] = False
+            self._mend(budget, to_the_end=True)
 
     def load(self, sector: Sector, load_weights: Floats | None = None) -> None:
         """Begin anew from a sector's plan, less the stops that break a rule.
@@ -131,10 +142,10 @@ class Annealer:
         served = vehicles < self._layout.rules.vehicles
         weights[self._layout.places[served]] = self.state.routes["load_weight"][vehicles[served]]
 
-    def _fill(self, budget: Budget) -> None:
+    def _fill(self, budget: Budget, to_the_end: bool = False) -> None:
         """Insert the stops that no route serves, the farthest first.
 
-        Those for which there is no time go to the ends of routes instead.
+        Unless `to_the_end`, those for which there is no time go to the ends of routes instead.
         """
         layout, state = self._layout, self.state
         is_small, untried = layout.rules.stops <= _FILLED_AT_ONCE, np.ones(layout.rules.stops, bool)
@@ -153,7 +164,7 @@ class Annealer:
             untried[members] = False
         stops = layout.farthest_first[untried[layout.farthest_first]]
         stops = stops[state.links["route"][stops] == layout.rules.vehicles + ABSENT]
-        if is_small:
+        if is_small or to_the_end:
             insert(stops)
         else:
             budget.work_through(lambda part: insert(stops[part]), len(stops), _FIRST_FILLED)
@@ -217,12 +228,12 @@ class Annealer:
         self.prices.weigh_forbidden_legs(1.0)
         self._mend(budget)
 
-    def _mend(self, budget: Budget) -> None:
+    def _mend(self, budget: Budget, to_the_end: bool = False) -> None:
         """Move the stops that cause overloads, or forbidden legs if those are not allowed now."""
         tally = self._tally
         if tally["overloaded"] or (tally["forbidden"] and not tally["allows_forbidden"]):
             load_plan(self.state, _NO_STOPS, np.zeros(self._layout.rules.vehicles + 1, np.int64))
-            self._fill(budget)
+            self._fill(budget, to_the_end)
 
     def score(self, best: bool) -> Score:
         """Return the score of the best plan, or of the current one with the price of overloads."""

@@ -20,11 +20,12 @@ from nnopt.polish.routes.edits import (
     leave_out,
     pick_up,
     remove,
+    start_of,
     surcharge,
     undo,
 )
 from nnopt.polish.routes.groups import insert_group
-from nnopt.polish.routes.insertion import best_place
+from nnopt.polish.routes.insertion import best_place, idle_vehicle
 from nnopt.polish.routes.limits import first_fault, retime_around
 from nnopt.polish.routes.pool import remember_route
 from nnopt.polish.routes.ruin import complete_groups, relink, ruin
@@ -44,6 +45,7 @@ _VEHICLE_SWAP_SHARE = 0.1  # Of iterations in a mixed fleet that give a route an
 _PRESSING_SHARE = 0.4  # Of iterations that ruin around a forbidden leg, while the plan has any.
 _SURCHARGE = 0.5  # Of its price, over the number of stops: what each of those adds to its ends.
 _MENDING_RELINKS = 0.6, 1.0  # The share and the room of crosswise joins, while the plan has any.
+_CUTTING_SHARE = 0.3  # Of those joins, which give the tail of a route to an idle vehicle.
 
 
 @helper
@@ -184,6 +186,9 @@ def iterate(whole_state: State, steps: int, temperature: float, fill: NDArray[np
         if gap != NOWHERE and whole:
             draw = random_unit(state.random)
             swaps = len(state.kinds) > 1 and draw > 1 - _VEHICLE_SWAP_SHARE
+            if tally.forbidden and random_unit(state.random) < _CUTTING_SHARE:
+                idle = idle_vehicle(state, random_below(state.random, len(state.kinds)))
+                other_gap = other_gap if idle == NOWHERE else start_of(state, idle)
             share, room = _MENDING_RELINKS if tally.forbidden else (_RELINK_SHARE, _RELINK_ROOM)
             if swaps or (draw < share and other_gap != NOWHERE):
                 room *= threshold - tally.change

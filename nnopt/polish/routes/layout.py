@@ -103,7 +103,9 @@ class Layout:
         ways = distances(metric, own[:, None], own[near[:, :_SPACING_RANK]])
         ways = ways[ways < math.inf]
         self.spacing = float(ways.mean()) if ways.size else 0.0
-        remoteness = distances(metric, np.unique(node_places[size::2])[:, None], own).min(axis=0)
+        # Stops that no start has a leg to need a route to join, so they must not all come first.
+        guessed = metric._replace(data=guesses) if task.forbids else metric
+        remoteness = distances(guessed, np.unique(node_places[size::2])[:, None], own).min(axis=0)
         self.farthest_first = np.argsort(-remoteness, kind="stable").astype(np.uint32)
         table, demands = self.table[: 0 if task.forbids else None], self._by_node(task.demands)
         self.carried = self._by_node(task.carried)[: None if carries and self.profiled else 0]

@@ -26,9 +26,7 @@ _LEAST_OVERLOAD = 1e-6  # Of a capacity. Its price stops rising where even this 
 _FORBIDDEN_UNTIL = 0.95  # Of the cooling. By then a forbidden leg outweighs any saving.
 # What it costs before that, beyond its guessed length: mean legs, by the share of the cooling.
 _FORBIDDEN_PRICES = {0.0: 0.5, 0.85: 4.0}
-_FADING = (
-    20.0  # The rate at which the logarithm of a surcharge falls at first, for a whole cooling.
-)
+_FADING = 20.0  # The logarithm of a surcharge would fall by this in a cooling, at its first rate.
 
 _SMOOTH_UNTIL = 0.6  # Of the cooling. After that, fixed costs and missing stops count as they are.
 _FIRST_OPENING = 0.1  # Of a fixed cost in a mixed fleet. The rest is spread over the capacity.
@@ -49,6 +47,7 @@ class Prices:
 
     Attributes:
         capped: whether no route may be longer than the best plan's longest.
+        by_total: whether to go by the total length, and ignore fixed costs and the longest route.
     """
 
     def __init__(self, layout: Layout, state: State) -> None:
@@ -60,12 +59,12 @@ class Prices:
         self._gain = _LONGEST_GAIN * max(_COARSE_STOPS / (layout.rules.stops or 1), 1)
         large = layout.rules.stops >= _FEWEST_DRAINED
         self._drains = large and layout.rules.timed and not layout.rules.longest
-        self._smooth = self.capped = False
+        self._smooth = self.capped = self.by_total = False
 
     def reset(self) -> None:
         """Set the prices at which a plan is built."""
         self._tally["length_weight"] = self._gain / (self._layout.task.diameter or 1)
-        self._tally["money"], self.capped = 1.0, False
+        self._tally["money"], self.capped, self.by_total = 1.0, False, False
         self._state.penalties[:] = self._layout.penalties
         self.weigh_forbidden_legs(1.0)
 
@@ -124,7 +123,9 @@ class Prices:
             lightness = np.maximum(mean / np.maximum(loads, _LIGHTEST * mean) - 1, 0) * used
             price = _DRAINING * max(1 - share / _SMOOTH_UNTIL, 0) * lightness * length / mean
             self._routes["load_price"] = self._kept["load_price"] = price
-        if not layout.rules.longest:
+        if self.by_total:
+            tally["money"] = tally["length_weight"] = 0.0
+        if self.by_total or not layout.rules.longest:
             return 1.0
         # All routes must shrink to shorten the longest, so money counts once for each.
         tally["money"] = money = self._gain * max(int(np.count_nonzero(self._routes["stops"])), 1)

@@ -28,6 +28,7 @@ from nnopt.runtime.run import Run
 _MOST_EPOCHS = 24
 _EPOCH_SWEEPS = 20  # Iterations for each stop, at least, which repay the making of sectors.
 _TIDYING_SHARE = 0.1  # Of the work, for the total length once the longest route is settled.
+_SERVING_SHARE = 0.4  # Of it, at most, for finding a way round forbidden legs at any cost.
 _CHILD_WORK = 0.3  # Of a founder's.
 _CHILD_BEGINS = 0.4  # Of the cooling: warm enough to mend it, and too cool to forget its parents.
 _DEAR_VEHICLE = 10.0  # Mean legs. The cooling alone weighs a lower fixed cost well enough.
@@ -105,11 +106,16 @@ class RouteSearch:
 
     def _improve(self, team: list[Annealer], budget: Budget, schedule: Schedule) -> Iterator[Score]:
         """Breed or cool. If the longest route counts, shorten the others afterwards."""
+        task = self._task
+        if task.forbids and self.score.missing and (task.longest or task.fleet.fixed_cost.any()):
+            for _ in self._serve_all(budget.share(_SERVING_SHARE), schedule, 0.0, 1.0):
+                yield self.score
+            team[0].load(whole(self._layout, self.best))
         if self._has_dear_vehicles(schedule):
             yield from self._shed_vehicles(budget.share(_SHEDDING_SHARE), schedule)
-        part = budget.share(1 - _TIDYING_SHARE * self._task.longest)
+        part = budget.share(1 - _TIDYING_SHARE * task.longest)
         yield from (self._breed if schedule.founders else self._cool)(team, part, schedule)
-        if self._task.longest and not self._run.should_stop():
+        if task.longest and not self._run.should_stop():
             for annealer in team:
                 annealer.load(whole(self._layout, self.best))
                 annealer.prices.capped = True
@@ -132,6 +138,8 @@ class RouteSearch:
             kept = np.argsort([-len(route) for route in plan.routes], kind="stable")[:-1]
             plan = Plan([plan.routes[row] for row in kept], [plan.kinds[row] for row in kept])
             supply = np.bincount(plan.kinds, minlength=len(layout.kinds))
+            if self._task.overfills(supply):
+                break
             annealer.load(whole(layout, plan)._replace(supply=supply))
             for _ in self._serve_all(budget.share(), schedule, *_SHEDDING_HEAT):
                 yield self.score
@@ -143,8 +151,12 @@ class RouteSearch:
     def _serve_all(
         self, budget: Budget, schedule: Schedule, first: float, last: float
     ) -> Iterator[float]:
-        """Let the first annealer cool until it serves every required stop, and keep the best."""
+        """Let the first annealer cool until it serves every required stop, and keep the best.
+
+        It goes by total length, since one-way streets may need more vehicles or a longer route.
+        """
         annealer = self._annealers[0]
+        annealer.prices.by_total = True
         for done in annealer.anneal(budget, schedule, first, last):
             yield done
             if not annealer.score(best=True).missing:

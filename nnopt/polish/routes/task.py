@@ -73,9 +73,14 @@ class Task:
 
     @cached_property
     def overbooked(self) -> bool:
-        """Whether the required stops need more loaded at the start than all vehicles hold."""
-        holds = self.fleet.available @ self.fleet.capacity
-        return bool((self.demands[self.prizes == np.inf].sum(axis=0) > holds).any())
+        """Whether the required stops need more than all vehicles together can hold."""
+        return self.overfills(self.fleet.available)
+
+    def overfills(self, supply: Integers) -> bool:
+        """Return whether the required deliveries, or pickups, exceed so many of each kind."""
+        required, used = self.prizes == np.inf, supply > 0
+        needed = np.maximum(self.demands[required].sum(axis=0), self.carried[required].sum(axis=0))
+        return bool((needed > supply[used] @ self.fleet.capacity[used]).any())
 
     @property
     def forbids(self) -> bool:
