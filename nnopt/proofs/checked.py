@@ -102,7 +102,8 @@ class _Search:
             return node, Outcome(None, np.inf, True)
         if relaxation.loose and not self._tried_unchecked:
             self._tried_unchecked = True
-            self._highs(_as_given(node), self._budget.share(_UNCHECKED_SHARE))
+            share = 1.0 if self._best is None else _UNCHECKED_SHARE  # A first solution comes first.
+            self._highs(_as_given(node), self._budget.share(share))
             return self._bound(node)
         outcome = self._highs(relaxation, self._budget)
         if outcome.bound == -np.inf and self._cost < before:  # The next try starts from there.
