@@ -115,7 +115,8 @@ class ProblemOptions:
         from nnopt.tables.table import Table
 
         given = {k: ",".join(v) if isinstance(v, list) else v for k, v in vars(self).items()}
-        apart = ("start", "end", "open_path", "columns", *["partial"] * (not self.partial))
+        given["partial"] = self.partial or None
+        apart = ("start", "end", "open_path", "columns")
         given = {k: v for k, v in given.items() if v is not None and k not in apart} | self.columns
         if self.vehicles is not None and re.fullmatch(r"[-+]?\d{1,18}(\.\d+)?", self.vehicles):
             given["vehicles"] = (float if "." in self.vehicles else int)(self.vehicles)

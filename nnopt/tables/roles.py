@@ -375,13 +375,14 @@ VEHICLE_ROLES = (
             f"{side}_{axis}",
             f"{axis}s of {side}s",
             Unit.NUMBER,
-            f"{side.title()} {axis}" + f", {short}" * (side == "start"),
+            f"Start {axis}, {short}" if side == "start" else f"End {axis}",
             meaning=f"the {axis} of its {side}, or the {plane}",
-            sure=rf"(({words}) )+{pattern}|{pattern} ({words})" + f"|{pattern}" * (side == "start"),
+            sure=rf"(({words}) ){how_often}{pattern}|{pattern} ({words})",
             blank=f"what `{side}` says",
             example=("", degrees),
         )
-        for side, words in (("start", _START), ("end", _END))
+        # Coordinates without a word for the side are those of the start.
+        for side, words, how_often in (("start", _START, "*"), ("end", _END, "+"))
         for axis, short, plane, pattern, degrees in (
             ("latitude", "lat", "y", _LATITUDE, 48.1959),
             ("longitude", "lon", "x", _LONGITUDE, 16.3367),

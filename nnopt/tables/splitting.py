@@ -1,9 +1,9 @@
 """An order that no vehicle holds, cut into loads that the largest vehicles do."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from nnopt.tables.cargo import Floats
+
 _MOST_PARTS = 100  # Past this, the capacity is more likely in another unit.
 
 

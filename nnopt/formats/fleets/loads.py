@@ -25,14 +25,14 @@ def loads_of(
 ) -> tuple[dict[str, Any], list[str]]:
     """The `demands`, `pickups` and `precedences` of `Routing`, and what was changed, in words."""
     names, dimensions = places.labels.names, cargo.demands.shape[1]
-    pairs = [(names[a], names[b], *[load] * bool(dimensions)) for a, b, load in cargo.shipments]
+    pairs = [(names[pickup], names[delivery], load) for pickup, delivery, load in cargo.shipments]
     if not dimensions:
-        return {"precedences": pairs}, []
+        return {"precedences": [pair[:2] for pair in pairs]}, []
     loads = places.padded(np.hstack([cargo.demands, cargo.returns]), 0)
     notes = [f"no load at {places.labels.show(row)}" for row in bases if loads[row].any()]
     loads[bases] = 0
     for amounts, at in cargo.sources.values():
-        refuse_negative(amounts, loads[:, at], _NOT_NEGATIVE * (at < dimensions))
+        refuse_negative(amounts, loads[:, at], _NOT_NEGATIVE if at < dimensions else "")
     free = np.array([MAX_VEHICLES if one.count is None else one.count for one in fleet], float)
     capacities = np.array([_capacity(one, dimensions, options) for one in fleet])
     capacities = np.hstack([capacities, capacities])  # for the demands, and for the returns

@@ -97,7 +97,8 @@ def stays_of(
     windows, service = timing.windows, timing.service_times
     if service is not None:
         service = places.padded(service, 0)
-        service[bases] *= options.service is None
+        if options.service is not None:  # That is the time at a stop, and none for loading.
+            service[bases] = 0
     if windows is not None:
         windows = places.padded(windows, [0, np.inf])
     if windows is not None and timing.clock and timing.clock.of_day:
