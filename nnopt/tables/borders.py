@@ -10,7 +10,14 @@ from nnopt.tables.matrix import Distances
 from nnopt.tables.names import counts, key
 from nnopt.tables.options import NO_COLUMN, Options, column_of, listed
 from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
-from nnopt.tables.squares import FEWEST_SORTED, NAME_COLUMNS, Square, is_distance, square_distances
+from nnopt.tables.squares import (
+    FEWEST_NUMBERED,
+    FEWEST_SORTED,
+    NAME_COLUMNS,
+    Square,
+    is_distance,
+    square_distances,
+)
 from nnopt.tables.table import is_number
 
 Levels = Sequence[list[str]]  # for each row or column of labels, that of each place
@@ -22,6 +29,7 @@ class Border(NamedTuple):
     first: int  # the first row of distances
     across: Levels
     down: Levels
+    is_sure: bool  # They cannot be the first rows of a bare matrix.
 
 
 def wide_border(sheet: Sheet) -> Border | None:
@@ -40,12 +48,13 @@ def wide_border(sheet: Sheet) -> Border | None:
         size, count = max(map(len, map(trimmed, border))) - depth, len(rows) - first
         across = [_filled([*row[depth:], *[""] * size][:size], count) for row in border]
         down = [_filled([row[column] for row in rows[first:]], count) for column in range(depth)]
-        if _may_be_distances(corner, down, rows[first][depth].strip()):
+        is_sure = not _may_be_distances(corner, down, rows[first][depth].strip())
+        if not (is_sure or _may_be_codes(corner, down)):
             continue
         for levels in itertools.permutations(across):
             shared = set(_places(levels)).intersection(_places(down))
             if len(shared) > 1 and 2 * len(shared) >= max(size, count):
-                return Border(first, levels, down)
+                return Border(first, levels, down, is_sure)
     return None
 
 
@@ -55,6 +64,12 @@ def _may_be_distances(corner: Levels, down: Levels, diagonal: str) -> bool:
         return False
     is_counted = len(down[0]) >= FEWEST_SORTED and any(map(counts, down))
     return not is_counted and all(map(is_distance, itertools.chain(*corner, *down)))
+
+
+def _may_be_codes(corner: Levels, down: Levels) -> bool:
+    """Whether numbers under an empty corner may name the places, as postcodes and ids do."""
+    is_whole = all(label.isdecimal() for label in itertools.chain(*down))
+    return is_whole and not corner[0][0] and len(down[0]) >= FEWEST_NUMBERED
 
 
 def _filled(labels: Sequence[str], count: int) -> list[str]:
@@ -77,7 +92,7 @@ def bordered_distances(sheet: Sheet, border: Border, options: Options, partial: 
 
     If no level tells them apart, they go by all together. For `partial`, see `matrix_of`.
     """
-    first, across, down = border
+    first, across, down, _ = border
     depth = len(down)
     distinct = [at for at, labels in enumerate(down) if len(set(map(key, labels))) == len(labels)]
     _check_agreement(border, distinct)

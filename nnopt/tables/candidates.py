@@ -71,6 +71,8 @@ def by_headings(sheet: Sheet, options: Options) -> Iterator[Reading]:
     """The readings that a header announces: names across and down, coordinates, or from and to."""
     if options.layout in (None, "matrix") and (border := wide_border(sheet)):
         yield Reading(sheet, "matrix", border.first, True, border=border)
+        if not border.is_sure:
+            yield from (bare for bare in by_shape(sheet, options) if not bare.headed)
         return
     square, is_sure = square_by_names(sheet, options)
     row_names: set[str] = set()

@@ -257,6 +257,21 @@ def test_two_labels_over_a_diagonal_without_numbers_are_no_distances(save, secon
     assert problem.distances().tolist() == matrix
 
 
+@pytest.mark.parametrize(
+    "levels", [[[4100, 4112, 4125], [11, 12, 13]], [[8, 8, 9], [4100, 4112, 4125], [7, 3, 5]]]
+)
+def test_codes_over_an_empty_diagonal_are_asked_about(save, levels):
+    matrix = [[0, 12, 20], [12, 0, 10], [20, 10, 0]]
+    rows = [[None] * len(levels) + level for level in levels]
+    rows += [[level[r] for level in levels] + [c or None for c in matrix[r]] for r in range(3)]
+    with pytest.raises(InputError, match=r"header=True.*header=False"):
+        read(save(rows))
+    problem = read(save(rows), header=True)
+    assert problem.labels.names == ["4100", "4112", "4125"]
+    assert problem.distances().tolist() == matrix
+    assert read(save(rows), header=False).size == len(rows)
+
+
 def test_a_bare_matrix_may_forbid_its_first_leg(save):
     rows = [[None, None, 1, 2], [None, None, 7, 4], [1, 7, None, 3], [2, 4, 3, None]]
     assert read(save(rows)).size == 4
