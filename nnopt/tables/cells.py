@@ -15,9 +15,9 @@ _KINDS = {
     DEPOT: rf"((main|home|start) )?({DEPOT_WORDS})",
     BASE: rf"(main )?({BASE_WORDS}|base|hub|dc|start|end)",
     DELIVERY: "d|del|deliver(y|ies)?|drop( ?off)?|unload|linehaul|outbound|customer|client|"
-    "lieferung|liefern|zustellung|livraison|entrega|consegna",
+    "lieferung|liefern|zustellung|levering|leveren|livraison|entrega|consegna",
     PICKUP: "p|pu|pick ?ups?|collect(ions?)?|returns?|backhaul|load|inbound|"
-    "abholung|abholen|retoure?|enlèvement|ramassage|recogida|coleta|ritiro",
+    "abholung|abholen|retoure?|ophalen|enlèvement|ramassage|recogida|coleta|ritiro",
 }
 _YES = {"yes", "y", "true", "1", "x", "ja", "available", "active", "✓", "✔"}
 _NO = {"no", "n", "false", "0", "nein", "unavailable", "inactive", "off", "absent", "sick"}
@@ -25,7 +25,11 @@ _TIME_OF_DAY = re.compile(
     r"(?i)(?<![\d:+])\d\d?[:h][0-5]\d\b|\d ?[ap]m\b(?! [^\W\d_]{4})|\d ?(uhr|o'clock)\b|\dh ?- ?\d"
 )
 _PART_OF_DAY = re.compile(r"(?i)[ap]\.?m\.?|mornings?|afternoons?|evenings?|(vor|nach)mittags?")
-_WEEKDAY = r"(mon|tue|wed|thu|fri|sat|sun)(s|r|rs|day|sday|nesday|rsday|urday)?\.?"
+_WEEKDAY = (
+    r"((mon|tue|wed|thu|fri|sat|sun)(s|r|rs|day|sday|nesday|rsday|urday)?\.?|"
+    "(mon|diens|donners|frei|sams|sonn)tag|mittwoch|(lun|mar|mercre|jeu|vendre|same)di|dimanche|"
+    "lunes|martes|miércoles|jueves|viernes|sábado|domingo)"
+)
 _WEEKDAYS = re.compile(rf"(?i){_WEEKDAY}(\W+{_WEEKDAY})*")
 _SAMPLE = 1000  # distinct cells, which decide what a column holds
 

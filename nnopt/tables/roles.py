@@ -395,7 +395,7 @@ VEHICLE_ROLES = (
         "Shift, working hours",
         meaning="when it works",
         sure=r"shift|(working |work )?hours|(time )?window|available|availability",
-        hint="shift|hours",
+        hint="shift|schicht|hours",
         blank="`--shift`",
         example=("07:30-16:00", "", "08:00-12:00", "08:00-17:00"),
     ),

@@ -14,7 +14,8 @@ from nnopt.tables.times import duration_of
 # A heading with one of these words is that of a record, which is no rule whatever it holds.
 _RECORDS = (
     r"\w*phone|tel|mobile|fax|contact|e ?mail|url|website|invoice|created|updated|modified|"
-    r"timestamp|time ?zone|since|last|birth\w*|next stop"
+    r"timestamp|time ?zone|since|birth\w*|next stop|"
+    r"last (name|seen|visit|visited|order|ordered|delivered|serviced?|change|changed|edited)"
 )
 _POSTCODES = "post ?code|postal|zip|zipcode|plz"
 _MONEY = r"value|price|revenue|profit|(amount|balance|total|payment) due|cod"

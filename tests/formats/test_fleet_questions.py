@@ -91,6 +91,9 @@ def follow(stops, options):
         ("Date||2027-01-04|2027-01-04|2027-01-05", "several days"),
         ("Day||1|2|1", "several days"),
         ("Visit on||Mon|Tue|Mon", "several days"),
+        ("Passage||lundi|mardi|lundi", "several days"),
+        ("Last arrival||9:00|10:30|", "--latest-column 'Last arrival'"),
+        ("Soort||ophalen|levering|levering", "--kind-column Soort"),
         ("State||open|cancelled|open", "not to be served"),
         ("Termin||9:00-10:00||", "--window-column Termin.*--speed 30km/h"),
         ("Quand||8h-10h|14h-16h|", "--window-column Quand"),
@@ -274,6 +277,13 @@ def test_loads_in_units_that_differ():
     assert asked(stops, "--load-unit t", capacity=2).loads.preload.ravel().tolist() == [0, 1.2, 0.3]
     assert "differ in unit" in refusal(stops.replace("300 kg", "300"), capacity=2)
     assert "convert one" in refusal(stops.replace("300 kg", "3 m3"), capacity=2)
+
+
+@pytest.mark.parametrize("unit", ["kg", "t"])
+@pytest.mark.parametrize("kilograms", [1130, 2010])
+def test_an_order_may_fill_a_van_whose_capacity_has_another_unit(kilograms, unit):
+    stops = f"name,x,y,weight|Yard,0,0,|A,30,0,{kilograms} kg"
+    assert cost(stops, vehicles=f"Van,Capacity|Al,{kilograms / 1000} t", load_unit=unit) == 60
 
 
 def test_an_order_over_every_capacity_is_split_if_the_user_says_so():

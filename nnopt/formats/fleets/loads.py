@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from nnopt.formats.fleets.places import Places
+from nnopt.problems.routing.amounts import padded
 from nnopt.problems.routing.vehicles import MAX_VEHICLES, Vehicle
 from nnopt.tables.amounts import refuse_negative
 from nnopt.tables.cargo import Cargo, Floats
@@ -37,7 +38,7 @@ def loads_of(
     capacities = np.array([_capacity(one, dimensions, options) for one in fleet])
     capacities = np.hstack([capacities, capacities])  # for the demands, and for the returns
     # An order with a prize may be left out whole, but a part of it has no price.
-    large = [row for row in oversized(loads, capacities[free > 0]) if np.isnan(prizes[row])]
+    large = [row for row in oversized(loads, padded(capacities[free > 0])) if np.isnan(prizes[row])]
     if large and free.any() and options.split is None and not options.partial:
         cause = f"no vehicle can serve stop {listed([names[row] for row in large], 3)}"
         room = (capacities[free > 0] * free[free > 0, None]).sum(axis=0)
