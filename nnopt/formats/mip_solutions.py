@@ -8,6 +8,7 @@ from typing import Any
 
 from nnopt.errors import InputError
 from nnopt.formats.mip_dialects import Values, pairs_in, values_in
+from nnopt.formats.model_files import CONSTANTS, RANGE_SLACK
 from nnopt.formats.model_writing import legal_names
 from nnopt.formats.solution_file import SolutionFile, Stated, as_cost, positions_by_name
 from nnopt.formats.text import quoted
@@ -18,7 +19,7 @@ _NEARLY_WHOLE = 1e-5  # by which MIP solvers let an integer miss a whole number
 _SAME_COST = 1e-6  # relative; their objective is that of those unrounded values
 # PuLP's and Pyomo's constants, and the slacks of rows with two limits: in a model's file, and so in
 # a solver's answer to it, but not in the model as it is read. Last, a comment of two words.
-_NO_VARIABLES = re.compile(r"__dummy|ONE_VAR_CONSTANT|(MPS_)?Rg.+|~r_\d+|#.+")
+_NO_VARIABLES = re.compile("|".join([*CONSTANTS, RANGE_SLACK.pattern, "#.+"]))
 
 
 def values_text(problem: Problem, solution: Solution) -> str:

@@ -28,11 +28,11 @@ WEIGHT_OPTIONS = {"small_matrix_value": 1e-12, "large_matrix_value": 1e20}
 # It gets less, in proportion, if its weights are all below 1, or a solution's terms can be.
 FILE_TOLERANCE = 1e-6
 # The variables that PuLP and Pyomo add to hold constants, and the rows that fix them.
-_CONSTANTS = "__dummy", "ONE_VAR_CONSTANT"  # They are 0 and 1.
+CONSTANTS = "__dummy", "ONE_VAR_CONSTANT"  # They are 0 and 1.
 _CONSTANT_ROWS = "_dummy", "c_e_ONE_VAR_CONSTANT"
 _HARMLESS = re.compile(r"appears more than once|not integer|ignored 0 duplicate values and")
 # CPLEX, Gurobi and GLPK write a row with two limits as an equality with a slack of such a name.
-_RANGE_SLACK = re.compile(r"(MPS_)?Rg.+|~r_\d+")
+RANGE_SLACK = re.compile(r"(MPS_)?Rg.+|~r_\d+")
 # Gurobi writes names like x[a,-1]. HiGHS would see operators, so it gets private characters.
 _SUBSCRIPT = re.compile(r"\[(?<=[\w\]]\[)[^\s\[\]^*]*\]")
 _HIDDEN = {ord(sign): 0xE000 + ord(sign) for sign in "[]+-:/<>="}
@@ -116,7 +116,7 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
     row_names = [name.replace("HiGHS_R", "row ").translate(_SHOWN) for name in lp.row_names_]
     constants = np.zeros(size)
     kept = np.ones(size, bool)
-    for value, name in enumerate(_CONSTANTS):
+    for value, name in enumerate(CONSTANTS):
         at = names.index(name) if name in names else None
         if at is not None and (low[at] == high[at] == value or _CONSTANT_ROWS[value] in row_names):
             constants[at], kept[at] = value, False
@@ -130,7 +130,7 @@ def _as_model(parsed: Any, maximize: bool | None, binaries: set[str]) -> Constra
         q = q - sparse.diags_array(q.diagonal() / 2)
     in_objective = abs(cost) + abs(q).sum(axis=0) + abs(q).sum(axis=1) > 0
     for at in np.flatnonzero((kinds == 0) & ~in_objective & (np.diff(rows.indptr) == 1)).tolist():
-        if _RANGE_SLACK.fullmatch(names[at]) and low[at] <= high[at]:
+        if RANGE_SLACK.fullmatch(names[at]) and low[at] <= high[at]:
             row, weight = rows.indices[rows.indptr[at]], rows.data[rows.indptr[at]]
             least, most = sorted([weight * low[at], weight * high[at]])
             lower[row], upper[row], kept[at] = lower[row] - most, upper[row] - least, False

@@ -12,7 +12,7 @@ from nnopt.errors import InputError
 from nnopt.tables.columns import Columns
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.headings import words
-from nnopt.tables.options import option, undecided
+from nnopt.tables.options import option, spelled, undecided
 from nnopt.tables.roles import COUNTED_LOADS
 from nnopt.tables.table import Table
 from nnopt.tables.units import KILOMETRES, LOADS, MINUTES, LoadUnit, unit_in
@@ -32,7 +32,7 @@ class Amounts(NamedTuple):
     units: list[str]
     table: Table
     heading: str
-    is_money: bool = False  # though it names no currency
+    beside_rate: bool = False  # A fixed cost beside one per km is money, even with no currency.
 
     @property
     def currencies(self) -> set[str]:
@@ -72,7 +72,7 @@ def amounts_of(columns: Columns, column: int) -> Amounts:
     except InputError as error:
         if error.assumed:
             raise
-        way = " and ".join(option(*one) for one in columns.leaving([column]).items())
+        way = spelled(columns.leaving([column]))
         cause = f"{error.cause}; to leave the column out, give {way}"
         raise InputError(cause, line=error.line) from None
     return Amounts(values, units, table, heading)
@@ -159,7 +159,7 @@ def _load_units(options: FleetOptions) -> list[str]:
 
 
 def _is_money(costs: Amounts) -> bool:
-    return bool((costs.is_money or costs.currencies) and np.nan_to_num(costs.values).any())
+    return bool((costs.beside_rate or costs.currencies) and np.nan_to_num(costs.values).any())
 
 
 def cost_per_unit(options: FleetOptions, unit: str | None, costs: Iterable[Amounts]) -> float:

@@ -1,6 +1,6 @@
 """What a user may say about a table, and how a refusal names the option that settles it."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -72,16 +72,25 @@ def option(name: str, value: object) -> str:
     return f"{name}={value!r} (--{flag} {word if plain else repr(word)})"
 
 
-def undecided(cause: str, choices: Iterable[Choice]) -> InputError:
-    """The refusal of input with several readings. Reading goes on under the first choice."""
+def spelled(options: Mapping[str, object]) -> str:
+    """Options that are to be given together, each as `option` spells it."""
+    return " and ".join(option(*one) for one in options.items())
+
+
+def undecided(
+    cause: str, choices: Iterable[Choice], refuse: Callable[[str], InputError] = InputError
+) -> InputError:
+    """The refusal of input with several readings. Reading goes on under the first choice.
+
+    `refuse` makes the error from its message, and may add where in the file it stands.
+    """
     choices = list(choices)
     ways = (
-        f"for {reading}, give "
-        + (way if isinstance(way, str) else " and ".join(option(*one) for one in way.items()))
+        f"for {reading}, give {way if isinstance(way, str) else spelled(way)}"
         for reading, way in choices
     )
     assumed = next((way for _, way in choices if not isinstance(way, str)), {})
-    return InputError(f"{cause}: {'; '.join(ways)}").assuming(**assumed)
+    return refuse(f"{cause}: {'; '.join(ways)}").assuming(**assumed)
 
 
 def column_of(header: Sequence[str], wanted: Hashable, name: str) -> int:

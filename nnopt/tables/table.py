@@ -4,6 +4,7 @@ import contextlib
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -90,8 +91,7 @@ class Table:
 
     def question(self, cause: str, row: int, choices: Iterable[Choice]) -> InputError:
         """`undecided`, at a row."""
-        question = undecided(cause, choices)
-        return self.error(question.cause, row).assuming(**question.assumed)
+        return undecided(cause, choices, partial(self.error, row=row))
 
     def called(self, column: int) -> str | int:
         """What an option calls a column: its heading, or its number if that could be misread.
@@ -196,8 +196,7 @@ class Table:
                     whole, fraction = (doubtful[0].replace(other, mark) for mark in ("", usual))
                     raise refuse(doubtful, f"{cause}; write it as {whole} or as {fraction}")
                 choices = [("thousands", {name: usual}), ("a fraction", {name: other})]
-                question = undecided(cause, choices)
-                raise refuse(doubtful, question.cause).assuming(**question.assumed)
+                raise undecided(cause, choices, partial(refuse, doubtful))
             decimal = other if usual not in text else usual
         return _floats(text, decimal), decimal
 

@@ -36,8 +36,8 @@ class Entry(NamedTuple):
 
     def ask(self, cause: str, units: dict[str, str]) -> InputError:
         """The question which `time_unit` holds. `units` says what each would mean."""
-        question = undecided(cause, [(meaning, {"time_unit": u}) for u, meaning in units.items()])
-        return self.refuse(question.cause).assuming(**question.assumed)
+        choices = [(meaning, {"time_unit": unit}) for unit, meaning in units.items()]
+        return undecided(cause, choices, self.refuse)
 
 
 Entries = list[Entry | None]  # None is a blank

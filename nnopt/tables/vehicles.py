@@ -215,7 +215,7 @@ def _fixed_costs(columns: VehicleColumns) -> Amounts | None:
             role for other in columns.table.header for role in roles_named(other, VEHICLE_ROLES)
         )
         has_rate = any(role.name == "cost_rate" for role in named)  # even one that is left out
-        return _amounts(columns, column)._replace(is_money=has_rate)
+        return _amounts(columns, column)._replace(beside_rate=has_rate)
     return None
 
 
