@@ -91,7 +91,7 @@ def read(
             `symmetric`, whether a distance holds both ways; `sheet`; `separator`;
             `decimal`; and for the file `matrix`, `matrix_layout`, `matrix_header`,
             `matrix_sheet`, `matrix_encoding` and `matrix_decimal`. Any option of
-            docs/fleet-files.md, such as `vehicles` or `capacity`, makes a table of stops a
+            docs/reference/fleet-files.md, such as `vehicles` or `capacity`, makes a table of stops a
             `Routing`. With `partial=True`, a fleet leaves out the stops that no vehicle can serve.
 
     Returns:

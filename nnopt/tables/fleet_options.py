@@ -16,7 +16,7 @@ _FOR_TOURS_TOO = ("end", "closed", "ignore_columns", "partial")
 
 @dataclass(frozen=True, kw_only=True)
 class FleetOptions:
-    """The options of `nnopt.read` that make a table a routing problem; see docs/fleet-files.md."""
+    """The options of `nnopt.read` that make a table a routing problem."""
 
     vehicles: Any = None
     vehicle_columns: Mapping[Hashable, str] | str | None = None

@@ -1,6 +1,6 @@
 """What a column of stops or of vehicles may hold. A new rule is one more `Role`.
 
-The readers, their questions, the template and the tables in docs/fleet-files.md all follow it.
+The readers, their questions, the template and the tables in docs/reference/fleet-files.md all follow it.
 """
 
 import re
@@ -69,7 +69,7 @@ class Role:
 
     @property
     def docs_line(self) -> str:
-        """Its row in one of the tables of docs/fleet-files.md."""
+        """Its row in one of the tables of docs/reference/fleet-files.md."""
         headings = ", ".join(f"`{heading}`" for heading in self.headings.split(", "))
         if not self.is_kept:
             return f"| {': '.join(filter(None, [self.holds, self.meaning]))} | {headings} |"

@@ -8,7 +8,7 @@ from nnopt import InputError, read
 from nnopt.tables.columns import roles_named
 from nnopt.tables.roles import STOP_ROLES, VEHICLE_ROLES, Unit
 
-PAGE = (Path(__file__).parents[2] / "docs/fleet-files.md").read_text("utf-8").splitlines()
+PAGE = (Path(__file__).parents[2] / "docs/reference/fleet-files.md").read_text("utf-8").splitlines()
 ROLES = [(role, roles) for roles in (STOP_ROLES, VEHICLE_ROLES) for role in roles]
 CELLS = {Unit.DATE: ("2027-01-04", "2027-01-05"), Unit.NUMBER: (17, 18)}
 
