@@ -10,10 +10,15 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pytest
 
+import nnopt
+
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\(([^):#]+)(?:#[^)]*)?\)")
+API_ROW = re.compile(r"`(nnopt[\w.]*)` \| (.+) \|")
+STAGE = re.compile(r"^  (\S+) +(network|classical|exact) ", re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+WORKED = runpy.run_path(str(ROOT / "docs/worked.py"))
 EXAMPLES = sorted(ROOT.glob("examples/*.py"))
 
 
@@ -58,7 +63,18 @@ def run_script(path, monkeypatch):
     runpy.run_path(str(path), run_name="__main__")
 
 
-@each("page", [page for page in PAGES if BLOCK.search(text(page))])
+@each("page", WORKED["PAGES"])
+def test_a_worked_example_runs_with_its_commands_and_shows_todays_stages(page):
+    shown, today = text(page), WORKED["run_page"](page)
+    assert "```text\n```" not in today  # Each block with an output prints something.
+    assert set(STAGE.findall(shown)) <= set(STAGE.findall(today))
+    if page.parent == ROOT / "docs/guides":
+        pictures = WORKED["PICTURE"].findall(shown)
+        assert pictures
+        assert [name for name in pictures if not Path(name).exists()] == []
+
+
+@each("page", [page for page in PAGES if BLOCK.search(text(page)) and page not in WORKED["PAGES"]])
 def test_a_pages_blocks_run_in_turn(page, tmp_path_factory, monkeypatch):
     content, script = text(page), ""
     for block in BLOCK.finditer(content):  # each at its own line, for the sake of tracebacks
@@ -81,6 +97,16 @@ def test_released_code_that_has_since_been_rewritten_still_runs(
 def test_a_pages_links_lead_to_files(page):
     links = LINK.findall(BLOCK.sub("", text(page)))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_api_reference_lists_every_public_name():
+    listed = set()
+    for module, names in API_ROW.findall(text(ROOT / "docs/reference/api.md")):
+        for name in re.findall(r"\w+", names):
+            assert getattr(importlib.import_module(module), name).__doc__
+            listed.add((module, name))
+    modules = nnopt, nnopt.bench, nnopt.learners, nnopt.plotting
+    assert {(module.__name__, name) for module in modules for name in module.__all__} <= listed
 
 
 @each("source", [path for path in sorted(ROOT.glob("nnopt/**/*.py")) if ">>> " in text(path)])

@@ -26,19 +26,25 @@ def bench(
     ] = None,
     method: Annotated[_Texts, text_option("M", "By default auto. May be repeated.")] = None,
     solver: Annotated[_Texts, text_option("FILE.py:F", "Your function. May be repeated.")] = None,
-    tours: Annotated[_Texts, text_option("FILE", "A table: instance, tour, seconds.")] = None,
-    polish: Annotated[bool, Option("--polish", help="Run each with polish as well.")] = False,
+    tours: Annotated[
+        _Texts, text_option("FILE", "Finished tours: instance, tour, seconds.")
+    ] = None,
+    polish: Annotated[bool, Option("--polish", help="Also run each solver with polish.")] = False,
     seeds: Annotated[int, text_option("N", "Run seeds 0 to N-1; by default 3.")] = 3,
-    time_limit: Annotated[_Texts, text_option("S", "Seconds, or none. May be repeated.")] = None,
+    time_limit: Annotated[
+        _Texts, text_option("S", "Seconds for a run, or none. May be repeated.")
+    ] = None,
     effort: Annotated[float, text_option("X", "Scale the work done without a time limit.")] = 1.0,
     model: Annotated[str | None, text_option("FILE", "What `nnopt tune` made.")] = None,
     sizes: Annotated[str | None, text_option("A-B", "Only these sizes, such as 100-2392.")] = None,
-    references: Annotated[str | None, text_option("FILE", "A table: instance, reference.")] = None,
+    references: Annotated[
+        str | None, text_option("FILE", "Values to measure gaps from: instance, reference.")
+    ] = None,
     prove: Annotated[bool, Option("--prove", help="Measure gaps from proven optima.")] = False,
     prove_limit: Annotated[
         str | None, text_option("S", "Seconds for each proof, or none; by default 60.")
     ] = None,
-    threads: Annotated[int, text_option("N", "For each run; by default 1.")] = 1,
+    threads: Annotated[int, text_option("N", "Threads for each run; by default 1.")] = 1,
     workers: Workers = None,
     scheduler: Scheduler = None,
     timeout: Annotated[float | None, text_option("S", "End a run that takes longer.")] = None,

@@ -17,7 +17,10 @@ def evaluate(
     solution_encoding: options.SolutionEncoding = None,
     json: options.Json = False,
 ) -> Status:
-    """Check a solution, and compute its objective and gap."""
+    """Check a solution from any source, and print its objective and gap, or its violations.
+
+    Give the same options for the problem as when it was solved.
+    """
     from nnopt.cli.details import account_fields, account_lines
     from nnopt.cli.summary import heading, verdict
     from nnopt.evaluators import evaluation

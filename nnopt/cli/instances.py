@@ -11,11 +11,11 @@ from nnopt.errors import InputError
 
 def instances(
     text: Annotated[
-        str, Argument(help="Part of a name, a set or a kind.", show_default=False)
+        str, Argument(help="Part of a name, a set or a kind, to filter by.", show_default=False)
     ] = "",
     json: Json = False,
 ) -> Status:
-    """List the catalogue. The set nnopt comes with the package."""
+    """List the catalogue of benchmark instances. The set named nnopt comes with the package."""
     from nnopt.formats.catalogue import entries
     from nnopt.formats.strict_json import to_json
 

@@ -12,8 +12,21 @@ from nnopt.cli.terminal import Status, tell
 from nnopt.errors import InputError, positive_number
 
 _DEFAULT_INSTANCE = "petals240"
-_OUTPUT_HELP = "Save it as .csv, .xlsx, .html, .gpx, .geojson, .tour, .sol, .json. Repeatable."
-_PLOT_HELP = "Draw the run: .png, .svg or .pdf, or .gif for the ring's growth. Repeatable."
+_METHOD_HELP = "auto (the default), or a network such as ring or hopfield."
+_TIME_HELP = "Seconds for reading and solving. Start-up, downloads, --bound and output are extra."
+_SEED_HELP = "Repeat a run that had no time limit, given the same threads and kind of processor."
+_INITIAL_HELP = (
+    "A solution to start from; the result is never worse. A route is mended if stops were added "
+    "or dropped."
+)
+_PROVE_HELP = "Go on until proven optimal. At a time limit or Ctrl-C, print the bound so far."
+_OUTPUT_HELP = (
+    "Save the solution as .csv, .xlsx, .html, .gpx, .geojson, .tour, .sol or .json. "
+    "May be repeated."
+)
+_PLOT_HELP = (
+    "Draw the run as .png, .jpg, .svg or .pdf, or the ring's growth as .gif. May be repeated."
+)
 _LEAST_SHARE = 0.1  # of the time limit, left to the search however long the reading took
 
 
@@ -21,25 +34,27 @@ _LEAST_SHARE = 0.1  # of the time limit, left to the search however long the rea
 def solve(
     reading: options.ProblemOptions,
     source: options.Source = _DEFAULT_INSTANCE,
-    method: Annotated[str, text_option("M", "auto (the default), ring, hopfield, ...")] = "auto",
+    method: Annotated[str, text_option("M", _METHOD_HELP)] = "auto",
     polish: Annotated[
-        bool | None, Option(help="Improve the network's answer. By default only in auto.")
+        bool | None, Option(help="Add classical search. By default only auto does.")
     ] = None,
-    time_limit: Annotated[float | None, text_option("S", "Seconds to search for.")] = None,
+    time_limit: Annotated[float | None, text_option("S", _TIME_HELP)] = None,
     effort: Annotated[float, text_option("X", "Scale the work done without a time limit.")] = 1.0,
     target: Annotated[float | None, text_option("X", "Stop at an objective this good.")] = None,
-    seed: Annotated[int | None, text_option("N", "Repeat a run.")] = None,
-    threads: Annotated[int | None, text_option("N", "By default, every core.")] = None,
-    initial: Annotated[str | None, text_option("FILE", "A solution to start from.")] = None,
+    seed: Annotated[int | None, text_option("N", _SEED_HELP)] = None,
+    threads: Annotated[
+        int | None, text_option("N", "Threads; by default one for each core.")
+    ] = None,
+    initial: Annotated[str | None, text_option("FILE", _INITIAL_HELP)] = None,
     solution_encoding: options.SolutionEncoding = None,
     model: Annotated[str | None, text_option("FILE", "A model that `nnopt tune` saved.")] = None,
     bound: Annotated[bool, Option("--bound", help="Prove how far from optimal a tour is.")] = False,
-    prove: Annotated[bool, Option("--prove", help="Go on until proven optimal.")] = False,
+    prove: Annotated[bool, Option("--prove", help=_PROVE_HELP)] = False,
     json: options.Json = False,
     output: Annotated[list[str] | None, text_option("FILE", _OUTPUT_HELP, "--output", "-o")] = None,
     plot: Annotated[list[str] | None, text_option("FILE", _PLOT_HELP)] = None,
 ) -> Status:
-    """Solve a problem, and check the answer."""
+    """Solve a problem, and check the answer. By default, a bundled tour of 240 cities."""
     from nnopt.cli.destinations import check_destinations, plot_recorder, save_solution
     from nnopt.cli.progress import calling, live_progress
     from nnopt.cli.summary import result_fields, summary

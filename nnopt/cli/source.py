@@ -17,10 +17,20 @@ if TYPE_CHECKING:
     from nnopt.problems.base import Problem
 
 _FORMAT_HELP = (
-    "One of xlsx, geojson, osrm, tsplib, solomon, li-lim, cordeau, lp, mps, qbsolv, sparse, gset, "
-    "biq-mac, or-library, dimacs, clique, independent-set, coloring, qaplib, csv."
+    "The file's format: xlsx, geojson, osrm, tsplib, solomon, li-lim, cordeau, lp, mps, qbsolv, "
+    "sparse, gset, biq-mac, or-library, dimacs, clique, independent-set, coloring, qaplib or csv."
 )
-
+_START_HELP = "The first city or the depot, by name or number; by default the first row."
+_END_HELP = "Where the path or all vehicles end. A path is then open, unless it also starts there."
+_VEHICLES_HELP = (
+    "Plan for a fleet: the number of vehicles, or a table of them. Like --capacity and "
+    "--objective, it replaces what a .vrp or Solomon file states."
+)
+_CAPACITY_HELP = "What a vehicle holds, as 40. For several loads, as 40,12 or kg=40,m3=12."
+_OBJECTIVE_HELP = "What to shorten: the total (the default), or the longest route."
+_TIME_UNIT_HELP = "The unit of times that are bare numbers: clock, h, min, s, days or plain."
+_MATRIX_UNIT_HELP = "The matrix's unit: s, min or h for times; km, m or mi for distances."
+_VEHICLE_COLUMNS_HELP = "The roles of the vehicles' columns, as Payload=capacity,Age=none."
 _PARTIAL_HELP = "Plan and save what can be served, and leave the rest out."
 
 
@@ -37,10 +47,12 @@ def _switch(help: str) -> Any:
 Source = Annotated[
     str, Argument(metavar="FILE|NAME", help="A file, a catalogue name, or multiflop:N:K.")
 ]
-SolutionEncoding = Annotated[str | None, text_option("NAME", "The solution file's, if not UTF-8.")]
+SolutionEncoding = Annotated[
+    str | None, text_option("NAME", "The solution's encoding, if not UTF-8.")
+]
 Workers = Annotated[int | None, text_option("N", "Local processes; by default, one for each core.")]
 Scheduler = Annotated[str | None, text_option("ADDRESS", "Run on this Dask scheduler's workers.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Json = Annotated[bool, Option("--json", help="Print JSON in place of text.")]
 
 Text = str | None
 Texts = list[str] | None  # of an option that may be repeated
@@ -50,18 +62,16 @@ Texts = list[str] | None  # of an option that may be repeated
 class ProblemOptions:
     """The ends of a route, and then the options of `nnopt.read` under their own names."""
 
-    start: Annotated[
-        Text, text_option("NAME", "The first city or the depot, by name or number.")
-    ] = None
-    end: Annotated[Text, text_option("NAME", "Where an open path or all vehicles end.")] = None
+    start: Annotated[Text, text_option("NAME", _START_HELP)] = None
+    end: Annotated[Text, text_option("NAME", _END_HELP)] = None
     open_path: Annotated[bool, Option("--open", help="Do not return to the start.")] = False
     format: Annotated[Text, text_option("F", _FORMAT_HELP, "--format")] = None
-    encoding: Annotated[Text, text_option("NAME", "The file's, such as cp1252 or utf-16.")] = None
+    encoding: Annotated[Text, text_option("NAME", "The file's encoding, such as cp1252.")] = None
     metric: Annotated[Text, text_option("RULE", "The distance rule for coordinates.")] = None
     symmetric: Annotated[bool | None, _switch("Whether a distance holds both ways.")] = None
     layout: Annotated[Text, text_option("L", "What a table holds: stops, matrix or legs.")] = None
     header: Annotated[bool | None, _switch("Whether a table has a header.")] = None
-    name_column: Annotated[Text, text_option("C", "A heading, a number from 1, or none.")] = None
+    name_column: Annotated[Text, text_option("C", "Names: a heading, a number or none.")] = None
     coordinate_columns: Annotated[Text, text_option("C,C", "x,y or latitude,longitude.")] = None
     cost_column: Annotated[Text, text_option("C", "The costs in a list of legs.")] = None
     place_column: Annotated[Text, text_option("C", "Each stop's place in the matrix.")] = None
@@ -77,20 +87,22 @@ class ProblemOptions:
     matrix_encoding: Annotated[Text, text_option("NAME", "--encoding for the matrix.")] = None
     matrix_decimal: Annotated[Text, text_option("MARK", "--decimal for the matrix.")] = None
     maximize: Annotated[bool | None, _switch("Whether to maximise a QUBO file.")] = None
-    instance: Annotated[int | None, text_option("N", "Which QUBO of an OR-Library file.")] = None
+    instance: Annotated[
+        int | None, text_option("N", "Which QUBO of an OR-Library file, from 1.")
+    ] = None
 
-    vehicles: Annotated[Text, text_option("N|FILE", "How many, or a table of them.")] = None
-    capacity: Annotated[Text, text_option("X", "A vehicle's: 40, 40,12 or kg=40,m3=12.")] = None
-    depot: Annotated[Text, text_option("NAME|LAT,LON|FILE", "By default, the first row.")] = None
-    objective: Annotated[Text, text_option("O", "total, or longest to share the day.")] = None
+    vehicles: Annotated[Text, text_option("N|FILE", _VEHICLES_HELP)] = None
+    capacity: Annotated[Text, text_option("X", _CAPACITY_HELP)] = None
+    depot: Annotated[Text, text_option("NAME|LAT,LON|FILE", "Where the vehicles start.")] = None
+    objective: Annotated[Text, text_option("O", _OBJECTIVE_HELP)] = None
     shift: Annotated[Text, text_option("T-T", "When vehicles work, as 8:00-17:00.")] = None
     max_duration: Annotated[Text, text_option("T", "The longest route, as 8h.")] = None
     service: Annotated[Text, text_option("T", "The time at every stop, as 10min.")] = None
-    speed: Annotated[Text, text_option("V", "As 30km/h or 20mph.")] = None
-    time_unit: Annotated[Text, text_option("U", "Of bare times: clock, h, min, s, plain.")] = None
-    matrix_unit: Annotated[Text, text_option("U", "s, min or h; or km, m or mi.")] = None
+    speed: Annotated[Text, text_option("V", "The vehicles' speed, as 30km/h or 20mph.")] = None
+    time_unit: Annotated[Text, text_option("U", _TIME_UNIT_HELP)] = None
+    matrix_unit: Annotated[Text, text_option("U", _MATRIX_UNIT_HELP)] = None
     durations: Annotated[Text, text_option("FILE", "Travel times beside the distances.")] = None
-    durations_unit: Annotated[Text, text_option("U", "s, min or h.")] = None
+    durations_unit: Annotated[Text, text_option("U", "Their unit: s, min or h.")] = None
     durations_sheet: Annotated[Text, text_option("NAME", "--sheet for the durations.")] = None
     durations_decimal: Annotated[Text, text_option("MARK", "--decimal for those.")] = None
     load_unit: Annotated[Text, text_option("U", "Convert loads to this unit, as kg.")] = None
@@ -99,7 +111,7 @@ class ProblemOptions:
     cost_rate: Annotated[Text, text_option("R", "What driving costs, as 0.5/km or 40/h.")] = None
     bases: Annotated[Texts, text_option("NAME,NAME", "Rows that are never visited.")] = None
     ignore_columns: Annotated[Texts, text_option("C,C", "Columns to plan without.")] = None
-    vehicle_columns: Annotated[Texts, text_option("C=ROLE", "As Payload=capacity,Age=none.")] = None
+    vehicle_columns: Annotated[Texts, text_option("C=ROLE", _VEHICLE_COLUMNS_HELP)] = None
     columns: dict[str, str] = dataclasses.field(default_factory=dict)  # of `COLUMN_OPTIONS`
 
     @property

@@ -11,7 +11,9 @@ from nnopt.errors import InputError
 
 
 def template(
-    path: Annotated[str, Argument(metavar="FILE", help="A new .xlsx file.")] = "day.xlsx",
+    path: Annotated[
+        str, Argument(metavar="FILE", help="A new .xlsx file, such as day.xlsx.")
+    ] = "day.xlsx",
 ) -> Status:
     """Write an example of a fleet's day, with every column that stops and vehicles can have."""
     from nnopt.formats.drafts import write_workbook

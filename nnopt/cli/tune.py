@@ -28,10 +28,12 @@ def tune(
     output: Annotated[str, text_option("FILE", _OUTPUT_HELP, "--output", "-o")] = "model.json",
     part: Annotated[list[str] | None, text_option("P", "Train this part. May be repeated.")] = None,
     model: Annotated[str | None, text_option("FILE", "A model to train further.")] = None,
-    effort: Annotated[float, text_option("X", "Scale the work.")] = 1.0,
+    effort: Annotated[float, text_option("X", "Scale the training's work.")] = 1.0,
     solve_effort: Annotated[float, text_option("X", _SOLVE_EFFORT_HELP)] = 0.25,
-    time_limit: Annotated[float | None, text_option("S", "Or their --time-limit.")] = None,
-    seed: Annotated[int, text_option("N", "By default 0.")] = 0,
+    time_limit: Annotated[
+        float | None, text_option("S", "Or else those solves' --time-limit.")
+    ] = None,
+    seed: Annotated[int, text_option("N", "The training's seed; by default 0.")] = 0,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
     json: options.Json = False,
