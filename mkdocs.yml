@@ -37,6 +37,7 @@ plugins:
             docstring_options: { warn_missing_types: false, warn_unknown_params: false }
             docstring_section_style: list
             filters: ["!^_"]
+            line_length: 90
             members_order: source
             merge_init_into_class: true
             separate_signature: true

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from nnopt.problems.base import Problem
 
 _FORMAT_HELP = (
-    "The file's format: xlsx, geojson, osrm, tsplib, solomon, li-lim, cordeau, lp, mps, qbsolv, "
-    "sparse, gset, biq-mac, or-library, dimacs, clique, independent-set, coloring, qaplib or csv."
+    "One of xlsx, geojson, osrm, tsplib, solomon, li-lim, cordeau, lp, mps, qbsolv, "
+    "sparse, gset, biq-mac, or-library, dimacs, clique, independent-set, coloring, qaplib, csv."
 )
 _START_HELP = "The first city or the depot, by name or number; by default the first row."
 _END_HELP = "Where the path or all vehicles end. A path is then open, unless it also starts there."
