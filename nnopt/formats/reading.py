@@ -34,40 +34,40 @@ _TYPE_AND_LIMITS = (
 )
 # Signatures are tried in this order.
 FORMATS = {
-    "xlsx": Format("spreadsheet:parse_table", workbook.SUFFIXES, binary=True),
+    "xlsx": Format("sheets.spreadsheet:parse_table", workbook.SUFFIXES, binary=True),
     "geojson": Format(
-        "spreadsheet:parse_table", (".geojson",), r'\A\s*\{[\s\S]*"(features|coordinates)"\s*:'
+        "sheets.spreadsheet:parse_table", (".geojson",), r'\A\s*\{[\s\S]*"(features|coordinates)"\s*:'
     ),
-    "osrm": Format("spreadsheet:parse_table", (), r'\A\s*\{\s*"'),
+    "osrm": Format("sheets.spreadsheet:parse_table", (), r'\A\s*\{\s*"'),
     "tsplib": Format(
         "tsplib_classes:parse_tsplib",
         (".tsp", ".atsp", ".tour", ".vrp", ".sop", ".hcp"),
         r"^[ \t]*(DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b",
     ),
-    "solomon": Format("solomon:parse_solomon", (), r"\bCAPACITY\b[\s\S]{0,400}\bCUST\W*NO\b"),
-    "li-lim": Format("li_lim:parse_li_lim", (), _FLEET_AND_DEPOT),
-    "cordeau": Format("cordeau:parse_cordeau", (), _TYPE_AND_LIMITS),
-    "lp": Format("model_files:parse_lp", (".lp",)),
-    "mps": Format("model_files:parse_mps", (".mps",), r"^ROWS[ \t]*$"),
-    "qbsolv": Format("qbsolv:parse_qbsolv", (".qubo",), r"^[ \t]*p[ \t]+qubo\b"),
+    "solomon": Format("fleets.solomon:parse_solomon", (), r"\bCAPACITY\b[\s\S]{0,400}\bCUST\W*NO\b"),
+    "li-lim": Format("fleets.li_lim:parse_li_lim", (), _FLEET_AND_DEPOT),
+    "cordeau": Format("fleets.cordeau:parse_cordeau", (), _TYPE_AND_LIMITS),
+    "lp": Format("models.reading:parse_lp", (".lp",)),
+    "mps": Format("models.reading:parse_mps", (".mps",), r"^ROWS[ \t]*$"),
+    "qbsolv": Format("binary.qbsolv:parse_qbsolv", (".qubo",), r"^[ \t]*p[ \t]+qubo\b"),
     "sparse": Format(  # gset or biq-mac, whichever it proves to be
-        "bqp:parse_sparse", (".sparse",), rf"\A{_COMMENTS}{_COUNTED_TRIPLES}"
+        "binary.bqp:parse_sparse", (".sparse",), rf"\A{_COMMENTS}{_COUNTED_TRIPLES}"
     ),
-    "gset": Format("gset:parse_gset", (".gset",)),
-    "biq-mac": Format("bqp:parse_biq_mac", ()),
-    "or-library": Format("bqp:parse_or_library", (), rf"\A\s*\d+[ \t]*\n\s*{_COUNTED_TRIPLES}"),
+    "gset": Format("binary.gset:parse_gset", (".gset",)),
+    "biq-mac": Format("binary.bqp:parse_biq_mac", ()),
+    "or-library": Format("binary.bqp:parse_or_library", (), rf"\A\s*\d+[ \t]*\n\s*{_COUNTED_TRIPLES}"),
     "dimacs": Format(
-        "dimacs:parse_dimacs", (".clq", ".col", ".mis"), r"^[ \t]*p[ \t]+(edges?|col|clq)[ \t]+\d"
+        "binary.dimacs:parse_dimacs", (".clq", ".col", ".mis"), r"^[ \t]*p[ \t]+(edges?|col|clq)[ \t]+\d"
     ),
-    "clique": Format("dimacs:parse_clique", ()),
-    "independent-set": Format("dimacs:parse_independent_set", ()),
-    "coloring": Format("dimacs:parse_coloring", ()),
+    "clique": Format("binary.dimacs:parse_clique", ()),
+    "independent-set": Format("binary.dimacs:parse_independent_set", ()),
+    "coloring": Format("binary.dimacs:parse_coloring", ()),
     "qaplib": Format(  # its usual suffix, .dat, may hold anything
-        "qaplib:parse_qaplib",
+        "binary.qaplib:parse_qaplib",
         (".qap",),
         rf"\A{_COMMENTS}\d+([ \t]*[,;]*[ \t]*\n\s*-?\d+[ \t,;]|( +-?\d+)*\s+\d+( +\d+){{3}})",
     ),
-    "csv": Format("spreadsheet:parse_table", (".csv", ".tsv"), r"[,;|\t]|\d +[-+.\d]"),
+    "csv": Format("sheets.spreadsheet:parse_table", (".csv", ".tsv"), r"[,;|\t]|\d +[-+.\d]"),
 }
 _HEAD = 1 << 16  # characters in which a signature is looked for
 
@@ -91,8 +91,8 @@ def read(
             `symmetric`, whether a distance holds both ways; `sheet`; `separator`;
             `decimal`; and for the file `matrix`, `matrix_layout`, `matrix_header`,
             `matrix_sheet`, `matrix_encoding` and `matrix_decimal`. Any option of
-            docs/reference/fleet-files.md, such as `vehicles` or `capacity`, makes a table of stops a
-            `Routing`. With `partial=True`, a fleet leaves out the stops that no vehicle can serve.
+            a fleet, such as `vehicles` or `capacity`, makes a table of stops a `Routing`.
+            With `partial=True`, a fleet leaves out the stops that no vehicle can serve.
 
     Returns:
         The problem. Its `reading` says in one line how the file was understood.

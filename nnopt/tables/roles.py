@@ -1,6 +1,6 @@
 """What a column of stops or of vehicles may hold. A new rule is one more `Role`.
 
-The readers, their questions, the template and the tables in docs/reference/fleet-files.md all follow it.
+The readers, their questions, the template and the tables in the manual all follow it.
 """
 
 import re
