@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from nnopt.formats.catalogue import FOLDER, Entry, entries
 from nnopt.formats.writing import write
 from nnopt.geometry.distance import distances
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 
 GRID_STEP = 100
 

@@ -9,46 +9,46 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nnopt.batch import solve_many
-    from nnopt.compiling.precompile import precompile
     from nnopt.errors import InputError
-    from nnopt.evaluators.bound import lower_bound
     from nnopt.evaluators.evaluation import Evaluation, evaluate
+    from nnopt.fleets.methods import AutoRoutes
+    from nnopt.fleets.network.schedule import FleetRingSettings
     from nnopt.formats.catalogue import instance
     from nnopt.formats.reading import read
     from nnopt.formats.solutions import read_solution, write_solution
     from nnopt.formats.writing import write
+    from nnopt.graphs.methods import HopfieldExchange
+    from nnopt.jobs.position import PositionDiscrete
+    from nnopt.jobs.result import Interrupted, Progress, Result, Stage
     from nnopt.networks.boolean import BooleanNet
     from nnopt.networks.groups import Groups
     from nnopt.networks.hopfield import HopfieldNet
     from nnopt.networks.memory import AssociativeMemory
     from nnopt.networks.ring import Ring
     from nnopt.networks.weights import Weights
-    from nnopt.pipeline.candidates import candidates
-    from nnopt.pipeline.graphs import HopfieldExchange
-    from nnopt.pipeline.position import PositionDiscrete
-    from nnopt.pipeline.result import Interrupted, Progress, Result, Stage
-    from nnopt.pipeline.routes import AutoRoutes
     from nnopt.pipeline.solve import encode, solve
-    from nnopt.pipeline.tours import AutoTour
+    from nnopt.precompiling import precompile
     from nnopt.problems.base import Problem, Violation
-    from nnopt.problems.constrained import ConstraintModel
     from nnopt.problems.ising import Ising
     from nnopt.problems.maxcut import MaxCut
+    from nnopt.problems.model.problem import ConstraintModel
     from nnopt.problems.multiflop import MultiFlop
     from nnopt.problems.qap import QAP
     from nnopt.problems.qubo import QUBO
     from nnopt.problems.routing.problem import Routing
     from nnopt.problems.routing.vehicles import Vehicle
-    from nnopt.problems.tsp import TSP
+    from nnopt.problems.tour.problem import TSP
     from nnopt.problems.vertices import Clique, Coloring, IndependentSet
     from nnopt.solvers.annealing.cooling import HopfieldAnnealing
     from nnopt.solvers.bifurcation import Bifurcation
     from nnopt.solvers.discrete import HopfieldDiscrete
-    from nnopt.solvers.edges.dynamics import HopfieldEdges
-    from nnopt.solvers.fleet_rings import FleetRingSettings
     from nnopt.solvers.permutation.softassign import PositionTank
     from nnopt.solvers.ring import RingSettings
     from nnopt.solvers.tank import HopfieldTank
+    from nnopt.tours.bound import lower_bound
+    from nnopt.tours.candidates.listing import candidates
+    from nnopt.tours.methods import AutoTour
+    from nnopt.tours.network.dynamics import HopfieldEdges
     from nnopt.training.tune import tune
     from nnopt.tuning.model import Model
 
@@ -109,9 +109,9 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "batch": ["solve_many"],
-    "compiling.precompile": ["precompile"],
+    "precompiling": ["precompile"],
     "errors": ["InputError"],
-    "evaluators.bound": ["lower_bound"],
+    "tours.bound": ["lower_bound"],
     "evaluators.evaluation": ["Evaluation", "evaluate"],
     "formats.catalogue": ["instance"],
     "formats.reading": ["read"],
@@ -123,15 +123,15 @@ _NAMES_BY_MODULE = {
     "networks.memory": ["AssociativeMemory"],
     "networks.ring": ["Ring"],
     "networks.weights": ["Weights"],
-    "pipeline.candidates": ["candidates"],
-    "pipeline.graphs": ["HopfieldExchange"],
-    "pipeline.position": ["PositionDiscrete"],
-    "pipeline.result": ["Interrupted", "Progress", "Result", "Stage"],
+    "tours.candidates.listing": ["candidates"],
+    "graphs.methods": ["HopfieldExchange"],
+    "jobs.position": ["PositionDiscrete"],
+    "jobs.result": ["Interrupted", "Progress", "Result", "Stage"],
     "pipeline.solve": ["encode", "solve"],
-    "pipeline.routes": ["AutoRoutes"],
-    "pipeline.tours": ["AutoTour"],
+    "fleets.methods": ["AutoRoutes"],
+    "tours.methods": ["AutoTour"],
     "problems.base": ["Problem", "Violation"],
-    "problems.constrained": ["ConstraintModel"],
+    "problems.model.problem": ["ConstraintModel"],
     "problems.ising": ["Ising"],
     "problems.maxcut": ["MaxCut"],
     "problems.multiflop": ["MultiFlop"],
@@ -139,14 +139,14 @@ _NAMES_BY_MODULE = {
     "problems.qubo": ["QUBO"],
     "problems.routing.problem": ["Routing"],
     "problems.routing.vehicles": ["Vehicle"],
-    "problems.tsp": ["TSP"],
+    "problems.tour.problem": ["TSP"],
     "problems.vertices": ["Clique", "Coloring", "IndependentSet"],
     "solvers.annealing.cooling": ["HopfieldAnnealing"],
     "solvers.bifurcation": ["Bifurcation"],
     "solvers.discrete": ["HopfieldDiscrete"],
-    "solvers.edges.dynamics": ["HopfieldEdges"],
+    "tours.network.dynamics": ["HopfieldEdges"],
     "solvers.permutation.softassign": ["PositionTank"],
-    "solvers.fleet_rings": ["FleetRingSettings"],
+    "fleets.network.schedule": ["FleetRingSettings"],
     "solvers.ring": ["RingSettings"],
     "solvers.tank": ["HopfieldTank"],
     "training.tune": ["tune"],

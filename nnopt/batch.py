@@ -9,13 +9,13 @@ from typing import Any, cast
 import numpy as np
 
 from nnopt.errors import InputError
+from nnopt.jobs.result import Interrupted, Progress, Result
 from nnopt.pipeline.methods import find_method, find_proofs
-from nnopt.pipeline.result import Interrupted, Progress, Result
 from nnopt.pipeline.solve import check_options, solve_within
 from nnopt.plotting.progress import ProgressBar
 from nnopt.problems.base import Problem
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 from nnopt.runtime.run import Run
 from nnopt.runtime.threads import blas_threads
 from nnopt.tuning.model import as_model

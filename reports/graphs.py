@@ -13,9 +13,9 @@ import networkx as nx
 import nnopt
 from nnopt import Clique, Coloring
 from nnopt.formats.catalogue import entries
-from nnopt.networks.inhibition import first_fit
-from nnopt.polish.cliques import search_clique
-from nnopt.polish.colourings import search_colouring
+from nnopt.graphs.network.inhibition import first_fit
+from nnopt.graphs.search.cliques import search_clique
+from nnopt.graphs.search.colourings import search_colouring
 from nnopt.runtime.run import Run
 
 PROCESSES = 2  # Each takes a graph at a time, on one thread.

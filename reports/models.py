@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 import nnopt
-from nnopt.encoders.linear import linearize
+from nnopt.models.encoders.linear import linearize
 from nnopt.runtime.highs import new_highs
 
 RESULTS = Path(__file__).with_suffix(".csv")

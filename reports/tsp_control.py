@@ -14,18 +14,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnopt.encoders.circuit import Circuit
-from nnopt.encoders.edges import in_tour, incidence_of
-from nnopt.encoders.joining import joined_circuit
 from nnopt.geometry.pool import best_edges, edges_of, neighbour_pairs
-from nnopt.geometry.survey import survey
 from nnopt.geometry.trees import Edges
-from nnopt.polish.tours.schedule import polish_tour
-from nnopt.runtime import costs
 from nnopt.runtime.run import Run
-from nnopt.solvers.edges.binary import BinaryNet
-from nnopt.solvers.edges.cuts import Cuts
-from nnopt.tuning.candidates import best_graph, choose_edges, edge_costs, steps_for, usual_count
+from nnopt.tours import costs
+from nnopt.tours.candidates.choice import (
+    best_graph,
+    choose_edges,
+    edge_costs,
+    steps_for,
+    usual_count,
+)
+from nnopt.tours.encoders.circuit import Circuit
+from nnopt.tours.encoders.edges import in_tour, incidence_of
+from nnopt.tours.encoders.joining import joined_circuit
+from nnopt.tours.geometry.survey import survey
+from nnopt.tours.network.binary import BinaryNet
+from nnopt.tours.network.cuts import Cuts
+from nnopt.tours.search.schedule import polish_tour
 
 LEAST_WORK = costs.SURVEY / 2  # For each city. Alpha values cost less than the scorer's ranking.
 LEAST_STEPS = 5  # Of the ascent. With fewer, its penalties mislead the path search.

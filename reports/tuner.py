@@ -22,9 +22,9 @@ from nnopt.bench import compare_solvers, run_benchmark
 from nnopt.bench.paired import Paired
 from nnopt.bench.summary import prepared
 from nnopt.formats.catalogue import entries
+from nnopt.tours.tunables import POSITION
 from nnopt.training.courses import COURSES
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
-from nnopt.tuning.tunables import POSITION
 from nnopt.tuning.tuner import inputs_of
 
 MODEL = nnopt.Model.shipped()
@@ -79,7 +79,7 @@ def edges():
 def quick():
     rankings = {"distance": nnopt.AutoTour("distance", 5), "quick": nnopt.AutoTour("mlp", 5)}
     solvers = {name: {"method": settings, "effort": 0.01} for name, settings in rankings.items()}
-    with mock.patch("nnopt.tuning.candidates.MOST_SURVEYED", 0):
+    with mock.patch("nnopt.tours.candidates.choice.MOST_SURVEYED", 0):
         compare("TSPLIB, 1,000 to 20,000", catalogue("tsplib", 1000, 20_000), solvers, 2)
 
 

@@ -15,20 +15,23 @@ KERNEL_TESTS = (
     "encoders/*",
     "evaluators/*",
     "geometry/*",
+    "graphs/*",
     "networks/*",
-    "polish/*",
-    "proofs/*",
     "solvers/*",
+    "tours/*",
+    "fleets/test_forbidden_legs.py",
+    "fleets/test_large_fleets.py",
+    "fleets/test_recombination.py",
+    "fleets/test_rings.py",
+    "fleets/test_search.py",
     "learners/test_perceptron.py",
     "learners/test_som.py",
+    "models/test_linear.py",
+    "models/test_small_models.py",
+    "models/test_steps.py",
     "pipeline/test_degenerate.py",
-    "pipeline/test_edges.py",
     "pipeline/test_exact.py",
-    "pipeline/test_small_models.py",
-    "pipeline/test_graphs.py",
     "pipeline/test_position.py",
-    "pipeline/test_sparse_tours.py",
-    "pipeline/test_tours.py",
     "problems/test_roads.py",
     "problems/test_routing.py",
     "problems/test_tsp_solved.py",
@@ -45,7 +48,7 @@ def pytest_addoption(parser):
 
 @pytest.fixture(scope="module", autouse=True)
 def nothing_left_to_compile(request):
-    """Keep `nnopt/compiling/workloads.py` complete."""
+    """Keep the workloads of `nnopt compile` complete."""
     if not request.config.getoption("--precompiled"):
         yield
         return

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import nnopt
-from nnopt.compiling import precompile
+from nnopt import precompiling as precompile
 from nnopt.runtime import kernel_cache
 from nnopt.runtime.jit import kernel
 

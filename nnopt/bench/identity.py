@@ -22,14 +22,21 @@ from scipy import sparse
 
 from nnopt.bench.pickling import by_value, user_modules
 from nnopt.problems.base import Problem
-from nnopt.problems.sparse_tour import SparseTour
-from nnopt.problems.tsp import TSP
+from nnopt.problems.model.problem import ConstraintModel
+from nnopt.problems.tour.problem import TSP
+from nnopt.problems.tour.sparse import SparseTour
 
 _PACKAGE = Path(__file__).parents[1]
 _KEY_DIGITS = 24  # hexadecimal; 96 bits make a collision among millions of runs negligible
 _LOCKS = (type(threading.Lock()), type(threading.RLock()))
 _CACHED_FUNCTION = type(functools.cache(print))
 _RANDOM_CLASS_ID = re.compile("[0-9a-f]{32}")
+# A pickle names a class by its module. Saved rows and optima hold hashes made under these names.
+_HASHED_AS = {
+    TSP.__module__: "nnopt.problems.tsp",
+    SparseTour.__module__: "nnopt.problems.sparse_tour",
+    ConstraintModel.__module__: "nnopt.problems.constrained",
+}
 
 
 def short_hash(content: bytes) -> str:
@@ -86,7 +93,7 @@ class _StablePickler(cloudpickle.Pickler):
     def persistent_id(self, value: Any) -> Any:
         """Return a stand-in for the built-in values that `reducer_override` is not asked about."""
         if type(value) is str:  # Pickle would note which equal strings are one object.
-            return ascii(value)
+            return ascii(_HASHED_AS.get(value, value))
         if type(value) in (set, frozenset):  # Their order differs from process to process.
             return sorted(map(digest, value))
         return None

@@ -17,7 +17,7 @@ from nnopt.errors import InputError
 from nnopt.evaluators.evaluation import evaluate
 from nnopt.formats.catalogue import entry_of
 from nnopt.formats.text import FilePath
-from nnopt.pipeline.job import PROOFS
+from nnopt.jobs.job import PROOFS
 from nnopt.pipeline.solve import solve
 from nnopt.plotting.progress import ProgressBar
 from nnopt.problems.base import Problem

@@ -11,7 +11,7 @@ from nnopt.bench.sections import best_tours, sections
 from nnopt.bench.summary import prepared
 from nnopt.errors import InputError
 from nnopt.formats.atomic import write_texts
-from nnopt.formats.table_writing import csv_text
+from nnopt.formats.sheets.table_writing import csv_text
 from nnopt.formats.text import FilePath
 
 if TYPE_CHECKING:

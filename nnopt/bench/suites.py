@@ -13,7 +13,7 @@ from nnopt.errors import InputError
 from nnopt.formats.catalogue import Entry, entries, entry_named, file_or_instance
 from nnopt.problems.base import Problem
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 
 
 def _is_in_set(name: str, entry: Entry) -> bool:

@@ -13,15 +13,15 @@ from nnopt.bench.entrants import Polished, Timed, arguments_of, is_method, solut
 from nnopt.bench.rows import solution_status, unsolved
 from nnopt.errors import InputError, NotApplicable
 from nnopt.evaluators.evaluation import evaluate, gap_percent
-from nnopt.pipeline.job import Job
-from nnopt.pipeline.result import Result, Stage
+from nnopt.jobs.job import Job
+from nnopt.jobs.result import Result, Stage
 from nnopt.pipeline.solve import solve
-from nnopt.pipeline.tours import polish_given
 from nnopt.problems.base import Problem, Solution
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 from nnopt.runtime.jit import compile_clock
 from nnopt.runtime.run import Run
 from nnopt.runtime.threads import blas_threads
+from nnopt.tours.methods import polish_given
 
 _WARM_UP_SECONDS = 0.05  # enough for a method to reach most of its imports
 _LONGEST_REPEAT_SECONDS = 10  # in a longer run, the time of an import is lost in the noise

@@ -8,7 +8,7 @@ from typing import Any
 import nnopt
 from nnopt.cli.terminal import tell
 from nnopt.errors import InputError
-from nnopt.pipeline.result import Result
+from nnopt.jobs.result import Result
 from nnopt.problems.base import Problem
 from nnopt.problems.routing.violations import UNSERVED
 

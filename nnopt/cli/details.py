@@ -6,9 +6,9 @@ from functools import singledispatch
 from typing import Any
 
 from nnopt.cli.terminal import number, printable, table
-from nnopt.formats.itinerary import LEFT_OUT, has_times, load_headings, tidy
+from nnopt.formats.routes.itinerary import LEFT_OUT, has_times, load_headings, tidy
 from nnopt.problems.base import Listing, Problem, Solution
-from nnopt.problems.constrained import ConstraintModel
+from nnopt.problems.model.problem import ConstraintModel
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.schedule import Schedule
 

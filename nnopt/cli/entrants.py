@@ -9,7 +9,7 @@ from typing import Any
 
 from nnopt.bench.entrants import Finished
 from nnopt.errors import InputError
-from nnopt.formats.sheet import sheet_of
+from nnopt.formats.sheets.csv_cells import sheet_of
 from nnopt.formats.text import blaming, quoted, read_text, stem_of
 
 

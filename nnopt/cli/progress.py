@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from nnopt.cli.terminal import number, percent
 from nnopt.evaluators.evaluation import gap_percent
-from nnopt.pipeline.result import Progress
+from nnopt.jobs.result import Progress
 from nnopt.problems.base import Problem
 from nnopt.runtime.jit import compile_clock
 

@@ -60,7 +60,7 @@ def solve(
     from nnopt.cli.summary import result_fields, summary
     from nnopt.formats.catalogue import entry_named
     from nnopt.formats.strict_json import to_json
-    from nnopt.pipeline.result import Interrupted, Result
+    from nnopt.jobs.result import Interrupted, Result
 
     outputs, plots, began = output or [], plot or [], time.perf_counter()
     time_limit = None if time_limit is None else positive_number("--time-limit", time_limit)

@@ -122,7 +122,7 @@ class ProblemOptions:
     def load(self, source: str) -> "Problem":
         """The problem in a file or the catalogue, with these options applied."""
         from nnopt.formats.catalogue import file_or_instance
-        from nnopt.problems.tsp import TSP
+        from nnopt.problems.tour.problem import TSP
         from nnopt.tables.fleet_options import asks_for_fleet, capacities
         from nnopt.tables.table import Table
 

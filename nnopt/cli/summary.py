@@ -8,7 +8,7 @@ from nnopt.cli.details import account_fields, account_lines, shortened, solution
 from nnopt.cli.terminal import number, percent, printable, table
 from nnopt.evaluators.evaluation import Evaluation
 from nnopt.formats.catalogue import entry_of
-from nnopt.pipeline.result import Result
+from nnopt.jobs.result import Result
 from nnopt.problems.base import Listing, Problem
 
 _NOTICEABLE_WAIT = 1.0  # seconds of compiling; loading compiled kernels takes less

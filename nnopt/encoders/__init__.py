@@ -1,1 +1,1 @@
-"""Problem to network, and network state to solution."""
+"""The encodings that several kinds of problem share: problem to network, and state to solution."""

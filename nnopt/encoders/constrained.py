@@ -10,7 +10,7 @@ from nnopt.encoders.quadratic import encode_qubo
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, SparseWeights, Weights
-from nnopt.problems.constrained import ConstraintModel, Limits
+from nnopt.problems.model.problem import ConstraintModel, Limits
 from nnopt.runtime.deferred import sparse
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from nnopt.encoders.constrained import encode_model
 from nnopt.encoders.hopfield import HopfieldEncoding
-from nnopt.problems.constrained import ConstraintModel
+from nnopt.problems.model.problem import ConstraintModel
 from nnopt.problems.multiflop import MultiFlop
 
 

@@ -1,1 +1,1 @@
-"""Feasibility, objective, gap and bounds. Nothing here imports a solver."""
+"""Feasibility, objective and gap, from the original problem alone."""

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.formats.mip_solutions import parse_named_values
-from nnopt.formats.qaplib import numbers_of
+from nnopt.formats.binary.qaplib import numbers_of
+from nnopt.formats.models.solutions import parse_named_values
 from nnopt.formats.solution_file import (
     SolutionFile,
     Stated,

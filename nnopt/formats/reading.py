@@ -8,7 +8,7 @@ import re
 from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
-from nnopt.formats import workbook
+from nnopt.formats.sheets import workbook
 from nnopt.formats.text import FilePath, blaming, read_text, stem_of, suffix_of
 from nnopt.problems.base import Problem
 from nnopt.tables.questions import asking_all
@@ -36,7 +36,9 @@ _TYPE_AND_LIMITS = (
 FORMATS = {
     "xlsx": Format("sheets.spreadsheet:parse_table", workbook.SUFFIXES, binary=True),
     "geojson": Format(
-        "sheets.spreadsheet:parse_table", (".geojson",), r'\A\s*\{[\s\S]*"(features|coordinates)"\s*:'
+        "sheets.spreadsheet:parse_table",
+        (".geojson",),
+        r'\A\s*\{[\s\S]*"(features|coordinates)"\s*:',
     ),
     "osrm": Format("sheets.spreadsheet:parse_table", (), r'\A\s*\{\s*"'),
     "tsplib": Format(
@@ -44,7 +46,9 @@ FORMATS = {
         (".tsp", ".atsp", ".tour", ".vrp", ".sop", ".hcp"),
         r"^[ \t]*(DIMENSION|EDGE_WEIGHT_TYPE|NODE_COORD_SECTION)\b",
     ),
-    "solomon": Format("fleets.solomon:parse_solomon", (), r"\bCAPACITY\b[\s\S]{0,400}\bCUST\W*NO\b"),
+    "solomon": Format(
+        "fleets.solomon:parse_solomon", (), r"\bCAPACITY\b[\s\S]{0,400}\bCUST\W*NO\b"
+    ),
     "li-lim": Format("fleets.li_lim:parse_li_lim", (), _FLEET_AND_DEPOT),
     "cordeau": Format("fleets.cordeau:parse_cordeau", (), _TYPE_AND_LIMITS),
     "lp": Format("models.reading:parse_lp", (".lp",)),
@@ -55,9 +59,13 @@ FORMATS = {
     ),
     "gset": Format("binary.gset:parse_gset", (".gset",)),
     "biq-mac": Format("binary.bqp:parse_biq_mac", ()),
-    "or-library": Format("binary.bqp:parse_or_library", (), rf"\A\s*\d+[ \t]*\n\s*{_COUNTED_TRIPLES}"),
+    "or-library": Format(
+        "binary.bqp:parse_or_library", (), rf"\A\s*\d+[ \t]*\n\s*{_COUNTED_TRIPLES}"
+    ),
     "dimacs": Format(
-        "binary.dimacs:parse_dimacs", (".clq", ".col", ".mis"), r"^[ \t]*p[ \t]+(edges?|col|clq)[ \t]+\d"
+        "binary.dimacs:parse_dimacs",
+        (".clq", ".col", ".mis"),
+        r"^[ \t]*p[ \t]+(edges?|col|clq)[ \t]+\d",
     ),
     "clique": Format("binary.dimacs:parse_clique", ()),
     "independent-set": Format("binary.dimacs:parse_independent_set", ()),

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.formats.sheet import sheet_of
-from nnopt.formats.table_writing import inert_column, xml_safe
+from nnopt.formats.sheets.csv_cells import sheet_of
+from nnopt.formats.sheets.table_writing import inert_column, xml_safe
+from nnopt.formats.sheets.workbook import workbook_sheets
 from nnopt.formats.text import FilePath, read_text, suffix_of
-from nnopt.formats.workbook import workbook_sheets
 from nnopt.problems.base import Solution
 from nnopt.tables.labels import Labels, name_key
 from nnopt.tables.sheet import Sheet

@@ -6,29 +6,30 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from nnopt.errors import InputError
-from nnopt.formats import assignments, routes
+from nnopt.formats import assignments
 from nnopt.formats.atomic import check_writable, write_text
 from nnopt.formats.drafts import write_workbook
-from nnopt.formats.itinerary import places_of
-from nnopt.formats.map_page import check_page, route_page
-from nnopt.formats.mending import mended
-from nnopt.formats.mip_solutions import values_text
-from nnopt.formats.plan_files import mended_plan, rule_hint, sol_text
-from nnopt.formats.plan_tables import parse_any_plan
-from nnopt.formats.route_maps import check_geographic, route_geojson, route_gpx
-from nnopt.formats.route_tables import route_csv, route_workbook
+from nnopt.formats.fleets.plan_files import mended_plan, rule_hint, sol_text
+from nnopt.formats.fleets.plan_tables import parse_any_plan
+from nnopt.formats.models.solutions import values_text
+from nnopt.formats.routes import rows as routes
+from nnopt.formats.routes.itinerary import places_of
+from nnopt.formats.routes.map_page import check_page, route_page
+from nnopt.formats.routes.maps import check_geographic, route_geojson, route_gpx
+from nnopt.formats.routes.mending import mended
+from nnopt.formats.routes.tables import route_csv, route_workbook
+from nnopt.formats.sheets.table_writing import MAX_WORKBOOK_ROWS, csv_text, workbook_bytes
 from nnopt.formats.solution_file import SolutionFile, Stated, is_cost, is_route_cost
 from nnopt.formats.strict_json import to_json
-from nnopt.formats.table_writing import MAX_WORKBOOK_ROWS, csv_text, workbook_bytes
 from nnopt.formats.text import FilePath, blaming, suffix_of
-from nnopt.formats.tour_files import parse_any_tour
+from nnopt.formats.tours.tour_files import parse_any_tour
 from nnopt.formats.writing import tour_text
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.convert import as_problem
 from nnopt.problems.qap import QAP
 from nnopt.problems.routing.problem import Routing
-from nnopt.problems.tsp import TSP
-from nnopt.problems.tsp_checks import check_tour
+from nnopt.problems.tour.checks import check_tour
+from nnopt.problems.tour.problem import TSP
 from nnopt.tables.labels import AmbiguousNumbers
 
 Writer = Callable[[Any, Solution], str | bytes]

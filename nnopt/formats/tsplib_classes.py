@@ -3,12 +3,12 @@
 from typing import Any
 
 from nnopt.errors import InputError
-from nnopt.formats.hcp import hamiltonian_cycle
-from nnopt.formats.sop import sequential_ordering
+from nnopt.formats.fleets.vrplib import FLEET_TYPES, fleet_problem
 from nnopt.formats.text import FilePath, quoted, suffix_of
-from nnopt.formats.tsplib import tour_problem
-from nnopt.formats.tsplib_document import split_document
-from nnopt.formats.vrplib import FLEET_TYPES, fleet_problem
+from nnopt.formats.tours.hcp import hamiltonian_cycle
+from nnopt.formats.tours.sop import sequential_ordering
+from nnopt.formats.tours.tsplib import tour_problem
+from nnopt.formats.tours.tsplib_document import split_document
 from nnopt.problems.base import Problem
 from nnopt.problems.routing.problem import Routing
 

@@ -7,14 +7,14 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.formats.atomic import write_text
-from nnopt.formats.model_writing import MODEL_SUFFIXES, model_text
+from nnopt.formats.models.writing import MODEL_SUFFIXES, model_text
 from nnopt.formats.text import FilePath, stem_of, suffix_of
-from nnopt.formats.tour_files import tour_labels
+from nnopt.formats.tours.tour_files import tour_labels
 from nnopt.geometry.distance import distances
 from nnopt.problems.base import Solution
-from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tsp import TSP
+from nnopt.problems.model.problem import ConstraintModel
+from nnopt.problems.tour.problem import TSP
 
 MAX_WRITTEN_MATRIX = 4_000  # at 25 characters a distance, `read` still takes the file
 

@@ -8,13 +8,13 @@ import numpy as np
 from nnopt.errors import InputError
 from nnopt.problems.base import Problem, Solution
 from nnopt.problems.binary import variable_labels
-from nnopt.problems.bounds import read_bounds, with_implied_bounds
 from nnopt.problems.coefficients import as_numbers, from_entries
-from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.ising import Ising
-from nnopt.problems.objective import Quadratic
+from nnopt.problems.model.bounds import read_bounds, with_implied_bounds
+from nnopt.problems.model.objective import Quadratic
+from nnopt.problems.model.problem import ConstraintModel
+from nnopt.problems.model.terms import Product
 from nnopt.problems.qubo import QUBO
-from nnopt.problems.terms import Product
 from nnopt.runtime.deferred import sparse
 
 # dimod lets a constraint be missed by the first, plus the second times its right-hand side.

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nnopt.pipeline.result import Result
+from nnopt.jobs.result import Result
+from nnopt.models.proofs.states import best_states, is_small
 from nnopt.pipeline.solve import solve
 from nnopt.problems.base import Problem, Solution
-from nnopt.problems.constrained import ConstraintModel
 from nnopt.problems.ising import Ising
+from nnopt.problems.model.problem import ConstraintModel
 from nnopt.problems.qubo import QUBO
-from nnopt.proofs.states import best_states, is_small
 from nnopt.runtime.run import Run
 
 FIRST_SHARE = 0.8  # of a time limit, for the search for the best solution

@@ -7,7 +7,7 @@ from typing import Any
 
 from nnopt.errors import InputError
 from nnopt.pipeline.solve import solve
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 
 
 def find_tour(

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.formats.tsplib import unfold_matrix
+from nnopt.formats.tours.tsplib import unfold_matrix
 from nnopt.formats.tsplib_classes import parse_tsplib
 from nnopt.geometry.distance import RULES
 from nnopt.problems.base import Problem
-from nnopt.problems.tsp import TSP
-from nnopt.problems.tsp_checks import check_size
+from nnopt.problems.tour.checks import check_size
+from nnopt.problems.tour.problem import TSP
 from nnopt.tables.labels import Labels
 
 

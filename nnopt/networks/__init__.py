@@ -1,1 +1,1 @@
-"""The networks themselves, which know nothing of problems."""
+"""The Hopfield net and the elastic ring, which know nothing of problems."""

@@ -1,1 +1,1 @@
-"""`solve`, its result, and the methods that it runs. `methods.py` lists them."""
+"""`solve`, the table that gathers the families' methods, and those of the small problems."""

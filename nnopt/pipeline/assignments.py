@@ -1,25 +1,34 @@
 """The methods for the quadratic assignment problem."""
 
 from dataclasses import dataclass
+from functools import partial
+from itertools import repeat
 
+from nnopt.encoders.qap import encode_qap
 from nnopt.errors import InputError
-from nnopt.pipeline.job import Job
-from nnopt.pipeline.position import (
+from nnopt.jobs.exact import tiny_proofs
+from nnopt.jobs.job import Job
+from nnopt.jobs.method import Kind, Method
+from nnopt.jobs.position import (
+    ByPosition,
     PositionDiscrete,
     PositionOutcome,
-    encode_by_position,
     position_net,
 )
 from nnopt.problems.base import Solution
 from nnopt.problems.qap import QAP
 from nnopt.runtime.run import StopReason
 from nnopt.runtime.threads import blas_threads
+from nnopt.solvers.exact.assignments import best_assignment
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.permutation.swaps import anneal_swaps
 
 _FEWEST_FOR_MEAN_FIELD = 50  # Facilities. From here on, continuous neurons give the start.
 _MEAN_FIELD_SHARE = 1 / 500  # Of the time, for each facility.
 _MOST_MEAN_FIELD_SHARE = 0.8
+_MOST_FOR_EXACT = 9  # Facilities.
+_KNOBS = {"hot": 0.8, "cold": 0.03, "self_coupling": 0.5, "penalty": 0, "reach": 0}
+_BY_POSITION = ByPosition(encode_qap, "facilities", lambda job, given: repeat(_KNOBS | given))
 
 
 @dataclass(frozen=True)
@@ -29,7 +38,7 @@ class QapAnnealing:
 
 def solve(job: Job, settings: PositionTank | PositionDiscrete) -> StopReason:
     """Continuous neurons or the textbook's, and a repair if they do not settle."""
-    outcome = position_net(job, settings, 1.0)
+    outcome = position_net(job, _BY_POSITION, settings, 1.0)
     _repair(job, outcome)
     return outcome.reason
 
@@ -40,10 +49,10 @@ def solve_by_swaps(job: Job, settings: QapAnnealing) -> StopReason:
     assert isinstance(problem, QAP)
     if problem.size < _FEWEST_FOR_MEAN_FIELD or job.initial is not None:
         with job.stage("encode", kind="classical"):
-            encoding = encode_by_position(problem, settings)
+            encoding = _BY_POSITION.encode(problem, settings)
     else:
         share = min(_MEAN_FIELD_SHARE * problem.size, _MOST_MEAN_FIELD_SHARE)
-        outcome = position_net(job, PositionTank(anneals=1), share)
+        outcome = position_net(job, _BY_POSITION, PositionTank(anneals=1), share)
         _repair(job, outcome)
         if run.should_stop():
             return outcome.reason
@@ -70,3 +79,18 @@ def as_start(problem: QAP, initial: Solution) -> Solution:
     if faults := problem.violations(initial):
         raise InputError(f"initial must use each location once: {faults[0]}")
     return initial
+
+
+_method = partial(Method, encode=_BY_POSITION.encode, as_start=as_start, check=_BY_POSITION.check)
+KINDS = (
+    Kind(
+        QAP,
+        [
+            _method("auto", QapAnnealing, solve=solve_by_swaps),
+            _method("hopfield", QapAnnealing, solve=solve_by_swaps),
+            _method("hopfield-tank", PositionTank, solve=solve),
+            _method("hopfield-discrete", PositionDiscrete, solve=solve),
+        ],
+        tiny_proofs(QAP, _MOST_FOR_EXACT, lambda p: (best_assignment(p.flow, p.distance), True)),
+    ),
+)

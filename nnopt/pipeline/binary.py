@@ -1,7 +1,8 @@
 """How a problem from outside the package gets its methods."""
 
-from nnopt.pipeline.hopfield import Encoder
-from nnopt.pipeline.methods import METHODS, hopfield_methods
+from nnopt.jobs.hopfield import Encoder, hopfield_methods
+from nnopt.jobs.method import Kind
+from nnopt.pipeline.methods import KINDS
 from nnopt.problems.base import Problem
 
 
@@ -12,4 +13,4 @@ def register_hopfield(problem_type: type[Problem], encoder: Encoder) -> None:
         problem_type: the class. Its subclasses get the same methods.
         encoder: takes such a problem, and returns its `HopfieldEncoding`.
     """
-    METHODS[problem_type] = hopfield_methods(encoder)
+    KINDS[problem_type] = Kind(problem_type, hopfield_methods(encoder))

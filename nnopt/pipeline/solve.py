@@ -13,13 +13,11 @@ from typing import Any
 
 from nnopt.encoders.base import Encoding
 from nnopt.errors import InputError
-from nnopt.pipeline import routes
-from nnopt.pipeline.job import PROOFS, Job
-from nnopt.pipeline.methods import Method, find_method, find_proofs
-from nnopt.pipeline.result import Interrupted, Progress, Result
+from nnopt.jobs.job import PROOFS, Job
+from nnopt.jobs.method import Method
+from nnopt.jobs.result import Interrupted, Progress, Result
+from nnopt.pipeline.methods import find_method, find_proofs, kind_of
 from nnopt.problems.convert import as_problem
-from nnopt.problems.routing.problem import Routing
-from nnopt.problems.tsp import TSP
 from nnopt.runtime.jit import compile_clock
 from nnopt.runtime.run import Run, StopReason
 from nnopt.tuning.model import Model
@@ -98,14 +96,12 @@ def solve_within(
 ) -> Result:
     """Do as `solve` does, within a `Run` that the caller has made, and so can stop."""
     problem = as_problem(problem)
-    chosen, settings = find_method(problem, method)
+    kind, (chosen, settings) = kind_of(problem), find_method(problem, method)
     proofs, is_auto = find_proofs(problem, required=prove), chosen.name == "auto"
-    if polish and not isinstance(problem, TSP | Routing):
+    if polish and not kind.has_polish:
         warnings.warn("polish is for tours and fleets, and changes nothing here", stacklevel=3)
     start = None if initial is None else chosen.as_start(problem, problem.as_solution(initial))
-    solvable = problem
-    if isinstance(problem, Routing):
-        solvable, start = routes.possible_part(problem, start)
+    solvable, start = kind.solvable_part(problem, start)
     job = Job(solvable, run, polish, start, target, callback, model)
     reason: StopReason = "interrupted"
     try:
@@ -114,13 +110,12 @@ def solve_within(
             if proofs is None or not (is_auto or prove):
                 reason = search()
             else:
-                only_network = polish is False and proofs.kind is TSP
-                reason = proofs.around(job, search, prove, may_skip=is_auto and not only_network)
+                reason = proofs.around(job, search, prove, is_auto)
     except KeyboardInterrupt:
         run.stop("interrupted")
     result = job.result(chosen.name, reason)
-    if result is not None and isinstance(problem, Routing):
-        result = routes.concluded(problem, result)
+    if result is not None:
+        result = kind.concluded(problem, result)
     if run.stop_reason == "interrupted":
         raise Interrupted(result)
     assert result is not None, f"the method {chosen.name} finished no stage with a solution"

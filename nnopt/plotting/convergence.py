@@ -4,7 +4,7 @@ import itertools
 from typing import Any
 
 from nnopt.formats.catalogue import entry_of
-from nnopt.pipeline.result import Result
+from nnopt.jobs.result import Result
 from nnopt.plotting.style import GRID, MUTED, STAGE_COLORS, add_legend, new_axes
 from nnopt.problems.convert import as_problem
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.pipeline.result import Progress, Result
+from nnopt.jobs.result import Progress, Result
 from nnopt.plotting.style import BLUE, ORANGE, new_figure, new_panels, panels, set_title
 from nnopt.plotting.tour import CityMap, layout_of
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tsp import TSP, Layout
+from nnopt.problems.tour.problem import TSP, Layout
 
 _MAX_FRAMES_PER_SIZE = 4  # so that a long run's recording stays small
 _SAME_SIZE_WITHIN = 1.1  # times an earlier frame's neurons

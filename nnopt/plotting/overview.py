@@ -9,7 +9,7 @@ from nnopt.errors import InputError
 from nnopt.formats.atomic import check_writable, write_bytes
 from nnopt.formats.catalogue import entry_of
 from nnopt.formats.text import FilePath
-from nnopt.pipeline.result import Result
+from nnopt.jobs.result import Result
 from nnopt.plotting.convergence import plot_convergence
 from nnopt.plotting.growth import RingRecorder, growth_gif, ring_is_on_the_map
 from nnopt.plotting.position import ActivationRecorder

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.pipeline.result import Progress
+from nnopt.jobs.result import Progress
 from nnopt.plotting.style import new_panels, panels, set_title
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 
 _KEEP_FRAME_ABOVE = 1.15  # times the sharpness of the frame before, so that frames differ visibly
 _NEW_ANNEAL_BELOW = 0.6  # times the last sharpness: such a fall means that the net was reset

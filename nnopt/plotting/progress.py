@@ -6,7 +6,7 @@ import sys
 import time
 from typing import Any, Self
 
-from nnopt.pipeline.result import Progress
+from nnopt.jobs.result import Progress
 from nnopt.plotting.style import in_notebook
 
 _REFRESH_SECONDS = 0.15  # between redraws, which looks smooth and costs the work little

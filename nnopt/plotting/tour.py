@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.formats.itinerary import LEFT_OUT, Itinerary, itinerary_of, places_of
-from nnopt.formats.routes import has_names
+from nnopt.formats.routes.itinerary import LEFT_OUT, Itinerary, itinerary_of, places_of
+from nnopt.formats.routes.rows import has_names
 from nnopt.plotting.marks import draw_arrows, draw_names
 from nnopt.plotting.style import BLUE, INK, ORANGE, add_legend, new_axes
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tsp import TSP, Layout
+from nnopt.problems.tour.problem import TSP, Layout
 
 _MOST_NAMES = 300  # with more stops, the few names that fit would hide the route
 _MOST_NUMBERS = 40  # the same for stops that are only numbered, since numbers say less

@@ -21,7 +21,7 @@ _GRACE = 0.04  # of the time so far: how long HiGHS may overrun a time limit bef
 
 
 class Outcome(NamedTuple):
-    """What HiGHS found, within its tolerances. `nnopt.proofs.checked` does not rest on those.
+    """What HiGHS found, within its tolerances. `models/proofs/checked.py` checks it.
 
     Attributes:
         solution: the value of every variable, or None.

@@ -1,1 +1,1 @@
-"""The dynamics, one file each. They see networks, never problems."""
+"""Dynamics for any Hopfield net or ring. They see networks, never problems."""

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from nnopt.models.costs import usual_model
 from nnopt.problems.base import Problem
-from nnopt.problems.constrained import ConstraintModel
+from nnopt.problems.model.problem import ConstraintModel
 from nnopt.problems.routing.problem import Routing
-from nnopt.problems.tsp import TSP
-from nnopt.runtime import costs
+from nnopt.problems.tour.problem import TSP
 from nnopt.solvers.permutation.softassign import PositionTank
+from nnopt.tours.tunables import POSITION, RING_SIZES
+from nnopt.training import costs
 from nnopt.training.edges import train_edge_scorer
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate_many
 from nnopt.training.race import race
@@ -19,7 +21,6 @@ from nnopt.training.routing_instances import generate_routings
 from nnopt.training.settings import fit_tuner, try_settings
 from nnopt.training.trials import RunCost, TrainingContext
 from nnopt.tuning.model import Model
-from nnopt.tuning.tunables import POSITION, RING_SIZES
 
 _MIN_RUNS = 8  # of one instance: its runs are only ever compared with each other
 _MAX_RUNS = 150  # of one instance, at an effort of 1
@@ -95,7 +96,7 @@ def _tour_cost(problem: TSP, effort: float) -> float:
 
 
 def _model_cost(model: ConstraintModel, effort: float) -> float:
-    return effort * costs.usual_model(model.terms().rows.nnz)
+    return effort * usual_model(model.terms().rows.nnz)
 
 
 def _count(usual: int, effort: float) -> int:

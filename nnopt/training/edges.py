@@ -5,21 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.encoders.circuit import Circuit
-from nnopt.geometry.survey import survey
 from nnopt.geometry.trees import FORCED
 from nnopt.learners.descent import train
 from nnopt.learners.mlp import MLP
 from nnopt.learners.optimizers import Adam
 from nnopt.learners.perceptron import train_perceptron
 from nnopt.pipeline.solve import solve
-from nnopt.pipeline.tours import AutoTour
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 from nnopt.runtime.run import Run
+from nnopt.tours.candidates.edge_features import FEATURES, edge_features
+from nnopt.tours.candidates.quick_features import quick_features
+from nnopt.tours.encoders.circuit import Circuit
+from nnopt.tours.geometry.survey import survey
+from nnopt.tours.methods import AutoTour
 from nnopt.training.trials import ProgressCallback
-from nnopt.tuning.edge_features import FEATURES, edge_features
 from nnopt.tuning.model import Model
-from nnopt.tuning.quick_features import quick_features
 
 # A row of features for each edge, and whether the edge is in the tour.
 Examples = tuple[NDArray[np.float32], NDArray[np.bool_]]

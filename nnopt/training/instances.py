@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError, whole_number
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 
 Points = NDArray[np.float64]
 Random = np.random.Generator

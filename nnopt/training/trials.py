@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from nnopt.bench.trial import Trial
 from nnopt.bench.workers import Workers
 from nnopt.problems.base import Problem
-from nnopt.runtime import costs
+from nnopt.training import costs
 from nnopt.tuning.model import Model
 
 ProgressCallback = Callable[[float], object]  # called with the share of the work that is done

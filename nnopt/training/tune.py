@@ -17,8 +17,8 @@ from nnopt.formats.catalogue import file_or_instance
 from nnopt.plotting.progress import ProgressBar
 from nnopt.problems.base import Problem
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tsp import TSP
-from nnopt.runtime import costs
+from nnopt.problems.tour.problem import TSP
+from nnopt.training import costs
 from nnopt.training.courses import COURSES, Course
 from nnopt.training.trials import USUAL_SOLVE_EFFORT, TrainingContext
 from nnopt.tuning.model import Model, as_model

@@ -1,1 +1,1 @@
-"""Features of instances and edges, and the trained models that read them."""
+"""`Model`, which holds trained networks and chosen settings, and the weight tuner that reads it."""

@@ -17,12 +17,12 @@ CHOICES: dict[str, dict[str, tuple[float, ...]]] = {
         "growth": (1.3, 1.15, 1.7),
         "fatigue": (0.15, 0.06, 0.3),
     },
-    "routes": {  # See `Temper` in polish/routes/schedule.py.
+    "routes": {  # See `Temper` in fleets/search/schedule.py.
         "hot": (1, 0.1, 0.3, 3),
         "cold": (1, 0.3, 3),
         "ruin": (1, 0.6, 1.5),
     },
-    "model-search": {  # See `Style` in solvers/steps/search.py.
+    "model-search": {  # See `Style` in models/search/search.py.
         "heat": (1, 0.25, 3, 8),
         "core": (1, 0.1, 0.3, 4),
         "patience": (1, 0.2, 5),

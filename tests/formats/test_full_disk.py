@@ -12,7 +12,7 @@ import pytest
 import nnopt
 from nnopt.bench import run_benchmark, write_report
 from nnopt.bench.journal import Journal, save_proof
-from nnopt.formats import model_writing
+from nnopt.formats.models import writing as model_writing
 from nnopt.plotting import save_plot
 
 resource = pytest.importorskip("resource")

@@ -5,9 +5,6 @@ import pytest
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
 from nnopt import TSP
-from nnopt.encoders.circuit import Circuit
-from nnopt.evaluators.bound import COSINE_SLACK, TRUNCATED_SLACK
-from nnopt.geometry.ascent import Ascent
 from nnopt.geometry.distance import (
     RULES,
     SPLIT_MATRIX,
@@ -18,9 +15,12 @@ from nnopt.geometry.distance import (
 )
 from nnopt.geometry.pool import best_edges, edges_of, neighbour_pairs, tour_pairs
 from nnopt.geometry.trees import FORCED, OneTrees
-from nnopt.proofs import complete
-from nnopt.proofs.balls import balls_of
 from nnopt.runtime.run import Run
+from nnopt.tours.bound import COSINE_SLACK, TRUNCATED_SLACK
+from nnopt.tours.encoders.circuit import Circuit
+from nnopt.tours.geometry.ascent import Ascent
+from nnopt.tours.proofs import complete
+from nnopt.tours.proofs.balls import balls_of
 
 NONE_FIXED = np.empty((0, 2), np.int64)
 

@@ -7,7 +7,7 @@ from networkx.algorithms.approximation import traveling_salesman_problem
 
 from nnopt import InputError, evaluate, solve
 from nnopt.interop.networkx import find_tour
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 
 
 def k4():

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from nnopt import TSP, Ring
-from nnopt.encoders.circuit import sites_of
 from nnopt.networks.hot_chain import NEAR_CITIES
 from nnopt.networks.hot_ring import HotRing
+from nnopt.tours.encoders.circuit import sites_of
 
 
 def heated(points, learning=(1.7, 1.0, 0.15)):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from nnopt import TSP, InputError, Ring
-from nnopt.encoders.circuit import sites_of
 from nnopt.runtime.run import Run
+from nnopt.tours.encoders.circuit import sites_of
 
 POINTS = np.random.default_rng(0).random((300, 2))
 

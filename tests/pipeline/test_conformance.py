@@ -14,14 +14,14 @@ from scipy import sparse
 
 import nnopt
 from nnopt import Groups, InputError, Ring
-from nnopt.encoders.edges import EdgeEncoding
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.networks.position import PositionWeights
 from nnopt.networks.weights import SparseWeights
-from nnopt.pipeline.methods import METHODS
-from nnopt.problems.sparse_tour import SparseTour
+from nnopt.pipeline.methods import KINDS
+from nnopt.problems.tour.sparse import SparseTour
 from nnopt.runtime import clock
 from nnopt.tables.labels import Labels
+from nnopt.tours.encoders.edges import EdgeEncoding
 
 NUMBERS = np.random.default_rng(0).normal(size=(40, 40))
 GRAPH = nx.gnp_random_graph(60, 0.4, seed=0)
@@ -52,8 +52,8 @@ SAMPLES = {
 }
 CASES = [
     pytest.param(kind, method.name, id=f"{kind.__name__}-{method.name}")
-    for kind, methods in METHODS.items()
-    for method in methods
+    for kind, row in KINDS.items()
+    for method in row.methods
 ]
 every_method = pytest.mark.parametrize(("kind", "method"), CASES)
 
@@ -187,7 +187,7 @@ def test_a_changed_net_changes_the_answer_or_is_refused(kind, method, change, mo
 def test_a_ring_among_other_points_gives_another_tour(method, monkeypatch):
     before = solve(nnopt.TSP, method).stages[0]
     elsewhere = Ring(NUMBERS[:, 2:4]).sites
-    monkeypatch.setattr("nnopt.encoders.ring.sites_of", lambda problem: elsewhere)
+    monkeypatch.setattr("nnopt.tours.encoders.ring.sites_of", lambda problem: elsewhere)
     assert solve(nnopt.TSP, method, polish=False).stages[0].objective > 2 * before.objective
 
 

@@ -10,12 +10,12 @@ import pytest
 
 import nnopt
 from nnopt import TSP
-from nnopt.encoders.linear import linearize
 from nnopt.errors import NotApplicable
 from nnopt.formats.catalogue import entry_named
-from nnopt.pipeline.job import Job
-from nnopt.pipeline.model_proof import prove_model
-from nnopt.problems.sparse_tour import SparseTour
+from nnopt.jobs.job import Job
+from nnopt.models.encoders.linear import linearize
+from nnopt.models.proofs.stages import prove_model
+from nnopt.problems.tour.sparse import SparseTour
 from nnopt.runtime.run import Run
 from nnopt.tables.labels import Labels
 from tests.random_models import feasible_states, random_model

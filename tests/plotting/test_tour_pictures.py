@@ -5,7 +5,7 @@ from PIL import Image
 from nnopt import AutoTour, InputError, solve
 from nnopt.formats.catalogue import instance
 from nnopt.plotting import RingRecorder, plot_convergence, plot_result, plot_tour, save_plot
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 
 SQUARE = np.array([(0, 0), (1, 1), (1, 0), (0, 1)])
 

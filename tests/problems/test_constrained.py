@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from nnopt import ConstraintModel, InputError, evaluate
-from nnopt.runtime.products import term_values
+from nnopt.problems.model.products import term_values
 
 
 def test_violations_come_back_by_name():

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from nnopt import InputError, Routing, evaluate
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 
 STOPS = pd.DataFrame({"Note": "", "Y": [0, 0, 4], "Name": ["a", "b", "c"], "X": [0, 3, 3]})
 

@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from nnopt import InputError, evaluate
-from nnopt.problems.tsp import TSP
-from nnopt.problems.tsp_checks import MAX_MATRIX_CITIES, MAX_POINTS
+from nnopt.problems.tour.checks import MAX_MATRIX_CITIES, MAX_POINTS
+from nnopt.problems.tour.problem import TSP
 
 SQUARE = [(0, 0), (1, 0), (1, 1), (0, 1)]
 INF = math.inf

@@ -8,7 +8,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from nnopt import solve
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 
 LINE = [(0, 0), (10, 0), (1, 0), (9, 0)]
 

@@ -42,7 +42,7 @@ def test_every_part_of_the_model_is_used(monkeypatch):
         assert nnopt.solve(problem, method, model=model, effort=0.1, seed=0).gap_percent < 15
     assert nnopt.solve(nnopt.instance("uniform50"), "hopfield-tank", model=model, seed=0).feasible
     # The quick scorer serves runs that are too large or too short for a survey.
-    monkeypatch.setattr("nnopt.tuning.candidates.MOST_SURVEYED", 0)
+    monkeypatch.setattr("nnopt.tours.candidates.choice.MOST_SURVEYED", 0)
     assert nnopt.solve(problem, model=model, effort=0.1, seed=0).gap_percent < 15
     assert used == PARTS
 

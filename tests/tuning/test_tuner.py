@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import nnopt
+from nnopt.tours.features import tour_features
 from nnopt.training.instances import MATRIX_KINDS, POINT_KINDS, generate
 from nnopt.training.settings import Runs, fit_tuner
-from nnopt.tuning.features import tour_features
 from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable, inputs_of, proposals
 

@@ -1,1 +1,1 @@
-"""A fleet from a table of stops, and from those of its vehicles and depots."""
+"""Fleets and their plans in files: the benchmarks' formats, and users' tables in `table.py`."""

@@ -11,11 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.formats.table_places import Costed
-from nnopt.formats.waypoints import check_snapping, waypoint_of
-from nnopt.formats.workbook import cell_text
+from nnopt.formats.sheets.table_places import Costed
+from nnopt.formats.sheets.waypoints import check_snapping, waypoint_of
+from nnopt.formats.sheets.workbook import cell_text
 from nnopt.geometry.distance import distances, point_metric
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 from nnopt.tables.cargo import row_named
 from nnopt.tables.columns import announced
 from nnopt.tables.coordinates import find_axes

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from nnopt.formats.table_writing import tables_bytes
+from nnopt.formats.sheets.table_writing import tables_bytes
 from nnopt.tables.roles import STOP_ROLES, VEHICLE_ROLES, Role
 
 _STOPS = {

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.problems.tsp_checks import MAX_MAGNITUDE
+from nnopt.problems.tour.checks import MAX_MAGNITUDE
 from nnopt.tables.clock import Clock
 from nnopt.tables.frames import is_pandas
 from nnopt.tables.labels import Labels

@@ -11,7 +11,7 @@ from nnopt.problems.routing import precedences as order
 from nnopt.problems.routing import stops
 from nnopt.problems.routing.amounts import time_words
 from nnopt.problems.routing.vehicles import NO_END, as_vehicles, build_fleet, ends_of
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 from nnopt.tables.clock import Clock
 from nnopt.tables.labels import Labels
 

@@ -16,7 +16,7 @@ from nnopt.problems.routing.amounts import Floats, Integers
 from nnopt.problems.routing.forbidden import with_guessed_legs
 from nnopt.problems.routing.stops import Loads
 from nnopt.problems.routing.vehicles import MAX_VEHICLES, Fleet, numbered
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 from nnopt.tables.clock import Clock
 from nnopt.tables.labels import Labels
 

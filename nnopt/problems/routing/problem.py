@@ -17,7 +17,7 @@ from nnopt.problems.routing.plans import Routes, drivers_of, joined, plan_of, re
 from nnopt.problems.routing.reach import impossible_stops
 from nnopt.problems.routing.schedule import Schedule, schedules_of, visits_of
 from nnopt.problems.routing.violations import UNSERVED, faults_of, violations_of
-from nnopt.problems.tsp import TSP
+from nnopt.problems.tour.problem import TSP
 from nnopt.tables.clock import Clock
 
 

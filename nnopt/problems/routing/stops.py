@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError
 from nnopt.problems.routing.amounts import Floats, Integers, by_place, check_range
 from nnopt.problems.routing.precedences import Shipment, take_shipments
-from nnopt.problems.tsp_checks import MAX_MAGNITUDE
+from nnopt.problems.tour.checks import MAX_MAGNITUDE
 from nnopt.tables.labels import Labels
 
 

@@ -1,1 +1,0 @@
-"""`precompile`, and the small problems that it solves to reach every kernel."""

@@ -1,0 +1,1 @@
+"""The benchmarks' formats for QUBOs, graphs and quadratic assignment."""

@@ -1,0 +1,1 @@
+"""Integer programs in .lp and .mps files, and their solutions."""

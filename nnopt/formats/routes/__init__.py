@@ -1,0 +1,1 @@
+"""A tour or a plan as the user's own rows, in tables and on maps."""

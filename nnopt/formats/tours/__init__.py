@@ -1,0 +1,1 @@
+"""TSPLIB's files, and the tours that other programs write."""

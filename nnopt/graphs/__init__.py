@@ -1,0 +1,1 @@
+"""Solving independent set, clique and colouring. Start at `methods.py`."""

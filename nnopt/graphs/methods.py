@@ -1,0 +1,205 @@
+"""The methods for independent set, clique and colouring."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.encoders.hopfield import HopfieldEncoding
+from nnopt.graphs import costs
+from nnopt.graphs.encoders import encode_clique, encode_coloring, encode_independent_set, encode_set
+from nnopt.graphs.exact import best_colouring, best_set
+from nnopt.graphs.network.complement import cool_complement
+from nnopt.graphs.network.inhibition import (
+    ComplementWeights,
+    clique_size_bound,
+    first_fit,
+    from_zero,
+)
+from nnopt.graphs.network.winner_take_all import compete
+from nnopt.graphs.search.cliques import search_clique
+from nnopt.graphs.search.colourings import search_colouring
+from nnopt.jobs.exact import MOST_BITS, tiny_proofs
+from nnopt.jobs.hopfield import Dynamics, Encoder, hopfield_method, run_network, textbook_methods
+from nnopt.jobs.job import Job
+from nnopt.jobs.method import Kind, Method
+from nnopt.networks.hopfield import HopfieldNet, State
+from nnopt.problems.base import Solution
+from nnopt.problems.vertices import Clique, Coloring, IndependentSet
+from nnopt.runtime.run import Run, StopReason
+from nnopt.solvers.annealing.anneal import anneal
+from nnopt.solvers.annealing.cooling import HopfieldAnnealing
+from nnopt.solvers.discrete import HopfieldDiscrete, settle
+from nnopt.solvers.tank import HopfieldTank, relax
+
+_NET_SHARE = 0.05  # Of the budget of `auto`. On small hard graphs the searches gain more from it.
+_LARGE_NET_SHARE = 0.9  # The same for colouring a large graph, where the net is the faster.
+_LARGE_GRAPH = 10_000  # Vertices. There tabu search compares too few of the clashing vertices.
+_SETUP_PASSES = 2  # A colour net needs about as long as this many greedy passes to get going.
+_MOST_NEURONS = 20_000_000  # Of all threads' colour nets in `auto`: under 1 GB.
+_MOST_TABU_MOVES = 200_000_000  # Vertices times colours times threads: 1.6 GB of tables.
+_BIPARTITE_BOUND = 3  # Colours. Where `first_fit` needs this many, so does any colouring.
+_LEAST_ROUND = 6  # The work of a round of textbook dynamics over that of its encoding, at least.
+
+
+@dataclass(frozen=True)
+class HopfieldExchange:
+    """Settings of the method `hopfield` for independent set, clique and colouring. It has none."""
+
+
+def solve_set_auto(job: Job, settings: HopfieldExchange) -> StopReason:
+    """Run the net, and then local search from its clique.
+
+    A large sparse graph's independent set is left to the net, since its complement is too large.
+    """
+    problem, run = job.problem, job.run
+    assert isinstance(problem, Clique | IndependentSet)
+    with job.stage("encode", kind="classical"):
+        encoding = encode_set(problem)
+    reason = run_network(job, encoding, "hopfield", partial(find_set, share=_NET_SHARE), settings)
+    weights = encoding.network.weights
+    if not isinstance(weights, ComplementWeights):
+        return reason
+    graph = weights.graph
+    if reason != "stable" and not run.should_stop():
+        with job.stage("clique-search", kind="classical") as stage:
+            usual = costs.usual_clique(problem.size, graph.nnz)
+            budget = run.budget.share(usual=(1 - _NET_SHARE) * usual)
+            stage.solution, reason = search_clique(graph, run, budget, job.best)
+    return "optimal" if job.feasible and job.best.sum() == clique_size_bound(graph) else reason
+
+
+def find_set(
+    net: HopfieldNet, run: Run, settings: HopfieldExchange, start: State | None, share: float = 1.0
+) -> tuple[NDArray[Any], StopReason]:
+    """Run the dynamics that suit a set's net. One with `ComplementWeights` gets `share` of the
+    budget, and any other all of it."""
+    if isinstance(net.weights, ComplementWeights):
+        usual = costs.usual_clique(net.size, net.weights.graph.nnz)
+        budget = run.budget.share(share, usual=share * usual)
+        return cool_complement(net, run, budget, start)
+    if run.budget.left < costs.ANNEALING_PER_VERTEX * net.size:
+        return relax(net, run, HopfieldTank(), start)
+    return anneal(net, run, HopfieldAnnealing(), start)
+
+
+def colour_auto(job: Job, settings: HopfieldExchange) -> StopReason:
+    """Colour greedily, let the net go on from there, and finish with tabu search.
+
+    Both end as "stable" only at a number of colours that the graph is shown to need.
+    """
+    problem, run = job.problem, job.run
+    assert isinstance(problem, Coloring)
+    colours, setup = _colour_greedily(job, problem)
+    fewest = min(colours, _BIPARTITE_BOUND)
+    if colours == fewest:
+        return "optimal"
+
+    neurons = problem.size * colours * run.threads
+    share = _NET_SHARE if problem.size < _LARGE_GRAPH else _LARGE_NET_SHARE
+    if share * run.budget.left < setup + costs.COLOUR_NET or neurons > _MOST_NEURONS:
+        share = 0.0
+    elif _run_colour_net(job, problem, colours, job.best, share) == "stable":
+        return "optimal"
+
+    if run.should_stop() or neurons > _MOST_TABU_MOVES:
+        return "budget"
+    with job.stage("tabu-search", kind="classical") as stage:
+        graph = problem.adjacency
+        usual = costs.usual_colouring(problem.size, graph.nnz)
+        budget = run.budget.share(usual=(1 - share) * usual)
+        stage.solution, reason = search_colouring(graph, run, budget, from_zero(job.best), fewest)
+    return "optimal" if reason == "stable" else reason
+
+
+def colour_by_net(job: Job, settings: HopfieldExchange) -> StopReason:
+    """Run a net with as many colours as a greedy pass needs. It is not shown that colouring."""
+    problem = job.problem
+    assert isinstance(problem, Coloring)
+    colours, setup = _colour_greedily(job, problem)
+    if job.run.budget.left < setup:
+        return "time_limit"
+    return _run_colour_net(job, problem, colours, job.initial, share=1.0)
+
+
+def _colour_greedily(job: Job, problem: Coloring) -> tuple[int, float]:
+    """Run the stage `greedy`. Return its number of colours, and the work to set up such a net."""
+    with job.stage("greedy", kind="classical") as stage:
+        stage.solution, work = job.run.budget.spend(0, first_fit, problem.adjacency)
+    colours = int(stage.solution.max()) + 1
+    return colours, _SETUP_PASSES * work + costs.COLOUR_NEURON * problem.size * colours
+
+
+def _run_colour_net(
+    job: Job, problem: Coloring, colours: int, start: Solution | None, share: float
+) -> StopReason:
+    """Encode a net with the greedy number of `colours`, and run it on a share of the budget."""
+    run, fewest = job.run, min(colours, _BIPARTITE_BOUND)
+    with job.stage("encode", kind="classical"):
+        encoding = encode_coloring(problem, colours)
+    with job.stage("hopfield", kind="network") as stage:
+        usual = costs.usual_colouring(problem.size, problem.adjacency.nnz)
+        budget = run.budget.share(share, usual=share * usual)
+        state = None if start is None else encoding.write_in(start)
+        state, reason = compete(encoding.network, run, budget, state, fewest)
+        stage.solution = encoding.read_out(state)
+    return reason
+
+
+def colour_in_rounds(name: str, dynamics: Dynamics, job: Job, settings: Any) -> StopReason:
+    """Run textbook dynamics anew with a colour less, for as long as that succeeds."""
+    problem, budget, colours = job.problem, job.run.budget, None
+    assert isinstance(problem, Coloring)
+    while True:
+        with job.stage("encode", kind="classical"):
+            encoding, work = budget.spend(0, partial(encode_coloring, problem, colours, store=True))
+        if colours is None:
+            budget.keep_back(2 * work)  # Repair and the check are each a pass like the encoding.
+        reason = run_network(job, encoding, name, dynamics, settings)
+        used = len(np.unique(job.best))
+        if used > encoding.network.size // problem.size or used <= 2 or job.run.should_stop():
+            return reason
+        if budget.left < _LEAST_ROUND * work:
+            return "time_limit"
+        colours = used - 1
+
+
+def encode_vertices(problem: Clique | IndependentSet, settings: object) -> HopfieldEncoding:
+    """Return the net that `auto` runs for a set."""
+    return encode_set(problem)
+
+
+def encode_colours(problem: Coloring, settings: object) -> HopfieldEncoding:
+    """Return the first net of any colouring method."""
+    return encode_coloring(problem)
+
+
+def _set_kind(problem: type[Clique | IndependentSet], textbook_encoder: Encoder) -> Kind:
+    methods = [
+        Method("auto", HopfieldExchange, encode_vertices, solve_set_auto),
+        hopfield_method("hopfield", encode_set, find_set, HopfieldExchange),
+        *textbook_methods(textbook_encoder),
+    ]
+    return Kind(problem, methods, tiny_proofs(problem, MOST_BITS, best_set))
+
+
+def _in_rounds(name: str, dynamics: Dynamics, settings: type) -> Method:
+    return Method(name, settings, encode_colours, partial(colour_in_rounds, name, dynamics))
+
+
+KINDS = (
+    _set_kind(Clique, encode_clique),
+    _set_kind(IndependentSet, encode_independent_set),
+    Kind(
+        Coloring,
+        [
+            Method("auto", HopfieldExchange, encode_colours, colour_auto),
+            Method("hopfield", HopfieldExchange, encode_colours, colour_by_net),
+            _in_rounds("hopfield-tank", relax, HopfieldTank),
+            _in_rounds("hopfield-discrete", settle, HopfieldDiscrete),
+        ],
+        tiny_proofs(Coloring, MOST_BITS, lambda p: (best_colouring(p.adjacency.toarray()), True)),
+    ),
+)

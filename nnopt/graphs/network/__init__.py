@@ -1,0 +1,1 @@
+"""Nets whose inhibition follows a graph, and their dynamics."""

@@ -1,0 +1,1 @@
+"""Classical search for cliques and colourings."""

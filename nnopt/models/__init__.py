@@ -1,0 +1,1 @@
+"""Solving constraint models. Start at `methods.py`, which has each method's stages."""

@@ -1,0 +1,1 @@
+"""A constraint model as a net of whole-number neurons, and as a linear program."""

@@ -1,0 +1,1 @@
+"""The net of a constraint model, and its dynamics."""

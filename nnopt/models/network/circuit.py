@@ -1,0 +1,203 @@
+"""Tank and Hopfield's circuit for linear programs (1986), with an integrator for each group.
+
+Each neuron's activation lies anywhere between its levels, and moves with its field: its bias plus
+the duals of its groups. Each dual moves with what its group's sum lacks. At rest the activations
+solve the linear relaxation, and the fields tell which neurons are worth moving at all.
+
+The steps are those of Chambolle and Pock (2011), pulled towards the start of each phase as in Lu
+and Yang's Halpern iteration (2024). A neuron that its field holds firmly at an end sleeps through
+a phase, so a model with many columns costs little more than its likely ones.
+"""
+
+import copy
+from collections.abc import Generator, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnopt.models import costs
+from nnopt.models.network.net import Levels, StepNet
+from nnopt.networks.asynchronous import Rows
+from nnopt.networks.weights import Floats
+from nnopt.runtime.jit import kernel
+
+_SPARE_PER_GROUP = 3  # Neurons that stay awake at an end, as the nearest to leaving it.
+_FEWEST_SPARE = 300
+_PIECE = 1_000_000  # Work units between two pauses.
+_DECIDED = 0.02  # An activation this near to a level stands for it.
+_AT_REST = 1e-4  # The misses and the gap to the bound, as shares, once the circuit has settled.
+
+_FEWEST_EXCITED, _MOST_EXCITED = 3, 24  # phases
+_EXCITED_STEPS = 40  # in each phase
+_EXCITATION = 0.1, 1.7  # in the first phase and in the last, in typical costs
+_EXCITATION_NOISE = 0.3  # in levels
+
+
+class _Side(NamedTuple):
+    """The neurons that are awake, or the groups."""
+
+    value: Floats  # the activations or the duals, as the iteration holds them
+    settled: Floats  # the same after the latest plain step, which keeps them within their limits
+    anchor: Floats  # the same at the start of the phase
+    rate: Floats  # the size of a step
+    low: Floats  # the levels, or the limits of the sums
+    high: Floats
+    drive: Floats  # the biases, or the most that a dual may be
+
+
+@kernel
+def _iterate(
+    groups_of: Rows, neurons: _Side, groups: _Side, sums: Floats, first: int, last: int
+) -> None:
+    """Make the steps of a phase from number `first` to number `last`."""
+    starts, columns, weights = groups_of
+    for count in range(first, last):
+        pull = 1 / (count + 2)
+        sums[:] = 0.0
+        for neuron in range(len(neurons.value)):
+            field = neurons.drive[neuron]
+            for entry in range(starts[neuron], starts[neuron + 1]):
+                field += weights[entry] * groups.value[columns[entry]]
+            level = neurons.value[neuron] + neurons.rate[neuron] * field
+            level = min(max(level, neurons.low[neuron]), neurons.high[neuron])
+            ahead = 2 * level - neurons.value[neuron]
+            neurons.settled[neuron] = level
+            neurons.value[neuron] = ahead + pull * (neurons.anchor[neuron] - ahead)
+            if ahead != 0:
+                for entry in range(starts[neuron], starts[neuron + 1]):
+                    sums[columns[entry]] += weights[entry] * ahead
+        for group in range(len(sums)):
+            dual, rate, most = groups.value[group], groups.rate[group], groups.drive[group]
+            up = dual + rate * (groups.low[group] - sums[group])
+            down = dual + rate * (groups.high[group] - sums[group])
+            groups.settled[group] = min(max(up, 0.0), most) + max(min(down, 0.0), -most)
+            ahead = 2 * groups.settled[group] - dual
+            groups.value[group] = ahead + pull * (groups.anchor[group] - ahead)
+
+
+class Circuit:
+    """The continuous relaxation of a net without products.
+
+    Attributes:
+        activations: for each neuron.
+        duals: for each group.
+        at_rest: whether they have about reached the optimum of the relaxation.
+    """
+
+    def __init__(self, net: StepNet) -> None:
+        self._net, self._bias = net, net.bias
+        self._low, self._high = net.low.astype(float), net.high.astype(float)
+        self.activations, self.duals = (
+            np.clip(0.0, self._low, self._high),
+            np.zeros(len(net.groups)),
+        )
+        self.at_rest = False
+        self._fields = net.bias
+        # Pock and Chambolle's rates converge for any scaling. This one evens out the groups.
+        self._span = np.sqrt(np.maximum(self._high - self._low, 1))
+        sizes = abs(net.by_term)
+        counts = np.diff(net.groups.members.indptr)
+        self._norm = 1 / np.where(counts, self._span @ sizes / counts.clip(1), 1.0)
+        self._rate = self._span / (sizes @ self._norm).clip(1e-9)
+        self._balance = 0.0  # How much faster than the activations the duals move.
+        self._phases, self._step_cost = 0, 1.0
+        self._spare = self._least_spare = max(_SPARE_PER_GROUP * len(net.groups), _FEWEST_SPARE)
+
+    def reluctance(self) -> Floats:
+        """Return the cost of each neuron's step from the end that it rests at.
+
+        It is 0 for a neuron between its ends, and inf for a clamped one.
+        """
+        at_low, at_high = self.activations <= self._low, self.activations >= self._high
+        cost = self._fields * (1.0 * at_high - at_low)
+        return np.where(at_low & at_high, np.inf, cost)
+
+    def relax(self) -> Iterator[float]:
+        """Run one more phase, a little longer than the last. Yields the work as it is done."""
+        yield from self._phase(32 + 12 * self._phases)
+        net, activations = self._net, self.activations
+        misses = net.groups.misses(activations) * (net.price == np.inf)
+        cost, fields = -net.bias @ activations, self._fields
+        gap = np.maximum(fields * (self._low - activations), fields * (self._high - activations))
+        worst_miss = np.abs(misses / net.typical_weights).max(initial=0)
+        self.at_rest = worst_miss < 10 * _AT_REST and gap.sum() <= _AT_REST * abs(cost) + 1e-9
+
+    def decide(
+        self, typical_cost: float, work: float, generator: np.random.Generator
+    ) -> Generator[float, None, Levels]:
+        """Return the nearly feasible state to which a copy goes under growing self-excitation.
+
+        After each phase, an undecided neuron's bias moves towards its nearer level, and the duals
+        let the others make room. The biases remember, like Wedelin's preferences (1995).
+        The phases are as many as fit in `work`.
+        """
+        phases = np.clip(work / _EXCITED_STEPS / self._step_cost, _FEWEST_EXCITED, _MOST_EXCITED)
+        net, excited = self._net, copy.copy(self)
+        best, best_rank = net.low, (np.inf, np.inf)
+        for strength in typical_cost * np.geomspace(*_EXCITATION, int(phases)):
+            activations = excited.activations
+            state = np.rint(activations).astype(np.int64)
+            if (rank := net.judge(state)) < best_rank:
+                best, best_rank = state, rank
+            undecided = np.flatnonzero(np.abs(activations - state) > _DECIDED)
+            if not len(undecided) and not rank[0]:
+                break
+            lean = activations[undecided] % 1 - generator.normal(
+                0.5, _EXCITATION_NOISE, len(undecided)
+            )
+            push = np.bincount(undecided, strength * lean, net.size)
+            excited._bias, excited._fields = excited._bias + push, excited._fields + push
+            excited._balance = max(self._balance, strength)
+            yield from excited._phase(_EXCITED_STEPS)
+        return best
+
+    def _phase(self, steps: int) -> Iterator[float]:
+        net, groups, awake = self._net, self._net.groups, self._awake()
+        part, start, rate = net.by_term[awake], self.activations[awake], self._rate[awake]
+        held = groups.members @ self.activations - start @ part
+        dual_rate = 0.99 * self._norm / (self._span[awake] @ abs(part)).clip(1e-3 / self._norm)
+        if not self._balance:
+            limits = np.nan_to_num(np.abs([groups.lower, groups.upper]), posinf=0).max(axis=0)
+            pull, push = self._bias[awake] ** 2 @ (rate * (rate < 1e8)), limits**2 @ dual_rate
+            self._balance = np.sqrt(pull / push) if pull and push else 1.0
+        levels = self._low[awake], self._high[awake]
+        neurons = _side(start, rate / self._balance, *levels, self._bias[awake])
+        most = np.where(net.squared, 0.0, net.price)  # A square charges nothing for a tiny miss.
+        limits = groups.lower - held, groups.upper - held
+        duals = _side(self.duals, dual_rate * self._balance, *limits, most)
+        yield 2 * costs.net_pass(net.size, groups.members.nnz)
+
+        self._step_cost = costs.circuit_step(len(awake), len(groups), part.nnz)
+        rows, piece = Rows.of(part), int(_PIECE / self._step_cost) + 1
+        for first in range(0, steps, piece):
+            last = min(first + piece, steps)
+            _iterate(rows, neurons, duals, held, first, last)
+            yield (last - first) * self._step_cost
+
+        fields = self._bias + net.by_term @ duals.settled
+        eager = fields * np.where(self.activations > self._low, -1, self._low < self._high) > 0
+        eager[awake] = False
+        if np.count_nonzero(eager) > len(groups) / 4:  # The duals ran away, for want of sleepers.
+            self._spare *= 2
+            return
+        self._spare = max(int(0.7 * self._spare), self._least_spare)
+        self.activations = self.activations.copy()
+        self.activations[awake], self.duals, self._fields = neurons.settled, duals.settled, fields
+        self._phases += 1
+        # As in Applegate and others' PDLP (2021), the side that went further gets the faster rate.
+        moved = np.sqrt(((neurons.settled - start) ** 2 / rate).sum())
+        duals_moved = np.sqrt(((duals.settled - duals.anchor) ** 2 / dual_rate).sum())
+        if moved > 1e-9 and duals_moved > 1e-9 * self._balance and self._balance < 1e100:
+            self._balance *= np.sqrt(np.clip(duals_moved / moved / self._balance, 0.01, 100))
+
+    def _awake(self) -> NDArray[np.intp]:
+        reluctance = self.reluctance()
+        free, count = np.flatnonzero(reluctance < np.inf), (reluctance <= 0).sum() + self._spare
+        if self._phases < 2 or len(free) <= 2 * count:
+            return free
+        return np.sort(np.argpartition(reluctance, count)[:count])
+
+
+def _side(start: Floats, rate: Floats, low: Floats, high: Floats, drive: Floats) -> _Side:
+    return _Side(start.copy(), start.copy(), start, rate, low, high, drive)

@@ -1,0 +1,1 @@
+"""Bounds, proofs and conflicts for constraint models. Start at `stages.py`."""

@@ -1,1 +1,0 @@
-"""Classical search, which improves what a network found. Nothing here runs a net."""

@@ -1,0 +1,1 @@
+"""The constraint model: its variables, objective and rows."""

@@ -1,0 +1,1 @@
+"""The travelling salesman problem, and the checks of its input and of a tour."""

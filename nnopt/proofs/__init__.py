@@ -1,1 +1,0 @@
-"""Lower bounds on a tour's length."""

@@ -1,0 +1,1 @@
+"""Each city's likeliest neighbours in a tour. Start at `choice.py`."""

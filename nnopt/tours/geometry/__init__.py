@@ -1,0 +1,1 @@
+"""The graph algorithms that a tour's candidates, network and proofs share."""

@@ -1,0 +1,1 @@
+"""Lower bounds and proofs for tours. Start at `stages.py`."""

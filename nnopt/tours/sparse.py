@@ -1,0 +1,103 @@
+"""The methods for a tour that keeps to the edges of a graph."""
+
+from functools import partial
+
+import numpy as np
+
+from nnopt.jobs.job import Job
+from nnopt.jobs.method import Kind, Method
+from nnopt.problems.base import Solution
+from nnopt.problems.tour.sparse import Pairs, SparseTour
+from nnopt.runtime.budget import Budget
+from nnopt.runtime.costs import ARRAY_STEP
+from nnopt.runtime.run import StopReason
+from nnopt.tours import costs
+from nnopt.tours.encoders.edges import EdgeEncoding
+from nnopt.tours.encoders.links import encode_links
+from nnopt.tours.encoders.repair import canonical, repaired
+from nnopt.tours.methods import as_start
+from nnopt.tours.network.dynamics import HopfieldEdges, settle_edges
+from nnopt.tours.network.stages import EdgeOutcome, repair_edges
+from nnopt.tours.proofs.links import narrowed_links
+from nnopt.tours.proofs.stages import proofs_for
+from nnopt.tours.search.two_factors import hamiltonian_cycle
+
+_NET_SHARE = 0.6  # Of the time left, if the walks follow.
+_FIRST_SWEEPS = 40  # They leave few loose ends, and in most graphs the walks then take no time.
+_GROWTH = 4  # Of the sweeps and the walks, from one round to the next.
+
+
+def encode(problem: SparseTour, settings: HopfieldEdges) -> EdgeEncoding:
+    """Return the edge net, without the links that the degrees rule out."""
+    given = problem.links, problem.fixed_edges
+    return encode_links(problem, *(narrowed_links(problem.size, *given) or given))
+
+
+def _solve(is_auto: bool, job: Job, settings: HopfieldEdges) -> StopReason:
+    """The edge net, its repair, and in `auto` the walks that merge cycles. Any tour is optimal.
+
+    If a round of the three fails, a longer one starts afresh.
+    """
+    problem, run = job.problem, job.run
+    assert isinstance(problem, SparseTour)
+    narrowed = narrowed_links(problem.size, problem.links, problem.fixed_edges)
+    if narrowed is None:
+        with job.stage("exact", kind="exact") as stage:
+            stage.solution = canonical(problem, repaired(problem, np.arange(problem.size)))
+        return "infeasible"
+    if not (is_auto if job.polish is None else job.polish):
+        reason = _edge_net(job, problem, narrowed, settings, run.budget)[1]
+        return "optimal" if job.feasible else reason
+    budget = run.budget.share(usual=costs.usual_walks(problem.size))
+    sweeps = _FIRST_SWEEPS if settings.sweeps is None else settings.sweeps
+    walking = costs.FIRST_WALKS * problem.size
+    while True:
+        start, _ = _edge_net(
+            job, problem, narrowed, HopfieldEdges(sweeps=sweeps), budget.share(_NET_SHARE)
+        )
+        if not job.feasible:
+            with job.stage("polish", kind="classical") as stage:
+                order, stage.details["cycles"] = hamiltonian_cycle(
+                    *narrowed, start, run, budget.share(most=walking)
+                )
+                stage.solution = None if order is None else canonical(problem, order)
+        if job.feasible or budget.left < ARRAY_STEP:
+            return "optimal" if job.feasible else budget.ending
+        sweeps, walking = _GROWTH * sweeps, _GROWTH * walking
+
+
+def _edge_net(
+    job: Job,
+    problem: SparseTour,
+    links: tuple[Pairs, Pairs],
+    settings: HopfieldEdges,
+    budget: Budget,
+) -> tuple[Solution, StopReason]:
+    """Run the net, and repair its state unless it settles. Return that order, and why it ended."""
+    # Every cycle has the same objective, which its energy does not tell.
+    with job.stage("hopfield", kind="network", objective_of=lambda _: None) as stage:
+        encoding = encode_links(problem, *links)
+        state = settle_edges(encoding.network, job.run, settings, budget)
+        stage.details.update(state.details)
+        if state.reason == "stable":
+            stage.solution = canonical(problem, encoding.decode(state.activations))
+            return stage.solution, state.reason
+    outcome = EdgeOutcome(encoding.circuit, encoding, state)
+    return repair_edges(job, outcome), state.reason
+
+
+solve_auto = partial(_solve, True)
+solve_by_edge = partial(_solve, False)
+
+
+KINDS = (
+    Kind(
+        SparseTour,
+        [
+            Method("auto", HopfieldEdges, encode, solve_auto, as_start),
+            Method("hopfield", HopfieldEdges, encode, solve_by_edge, as_start),
+        ],
+        proofs_for(SparseTour),
+        has_polish=True,
+    ),
+)
