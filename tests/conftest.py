@@ -1,9 +1,12 @@
 import os
 import signal
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from numba.core import event
+
+from nnopt.pipeline.methods import KINDS
 
 os.environ["MPLBACKEND"] = "agg"
 # A run in the background inherits an ignored Ctrl-C, and would hand that on to the tests of it.
@@ -68,6 +71,18 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if any(item.path.match(f"{TESTS.name}/{pattern}") for pattern in KERNEL_TESTS):
             item.add_marker("kernels")
+
+
+@pytest.fixture
+def never_tiny(monkeypatch):
+    """Once called, `auto` searches even the problems that it could solve exactly."""
+
+    def switch_off():
+        for kind, row in KINDS.items():
+            proofs = row.proofs and replace(row.proofs, is_tiny=lambda problem: False)
+            monkeypatch.setitem(KINDS, kind, replace(row, proofs=proofs))
+
+    return switch_off
 
 
 @pytest.fixture(scope="session")

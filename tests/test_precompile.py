@@ -40,6 +40,6 @@ def test_without_any_cache_folder_it_is_refused_at_once(tmp_path, monkeypatch):
 def test_a_kernel_that_cannot_be_saved_is_an_error(tmp_path, monkeypatch):
     (blocked := tmp_path / "file").touch()
     monkeypatch.setattr(kernel_cache, "cache_folders", lambda: ((blocked,), blocked))
-    monkeypatch.setattr(precompile, "WORKLOADS", [lambda: kernel(lambda x: x + 1)(1)])
+    monkeypatch.setattr(precompile, "WORKLOADS", [lambda solve: kernel(lambda x: x + 1)(1)])
     with pytest.raises(nnopt.InputError, match="could not be saved"):
         nnopt.precompile(workers=0)

@@ -10,8 +10,9 @@ from nnopt.encoders.quadratic import encode_qubo
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats, SparseWeights, Weights
-from nnopt.problems.model.problem import ConstraintModel, Limits
+from nnopt.problems.model.problem import ConstraintModel
 from nnopt.runtime.deferred import sparse
+from nnopt.runtime.feasibility import Limits
 
 
 def encode_model(model: ConstraintModel, weights: Weights | None = None) -> HopfieldEncoding:

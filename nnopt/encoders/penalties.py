@@ -7,8 +7,7 @@ walls slow every search, and cost the fields their precision.
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.problems.model.problem import Limits
-from nnopt.runtime.feasibility import whole_rows
+from nnopt.runtime.feasibility import Limits, whole_rows
 
 Floats = NDArray[np.float64]
 

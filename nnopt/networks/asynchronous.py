@@ -1,16 +1,14 @@
 """Hopfield's asynchronous update: one neuron at a time, in random order, follows its field."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.networks.weights import Floats, SparseWeights
+from nnopt.networks.groups import Groups
+from nnopt.networks.weights import Floats, SparseWeights, Weights
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
-
-if TYPE_CHECKING:
-    from nnopt.networks.hopfield import HopfieldNet
 
 ROUNDING = 8 * np.finfo(float).eps  # the error of a field, relative to the sum of its terms' sizes
 
@@ -62,28 +60,36 @@ class _Progress(NamedTuple):
 
 
 class Descent:
-    """Runs the updates from a state, piece by piece, until `stable` is true.
+    """Runs the updates, piece by piece, until `stable` is true. `HopfieldNet.descent` makes one.
 
     The kernel can add only rows of sparse weights. With any others it returns after each change,
     and the field is updated here.
     """
 
-    def __init__(self, net: "HopfieldNet", state: Any, generator: np.random.Generator) -> None:
-        self.state = net.as_state(state)
+    def __init__(
+        self,
+        weights: Weights,
+        bias: Floats,
+        groups: Groups,
+        reach: Floats,
+        free: NDArray[np.int64],
+        state: NDArray[np.int8],
+        generator: np.random.Generator,
+    ) -> None:
+        self.state = state
         self.stable = False
-        self._weights = net.weights
-        self._in_kernel = isinstance(net.weights, SparseWeights)
-        groups = net.groups
-        no_rows = Rows(np.zeros(net.size + 1, np.uint32), np.empty(0, np.uint32), np.empty(0))
-        stored = Rows.of(net.weights.sparse()) if self._in_kernel else no_rows
+        self._weights = weights
+        self._in_kernel = isinstance(weights, SparseWeights)
+        no_rows = Rows(np.zeros(weights.size + 1, np.uint32), np.empty(0, np.uint32), np.empty(0))
+        stored = Rows.of(weights.sparse()) if self._in_kernel else no_rows
         groups_of = Rows.of(groups.members.T) if len(groups) else no_rows
         limits = groups.lower, groups.upper, groups.strength, groups.tolerance
-        self._net = _Net(stored, groups_of, *limits, ROUNDING * net.reach)
+        self._net = _Net(stored, groups_of, *limits, ROUNDING * reach)
         self._progress = _Progress(
             self.state,
-            net.weights.product(self.state.astype(float)) + net.bias,
+            weights.product(self.state.astype(float)) + bias,
             groups.members @ self.state.astype(float),
-            net.free,
+            free,
             np.zeros(2, dtype=np.int64),
             random_state(generator),
         )

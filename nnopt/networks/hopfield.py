@@ -99,6 +99,11 @@ class HopfieldNet:
         values[list(self.clamped)] = list(self.clamped.values())
         return values.astype(np.int8)
 
+    def descent(self, state: Any, generator: np.random.Generator) -> Descent:
+        """Return the asynchronous updates from a state, for a caller to run piece by piece."""
+        parts = self.weights, self.bias, self.groups, self.reach, self.free
+        return Descent(*parts, self.as_state(state), generator)
+
     def resting_activity(self) -> Floats:
         """Return each neuron's chance of being on, judged by its groups alone.
 
@@ -151,7 +156,7 @@ class HopfieldNet:
 
     def is_stable(self, state: Any) -> bool:
         """Whether no update of a single neuron would change the state."""
-        descent = Descent(self, state, np.random.default_rng(0))
+        descent = self.descent(state, np.random.default_rng(0))
         while not descent.stable:
             if len(descent.advance()[0]):
                 return False
@@ -170,7 +175,7 @@ class HopfieldNet:
             The stable state, the neurons that changed, and the energies on the way.
         """
         generator = _generator(seed)
-        descent = Descent(self, self.random_state(generator) if state is None else state, generator)
+        descent = self.descent(self.random_state(generator) if state is None else state, generator)
         start = self.energy(descent.state)
         pieces = []
         while not descent.stable:

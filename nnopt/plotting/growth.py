@@ -13,7 +13,8 @@ from nnopt.jobs.result import Progress, Result
 from nnopt.plotting.style import BLUE, ORANGE, new_figure, new_panels, panels, set_title
 from nnopt.plotting.tour import CityMap, layout_of
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tour.problem import TSP, Layout
+from nnopt.problems.tour.data import Layout
+from nnopt.problems.tour.problem import TSP
 
 _MAX_FRAMES_PER_SIZE = 4  # so that a long run's recording stays small
 _SAME_SIZE_WITHIN = 1.1  # times an earlier frame's neurons

@@ -13,7 +13,8 @@ from nnopt.formats.routes.rows import has_names
 from nnopt.plotting.marks import draw_arrows, draw_names
 from nnopt.plotting.style import BLUE, INK, ORANGE, add_legend, new_axes
 from nnopt.problems.convert import as_problem
-from nnopt.problems.tour.problem import TSP, Layout
+from nnopt.problems.tour.data import Layout
+from nnopt.problems.tour.problem import TSP
 
 _MOST_NAMES = 300  # with more stops, the few names that fit would hide the route
 _MOST_NUMBERS = 40  # the same for stops that are only numbered, since numbers say less

@@ -27,6 +27,15 @@ _DRIFT = 1e-13  # of the sizes of its terms: how far a running sum strays in a m
 _MOST_DRIFT = 1e-4  # of a row's smallest weight, so that a search still feels that weight
 
 
+class Limits(NamedTuple):
+    """All of a model's constraints: lower <= rows @ x <= upper, give or take the tolerance."""
+
+    rows: sparse.csr_array
+    lower: Floats
+    upper: Floats
+    tolerance: Floats
+
+
 class System(NamedTuple):
     """Rows and their limits, as kernels take them."""
 

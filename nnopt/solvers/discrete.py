@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from nnopt.networks.asynchronous import Descent
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.runtime.run import Run, StopReason
 
@@ -19,7 +18,7 @@ class HopfieldDiscrete:
 
 def descend(net: HopfieldNet, state: Any, run: Run, generator: np.random.Generator) -> State:
     """Update one neuron at a time until the net is stable or the run ends. Return the state."""
-    descent = Descent(net, state, generator)
+    descent = net.descent(state, generator)
     started = run.elapsed
     while not descent.stable and not (run.elapsed > started + GRACE_SECONDS and run.should_stop()):
         descent.advance()

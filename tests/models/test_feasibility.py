@@ -10,7 +10,6 @@ import pytest
 
 import nnopt
 from nnopt import ConstraintModel
-from nnopt.pipeline import exact
 from tests.exact_models import ExactModel
 
 SEEDS = int(os.environ.get("NNOPT_SEEDS", "0"))
@@ -21,8 +20,8 @@ def solve(model, method="auto", **options):
 
 
 @pytest.fixture
-def nothing_is_tiny(monkeypatch):
-    monkeypatch.setattr(exact, "is_small", lambda model: False)
+def nothing_is_tiny(never_tiny):
+    never_tiny()
 
 
 def check_result(truth, result):

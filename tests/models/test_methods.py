@@ -13,7 +13,6 @@ from nnopt.models.encoders.linear import linearize
 from nnopt.models.encoders.steps import StepEncoding
 from nnopt.models.proofs.halves import solve_by_halves, suits_halves
 from nnopt.models.search.sharing import Turns
-from nnopt.pipeline import exact
 from nnopt.runtime.run import Run
 from reports import model_families as families
 from tests.random_models import feasible_states, random_model
@@ -54,8 +53,8 @@ def test_auto_proves_the_optimum_and_the_net_alone_is_feasible(arrays):
 
 
 @pytest.mark.parametrize("scale", [1, 0.1])
-def test_proofs_agree_with_brute_force_on_models_with_every_feature(scale, monkeypatch):
-    monkeypatch.setattr(exact, "is_small", lambda model: False)
+def test_proofs_agree_with_brute_force_on_models_with_every_feature(scale, never_tiny):
+    never_tiny()
     for seed in range(30):
         model = random_model(seed, scale)
         states, result = feasible_states(model), solve(model, effort=0.02)

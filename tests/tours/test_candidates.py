@@ -59,7 +59,7 @@ def test_the_quick_perceptron_beats_distance(monkeypatch):
     problem = generate("towns", 600, seed=77)
     circuit = Circuit(problem)
     tour = circuit.nodes_of(nnopt.solve(problem, seed=0).solution)
-    monkeypatch.setattr("nnopt.runtime.costs.SURVEY", 1e15)
+    monkeypatch.setattr("nnopt.tours.costs.SURVEY", 1e15)
     quick, nearest = (
         scoring.choose_edges(circuit, tour, 4, Run(time_limit=600), ranking=by).graph
         for by in ("mlp", "distance")

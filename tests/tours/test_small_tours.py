@@ -42,12 +42,12 @@ def test_tiny_tours_match_brute_force_whatever_the_limit(size):
             assert (result.stop_reason, result.feasible) == ("infeasible", False)
 
 
-def test_small_tours_of_every_kind_match_the_exact_answer(monkeypatch):
+def test_small_tours_of_every_kind_match_the_exact_answer(never_tiny):
     generator = np.random.default_rng(0)
     problems = [random_problem(generator, 13) for _ in range(60)]
     problems += [TSP.from_points(generator.integers(9, size=(13, 2))) for _ in range(20)]
     proven = [nnopt.solve(problem) for problem in problems]
-    monkeypatch.setattr("nnopt.pipeline.exact._MOST_CITIES", 0)
+    never_tiny()
     searched = [nnopt.solve(problem, seed=0) for problem in problems]
     assert not any(result.optimal for result in searched)
     assert [one.feasible for one in searched] == [one.feasible for one in proven]

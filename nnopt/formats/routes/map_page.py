@@ -21,7 +21,8 @@ from nnopt.formats.routes.itinerary import (
 )
 from nnopt.formats.sheets.table_writing import xml_safe
 from nnopt.problems.base import Solution
-from nnopt.problems.tour.problem import TSP, Layout
+from nnopt.problems.tour.data import Layout
+from nnopt.problems.tour.problem import TSP
 
 MAX_PAGE_STOPS = 20_000  # a browser takes seconds to lay out a longer list
 _DIGITS = 5  # significant digits of a length
@@ -71,7 +72,7 @@ def route_page(problem: Any, solution: Solution) -> str:
     counts = [counted(len(plan.trips), "vehicle")] * plan.is_fleet + [counted(served, "stop")]
     counts += [f"{len(plan.left_out):,} {LEFT_OUT}"] * bool(len(plan.left_out))
     route: Any = folium.MacroElement()
-    route._template = Template(files("nnopt.formats").joinpath("map_page.jinja").read_text("utf-8"))
+    route._template = Template(files(__package__).joinpath("map_page.jinja").read_text("utf-8"))
     route.title = title = _as_text(plan.name or "Route")
     route.summary = ", ".join([*counts, f"length {show(length)}"])
     route.headings = ["No.", "Stop", *_shown_figures(plan.trips[:1]).values(), "So far"]

@@ -12,7 +12,8 @@ from nnopt.formats.sheets.side_files import SideFile
 from nnopt.formats.sheets.waypoints import check_snapping, waypoint_rows
 from nnopt.formats.text import blaming
 from nnopt.problems.tour.checks import check_size
-from nnopt.problems.tour.problem import TSP, Layout
+from nnopt.problems.tour.data import Layout
+from nnopt.problems.tour.problem import TSP
 from nnopt.tables.candidates import Reading
 from nnopt.tables.fleet_options import FleetOptions, asks_for_fleet
 from nnopt.tables.joining import join

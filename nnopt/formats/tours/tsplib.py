@@ -13,7 +13,8 @@ from nnopt.formats.text import Block, blaming, quoted
 from nnopt.formats.tours.tsplib_document import Document, terminated_list
 from nnopt.formats.tours.tsplib_rules import rule_of, scale_of, stated_rule, unrounded
 from nnopt.geometry.distance import distances
-from nnopt.problems.tour.problem import TSP, Layout
+from nnopt.problems.tour.data import Layout
+from nnopt.problems.tour.problem import TSP
 from nnopt.tables.labels import Labels
 from nnopt.tables.options import undecided
 

@@ -19,12 +19,12 @@ from nnopt.problems.coefficients import as_numbers, check_size
 from nnopt.problems.model.bounds import finite_bounds, read_bounds, with_implied_bounds
 from nnopt.problems.model.objective import Objective
 from nnopt.problems.model.products import term_values
-from nnopt.problems.model.rows import Limits, Stack
+from nnopt.problems.model.rows import Stack
 from nnopt.problems.model.statements import Statements
 from nnopt.problems.model.terms import Products, Terms
 from nnopt.problems.qubo import QUBO
 from nnopt.runtime.deferred import sparse
-from nnopt.runtime.feasibility import Judged
+from nnopt.runtime.feasibility import Judged, Limits
 
 __all__ = ["ConstraintModel", "Limits", "Terms", "Unmet"]
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.runtime.deferred import sparse
-from nnopt.runtime.feasibility import Judged, System, judge_rows, weight_range, whole_rows
+from nnopt.runtime.feasibility import Judged, Limits, System, judge_rows, weight_range, whole_rows
 from nnopt.runtime.programs import entry_rows
 
 Floats = NDArray[np.float64]
@@ -21,15 +21,6 @@ _MOST_USUAL = 1e-6  # of 1, or of a smaller weight, so that a huge limit hides n
 _NOT_GIVEN = -1.0  # This stands for a tolerance that was left out.
 _TYPED_DIGITS = 6  # the most significant digits of a decimal that a computed weight may stand for
 _MOST_NOISE = 1e-9  # that is taken out of a weight, so that a huge one keeps its cents
-
-
-class Limits(NamedTuple):
-    """All of a model's constraints: lower <= rows @ x <= upper, give or take the tolerance."""
-
-    rows: sparse.csr_array
-    lower: Floats
-    upper: Floats
-    tolerance: Floats
 
 
 class Block(NamedTuple):

@@ -1,17 +1,15 @@
 """What tells one routing problem from another: in words, and as a hash."""
 
 import hashlib
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from nnopt.problems.routing.problem import Routing
+from nnopt.problems.routing.data import RoutingData
 
 _HASHED_AT_ONCE = 2**15  # Numbers. Copies of so few stay in the cache.
 
 
-def content_hash(problem: "Routing") -> str:
+def content_hash(problem: RoutingData) -> str:
     """Return a hash of the distances, the stops and the fleet."""
     digest = hashlib.sha256(
         f"Routing {problem.places.rule} {problem.goal} {problem.speed}".encode()
@@ -32,7 +30,7 @@ def content_hash(problem: "Routing") -> str:
     return digest.hexdigest()
 
 
-def description(problem: "Routing") -> str:
+def description(problem: RoutingData) -> str:
     """Return the numbers of stops and vehicles, and the kinds of constraint in use."""
     vehicles, stops = len(problem.fleet.type_of), len(problem.stops)
     words = {

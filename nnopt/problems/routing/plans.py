@@ -5,17 +5,15 @@ The array lists each route in turn: `-1 - vehicle`, then the positions of its st
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.problems.base import Solution
 from nnopt.problems.routing.amounts import Integers
+from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.vehicles import MAX_VEHICLES
-
-if TYPE_CHECKING:
-    from nnopt.problems.routing.problem import Routing
 
 
 class Routes(list[list[int]]):
@@ -67,7 +65,7 @@ def drivers_of(routes: Sequence[Any], types: Iterable[int], type_of: Integers) -
     return numbers.tolist()
 
 
-def read_plan(problem: "Routing", answer: Any) -> Solution:
+def read_plan(problem: RoutingData, answer: Any) -> Solution:
     """Convert any form of a plan to its array, as `Routing.as_solution` describes."""
     if isinstance(answer, str | bytes | set) or not isinstance(answer, Iterable):
         raise InputError(f"a plan is a list of routes, not {type(answer).__name__}")
@@ -98,7 +96,7 @@ def _are_integers(entries: Any) -> bool:
     return all(isinstance(entry, int | np.integer) and abs(int(entry)) < 2**62 for entry in entries)
 
 
-def _is_route(problem: "Routing", entry: Any) -> bool:
+def _is_route(problem: RoutingData, entry: Any) -> bool:
     is_name = isinstance(entry, tuple) and entry in problem.labels
     return isinstance(entry, list | tuple | range | np.ndarray) and not is_name
 
@@ -109,14 +107,14 @@ def _listed(route: Any) -> list[Any]:
     return route.tolist() if isinstance(route, np.ndarray) else list(route)
 
 
-def _in_range(problem: "Routing", entries: Integers, least: int = 0) -> Integers:
+def _in_range(problem: RoutingData, entries: Integers, least: int = 0) -> Integers:
     wrong = entries[(entries < least) | (entries >= problem.size)]
     if len(wrong):
         raise InputError(f"there is no stop {wrong[0]}; positions run up to {problem.size - 1}")
     return entries
 
 
-def _from_routes(problem: "Routing", routes: list[Integers], vehicles: Any) -> Solution:
+def _from_routes(problem: RoutingData, routes: list[Integers], vehicles: Any) -> Solution:
     """Join routes, without their vehicles' own start and end if they list them."""
     vehicles = range(len(routes)) if vehicles is None else vehicles
     fleet, bare = problem.fleet, []

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.geometry.distance import COSINE, TRUNCATED, distances
 from nnopt.problems.routing.amounts import Floats, Integers, Words, figure, time_words, tolerance
+from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.vehicles import NO_END
 from nnopt.problems.violations import listing
 from nnopt.tables.options import option
-
-if TYPE_CHECKING:
-    from nnopt.problems.routing.problem import Routing
 
 MAX_DETOUR_POINTS = 3_000  # Finding shortest ways is quadratic, which only a matrix is already.
 _TYPES_EXPLAINED = 3  # of vehicle, the roomiest first, so that a message stays short
@@ -36,7 +34,7 @@ class _Check(NamedTuple):
         return self.value > self.limit + tolerance(self.limit)
 
 
-def impossible_stops(problem: "Routing", partial: bool) -> dict[int, str]:
+def impossible_stops(problem: RoutingData, partial: bool) -> dict[int, str]:
     """Return why no vehicle can serve some required stops, or unless `partial`, refuse them.
 
     A stop that cannot be served directly may still be served by way of others, if distances are
@@ -78,12 +76,12 @@ def impossible_stops(problem: "Routing", partial: bool) -> dict[int, str]:
     }
 
 
-def _detours_may_pay(problem: "Routing") -> bool:
+def _detours_may_pay(problem: RoutingData) -> bool:
     metric = problem.durations
     return problem.places.integral or metric.tag in (TRUNCATED, COSINE) or not metric.has_points
 
 
-def _opening_times(problem: "Routing") -> Floats:
+def _opening_times(problem: RoutingData) -> Floats:
     """Return when each stop can be served at the earliest, given its direct predecessors."""
     opens, (before, after) = problem.time_windows[:, 0].copy(), problem.precedences.T
     ready = opens[before] + problem.service_times[before]
@@ -93,7 +91,7 @@ def _opening_times(problem: "Routing") -> Floats:
     return opens
 
 
-def _obstacles(problem: "Routing", stops: Integers, travel: TravelTimes) -> dict[int, str]:
+def _obstacles(problem: RoutingData, stops: Integers, travel: TravelTimes) -> dict[int, str]:
     """Return the stops that suit no type of vehicle, each with its reason."""
     fleet, loads, group = problem.fleet, problem.loads, problem.group
     shared = np.zeros_like(loads.preload)

@@ -1,17 +1,15 @@
 """Driving a plan: when each vehicle is where, and with what load. No search uses this code."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from nnopt.geometry.distance import Metric, distances
 from nnopt.problems.routing.amounts import Floats, Integers
+from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.plans import FlatPlan
 from nnopt.problems.routing.vehicles import NO_END
 from nnopt.runtime.jit import kernel
-
-if TYPE_CHECKING:
-    from nnopt.problems.routing.problem import Routing
 
 
 class Schedule(NamedTuple):
@@ -57,7 +55,7 @@ class Timetable(NamedTuple):
     load: Floats
 
 
-def visits_of(problem: "Routing", plan: FlatPlan) -> Visits:
+def visits_of(problem: RoutingData, plan: FlatPlan) -> Visits:
     """Return the places that a plan's vehicles pass."""
     types = problem.types(plan.vehicles)
     bounds = plan.bounds + 2 * np.arange(len(plan.bounds))
@@ -78,7 +76,7 @@ def _legs(metric: Metric, place: Integers, first: Integers) -> Floats:
     return legs
 
 
-def timetable_of(problem: "Routing", visits: Visits) -> Timetable:
+def timetable_of(problem: RoutingData, visits: Visits) -> Timetable:
     """Drive every route. A forbidden leg takes no time, and a late vehicle still serves."""
     fleet, place = problem.fleet, visits.place
     first, last = visits.bounds[:-1], visits.bounds[1:] - 1
@@ -129,7 +127,7 @@ def _drive(
                 load[visit, dimension] += load[visit - 1, dimension]
 
 
-def schedules_of(problem: "Routing", plan: FlatPlan) -> list[Schedule]:
+def schedules_of(problem: RoutingData, plan: FlatPlan) -> list[Schedule]:
     """Return the day of each vehicle in use."""
     visits = visits_of(problem, plan)
     arrival, start, departure, load = timetable_of(problem, visits)

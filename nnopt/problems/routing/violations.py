@@ -1,19 +1,17 @@
 """The ways in which a plan can fail: which vehicle, which stop, and by how much."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.problems.base import Violation
 from nnopt.problems.routing.amounts import Words, figure, time_words, tolerance
+from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.plans import FlatPlan
 from nnopt.problems.routing.schedule import timetable_of, visits_of
 from nnopt.problems.violations import listing
-
-if TYPE_CHECKING:
-    from nnopt.problems.routing.problem import Routing
 
 UNSERVED = "unserved stop"
 
@@ -26,13 +24,13 @@ class Faults(NamedTuple):
     show: Callable[[Any], str]
 
 
-def faults_of(problem: "Routing", plan: FlatPlan) -> list[Faults]:
+def faults_of(problem: RoutingData, plan: FlatPlan) -> list[Faults]:
     """Return each kind of fault that a plan has."""
     kinds = (_coverage, _order, _limits)
     return [faults for kind in kinds for faults in kind(problem, plan) if len(faults.cases)]
 
 
-def violations_of(problem: "Routing", plan: FlatPlan) -> list[Violation]:
+def violations_of(problem: RoutingData, plan: FlatPlan) -> list[Violation]:
     """Return a violation for each kind of fault, and what unserved stops say of the fleet."""
     found = [violation for faults in faults_of(problem, plan) for violation in listing(*faults)]
     if found and found[0].name == UNSERVED:
@@ -40,7 +38,7 @@ def violations_of(problem: "Routing", plan: FlatPlan) -> list[Violation]:
     return found
 
 
-def shortage(problem: "Routing") -> str:
+def shortage(problem: RoutingData) -> str:
     """Say that the fleet is too small if its capacity proves it, for deliveries or for pickups."""
     fleet, loads, required = problem.fleet, problem.loads, problem.without_impossible().required
     brought = loads.preload[required].sum(axis=0)
@@ -52,7 +50,7 @@ def shortage(problem: "Routing") -> str:
     return ""
 
 
-def _coverage(problem: "Routing", plan: FlatPlan) -> Iterator[Faults]:
+def _coverage(problem: RoutingData, plan: FlatPlan) -> Iterator[Faults]:
     show, name = problem.labels.show, problem.vehicle_name
     visits = np.bincount(plan.stops, minlength=problem.size)
     fleet_size = len(problem.fleet.type_of)
@@ -77,7 +75,7 @@ def _coverage(problem: "Routing", plan: FlatPlan) -> Iterator[Faults]:
     yield Faults("vehicle used twice", vehicles[1:][vehicles[1:] == vehicles[:-1]], name)
 
 
-def _order(problem: "Routing", plan: FlatPlan) -> Iterator[Faults]:
+def _order(problem: RoutingData, plan: FlatPlan) -> Iterator[Faults]:
     if not len(problem.precedences):
         return
     show, name = problem.labels.show, problem.vehicle_name
@@ -100,7 +98,7 @@ def _order(problem: "Routing", plan: FlatPlan) -> Iterator[Faults]:
     yield Faults("precedence", problem.precedences[broken], explain)
 
 
-def _limits(problem: "Routing", plan: FlatPlan) -> Iterator[Faults]:
+def _limits(problem: RoutingData, plan: FlatPlan) -> Iterator[Faults]:
     fleet, visits = problem.fleet, visits_of(problem, plan)
     _, start, _, load = timetable_of(problem, visits)
     first, last = visits.bounds[:-1], visits.bounds[1:] - 1

@@ -3,18 +3,18 @@
 import hashlib
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnopt.errors import InputError
-from nnopt.geometry.cycles import rotated
-from nnopt.geometry.distance import RULES, Metric, distances, matrix_metric, point_metric
-from nnopt.problems.base import Listing, Problem, Solution, Violation
+from nnopt.geometry.distance import RULES, matrix_metric, point_metric
+from nnopt.problems.base import Listing, Solution, Violation
 from nnopt.problems.tour import checks, roads
+from nnopt.problems.tour.data import Layout, TourData
 from nnopt.problems.tour.fixed_edges import check_fixed_paths, checked_fixed_edges
 from nnopt.problems.tour.placeholders import forbid_placeholders, placeholder_threshold
 from nnopt.problems.tour.violations import tour_violations
@@ -25,15 +25,7 @@ from nnopt.tables.stops import frame_stops
 from nnopt.tables.travel_times import frame_matrix
 
 
-class Layout(NamedTuple):
-    """Where to draw the cities."""
-
-    points: NDArray[np.float64]
-    geographic: bool = False  # latitude and longitude, in decimal degrees
-
-
-@dataclass(eq=False, repr=False)
-class TSP(Problem):
+class TSP(TourData):
     """Visit every city once, by the shortest way. Build one with a `from_` method.
 
     Solutions and `fixed_edges` hold positions, counted from 0. The arguments `start` and `end`
@@ -53,21 +45,6 @@ class TSP(Problem):
         layout: Where to draw the cities, if that is known.
         source: The table or graph behind the problem, for answers in the same terms.
     """
-
-    metric: Metric
-    rule: str
-    points: NDArray[np.float64] | None
-    symmetric: bool
-    integral: bool
-    labels: Labels
-    fixed_edges: NDArray[np.int64] = field(default_factory=lambda: np.empty((0, 2), np.int64))
-    closed: bool = True
-    start: int | None = None
-    end: int | None = None
-    name: str | None = None
-    reading: str | None = None
-    layout: Layout | None = None
-    source: Any = None
 
     objective_name = "length"
     solution_name = "tour"
@@ -233,6 +210,12 @@ class TSP(Problem):
         Raises:
             InputError: A city is unknown, or no tour can have these ends and the fixed edges.
         """
+        first, last = self._checked_ends(closed, start, end)
+        return replace(self, closed=bool(closed), start=first, end=None if closed else last)
+
+    def _checked_ends(
+        self, closed: bool, start: Hashable | None, end: Hashable | None
+    ) -> tuple[int | None, int | None]:
         if not isinstance(closed, bool | np.bool_):
             raise InputError(f"closed must be True or False, not {closed!r}")
         first, last = (
@@ -247,7 +230,7 @@ class TSP(Problem):
             check_fixed_paths(
                 self.fixed_edges, self.size, not self.symmetric, ends, self.labels.show
             )
-        return replace(self, closed=bool(closed), start=first, end=None if closed else last)
+        return first, last
 
     def _with_fixed_edges(self, fixed_edges: Any) -> "TSP":
         edges = checked_fixed_edges(fixed_edges, self.size, not self.symmetric)
@@ -286,11 +269,6 @@ class TSP(Problem):
         matrix = forbid_placeholders(self.metric.data, self.placeholder_threshold, kept)
         return replace(self, metric=matrix_metric(matrix), integral=checks.is_integral(matrix))
 
-    @property
-    def size(self) -> int:
-        """The number of cities."""
-        return len(self.labels)
-
     def distance(self, origin: Hashable, destination: Hashable) -> float:
         """Return the distance from one city to another, each given as `start` is.
 
@@ -323,11 +301,6 @@ class TSP(Problem):
         origins, destinations = checks.checked_pairs(origins, destinations, self.size)
         return self._lengths(origins, destinations)
 
-    def _lengths(self, origins: Solution, destinations: Solution) -> NDArray[np.float64]:
-        lengths = distances(self.metric, origins, destinations)
-        lengths[origins == destinations] = 0.0  # GEO puts a city 1 km from itself
-        return lengths
-
     def positions(self, labels: Iterable[Hashable]) -> Solution:
         """Return the solution that visits these labels in turn: the inverse of `labeled`.
 
@@ -351,20 +324,6 @@ class TSP(Problem):
         if isinstance(answer, np.ndarray) and answer.ndim != 1:
             raise InputError(f"a tour is a flat sequence of cities, not of shape {answer.shape}")
         return self.labels.read_order(answer if isinstance(answer, np.ndarray) else list(answer))
-
-    def known_cities(self, order: Solution) -> Solution:
-        """Return an order without the positions that are out of range."""
-        if len(order) == 0 or (order.min() >= 0 and order.max() < self.size):
-            return order
-        return order[(order >= 0) & (order < self.size)]
-
-    def edges(self, order: Solution) -> tuple[Solution, Solution]:
-        """Return each leg's origin and destination, with the way back if the tour is closed."""
-        return (order, rotated(order)) if self.closed else (order[:-1], order[1:])
-
-    def legs(self, order: Solution) -> NDArray[np.float64]:
-        """Return the length of each of `edges(order)`."""
-        return self._lengths(*self.edges(self.known_cities(np.asarray(order))))
 
     def objective(self, solution: Solution) -> float:
         """Return a tour's length: an int if distances are whole, and inf past a forbidden edge."""

@@ -1,12 +1,11 @@
 """The Hamiltonian cycle problem: a tour that keeps to the edges of a graph."""
 
-import copy
 import hashlib
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +30,7 @@ class SparseTour(TSP):
         links: The distinct (m, 2) pairs of positions, each with the lower first, in order.
     """
 
+    metric: ClassVar[Metric]  # type: ignore  # No field, so that it can be built on first use.
     links: Pairs = field(kw_only=True)
 
     @classmethod
@@ -40,12 +40,11 @@ class SparseTour(TSP):
         fixed = checked_fixed_edges(fixed_edges, size, directed=False)
         low, high = np.sort(np.r_[links, fixed]).T
         distinct = np.column_stack(np.divmod(np.unique((low * size + high)[low < high]), size))
-        unbuilt = cast(Metric, None)
-        problem = cls(unbuilt, "EXPLICIT", None, True, True, labels, fixed, links=distinct)
-        del problem.metric
-        return problem.with_ends()  # type: ignore[return-value]
+        problem = cls("EXPLICIT", None, True, True, labels, fixed, links=distinct)  # type: ignore
+        problem._checked_ends(closed=True, start=None, end=None)
+        return problem
 
-    @cached_property  # type: ignore[misc]
+    @cached_property  # type: ignore
     def metric(self) -> Metric:  # type: ignore[override]
         """The same distances as a matrix."""
         check_size(self.size, matrix=True, advice=", and this needs the graph as a matrix")
@@ -63,14 +62,12 @@ class SparseTour(TSP):
         self, closed: bool = True, start: Hashable | None = None, end: Hashable | None = None
     ) -> TSP:
         """Do as `TSP.with_ends` does. An open path becomes a problem with a matrix."""
-        own = {f.name: getattr(self, f.name) for f in fields(TSP) if f.name != "metric"}
-        tour = TSP(cast(Metric, None), **own).with_ends(closed, start, end)
-        if not tour.closed:
-            tour.metric = self.metric
-            return tour
-        problem = copy.copy(self)
-        problem.start = tour.start
-        return problem
+        first, _ = self._checked_ends(closed, start, end)
+        if closed:
+            return replace(self, start=first)
+        return TSP(**{f.name: getattr(self, f.name) for f in fields(TSP)}).with_ends(
+            False, start, end
+        )
 
     def reordered(self, order: NDArray[np.int64]) -> TSP:
         """Return the same problem with the city now at `order[i]` at position i."""

@@ -1,19 +1,16 @@
 """The ways in which an order of cities can fail to be a tour."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.problems.base import Solution, Violation
+from nnopt.problems.tour.data import TourData
 from nnopt.problems.violations import listing
 
-if TYPE_CHECKING:
-    from nnopt.problems.tour.problem import TSP
 
-
-def tour_violations(problem: "TSP", order: Solution) -> Iterator[Violation]:
+def tour_violations(problem: TourData, order: Solution) -> Iterator[Violation]:
     """Yield one violation for each kind of fault, which names its first few cases."""
     show, size = problem.labels.show, problem.size
 
@@ -49,7 +46,7 @@ def tour_violations(problem: "TSP", order: Solution) -> Iterator[Violation]:
                 yield Violation(f"wrong {side}", f"{show(found)} in place of {show(wanted)}")
 
 
-def _absent_fixed_edges(problem: "TSP", order: Solution) -> NDArray[np.int64]:
+def _absent_fixed_edges(problem: TourData, order: Solution) -> NDArray[np.int64]:
     origins, destinations = problem.edges(order)
     successor = np.full(problem.size, -1)
     successor[origins] = destinations

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.problems.model.problem import Limits
-from nnopt.runtime.feasibility import System, judge_row, plain_error
+from nnopt.runtime.feasibility import Limits, System, judge_row, plain_error
 from nnopt.runtime.jit import helper, kernel
 from nnopt.solvers.exact.sums import Floats, in_two_parts, total_of_each
 
