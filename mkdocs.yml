@@ -36,7 +36,14 @@ plugins:
             extensions: [docs/docstrings.py]
             docstring_options: { warn_missing_types: false, warn_unknown_params: false }
             docstring_section_style: list
-            filters: ["!^_"]
+            filters: # What the manual shows is a promise, so it leaves out the package's own helpers.
+              - "!^_"
+              - "!^(placeholder_threshold|without_placeholders|known_cities|fault_count|listing)$"
+              - "!^(is_plain|goal|limits|terms|term_costs|constraint_names?|fingerprint|describe)$"
+              - "!^(free|reach|as_state|resting_activity|misses|system|explicit|reseed|assuming)$"
+              - "!^(log_temperatures|scores_small_tours|updated|ship|examples|split)$"
+              - "!^(stills|pictures|draw)$"
+            group_by_category: false
             line_length: 90
             members_order: source
             merge_init_into_class: true
@@ -46,7 +53,7 @@ plugins:
             show_source: false
 
 nav:
-  - nnopt: index.md
+  - Contents: index.md
   - Quick start: quick-start.md
   - Guides:
       - guides/delivery-day.md
@@ -57,7 +64,7 @@ nav:
   - Reference:
       - reference/solving.md
       - reference/command-line.md
-      - Python API: [reference/api.md] # The hook adds a page for each row of its table.
+      - Python API: [All names: reference/api.md] # The hook adds a page for each row of its table.
       - Problems:
           - reference/tours.md
           - reference/fleets.md

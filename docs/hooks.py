@@ -23,8 +23,17 @@ OUTSIDE = "repository/"  # the site's folder for files from outside docs/
 LINK = re.compile(r"(?<=\]\()[^():#\s]+(?=[#)])")
 CODE_OR_LINK = re.compile(rf"(?ms:^```.*?^```$)|`[^`\n]*`|(?P<link>{LINK.pattern})")
 API_ROW = re.compile(r"^\| ([\w ]+) \| `(nnopt[\w.]*)` \| (.+) \|$", re.MULTILINE)
-# These get most of their methods from a base class that is not public.
-WITH_INHERITED = {"ConstraintModel", "MLPClassifier", "MLPRegressor", "SelfOrganizingMap"}
+OPTIONS_BY_NAME = {
+    # These get most of their methods from a base class that is not public.
+    **dict.fromkeys(
+        ["ConstraintModel", "MLPClassifier", "MLPRegressor", "SelfOrganizingMap"],
+        "inherited_members: true",
+    ),
+    # Users build these with a `from_` method, and never call the constructor.
+    **dict.fromkeys(["TSP", "Routing"], "merge_init_into_class: false"),
+    # A subclass may override any of its methods.
+    "Problem": "filters: ['!^_']",
+}
 
 
 def on_config(config: Any) -> None:
@@ -95,8 +104,8 @@ def api_pages() -> dict[str, str]:
         uri = f"reference/api/{topic.lower().replace(' ', '-')}.md"
         pages.setdefault(uri, f"# {topic}\n")
         for name in re.findall(r"\w+", names):
-            options = f"    options:\n      inherited_members: {name in WITH_INHERITED}\n"
-            pages[uri] += f"\n::: {module}.{name}\n{options}"
+            options = OPTIONS_BY_NAME.get(name, "")
+            pages[uri] += f"\n::: {module}.{name}\n    options: {{{options}}}\n"
     return pages
 
 

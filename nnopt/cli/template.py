@@ -12,7 +12,8 @@ from nnopt.errors import InputError
 
 def template(
     path: Annotated[
-        str, Argument(metavar="FILE", help="A new .xlsx file, such as day.xlsx.")
+        str,
+        Argument(metavar="FILE", help="A new .xlsx file; by default day.xlsx.", show_default=False),
     ] = "day.xlsx",
 ) -> Status:
     """Write an example of a fleet's day, with every column that stops and vehicles can have."""
