@@ -88,11 +88,13 @@ nav:
           - reference/limits.md
   - How it works:
       - how/hopfield.md
+      - how/annealing.md
       - Tours:
           - how/ring.md
           - how/tsp-by-edge.md
           - how/position.md
           - how/polish.md
+          - how/proofs.md
       - Fleets and models:
           - how/fleet-networks.md
           - how/route-search.md
