@@ -15,9 +15,6 @@ def polish_slowdown(axes: int) -> float:
     return max(distance(axes) / 10, 1.0)
 
 
-# The ring.
-RING_TUNING = 50_000_000  # The least budget in which a tuned schedule repays its choice.
-
 # Candidate edges.
 SURVEY = 16_000  # A node: the least budget in which 1-trees repay their cost.
 LONG_POLISH = 5e8  # The least budget in which a sixth and a seventh candidate pay.

@@ -10,26 +10,20 @@ from nnopt.geometry.distance import distances
 from nnopt.learners.checks import Floats
 from nnopt.problems.tour.problem import TSP
 
-_NEIGHBOURS = 8  # the nearest of each city, which describe its surroundings
+_NEIGHBOURS = 8  # The nearest of each city, which describe its surroundings.
+_MOST_CITIES = 250  # A larger problem is described by this many, around a random one.
 
 
-def tour_features(problem: TSP, patch_size: int, patches: int = 1) -> Floats:
-    """Return the log of the size, and eight features of the distances.
-
-    A problem larger than `patch_size` is sampled: the features are then the mean over some
-    `patches`, each made of the cities nearest to a random one.
-    """
+def tour_features(problem: TSP) -> Floats:
+    """Return the log of the size, and eight features of the distances."""
     cities = np.arange(problem.size)
-    chosen = [cities]
-    if problem.size > patch_size:
-        centres = np.random.default_rng(0).integers(problem.size, size=patches)
-        rows = (distances(problem.metric, centre, cities) for centre in centres)
-        chosen = [np.argpartition(row, patch_size)[:patch_size] for row in rows]
-    shapes = [
-        _matrix_features(distances(problem.metric, patch[:, None], patch)) for patch in chosen
-    ]
+    if problem.size > _MOST_CITIES:
+        centre = np.random.default_rng(0).integers(problem.size)
+        away = distances(problem.metric, centre, cities)
+        cities = np.argpartition(away, _MOST_CITIES)[:_MOST_CITIES]
+    shape = _matrix_features(distances(problem.metric, cities[:, None], cities))
     # Clipping keeps the networks from extrapolating far beyond their training data.
-    return np.clip(np.append(np.log10(problem.size) - 2, np.mean(shapes, axis=0)), -1.5, 1.5)
+    return np.clip([np.log10(problem.size) - 2, *shape], -1.5, 1.5)
 
 
 def _matrix_features(matrix: Floats) -> list[float]:

@@ -17,13 +17,7 @@ from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.ring import RingSettings
 from nnopt.tours import costs, stages
-from nnopt.tours.candidates.choice import (
-    MOST_SURVEYED,
-    Ranking,
-    checked_ranking,
-    choose_edges,
-    ranking_under,
-)
+from nnopt.tours.candidates.choice import MOST_SURVEYED, Ranking, checked_ranking, choose_edges
 from nnopt.tours.candidates.small import matrix_work
 from nnopt.tours.encoders.circuit import Circuit
 from nnopt.tours.encoders.edges import EdgeEncoding, neuron_pairs
@@ -54,7 +48,6 @@ _MOST_SPLIT_NODES = 400  # With one-way distances, more need the survey's longer
 _FEWEST_AXES_FOR_MATRIX = 8  # From here on, looking a distance up clearly beats computing it.
 _MOST_CITIES_FOR_MATRIX = 3000  # It then takes 72 MB.
 _MOST_CANDIDATES = 20
-_CALLER = 6  # The stack level of the code that made a plain call to `solve`, from `solve_auto`.
 _BY_POSITION = ByPosition(
     encode_tour,
     "cities",
@@ -68,9 +61,9 @@ class AutoTour:
     """Settings of the method `auto` for tours.
 
     Args:
-        ranking: what chooses the candidate edges: "mlp", "alpha" or "distance", or a stored
-            model's "perceptron". By default "mlp", but alpha values for small tours in short runs,
-            and the edge net's own potentials where that runs on a map.
+        ranking: what chooses the candidate edges: "mlp", "alpha" or "distance". By default "mlp",
+            but alpha values for small tours in short runs, and the edge net's own potentials
+            where that runs on a map.
         candidates: how many each city gets, up to 20. By default 5 or 7, by the size and the time.
 
     Raises:
@@ -95,8 +88,6 @@ def solve_auto(job: Job, settings: AutoTour) -> StopReason:
         return _ring_alone(job, RingSettings())
     if count := int(job.model.settings_of("tour-search")["candidates"]):
         settings = replace(settings, candidates=settings.candidates or count)
-    if settings.ranking:
-        settings = replace(settings, ranking=ranking_under(job.model, settings.ranking, _CALLER))
     job.searched = _as_matrix(problem) if _matrix_pays(job) else _forbidding_placeholders(problem)
     if _edge_net_pays(job):
         _by_edge_net(job, settings)
@@ -173,7 +164,7 @@ def _ring_alone(job: Job, schedule: RingSettings) -> StopReason:
 def solve_ring(job: Job, settings: RingSettings) -> StopReason:
     """The elastic ring, on the schedule that the tuner chooses unless the user has."""
     problem = stages.tour_problem(job)
-    schedule = tuned_ring(problem, settings, job.model, job.run.budget.left)
+    schedule = tuned_ring(problem, settings, job.model)
 
     if not job.polish:
         return _ring_alone(job, schedule)

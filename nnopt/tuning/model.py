@@ -1,7 +1,7 @@
 """Trained networks and chosen settings by name, and the file that holds them.
 
 A part's name fixes the meaning of its inputs and outputs. Saved models must go on working, so a
-part whose features change needs a new name.
+part whose features change needs a new name. A part that no method reads is kept, and saved again.
 """
 
 import functools
@@ -25,8 +25,6 @@ from nnopt.tuning.choices import CHOICES, defaults_of
 SHIPPED_FOLDER = Path(__file__).with_name("weights")
 _FORMAT = "nnopt model"
 _VERSION = 1
-# The inputs and outputs of parts that apply if a stored model holds them. None is shipped.
-_RETIRED_SIZES = {"ring-proposer": (15, 1), "position-veto": (19, 1), "edge-perceptron": (18, 1)}
 
 
 class Model:
@@ -98,7 +96,7 @@ class Model:
         """
         model = cls(*_read(path))
         for name, part in model.parts.items():
-            sizes = _RETIRED_SIZES.get(name) or (_shipped_part(name) or part).sizes
+            sizes = (_shipped_part(name) or part).sizes
             if (part.sizes[0], part.sizes[-1]) != (sizes[0], sizes[-1]):
                 raise InputError(
                     f"the part {name!r} must have {sizes[0]} inputs and "

@@ -37,14 +37,6 @@ class Tunable:
         """The name of the network that predicts a run's regret: lower is better."""
         return f"{self.name}-proposer"
 
-    @property
-    def veto(self) -> str:
-        """The name of a perceptron that is positive where a run should end feasible.
-
-        Only stored models hold one. The proposer learns to avoid such runs by itself.
-        """
-        return f"{self.name}-veto"
-
     def draw(self, count: int, generator: np.random.Generator) -> Floats:
         """Return `count` uniform random points of the cube, a row each."""
         return generator.uniform(-1, 1, (count, len(self.knobs)))
@@ -79,14 +71,5 @@ def proposals(
     generator = np.random.default_rng(0)
     while True:
         points = np.where(np.isnan(held), tunable.draw(_CANDIDATES, generator), held)
-        best = _best_row(tunable, model, inputs_of(features, points))
-        yield tunable.values_at(points[best]) | given
-
-
-def _best_row(tunable: Tunable, model: Model, inputs: Floats) -> int:
-    """The row of least predicted regret that is not vetoed. If all are, the least vetoed one."""
-    predicted = model[tunable.proposer].predict(inputs)[:, 0]
-    if tunable.veto not in model:
-        return int(predicted.argmin())
-    shortfall = np.maximum(-model[tunable.veto].predict(inputs)[:, 0], 0)
-    return int(np.lexsort([predicted, shortfall])[0])
+        regrets = model[tunable.proposer].predict(inputs_of(features, points))[:, 0]
+        yield tunable.values_at(points[regrets.argmin()]) | given

@@ -155,9 +155,9 @@ def test_a_solver_that_cannot_be_pickled_is_never_taken_for_unchanged(tmp_path):
 def test_a_model_counts_by_its_weights(tmp_path):
     model = Model.load(Path(__file__).parents[1] / "released" / "model.json")
     problem = instance("globe80")
-    solver = {"method": "ring", "model": model}
+    solver = {"method": "auto", "model": model}
     assert [runs_made(solver, tmp_path, problem) for _ in range(2)] == [1, 0]
-    model["ring-proposer"].biases[-1][0] += 0.1
+    model["edge-mlp"].biases[-1][0] += 0.1
     assert runs_made(solver, tmp_path, problem) == 1
 
 

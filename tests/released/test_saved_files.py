@@ -13,23 +13,36 @@ import pytest
 
 import nnopt
 from nnopt.bench import read_rows, run_benchmark, write_report
+from nnopt.training.instances import generate
 
 HERE = Path(__file__).parent
-PARTS = {
-    *("edge-mlp", "edge-perceptron", "edge-quick"),
-    *("position-proposer", "position-veto", "ring-proposer"),
-}
+USED = {"edge-mlp", "edge-quick", "position-proposer"}
+RETIRED = {"edge-perceptron", "position-veto", "ring-proposer"}
+
+
+def saved_parts(folder):
+    return json.loads((folder / "model.json").read_text())["parts"]
 
 
 def test_the_model_opens_with_every_weight(tmp_path):
     model = nnopt.Model.load(HERE / "model.json")
-    assert set(model.parts) == PARTS
+    assert set(model.parts) == USED | RETIRED
     model.save(tmp_path / "model.json")
-    before, after = (json.loads((at / "model.json").read_text()) for at in (HERE, tmp_path))
-    assert after["parts"] == before["parts"]
+    assert saved_parts(tmp_path) == saved_parts(HERE)
 
 
-def test_every_part_of_the_model_is_used(monkeypatch):
+def test_tuning_the_model_keeps_its_retired_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr("nnopt.bench.paired.Paired.verdict", "better")  # The new part is kept.
+    tours = [generate("clustered", 30, seed) for seed in range(4)]
+    options = {"parts": ["position"], "effort": 0.01, "workers": 0}
+    nnopt.tune(tours, model=HERE / "model.json", **options).model.save(tmp_path / "model.json")
+    before, after = saved_parts(HERE), saved_parts(tmp_path)
+    assert after.keys() == before.keys()
+    assert [name for name in before if after[name] != before[name]] == ["position-proposer"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_methods_read_every_part_but_the_retired_ones(monkeypatch):
     used = set()
 
     class Watched(nnopt.Model):
@@ -38,21 +51,19 @@ def test_every_part_of_the_model_is_used(monkeypatch):
             return self.parts[name]
 
     model, problem = Watched.load(HERE / "model.json"), nnopt.instance("petals240")
-    for method in "ring", "auto", nnopt.AutoTour(ranking="perceptron"):
+    for method in "ring", "auto":
         assert nnopt.solve(problem, method, model=model, effort=0.1, seed=0).gap_percent < 15
     assert nnopt.solve(nnopt.instance("uniform50"), "hopfield-tank", model=model, seed=0).feasible
     # The quick scorer serves runs that are too large or too short for a survey.
     monkeypatch.setattr("nnopt.tours.candidates.choice.MOST_SURVEYED", 0)
     assert nnopt.solve(problem, model=model, effort=0.1, seed=0).gap_percent < 15
-    assert used == PARTS
+    assert used == USED
 
 
 def test_the_models_own_weights_decide_the_answer():
     problem = nnopt.instance("petals240")
-    shipped, tuned = (
-        nnopt.solve(problem, "ring", model=model, seed=0) for model in (None, HERE / "model.json")
-    )
-    assert shipped.objective != tuned.objective
+    shipped, tuned = (nnopt.candidates(problem, 8, model) for model in (None, HERE / "model.json"))
+    assert (shipped != tuned).any()
 
 
 def test_the_rows_open_with_every_value():

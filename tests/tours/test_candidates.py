@@ -72,15 +72,7 @@ def test_the_quick_perceptron_beats_distance(monkeypatch):
 def test_bad_arguments_are_refused():
     with pytest.raises(nnopt.InputError, match="k must be"):
         nnopt.candidates(nnopt.instance("uniform50"), k=0)
+    with pytest.raises(nnopt.InputError, match="ranking must be one of mlp, alpha, distance"):
+        nnopt.candidates(nnopt.instance("uniform50"), ranking="perceptron")
     with pytest.raises(nnopt.InputError, match="only tours"):
         nnopt.candidates(nnopt.MultiFlop(3, 1))
-
-
-def test_the_perceptrons_ranking_is_the_mlps_unless_a_model_holds_one():
-    problem = nnopt.instance("petals240")
-    with pytest.warns(FutureWarning, match='pass "mlp"') as first:
-        lists = nnopt.candidates(problem, ranking="perceptron")
-    with pytest.warns(FutureWarning, match='pass "mlp"') as second:
-        assert nnopt.solve(problem, nnopt.AutoTour("perceptron"), effort=0.1).feasible
-    assert first[0].filename == second[0].filename == __file__
-    assert np.array_equal(lists, nnopt.candidates(problem))

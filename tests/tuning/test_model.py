@@ -25,10 +25,8 @@ def test_a_file_of_version_1_still_opens_and_steers_a_solve():
     model = Model.load(VERSION_1)
     assert model["example"].predict([[1.0, 2.0]]).tolist() == [[5.5]]
     result = nnopt.solve(nnopt.instance("uniform50"), "hopfield-tank", model=VERSION_1, effort=0.25)
-    # Its proposer wants the least reach, and its veto the upper half of self-coupling's range.
-    settings = result.stages[1].details["settings"]
-    assert settings.reach < 0.012
-    assert settings.self_coupling > 0.14
+    # Its proposer wants the least reach.
+    assert result.stages[1].details["settings"].reach < 0.012
 
 
 def test_missing_parts_are_the_shipped_ones():
@@ -62,9 +60,7 @@ def test_damage_is_named(tmp_path, damage, cause):
         Model.load(tmp_path / "model.json")
 
 
-@pytest.mark.parametrize(
-    "name", ["position-proposer", "position-veto", "ring-proposer", "edge-perceptron"]
-)
+@pytest.mark.parametrize("name", ["position-proposer", "edge-mlp", "edge-quick"])
 def test_a_part_of_the_wrong_shape_is_refused(tmp_path, name):
     Model({name: MLP([[[1.0]]])}).save(tmp_path / "model.json")
     with pytest.raises(nnopt.InputError, match=f"'{name}' must have"):

@@ -45,12 +45,12 @@ def test_features_know_neither_units_nor_the_order_of_the_cities(kind):
     matrix += np.add.outer(*[np.random.default_rng(0).random(40)] * 2)  # no ties
     order = np.random.default_rng(1).permutation(40)
     plain, other = (nnopt.TSP.from_matrix(m) for m in (matrix, 1e-9 * matrix[order][:, order]))
-    assert tour_features(plain, 50) == pytest.approx(tour_features(other, 50))
+    assert tour_features(plain) == pytest.approx(tour_features(other))
 
 
 def test_features_keep_their_meaning():
     """Saved models depend on it: a part with other features takes a new name."""
-    features = tour_features(nnopt.instance("oneway40"), 250)
+    features = tour_features(nnopt.instance("oneway40"))
     assert features == pytest.approx(
         [-0.398, 0.724, -0.333, 0.027, -0.074, 0.225, 0.204, 0.141, -0.089], abs=1e-3
     )

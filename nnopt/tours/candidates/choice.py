@@ -1,7 +1,6 @@
 """Each city's likeliest tour neighbours: the edges that the polish tries, and the edge net's
 neurons."""
 
-import warnings
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -26,7 +25,7 @@ from nnopt.tours.geometry.survey import Survey, survey
 from nnopt.tours.search.tour import Graph
 from nnopt.tuning.model import Model
 
-Ranking = Literal["mlp", "perceptron", "alpha", "distance"]
+Ranking = Literal["mlp", "alpha", "distance"]
 
 MOST_SURVEYED = 400_000  # Nodes. A survey takes about a kilobyte for each.
 _MOST_STEPS = 300  # Of the ascent.
@@ -124,18 +123,6 @@ def checked_ranking(ranking: Ranking) -> Ranking:
     return ranking
 
 
-def ranking_under(model: Model, ranking: Ranking, stacklevel: int) -> Ranking:
-    """Return the ranking, or with a warning "mlp" for a perceptron that the model does not hold.
-
-    `stacklevel` is the one that the caller would give to `warnings.warn`.
-    """
-    if ranking != "perceptron" or "edge-perceptron" in model:
-        return ranking
-    cause = 'ranking="perceptron" gives the MLP\'s ranking, unless a stored model has its own'
-    warnings.warn(f'{cause}; pass "mlp"', FutureWarning, stacklevel=stacklevel + 1)
-    return "mlp"
-
-
 def usual_count(size: int, run: Run) -> int:
     """Return how many candidates each of `size` nodes should get in this run."""
     few = size < _LARGE_TOUR and run.budget.total < costs.LONG_POLISH
@@ -159,9 +146,8 @@ def edge_costs(
         return lengths.copy()
     if ranking == "alpha":
         return found.ascent.trees.alphas(found.ascent.penalties) + 1e-9 * lengths
-    net = model[f"edge-{ranking}"]
     with blas_threads(1):
-        scores = edge_features(found, run, net.predict)
+        scores = edge_features(found, run, model["edge-mlp"].predict)
     return None if scores is None else -np.concatenate(scores, dtype=np.float64)[:, 0]
 
 

@@ -12,16 +12,10 @@ from nnopt.geometry.trees import FORCED
 from nnopt.problems.convert import as_problem
 from nnopt.problems.tour.problem import TSP
 from nnopt.runtime.run import Run
-from nnopt.tours.candidates.choice import (
-    Ranking,
-    checked_ranking,
-    edge_costs,
-    ranking_under,
-    steps_for,
-)
+from nnopt.tours.candidates.choice import Ranking, checked_ranking, edge_costs, steps_for
 from nnopt.tours.encoders.circuit import Circuit
 from nnopt.tours.geometry.survey import survey
-from nnopt.tuning.model import as_model
+from nnopt.tuning.model import Model, as_model
 
 _MOST_CANDIDATES = 100_000_000
 
@@ -35,8 +29,7 @@ def candidates(
         problem: a tour problem.
         k: how many edges each city gets.
         model: what `tune` made, or its file. By default, the shipped weights.
-        ranking: what scores the edges: "mlp", "alpha" or "distance", or a stored model's
-            "perceptron".
+        ranking: what scores the edges: "mlp", "alpha" or "distance".
 
     Returns:
         An (n, k) array of each city's likeliest neighbours, the likeliest first. Where distances
@@ -52,8 +45,7 @@ def candidates(
     if k * problem.size > _MOST_CANDIDATES:
         raise InputError(f"k times the number of cities must be at most {_MOST_CANDIDATES:,}")
     circuit = Circuit(problem)
-    model = as_model(model)
-    nodes = _ranked_nodes(circuit, k, model, ranking_under(model, checked_ranking(ranking), 2), run)
+    nodes = _ranked_nodes(circuit, k, as_model(model), checked_ranking(ranking), run)
     if circuit.sites is not None:
         site_of = circuit.sites.sites_of(cities)
         others = np.where(nodes < 0, -1, circuit.sites.first_city[nodes])[site_of]
@@ -70,7 +62,7 @@ def candidates(
 
 
 def _ranked_nodes(
-    circuit: Circuit, k: int, model: Any, ranking: Ranking, run: Run
+    circuit: Circuit, k: int, model: Model, ranking: Ranking, run: Run
 ) -> NDArray[np.int64]:
     """Return the scorer's choice for each node, and then its nearest. -1 stands for none."""
     metric, sites = circuit.metric._replace(hub=-1), circuit.sites
