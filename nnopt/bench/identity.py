@@ -22,7 +22,6 @@ from scipy import sparse
 
 from nnopt.bench.pickling import by_value, user_modules
 from nnopt.problems.base import Problem
-from nnopt.problems.model.problem import ConstraintModel
 from nnopt.problems.tour.problem import TSP
 from nnopt.problems.tour.sparse import SparseTour
 
@@ -33,9 +32,12 @@ _CACHED_FUNCTION = type(functools.cache(print))
 _RANDOM_CLASS_ID = re.compile("[0-9a-f]{32}")
 # A pickle names a class by its module. Saved rows and optima hold hashes made under these names.
 _HASHED_AS = {
-    TSP.__module__: "nnopt.problems.tsp",
-    SparseTour.__module__: "nnopt.problems.sparse_tour",
-    ConstraintModel.__module__: "nnopt.problems.constrained",
+    "nnopt.problems.tour.problem": "nnopt.problems.tsp",
+    "nnopt.problems.tour.sparse": "nnopt.problems.sparse_tour",
+    "nnopt.problems.model.problem": "nnopt.problems.constrained",
+    "nnopt.problems.model.objective": "nnopt.problems.objective",
+    "nnopt.problems.model.rows": "nnopt.problems.rows",
+    "nnopt.problems.model.terms": "nnopt.problems.terms",
 }
 
 

@@ -113,7 +113,7 @@ class Sweep:
 
 def hung_after(time_limit: float | None) -> float | None:
     """Return the seconds after which a job with this limit counts as hung."""
-    return time_limit and _HUNG_AFTER_LIMITS * time_limit + _HUNG_EXTRA_SECONDS
+    return _HUNG_AFTER_LIMITS * time_limit + _HUNG_EXTRA_SECONDS if time_limit else None
 
 
 def plan_sweep(

@@ -119,13 +119,13 @@ class Trial:
             raise NotApplicable("only tours can be polished")
         limit = self.time_limit
         answer, seconds, _ = self._timed(
-            entrant.solver, posed, order, limit and limit * entrant.share
+            entrant.solver, posed, order, limit * entrant.share if limit else None
         )
         answer = solution_of(posed, answer)
         given = evaluate(posed, answer)
         stages = [Stage("given", given.objective, seconds, None, given.feasible)]
         if given.feasible and (limit is None or seconds < limit):
-            run = Run(limit and limit - seconds, seed=self.seed, threads=self.threads)
+            run = Run(limit - seconds if limit else None, seed=self.seed, threads=self.threads)
             job = Job(posed, run, initial=answer)
             polish_given(job)
             result = job.result("polish", "budget")

@@ -30,7 +30,7 @@ def good_solutions(
 
     def search(searched: Problem, share: float, effort: float) -> Result:
         """Solve in a share of the time that is left, or else with this effort."""
-        limit = time_limit and max(share * (time_limit - run.elapsed), LEAST_SECONDS)
+        limit = max(share * (time_limit - run.elapsed), LEAST_SECONDS) if time_limit else None
         effort, seed = 1 if limit else effort, int(generator.integers(2**32))
         result = solve(searched, time_limit=limit, effort=effort, seed=seed, threads=run.threads)
         if result.feasible:

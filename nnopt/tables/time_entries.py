@@ -50,7 +50,10 @@ def _cells(
     heading = table.header[column]
     # Opening hours are times of day, not a count of hours.
     unit = None if re.fullmatch(r"(?i)[\w ]*hours", heading) and role == "window" else heading
-    unit = CLOCK if _CLOCK_HEADING.search(heading) else unit and unit_in(unit, MINUTES)
+    if _CLOCK_HEADING.search(heading):
+        unit = CLOCK
+    elif unit:
+        unit = unit_in(unit, MINUTES)
     counts_seconds = role == "service" and _SECONDS_HEADING.search(heading)
     doubtful = re.compile(rf"[1-9]\d?\d?[{'.' if table.usual_decimal == ',' else ','}]\d{{3}}\b")
 
@@ -81,7 +84,7 @@ def column_entries(
         time = parse(text)
         if time is None and text.lower() not in NO_LIMIT:
             raise unusable(refuse, role, f"is not a {example}")
-        entries.append(time and Entry(time, unit, refuse))
+        entries.append(Entry(time, unit, refuse) if time else None)
     return entries
 
 
@@ -104,7 +107,9 @@ def window_ends(table: Table, columns: dict[str, list[int]]) -> Entries:
             ]
             raise table.question("two columns hold time windows", row, choices)
         if any(window):
-            ends[2 * row : 2 * row + 2] = [time and Entry(time, unit, refuse) for time in window]
+            ends[2 * row : 2 * row + 2] = [
+                Entry(time, unit, refuse) if time else None for time in window
+            ]
     return ends
 
 

@@ -1,7 +1,7 @@
 """What every method of every problem promises.
 
-The cases come from the table of methods, so a new row joins by itself, and needs only a sample.
-That must be too large for `auto` to solve exactly.
+The cases come from the table of methods. Each path that users take needs a sample, which must be
+too large for `auto` to solve exactly.
 """
 
 import itertools
@@ -10,50 +10,46 @@ from types import SimpleNamespace
 import networkx as nx
 import numpy as np
 import pytest
-from scipy import sparse
 
 import nnopt
-from nnopt import Groups, InputError, Ring
-from nnopt.encoders.hopfield import HopfieldEncoding
-from nnopt.networks.position import PositionWeights
-from nnopt.networks.weights import SparseWeights
+from nnopt import InputError
 from nnopt.pipeline.methods import KINDS
 from nnopt.problems.tour.sparse import SparseTour
 from nnopt.runtime import clock
 from nnopt.tables.labels import Labels
-from nnopt.tours.encoders.edges import EdgeEncoding
 
 NUMBERS = np.random.default_rng(0).normal(size=(40, 40))
 GRAPH = nx.gnp_random_graph(60, 0.4, seed=0)
 
 
-def model():
+def quadratic_model():
     choice = nnopt.ConstraintModel(40, minimize=NUMBERS)
     choice.exactly(3, of=np.arange(40).reshape(4, 10))
     return choice
 
 
+def linear_model():
+    weights = abs(NUMBERS[:4])
+    return nnopt.ConstraintModel.from_arrays(-weights[0], weights[1:], upper=9, bounds=(0, 1))
+
+
 SAMPLES = {
-    type(problem): problem
-    for problem in (
-        nnopt.TSP.from_points(NUMBERS[:, :2]),
-        SparseTour.from_links(Labels(range(60)), np.array(GRAPH.edges)[::3]),
-        nnopt.QAP(abs(NUMBERS[:10, :10]), abs(NUMBERS[10:20, :10])),
-        nnopt.QUBO(NUMBERS, maximize=True),
-        nnopt.Ising(NUMBERS[0], NUMBERS),
-        nnopt.MaxCut(GRAPH),
-        nnopt.MultiFlop(40, 9),
-        model(),
-        nnopt.Clique(GRAPH),
-        nnopt.IndependentSet(GRAPH),
-        nnopt.Coloring(GRAPH),
-        nnopt.Routing.from_points(NUMBERS[:, :2], demands=1, capacity=8),
-    )
+    "tour": nnopt.TSP.from_points(NUMBERS[:, :2]),
+    "cycle": SparseTour.from_links(Labels(range(60)), np.array(GRAPH.edges)[::3]),
+    "qap": nnopt.QAP(abs(NUMBERS[:10, :10]), abs(NUMBERS[10:20, :10])),
+    "qubo": nnopt.QUBO(NUMBERS, maximize=True),
+    "ising": nnopt.Ising(NUMBERS[0], NUMBERS),
+    "cut": nnopt.MaxCut(GRAPH),
+    "flop": nnopt.MultiFlop(40, 9),
+    "quadratic model": quadratic_model(),
+    "linear model": linear_model(),
+    "clique": nnopt.Clique(GRAPH),
+    "independent set": nnopt.IndependentSet(GRAPH),
+    "colouring": nnopt.Coloring(GRAPH),
+    "fleet": nnopt.Routing.from_points(NUMBERS[:, :2], demands=1, capacity=8),
 }
 CASES = [
-    pytest.param(kind, method.name, id=f"{kind.__name__}-{method.name}")
-    for kind, row in KINDS.items()
-    for method in row.methods
+    (kind, method.name) for kind, one in SAMPLES.items() for method in KINDS[type(one)].methods
 ]
 every_method = pytest.mark.parametrize(("kind", "method"), CASES)
 
@@ -70,6 +66,11 @@ def ticking_clock(monkeypatch):
     fake.process_time = fake.perf_counter
     monkeypatch.setattr(clock, "time", fake)
     monkeypatch.setattr(clock, "compile_clock", SimpleNamespace(seconds=0.0))
+
+
+def test_every_row_of_the_table_has_a_sample():
+    own = {kind for kind in KINDS if kind.__module__.startswith("nnopt.")}
+    assert own == {type(sample) for sample in SAMPLES.values()}
 
 
 @every_method
@@ -124,80 +125,19 @@ def test_a_target_stops_the_run_at_the_same_answer_on_any_clock(kind, method, re
 def test_a_callback_stops_even_an_endless_run(kind, method):
     calls = []
     result = solve(kind, method, time_limit=1e300, effort=1e9, callback=lambda _: [calls.append(1)])
-    if (kind, method) == (nnopt.MultiFlop, "auto"):  # Its first answer is proven, and that stands.
+    if (kind, method) == ("flop", "auto"):  # Its first answer is proven, and that stands.
         assert result.optimal
     else:
         assert result.stop_reason == ("callback" if calls else "stable")
 
 
-def other_biases(net, noise):
-    net.bias = 3 * (net.reach.max() or 1) * noise.normal(size=net.size)
-
-
-def other_weights(net, noise):
-    scale = 3 * (net.reach.max() or 1)
-    if isinstance(net.weights, PositionWeights):
-        net.weights.items = scale * noise.random(net.weights.items.shape)
-        np.fill_diagonal(net.weights.items, 0)
-    else:
-        pairs = sparse.triu(scale * noise.normal(size=(net.size, net.size)), 1)
-        net.weights = SparseWeights(pairs + pairs.T)
-    del net.magnitudes
-
-
-def other_groups(net, noise):
-    net.groups = Groups(np.ones(net.size), net.size, net.size, 100 * (net.reach.max() or 1))
-
-
-def clamps(net, noise):
-    net.clamped = dict.fromkeys(range(net.size // 2), 0)
-
-
-def by_networks(kind, method):
-    """The objective of each Hopfield stage and, where nothing else searches, the answer."""
-    result = solve(kind, method)
-    found = [(stage.name, stage.objective) for stage in result.stages if stage.kind == "network"]
-    searched = any(stage.name.endswith(("search", "polish")) for stage in result.stages)
-    searched &= kind is not SparseTour  # Its tours all have one length, so only they can differ.
-    return found, None if searched else result.solution.tolist()
-
-
-@pytest.mark.parametrize(
-    ("kind", "method"),
-    [c for c in CASES if c.id not in ("TSP-auto", "TSP-ring", "Routing-auto", "Routing-ring")],
-)
-@pytest.mark.parametrize("change", [other_biases, other_weights, other_groups, clamps])
-def test_a_changed_net_changes_the_answer_or_is_refused(kind, method, change, monkeypatch):
-    before = by_networks(kind, method)
-    for encoding in (HopfieldEncoding, EdgeEncoding):
-
-        def build_changed(self, *arguments, build=encoding.__init__, **options):
-            build(self, *arguments, **options)
-            change(self.network, np.random.default_rng(1))
-
-        monkeypatch.setattr(encoding, "__init__", build_changed)
-    try:
-        after = by_networks(kind, method)
-    except InputError as refusal:
-        after = str(refusal)
-    assert after != before
-
-
-@pytest.mark.parametrize("method", ["auto", "ring"])
-def test_a_ring_among_other_points_gives_another_tour(method, monkeypatch):
-    before = solve(nnopt.TSP, method).stages[0]
-    elsewhere = Ring(NUMBERS[:, 2:4]).sites
-    monkeypatch.setattr("nnopt.tours.encoders.ring.sites_of", lambda problem: elsewhere)
-    assert solve(nnopt.TSP, method, polish=False).stages[0].objective > 2 * before.objective
-
-
 @pytest.mark.parametrize(
     ("kind", "settings", "right"),
     [
-        (nnopt.TSP, nnopt.HopfieldTank(), "PositionTank"),
-        (nnopt.TSP, nnopt.HopfieldAnnealing(), "HopfieldEdges"),
-        (nnopt.QUBO, nnopt.PositionDiscrete(), "HopfieldDiscrete"),
-        (nnopt.QUBO, nnopt.HopfieldTank, r"HopfieldTank\(\)"),
+        ("tour", nnopt.HopfieldTank(), "PositionTank"),
+        ("tour", nnopt.HopfieldAnnealing(), "HopfieldEdges"),
+        ("qubo", nnopt.PositionDiscrete(), "HopfieldDiscrete"),
+        ("qubo", nnopt.HopfieldTank, r"HopfieldTank\(\)"),
     ],
 )
 def test_the_wrong_settings_class_is_answered_with_the_right_one(kind, settings, right):

@@ -14,6 +14,8 @@ def problems(folder):
     mirrored = np.triu(numbers, 1) + np.triu(numbers, 1).T
     points = np.column_stack([np.arange(6), numbers[0]])
     model = nnopt.ConstraintModel.from_arrays([-3, -5, -4], [[2, 3, 4]], upper=11, bounds=(0, 3))
+    quadratic = nnopt.ConstraintModel(6, minimize=numbers)
+    quadratic.exactly(2, of=np.arange(6))
     (folder / "ring.hcp").write_text(HCP)
     return {
         "tour": nnopt.TSP.from_points(points),
@@ -21,6 +23,7 @@ def problems(folder):
         "cycle": nnopt.read(folder / "ring.hcp"),
         "fleet": nnopt.Routing.from_points(points, demands=1, capacity=3),
         "model": model,
+        "quadratic": quadratic,
         "qubo": nnopt.QUBO(numbers - 6),
         "ising": nnopt.Ising(numbers[1] - 5, mirrored - 5 * (mirrored > 0)),
         "cut": nnopt.MaxCut(mirrored),

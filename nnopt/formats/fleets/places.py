@@ -164,7 +164,7 @@ class Places:
                 numbers = [table.header.index(heading) + 1 for heading in headings]
                 options = replace(options, coordinate_columns=numbers)
         axes = find_axes(table, options)
-        stops = axes and located(table, axes, replace(options, trust_coordinates=True))
+        stops = located(table, axes, replace(options, trust_coordinates=True)) if axes else None
         if stops and self.points is not None and stops.geographic != self.in_degrees:
             raise InputError("the depots and the stops have different kinds of coordinates")
         names = name_column(table, axes.columns if axes else ())
@@ -221,7 +221,7 @@ class Places:
         elif old.layout is not None and self.points is not None:
             tours[0].layout = old.layout._replace(points=self.points)
         stops = replace(tours[0], source=self.table, reading=old.reading)
-        durations = self.durations and self.durations._replace(places=tours[1])
+        durations = self.durations._replace(places=tours[1]) if self.durations else None
         return self.stops._replace(places=stops), durations
 
     def _grown(self) -> _Grown:

@@ -54,7 +54,7 @@ def fleet_problem(places: Places, sheets: FleetSheets, options: FleetOptions) ->
     stops, durations = places.finished()
     problem = Routing.from_places(
         stops.places,
-        durations and durations.places.metric.data * travel.scale,
+        durations.places.metric.data * travel.scale if durations else None,
         speed=travel.speed,
         clock=timing.clock,
         objective=options.objective or "total",
@@ -79,7 +79,7 @@ def _columns(
     """The stops' columns and the vehicles' table, once every column of both is accounted for."""
     columns, names = StopColumns(places.table, options, places.own), places.labels.names
     with within(vehicles):
-        table = vehicles and table_of_vehicles(vehicles.sheet, options)
+        table = table_of_vehicles(vehicles.sheet, options) if vehicles else None
     if table is None:
         if options.vehicle_columns is not None:
             raise InputError("vehicle_columns is given, but no table of vehicles (--vehicles FILE)")

@@ -108,7 +108,7 @@ class TSP(TourData):
         drawn = np.degrees(measure.data) if rule == "GEO" else points
         problem = cls(measure, rule, points, True, RULES[rule].integral, names)
         problem.layout, problem.source = Layout(drawn, measure.on_sphere), table
-        problem.reading = reading and f"stops, {reading}; distances: {rule}"
+        problem.reading = f"stops, {reading}; distances: {rule}" if reading else None
         return problem._with_fixed_edges(fixed_edges).with_ends(closed, start, end)
 
     @classmethod
@@ -251,7 +251,7 @@ class TSP(TourData):
             fixed_edges=rank[self.fixed_edges],
             start=None if self.start is None else int(rank[self.start]),
             end=None if self.end is None else int(rank[self.end]),
-            layout=self.layout and self.layout._replace(points=self.layout.points[order]),
+            layout=self.layout._replace(points=self.layout.points[order]) if self.layout else None,
             source=None,
         )
 
