@@ -1,93 +1,87 @@
-"""Chains of steps out of a stable state, each of which mends a group that the last one broke."""
+"""Ejection chains out of a local minimum: each move repairs a row that the last one broke."""
 
 import numpy as np
 
-from nnopt.models.search.gains import (
-    Record,
-    aim,
-    count,
-    gain,
-    make,
-    miss,
-)
-from nnopt.models.search.layout import Replica
+from nnopt.models.search.gains import Record, count, gain, make_move, miss, set_step
 from nnopt.models.search.moves import (
     MOVES_COMPARED,
-    downhill_move,
-    is_free,
-    make_and_rest,
-    mending_move,
+    improving_move,
+    is_tabu,
+    make_tabu_move,
+    repair_move,
 )
+from nnopt.models.search.state import SearchState
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline
 from nnopt.runtime.rng import random_below, random_unit
 
-_RANDOM_START = 0.03  # The chance that a chain starts anywhere, for each stable state in a row.
-_NOISE = 5.0  # The mean loss at which a chain is still kept, in rises of a multiplier.
-_NOISE_GROWTH = 1.15  # For each stable state in a row.
+# A stall is a local minimum at which nothing moved. These count the stalls since the last move.
+_RANDOM_START = 0.03  # For each stall, the chance that a chain starts with any move at all.
+_TEMPERATURE = 5.0  # The mean loss at which a chain is still kept, in increments of a weight.
+_REHEATING = 1.15  # The factor on that temperature for each stall.
 
 
 @inline
-def _costliest_break(replica: Replica, move: Record) -> int:
-    """Return the hard group with the highest penalty among those of a move, or -1."""
+def _costliest_break(state: SearchState, move: Record) -> int:
+    """Return the hard row with the highest penalty among those of a move, or -1."""
     chosen, most = -1, 0.0
-    for link in replica.links[move.first_link : move.end_link]:
-        group = replica.groups[link.group]
-        penalty = group.multiplier * miss(group, group.sum)
+    for link in state.links[move.first_link : move.end_link]:
+        row = state.rows[link.row]
+        penalty = row.weight * miss(row, row.sum)
         if penalty > most:
-            chosen, most = signed(link.group), penalty
+            chosen, most = signed(link.row), penalty
     return chosen
 
 
 @inline
-def _first_of_chain(replica: Replica) -> int:
-    """Return a move that mends a broken group or, if none is broken, one that loses little.
+def _first_of_chain(state: SearchState) -> int:
+    """Return a move that repairs a broken row or, if none is broken, one that loses little.
 
-    The longer the net has stood still, the likelier it is any move at all.
+    The longer the search has stood still, the likelier it is any move at all.
     """
-    broken = replica.broken
-    stuck = random_unit(replica.random) < _RANDOM_START * replica.status[0].stalled
+    broken = state.broken
+    stuck = random_unit(state.random) < _RANDOM_START * state.status[0].stalled
     if count(broken) and not stuck:
-        group = replica.groups[broken[0, random_below(replica.random, count(broken))]]
-        return mending_move(replica, group)
+        row = state.rows[broken[0, random_below(state.random, count(broken))]]
+        return repair_move(state, row)
     chosen, most = -1, -np.inf
     for _ in range(1 if stuck else MOVES_COMPARED):
-        number = random_below(replica.random, len(replica.moves))
-        move = replica.moves[number]
-        if move.step and gain(replica, move) > most and is_free(replica, move):
-            chosen, most = number, gain(replica, move)
-    replica.status[0].work += 8 * MOVES_COMPARED
+        number = random_below(state.random, len(state.moves))
+        move = state.moves[number]
+        if move.step and gain(state, move) > most and not is_tabu(state, move):
+            chosen, most = number, gain(state, move)
+    state.status[0].work += 8 * MOVES_COMPARED
     return chosen
 
 
 @inline
-def follow_chain(replica: Replica) -> bool:
-    """Make a move, then one that mends what it broke, and so on, while the energy is too high.
+def ejection_chain(state: SearchState) -> bool:
+    """Make a move, then one that repairs what it broke, and so on, while the score is too high.
 
     Return whether it came low enough. If not, the chain is undone.
     """
-    status = replica.status[0]
-    number, total, length = _first_of_chain(replica), 0.0, 0
-    noise = _NOISE * status.rise * _NOISE_GROWTH ** min(status.stalled, 200)
-    allowed_loss = -noise * np.log(1 - random_unit(replica.random))
+    status = state.status[0]
+    number, total, length = _first_of_chain(state), 0.0, 0
+    temperature = _TEMPERATURE * status.increment * _REHEATING ** min(status.stalled, 200)
+    allowed_loss = -temperature * np.log(1 - random_unit(state.random))
     while number >= 0:
-        move, logged = replica.moves[number], replica.chain[length]
+        move, logged = state.moves[number], state.chain[length]
         logged.move, logged.step = number, move.step
-        logged.free_at = replica.neurons[move.neuron].free_at
-        total, length = total + gain(replica, move), length + 1
-        make_and_rest(replica, number)
+        logged.tabu_until = state.variables[move.variable].tabu_until
+        total, length = total + gain(state, move), length + 1
+        make_tabu_move(state, number)
         if total > -allowed_loss:
             return True
-        if length == len(replica.chain):
+        if length == len(state.chain):
             break
-        group = _costliest_break(replica, move)
-        if group >= 0:
-            number = mending_move(replica, replica.groups[group])
+        row = _costliest_break(state, move)
+        if row >= 0:
+            number = repair_move(state, state.rows[row])
         else:  # The move may have made room for another.
-            number = downhill_move(replica)
+            number = improving_move(state)
     for place in range(length - 1, -1, -1):
-        logged = replica.chain[place]
-        aim(replica, logged.move, -logged.step)
-        make(replica, logged.move)
-        replica.neurons[replica.moves[logged.move].neuron].free_at = logged.free_at
+        logged = state.chain[place]
+        set_step(state, logged.move, -logged.step)
+        make_move(state, logged.move)
+        state.variables[state.moves[logged.move].variable].tabu_until = logged.tabu_until
     return False

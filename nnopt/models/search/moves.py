@@ -1,88 +1,81 @@
-"""Choosing one move of a replica: downhill, or to mend a broken group."""
+"""Choosing a move that is not tabu: one that improves the score, or repairs a broken row."""
 
 import numpy as np
 
-from nnopt.models.search.gains import (
-    Record,
-    aim,
-    count,
-    exclude,
-    gain,
-    make,
-)
-from nnopt.models.search.layout import Replica
+from nnopt.models.search.gains import Record, count, exclude, gain, make_move, set_step
+from nnopt.models.search.state import SearchState
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline
 from nnopt.runtime.rng import random_below, random_unit
 
 MOVES_COMPARED = 16  # before one is made
-TICKS_PER_MOVE = 8  # The clock also ticks once for each stable state, so that every rest ends.
+TICKS_PER_MOVE = 8  # The clock also ticks once at each local minimum, so that every tenure ends.
 
 
 @inline
-def is_free(replica: Replica, move: Record) -> bool:
-    return replica.neurons[move.neuron].free_at <= replica.status[0].clock
+def is_tabu(state: SearchState, move: Record) -> bool:
+    return state.variables[move.variable].tabu_until > state.status[0].clock
 
 
 @inline
-def _room(replica: Replica, move: Record) -> int:
-    """Return how many levels a move's neuron has left in the move's direction."""
-    neuron = replica.neurons[move.neuron]
-    return neuron.high - neuron.level if move.step > 0 else neuron.level - neuron.low
+def _room(state: SearchState, move: Record) -> int:
+    """Return how many values a move's variable has left in the move's direction."""
+    variable = state.variables[move.variable]
+    return variable.high - variable.value if move.step > 0 else variable.value - variable.low
 
 
 @inline
-def _least_gain(replica: Replica) -> float:
+def _least_gain(state: SearchState) -> float:
     """Return the gain below which rounding may be all there is."""
-    return 1e-9 * replica.status[0].rise
+    return 1e-9 * state.status[0].increment
 
 
 @inline
-def make_and_rest(replica: Replica, number: int) -> None:
-    """Make a move, and keep its neuron from stepping straight back."""
-    status = replica.status[0]
-    make(replica, number)
-    # Most rests last a move or two. The rare long ones, of up to 6, break cycles.
-    rest = TICKS_PER_MOVE * (1 + 0.2 / (random_unit(replica.random) + 0.04))
-    replica.neurons[replica.moves[number].neuron].free_at = status.clock + int(rest)
+def make_tabu_move(state: SearchState, number: int) -> None:
+    """Make a move, and forbid its variable to move again for a random tenure."""
+    status = state.status[0]
+    make_move(state, number)
+    # Most tenures last a move or two. The rare long ones, of up to 6, break cycles.
+    tenure = TICKS_PER_MOVE * (1 + 0.2 / (random_unit(state.random) + 0.04))
+    state.variables[state.moves[number].variable].tabu_until = status.clock + int(tenure)
 
 
 @inline
-def aim_best(replica: Replica, number: int) -> None:
+def line_search(state: SearchState, number: int) -> None:
     """Lengthen a single step for as long as the gain grows."""
-    move = replica.moves[number]
-    direction, room, most = move.step, _room(replica, move), gain(replica, move)
+    move = state.moves[number]
+    direction, room, most = move.step, _room(state, move), gain(state, move)
     length, stride, doubling = 1, 1, True
     while stride and room > 1:  # The stride doubles until it overshoots, and then halves.
         rising = length + stride <= room
         if rising:
-            aim(replica, number, direction * (length + stride - 1))
-            before = gain(replica, move)
-            aim(replica, number, direction * (length + stride))
-            rising = gain(replica, move) > max(before, most)
+            set_step(state, number, direction * (length + stride - 1))
+            before = gain(state, move)
+            set_step(state, number, direction * (length + stride))
+            rising = gain(state, move) > max(before, most)
         if rising:
-            length, most = length + stride, gain(replica, move)
+            length, most = length + stride, gain(state, move)
         doubling = doubling and rising
         stride = 2 * stride if doubling else stride // 2
     if room > 1:
-        aim(replica, number, direction * length)
+        set_step(state, number, direction * length)
 
 
 @inline
-def downhill_move(replica: Replica) -> int:
-    """Return the best of some moves that gain, or -1 if the free neurons are stable."""
-    unstable, chosen, most, compared = replica.unstable, -1, 0.0, 0
-    place = random_below(replica.random, max(count(unstable), 1))
-    for _ in range(count(unstable)):
-        place = (place if place else count(unstable)) - 1
-        number = signed(unstable[0, place])
-        move = replica.moves[number]
-        replica.status[0].work += 10
-        if gain(replica, move) <= _least_gain(replica):
-            exclude(unstable, number)
-        elif is_free(replica, move):
-            if gain(replica, move) > most:
-                chosen, most = number, gain(replica, move)
+def improving_move(state: SearchState) -> int:
+    """Return the best of some moves that gain, or -1 if all of those are tabu."""
+    improving, chosen, most, compared = state.improving, -1, 0.0, 0
+    place = random_below(state.random, max(count(improving), 1))
+    for _ in range(count(improving)):
+        place = (place if place else count(improving)) - 1
+        number = signed(improving[0, place])
+        move = state.moves[number]
+        state.status[0].work += 10
+        if gain(state, move) <= _least_gain(state):
+            exclude(improving, number)
+        elif not is_tabu(state, move):
+            if gain(state, move) > most:
+                chosen, most = number, gain(state, move)
             compared += 1
             if compared == MOVES_COMPARED:
                 break
@@ -90,27 +83,27 @@ def downhill_move(replica: Replica) -> int:
 
 
 @helper
-def mending_move(replica: Replica, group: Record) -> int:
-    """Return the move of least loss that takes a broken group towards its limits, or -1.
+def repair_move(state: SearchState, row: Record) -> int:
+    """Return the move of least loss that takes a broken row towards its limits, or -1.
 
-    It is aimed to go the whole way, if its neuron has that many levels left.
+    Its step goes the whole way, if its variable has that many values left.
     """
     chosen, most, chosen_step = -1, -np.inf, 0
-    needed = min(max(group.sum, group.lower), group.upper) - group.sum
-    for place in range(group.first_effect, group.end_effect):
-        change, number = replica.effects[place].change, signed(replica.effects[place].move)
-        move = replica.moves[number]
-        if change * needed <= 0 or not is_free(replica, move):
+    needed = min(max(row.sum, row.lower), row.upper) - row.sum
+    for place in range(row.first_effect, row.end_effect):
+        change, number = state.effects[place].change, signed(state.effects[place].move)
+        move = state.moves[number]
+        if change * needed <= 0 or is_tabu(state, move):
             continue
-        value, single = gain(replica, move), move.step
-        step = single * int(min(np.ceil(needed / change), _room(replica, move)))
+        gained, single = gain(state, move), move.step
+        step = single * int(min(np.ceil(needed / change), _room(state, move)))
         if step != single:
-            aim(replica, number, step)
-            value = gain(replica, move)
-            aim(replica, number, single)
-        if value > most or (value == most and random_below(replica.random, 2)):
-            chosen, most, chosen_step = number, value, step
-    replica.status[0].work += 20 + 4 * signed(group.end_effect - group.first_effect)
+            set_step(state, number, step)
+            gained = gain(state, move)
+            set_step(state, number, single)
+        if gained > most or (gained == most and random_below(state.random, 2)):
+            chosen, most, chosen_step = number, gained, step
+    state.status[0].work += 20 + 4 * signed(row.end_effect - row.first_effect)
     if abs(chosen_step) > 1:
-        aim(replica, chosen, chosen_step)
+        set_step(state, chosen, chosen_step)
     return chosen

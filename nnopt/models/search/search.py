@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from nnopt.models import costs
 from nnopt.models.network.circuit import Circuit
 from nnopt.models.network.net import Levels, StepNet
-from nnopt.models.search import dynamics
-from nnopt.models.search.layout import lay_out
+from nnopt.models.search import weighting as dynamics
+from nnopt.models.search.state import lay_out
 from nnopt.networks.weights import Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.costs import WORTH_A_THREAD
@@ -233,7 +233,7 @@ class StepSearch:
             if (broken, cost) < to_beat:
                 # The margin keeps the drift of a running sum from counting as progress.
                 to_beat = broken, np.inf if broken else cost - 1e-12 * abs(cost)
-                news[:], better_at = [replica.neurons["best"].copy()], status["work"]
+                news[:], better_at = [replica.variables["best"].copy()], status["work"]
             yield status["work"] - before
             if cost <= self._floor:
                 break
