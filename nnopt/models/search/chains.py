@@ -75,10 +75,8 @@ def ejection_chain(state: SearchState) -> bool:
         if length == len(state.chain):
             break
         row = _costliest_break(state, move)
-        if row >= 0:
-            number = repair_move(state, state.rows[row])
-        else:  # The move may have made room for another.
-            number = improving_move(state)
+        # A move that broke no row may have made room for another.
+        number = repair_move(state, state.rows[row]) if row >= 0 else improving_move(state)
     for place in range(length - 1, -1, -1):
         logged = state.chain[place]
         set_step(state, logged.move, -logged.step)

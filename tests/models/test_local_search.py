@@ -7,9 +7,9 @@ from scipy.optimize import linprog
 import nnopt
 from nnopt.models.network.circuit import Circuit
 from nnopt.models.network.net import StepNet
-from nnopt.models.search import dynamics
-from nnopt.models.search.layout import lay_out
+from nnopt.models.search import weighting
 from nnopt.models.search.search import StepSearch
+from nnopt.models.search.state import lay_out
 from nnopt.runtime.run import Run
 from tests.random_models import feasible_states, random_model
 
@@ -21,11 +21,11 @@ def net_of(model):
 
 def energy(net, replica, state):
     """The energy under the replica's multipliers, computed from scratch."""
-    groups, terms = replica.groups, net.terms(state)
+    groups, terms = replica.rows, net.terms(state)
     misses = np.abs(net.groups.misses(terms)) ** (1 + net.squared)
-    cost = groups["charge"] @ misses - net.bias @ terms
-    penalties = groups["multiplier"] @ misses - groups["tilt"] @ (net.groups.members @ terms)
-    return replica.status["scale"][0] * cost + penalties
+    cost = groups["price"] @ misses - net.bias @ terms
+    penalties = groups["weight"] @ misses - groups["multiplier"] @ (net.groups.members @ terms)
+    return replica.status["cost_weight"][0] * cost + penalties
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -33,17 +33,17 @@ def test_kept_gains_and_costs_are_the_true_ones(seed):
     net = net_of(random_model(seed))
     free, duals = net.low < net.high, np.zeros(len(net.groups))
     replica = lay_out(net, net.low, free, duals, np.random.default_rng(seed))
-    dynamics.start(replica, 1.0, 0.1, 1e-3)
+    weighting.start(replica, 1.0, 0.1, 1e-3)
     if free.any():
-        dynamics.advance(replica, 30_000)
-    state, status = replica.neurons["level"], replica.status[0]
+        weighting.advance(replica, 30_000)
+    state, status = replica.variables["value"], replica.status[0]
     for move in replica.moves:
-        after = state + move["step"] * (np.arange(net.size) == move["neuron"])
+        after = state + move["step"] * (np.arange(net.size) == move["variable"])
         assert (after == after.clip(net.low, net.high)).all()
-        kept = status["scale"] * move["in_cost"] + move["in_penalties"]
+        kept = status["cost_weight"] * move["cost_gain"] + move["penalty_gain"]
         true = energy(net, replica, state) - energy(net, replica, after)
-        assert kept == pytest.approx(true, abs=1e-6 * status["scale"])
-    broken, cost = net.judge(replica.neurons["best"])
+        assert kept == pytest.approx(true, abs=1e-6 * status["cost_weight"])
+    broken, cost = net.judge(replica.variables["best"])
     assert broken == status["fewest_broken"]
     assert broken or cost == pytest.approx(status["best_cost"])
 
