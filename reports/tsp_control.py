@@ -5,9 +5,8 @@ edges with a low alpha value that the ascent's 1-trees often held. That beat gre
 by penalised length and by alpha value alone. If the time is too short for 1-trees, both go by
 distance.
 
-The edge net's two-state phase is kin to a search for augmenting paths, so the second control uses
-it too. There it completes the greedy tour's surest edges, led by the ascent's penalties in place of
-the graded neurons' multipliers.
+The second control also has the path search that follows the edge net. There it completes the greedy
+tour's surest edges, led by the ascent's penalties in place of the net's multipliers.
 """
 
 from typing import NamedTuple
@@ -29,8 +28,8 @@ from nnopt.tours.encoders.circuit import Circuit
 from nnopt.tours.encoders.edges import in_tour, incidence_of
 from nnopt.tours.encoders.joining import joined_circuit
 from nnopt.tours.geometry.survey import survey
-from nnopt.tours.network.binary import BinaryNet
 from nnopt.tours.network.cuts import Cuts
+from nnopt.tours.path_search.search import PathSearch
 from nnopt.tours.search.schedule import polish_tour
 
 LEAST_WORK = costs.SURVEY / 2  # For each city. Alpha values cost less than the scorer's ranking.
@@ -40,7 +39,7 @@ EDGES_EACH = 8
 NOISE = 0.25  # Tours for crossover are drawn as `auto` draws them, which beat uniform noise.
 SURE = 0.3  # The share of the 1-trees that held an edge.
 PATH_SHARE = 0.4  # Of the time left.
-FLIPS_PER_NODE = 3000
+STEPS_PER_NODE = 3000
 
 
 class Ranked(NamedTuple):
@@ -125,7 +124,7 @@ def augmented(tour, ranked, run):
     reduced = penalised - level[tails] - level[heads]
     fields = 0.05 * usage * (scales[tails] + scales[heads]) - (reduced + alphas) / 2
     incidence = incidence_of(ranked.edges, size).tocsr()
-    budget = run.budget.share(PATH_SHARE, most=costs.EDGE_FLIP * FLIPS_PER_NODE * size)
-    search = BinaryNet(on, fields, np.zeros(count, bool), scales, Cuts(incidence, run), budget)
-    search.join_loose_ends()
-    return search.activations
+    budget = run.budget.share(PATH_SHARE, most=costs.PATH_STEP * STEPS_PER_NODE * size)
+    fixed = np.zeros(count, bool)
+    PathSearch(on, -fields, fixed, scales, Cuts(incidence, run), budget).join_loose_ends()
+    return on

@@ -27,7 +27,7 @@ EDGE_ENCODING = 300  # A neuron, to encode and to repair.
 SPARE_EDGES = 4_000  # A node: the least budget in which edges between clusters repay their cost.
 EDGE_SWEEP = 3  # A neuron, in one sweep. Most are asleep.
 EDGE_REVIEW = 40  # A neuron, to wake those that are called for and to search for cuts.
-EDGE_FLIP = 200  # One flip of a two-state neuron, with the choice of it.
+PATH_STEP = 200  # One step of the path search, with the choice of it.
 CLUSTERED_EDGE_NET = 60_000  # A city: the least budget in which the net pays among far clusters.
 UNAIDED_EDGE_NET = 40_000  # The least in which it also ranks edges better than the scorer does.
 

@@ -27,6 +27,7 @@ from nnopt.tours.encoders.ring import RingEncoding
 from nnopt.tours.geometry.leaps import CLUSTERED_ABOVE, share_of_leaps
 from nnopt.tours.network import stages as edge_stages
 from nnopt.tours.network.dynamics import HopfieldEdges
+from nnopt.tours.path_search.stage import search_paths
 from nnopt.tours.proofs.stages import proofs_for
 from nnopt.tours.tunables import POSITION, tuned_ring
 from nnopt.tuning.tuner import proposals
@@ -132,8 +133,9 @@ def _by_edge_net(job: Job, settings: AutoTour) -> None:
     worth_it = not clustered or _work_per_city(job) > costs.CLUSTERED_EDGE_NET
     if worth_it and not job.run.should_stop():
         pool = edge_stages.pool_of(chosen) if chosen else edge_stages.near_edges(job, sites)
-        outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE, once=True)
+        outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE)
         edge_stages.repair_edges(job, outcome)
+        outcome = search_paths(job, outcome, once=True)
         chosen = chosen or edge_stages.candidates_of_net(job, outcome, settings.candidates)
     stages.polish(job, chosen or stages.candidates(job, sites, settings.candidates), sites)
 
@@ -182,6 +184,7 @@ def solve_by_edge(job: Job, settings: HopfieldEdges) -> StopReason:
     share = _POLISHED_NET_SHARE if job.polish else 1.0
     outcome = edge_stages.edge_net(job, edge_stages.pool_of(candidates), settings, share)
     edge_stages.repair_edges(job, outcome)
+    outcome = search_paths(job, outcome)
     if not job.polish:
         return outcome.state.reason
     stages.polish(job, candidates)

@@ -6,7 +6,6 @@ import numpy as np
 
 from nnopt.jobs.job import Job
 from nnopt.jobs.method import Kind, Method
-from nnopt.problems.base import Solution
 from nnopt.problems.tour.sparse import Pairs, SparseTour
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.costs import ARRAY_STEP
@@ -16,8 +15,9 @@ from nnopt.tours.encoders.edges import EdgeEncoding
 from nnopt.tours.encoders.links import encode_links
 from nnopt.tours.encoders.repair import canonical, repaired
 from nnopt.tours.methods import as_start
-from nnopt.tours.network.dynamics import HopfieldEdges, settle_edges
-from nnopt.tours.network.stages import EdgeOutcome, repair_edges
+from nnopt.tours.network.dynamics import HopfieldEdges
+from nnopt.tours.network.stages import anneal, repair_edges
+from nnopt.tours.path_search.stage import search_paths
 from nnopt.tours.proofs.links import narrowed_links
 from nnopt.tours.proofs.stages import proofs_for
 from nnopt.tours.search.two_factors import hamiltonian_cycle
@@ -34,9 +34,9 @@ def encode(problem: SparseTour, settings: HopfieldEdges) -> EdgeEncoding:
 
 
 def _solve(is_auto: bool, job: Job, settings: HopfieldEdges) -> StopReason:
-    """The edge net, its repair, and in `auto` the walks that merge cycles. Any tour is optimal.
+    """The edge net and the path search, and in `auto` the walks that merge cycles.
 
-    If a round of the three fails, a longer one starts afresh.
+    Any tour is optimal. If all of them fail, a longer try starts afresh.
     """
     problem, run = job.problem, job.run
     assert isinstance(problem, SparseTour)
@@ -46,19 +46,17 @@ def _solve(is_auto: bool, job: Job, settings: HopfieldEdges) -> StopReason:
             stage.solution = canonical(problem, repaired(problem, np.arange(problem.size)))
         return "infeasible"
     if not (is_auto if job.polish is None else job.polish):
-        reason = _edge_net(job, problem, narrowed, settings, run.budget)[1]
+        reason = _edge_net(job, problem, narrowed, settings, run.budget)
         return "optimal" if job.feasible else reason
     budget = run.budget.share(usual=costs.usual_walks(problem.size))
     sweeps = _FIRST_SWEEPS if settings.sweeps is None else settings.sweeps
     walking = costs.FIRST_WALKS * problem.size
     while True:
-        start, _ = _edge_net(
-            job, problem, narrowed, HopfieldEdges(sweeps=sweeps), budget.share(_NET_SHARE)
-        )
+        _edge_net(job, problem, narrowed, HopfieldEdges(sweeps=sweeps), budget.share(_NET_SHARE))
         if not job.feasible:
             with job.stage("polish", kind="classical") as stage:
                 order, stage.details["cycles"] = hamiltonian_cycle(
-                    *narrowed, start, run, budget.share(most=walking)
+                    *narrowed, job.best, run, budget.share(most=walking)
                 )
                 stage.solution = None if order is None else canonical(problem, order)
         if job.feasible or budget.left < ARRAY_STEP:
@@ -72,18 +70,14 @@ def _edge_net(
     links: tuple[Pairs, Pairs],
     settings: HopfieldEdges,
     budget: Budget,
-) -> tuple[Solution, StopReason]:
-    """Run the net, and repair its state unless it settles. Return that order, and why it ended."""
-    # Every cycle has the same objective, which its energy does not tell.
-    with job.stage("hopfield", kind="network", objective_of=lambda _: None) as stage:
-        encoding = encode_links(problem, *links)
-        state = settle_edges(encoding.network, job.run, settings, budget)
-        stage.details.update(state.details)
-        if state.reason == "stable":
-            stage.solution = canonical(problem, encoding.decode(state.activations))
-            return stage.solution, state.reason
-    outcome = EdgeOutcome(encoding.circuit, encoding, state)
-    return repair_edges(job, outcome), state.reason
+) -> StopReason:
+    """Run the net, then its repair, then the path search, until one of them has a tour."""
+    outcome = anneal(job, encode_links(problem, *links), settings, budget)
+    if outcome.state.reason != "stable":
+        repair_edges(job, outcome)
+    if not job.feasible:
+        outcome = search_paths(job, outcome)
+    return outcome.state.reason
 
 
 solve_auto = partial(_solve, True)

@@ -48,29 +48,39 @@ def test_the_dynamics_do_the_work_and_not_the_repair():
     problem = nnopt.TSP.from_points(np.random.default_rng(0).random((1000, 2)))
     result, details = solved(problem, effort=0.3)
     control, at_rest = solved(problem, HopfieldEdges(sweeps=0))
-    assert details["edges_changed"] < 50
+    assert details["edges_changed"] < 100
     assert (at_rest["settled"], at_rest["edges_changed"]) == (False, 1000)
     assert control.stages[1].objective is None
-    assert result.objective < 0.95 * control.objective
+    assert result.stages[2].objective < 0.95 * control.objective
 
 
 @pytest.mark.parametrize("kind", ["uniform", "drilling", "towns"])
-def test_the_net_settles_on_thousands_of_cities(kind):
+def test_the_path_search_completes_a_tour_of_thousands_of_cities(kind):
     problem = generate(kind, 2000, seed=5)
     result, details = solved(problem, effort=0.2, threads=1)
-    assert (details["settled"], details["edges_changed"]) == (True, 0)
+    assert (result.stop_reason, details["edges_repaired"]) == ("stable", 0)
     assert 0 < details["flipped"] < 0.2 * problem.size
     assert result.objective < 1.04 * nnopt.lower_bound(problem, time_limit=None)
 
 
 @pytest.mark.parametrize("oneway", [False, True])
-def test_two_state_neurons_finish_what_a_few_sweeps_begin(oneway):
+def test_the_path_search_finishes_what_a_few_sweeps_begin(oneway):
     problem = generate("one-way" if oneway else "uniform", 150, seed=1)
-    _, details = solved(problem, HopfieldEdges(sweeps=1))
-    assert details["settled"]
+    result, details = solved(problem, HopfieldEdges(sweeps=1))
+    assert (result.stop_reason, details["settled"]) == ("stable", False)
     assert details["flipped"] > 5
-    _, graded = solved(problem, HopfieldEdges(sweeps=1, two_state=False))
-    assert (graded["settled"], graded["flipped"]) == (False, 0)
+
+
+def test_the_nets_figure_owes_nothing_to_the_path_search():
+    problem = generate("uniform", 1000, seed=0)
+    whole, details = solved(problem, effort=0.5)
+    alone, _ = solved(problem, HopfieldEdges(two_state=False), effort=0.5)
+    _, net, repair, search = whole.stages
+    assert (net.name, net.kind, net.objective) == ("hopfield", "network", None)
+    assert (search.name, search.kind) == ("path-search", "classical")
+    assert details["rounds"] > 1
+    assert [stage.name for stage in alone.stages] == ["candidates", "hopfield", "repair"]
+    assert whole.objective == search.objective < repair.objective == alone.objective
 
 
 def test_rounds_make_use_of_more_effort():
@@ -82,14 +92,14 @@ def test_rounds_make_use_of_more_effort():
 
 
 @pytest.mark.parametrize("options", [{}, {"closed": False, "fixed_edges": [(0, 1), (5, 9)]}])
-def test_each_lower_state_of_rest_is_reported_and_a_target_ends_the_rounds(options):
+def test_each_shorter_tour_is_reported_and_a_target_ends_the_rounds(options):
     problem = nnopt.TSP.from_points(np.random.default_rng(0).random((1000, 2)), **options)
     whole, _ = solved(problem, effort=0.8, threads=1)
-    lengths = [length for stage, _, length in whole.trace if stage == "hopfield"]
+    lengths = [length for stage, _, length in whole.trace if stage == "path-search"]
     assert (np.diff(lengths) < 1e-9).all()
     assert lengths[0] > lengths[-1] == pytest.approx(whole.objective)
     early, details = solved(problem, effort=0.8, threads=1, target=lengths[0] + 1e-9)
-    assert (early.stop_reason, details["settled"]) == ("target", True)
+    assert (early.stop_reason, details["rounds"]) == ("target", 0)
     assert early.objective == pytest.approx(lengths[0])
 
 
@@ -105,10 +115,10 @@ def test_threads_sweep_parts_of_the_net_and_repeat_themselves():
 def test_loose_ends_meet_although_the_threads_trails_clash(seed, monkeypatch):
     """Each loose end gets a thread of its own, so that two often go for each other."""
     monkeypatch.setattr("nnopt.tours.network.cuts._FEWEST_NODES_PER_THREAD", 20)
-    monkeypatch.setattr("nnopt.tours.network.binary._FEWEST_ENDS_PER_THREAD", 1)
+    monkeypatch.setattr("nnopt.tours.path_search.search._FEWEST_ENDS_PER_THREAD", 1)
     problem = generate("uniform", 400, seed)
     result, details = solved(problem, HopfieldEdges(sweeps=40), threads=16)
-    assert (details["settled"], details["edges_changed"]) == (True, 0)
+    assert (result.stop_reason, details["edges_repaired"]) == ("stable", 0)
     assert result.objective < 1.1 * nnopt.solve(problem, effort=0.1, seed=0).objective
 
 

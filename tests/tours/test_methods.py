@@ -80,8 +80,8 @@ def test_without_time_for_crossover_the_edge_net_gives_the_start():
     )
     result = nnopt.solve(problem, effort=0.1, seed=0, threads=1)
     names = [stage.name for stage in result.stages]
-    assert names == ["ring", "repair", "candidates", "hopfield", "repair", "polish"]
-    _, by_ring, _, _, by_net, polished = result.stages
+    assert names == ["ring", "repair", "candidates", "hopfield", "repair", "path-search", "polish"]
+    _, by_ring, _, _, _, by_net, polished = result.stages
     assert by_net.feasible
     assert result.objective == polished.objective < by_net.objective < by_ring.objective
 
@@ -97,10 +97,11 @@ def test_on_a_map_the_net_needs_no_survey(metric, monkeypatch):
         "candidates",
         "hopfield",
         "repair",
+        "path-search",
         "polish",
     ]
     assert result.feasible
-    assert result.objective < result.stages[4].objective < 1.03 * result.objective
+    assert result.objective < result.stages[5].objective < 1.03 * result.objective
 
 
 def test_far_clusters_are_not_left_to_a_hurried_net():

@@ -1,1 +1,1 @@
-"""Dynamics for the edge net, which has a neuron for each candidate edge of a tour."""
+"""The edge net: a graded neuron for each candidate edge of a tour. Begin with `dynamics.py`."""

@@ -72,7 +72,7 @@ class Cuts:
         self._known = np.empty(2 * groups, np.uint64)
         self._inside = np.zeros(self.nodes, bool)
 
-    def is_tour(self, activations: Singles) -> bool:
+    def is_tour(self, activations: Singles | NDArray[np.bool_]) -> bool:
         """Return whether the edges above 0.5 form one cycle through all nodes."""
         on = activations > 0.5
         if np.count_nonzero(on) != self.nodes:

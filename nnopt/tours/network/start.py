@@ -16,9 +16,9 @@ _TIE_BREAK = 0.015  # A fixed random potential that tells equal edges apart.
 _CLAMPED_DRIVE = 4.0  # It keeps a neuron saturated and asleep.
 
 
-def by_size(size: float, sizes: tuple[float, float], values: tuple[float, float]) -> float:
-    """Return a setting that goes from one value to another, as a size grows by equal factors."""
-    return float(np.interp(np.log(max(size, 1)), np.log(sizes), values))
+def by_size(size: float, values: dict[int, float]) -> float:
+    """Interpolate a setting between its `values` at some sizes, by the logarithm of the size."""
+    return float(np.interp(np.log(max(size, 1)), np.log(list(values)), list(values.values())))
 
 
 def first_state(
