@@ -22,7 +22,7 @@ import nnopt
 from nnopt.formats.catalogue import entries
 from nnopt.training.routing_instances import generate_routing
 
-METHODS = {"nnopt": nnopt.AutoRoutes(), "control": nnopt.AutoRoutes("savings", "nearest", False)}
+METHODS = {"nnopt": nnopt.AutoRoutes(), "control": nnopt.AutoRoutes("savings")}
 COLUMNS = "part", "instance", "solver", "limit", "seed", "cost", "best", "seconds", "megabytes"
 FIRST_SEED = 70_000  # No generated instance from here on had a part in choosing a constant.
 TUNED_ON = """

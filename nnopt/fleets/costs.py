@@ -38,6 +38,11 @@ def recombination(stops: int) -> float:
     return max(5e8, 1e5 * stops**2)
 
 
+def route_pricing(visits: int) -> float:
+    """One step of the duals, for a pool whose routes have this many stops in all."""
+    return 2 * visits + ARRAY_STEP
+
+
 def route_checking(stops: int) -> float:
     """Reading a plan from the search, evaluating it and handing it over."""
     return CHECKING + 1_000 * stops

@@ -1,7 +1,6 @@
 """The methods for fleets."""
 
-import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, get_args
 
@@ -12,6 +11,7 @@ from nnopt.fleets import costs
 from nnopt.fleets import stages as fleet_networks
 from nnopt.fleets.exact import best_plan, is_tiny
 from nnopt.fleets.network.schedule import FleetRingSettings
+from nnopt.fleets.recombination import recombine
 from nnopt.fleets.search.nearness import NEIGHBOURS, nearest_stops
 from nnopt.fleets.search.savings import savings
 from nnopt.fleets.search.schedule import Temper
@@ -31,7 +31,6 @@ from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import StopReason
 
 Start = Literal["ring", "savings", "insertion"]
-Neighbours = Literal["mlp", "nearest"]
 
 _RING_EPOCHS = 100
 _ROUGH_RING_EPOCHS = 3  # Where the rings do not feel what makes the problem hard.
@@ -45,34 +44,27 @@ _COMPLETING_WORKS = 1, 2, 4  # Usual searches, for each try of a repair that no 
 
 @dataclass(frozen=True)
 class AutoRoutes:
-    """Settings of the method `auto` for fleets. `AutoRoutes("savings", "nearest", False)` runs no
-    network at all.
+    """Settings of the method `auto` for fleets. `AutoRoutes("savings")` runs no network.
 
     Args:
         start: what makes the first plan: "ring", "savings" or "insertion". Savings stand in for
             rings on a large problem with too little time, and insertion for savings unless the
             vehicles are alike and only capacities limit them.
-        neighbours: "nearest". For older code, "mlp" is taken for that, with a `FutureWarning`.
-        recombine: whether a Hopfield net recombines the routes that the search has met. By default
-            it does in long runs on small problems. It never does for the objective "longest".
+        recombine: whether to end by seeking the cheapest plan among the routes that the search has
+            met. By default long runs on small problems do. The objective "longest" never does.
 
     Raises:
         InputError: if a setting has none of these values.
     """
 
     start: Start = "ring"
-    neighbours: Neighbours = "nearest"
-    recombine: bool | None = None
+    recombine: bool | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        choices = get_args(Start), get_args(Neighbours), (True, False, None)
-        for (name, value), allowed in zip(vars(self).items(), choices, strict=True):
-            if value not in allowed:
+        for name, allowed in ("start", get_args(Start)), ("recombine", (True, False, None)):
+            if (value := getattr(self, name)) not in allowed:
                 listed = ", ".join(map(repr, allowed))
                 raise InputError(f"{name} must be one of {listed}, not {value!r}")
-        if self.neighbours == "mlp":
-            cause = 'neighbours="mlp" gives the nearest ones, since fleets have no edge scorer'
-            warnings.warn(f"{cause}; leave the setting out", FutureWarning, stacklevel=3)
 
 
 def task_of(problem: Routing) -> Task:
@@ -190,18 +182,19 @@ def _search_budget(job: Job, searches: int = 1) -> Budget:
 
 def _improve(job: Job, task: Task, start: Solution | None, settings: AutoRoutes) -> None:
     """Repair a start, search from there, and recombine the routes if the settings say so."""
-    recombine = settings.recombine
-    if recombine is None:
-        recombine = _search_budget(job).left >= costs.recombination(len(task.stops))
-    recombine = recombine and not task.longest and task.fleet.available.sum() > 1
-    search = _repair(job, task, start, settings, recombine)
+    problem, pooling = routing_problem(job), settings.recombine
+    if pooling is None:
+        pooling = _search_budget(job).left >= costs.recombination(len(task.stops))
+    pooling = pooling and not task.longest and task.fleet.available.sum() > 1
+    search = _repair(job, task, start, settings, pooling)
     with job.stage("search", kind="classical") as stage:
         budget = _search_budget(job)
         temper = Temper(**job.model.settings_of("routes"))
-        search.anneal(budget.share(1 - _RECOMBINING_SHARE * recombine), temper)
-        stage.solution = solution_of(routing_problem(job), search.best)
-    if recombine and job.feasible and budget.left and len(task.stops):
-        fleet_networks.recombine(job, search.pool(), budget.share())
+        search.anneal(budget.share(1 - _RECOMBINING_SHARE * pooling), temper)
+        stage.solution = solution_of(problem, search.best)
+    if pooling and job.feasible and budget.left and len(task.stops):
+        with job.stage("recombination", kind="classical") as stage:
+            stage.solution = recombine(problem, job.best, search.pool(), job.run, budget.share())
 
 
 def _repair(

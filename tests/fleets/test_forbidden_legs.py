@@ -84,7 +84,7 @@ def test_a_large_planted_plan_is_served(forbidden, rules, method):
     assert solve(problem, method, effort=0.5).feasible
 
 
-def test_threads_and_the_recombining_net_keep_to_allowed_legs():
+def test_threads_and_recombination_keep_to_allowed_legs():
     problem, _ = planted_fleet(1, 450, 30, 0.7, loads=True)
     assert solve(problem, nnopt.AutoRoutes(recombine=True), effort=0.1, threads=2).feasible
 

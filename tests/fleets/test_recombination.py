@@ -1,51 +1,53 @@
-"""The net that recombines routes, against the evaluator on every one of its states."""
+"""The recombination of routes, against brute force."""
 
-from itertools import product
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
 
 import nnopt
-from nnopt import Routing, Vehicle
-from nnopt.fleets.encoders.recombination import encode_routes
-
-POINTS = [(0, 0), (10, 0), (10, 2), (-10, 0), (-10, 2), (0, 30)]
-ROUTES = [[1, 2], [3, 4], [1, 2], [3, 4], [5], [2, 5], [1]]
-KINDS = [0, 0, 1, 1, 1, 1, 1]
-PROBLEM = Routing.from_points(
-    POINTS,
-    vehicles=[Vehicle(), Vehicle(fixed_cost=3, count=None)],
-    prizes=[None, None, None, None, None, 25],
-)
-INCUMBENT = PROBLEM.solution_of([[1, 3], [2, 4]], types=[0, 1])
+from nnopt.fleets.recombination import recombine
+from nnopt.fleets.search.pool import RoutePool
+from nnopt.runtime.run import Run
+from tests.routing_cases import solvable_cases
 
 
-def encoding():
-    lengths = [
-        np.linalg.norm(np.diff(np.take(POINTS, [0, *route, 0], axis=0), axis=0), axis=1).sum()
-        for route in ROUTES
-    ]
-    costs, starts = lengths + 3 * np.array(KINDS), np.cumsum([0, *map(len, ROUTES)])
-    return encode_routes(PROBLEM, INCUMBENT, np.concatenate(ROUTES), starts, costs, np.array(KINDS))
+def every_route(case, problem):
+    """Return a pool with the shortest route of each van through each set of stops."""
+    rows = []
+    for van, kind in zip(case.vans, problem.fleet.type_of, strict=True):
+        for size in range(1, len(case.stops) + 1):
+            for stops in combinations(case.stops, size):
+                length, route = min((case.length(van, way), way) for way in permutations(stops))
+                if length < np.inf:
+                    rows.append((route, length + van.fixed_cost, kind))
+    routes, costs, kinds = zip(*rows, strict=True)
+    starts = np.cumsum([0, *map(len, routes)])
+    return RoutePool(np.concatenate(routes), starts, np.array(costs), np.array(kinds))
 
 
-def test_a_state_keeps_the_groups_just_if_its_routes_are_a_plan_and_costs_as_much():
-    encoded, plans = encoding(), 0
-    routes, kinds = [[1, 3], [2, 4], *ROUTES], np.array([0, 1, *KINDS])
-    for state in map(np.array, product((0, 1), repeat=len(routes))):
-        visits = [stop for on, route in zip(state, routes, strict=True) for stop in route * on]
-        valid = sorted(visits) in ([1, 2, 3, 4], [1, 2, 3, 4, 5]) and state @ (kinds == 0) <= 1
-        solution = encoded.read_out(state)
-        assert (solution is not None) == valid
-        if valid:
-            checked, plans = nnopt.evaluate(PROBLEM, solution), plans + 1
+@pytest.mark.parametrize("variants", [["capacity"], ["mixed fleet", "fixed costs", "prizes"]])
+def test_all_routes_recombine_to_the_best_plan(variants):
+    improved = 0
+    for case, problem in solvable_cases(12, *variants, stops=6):
+        start, run = nnopt.solve(problem, "ring", effort=1e-3, seed=0), Run(seed=0, threads=1)
+        if start.feasible:
+            found = recombine(problem, start.solution, every_route(case, problem), run, run.budget)
+            checked = nnopt.evaluate(problem, found)
             assert checked.feasible
-            assert encoded.objective_of(encoded.network.cost(state)) == pytest.approx(
-                checked.objective
-            )
-    assert plans == 10
+            assert (0, checked.objective) == case.optimum()
+            improved += checked.objective < start.objective
+    assert improved
 
 
-def test_the_warm_start_is_the_incumbent():
-    encoded = encoding()
-    assert encoded.decode(encoded.write_in(INCUMBENT)).tolist() == INCUMBENT.tolist()
+def test_without_time_the_plan_stays():
+    case, problem = next(solvable_cases(1, "capacity"))
+    start, run = nnopt.solve(problem).solution, Run(seed=0, threads=1)
+    found = recombine(problem, start, every_route(case, problem), run, run.budget.share(most=0))
+    assert found.tolist() == start.tolist()
+
+
+def test_a_plan_without_routes_is_recombined_too():
+    problem = nnopt.Routing.from_points(np.random.default_rng(0).random((12, 2)), prizes=0)
+    result = nnopt.solve(problem, nnopt.AutoRoutes(recombine=True), effort=0.1, seed=0)
+    assert (result.stages[-1].name, result.stages[-1].objective) == ("recombination", 0)

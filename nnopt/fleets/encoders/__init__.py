@@ -1,1 +1,1 @@
-"""A routing problem as rings, and its known routes as a choice among them."""
+"""A routing problem as rings."""

@@ -1,4 +1,4 @@
-"""The pool of distinct routes from good plans, which a net can recombine.
+"""The pool of distinct routes from good plans, for `recombination.py`.
 
 It is a cache with one row for each hash of a set of stops and a kind of vehicle. Of two routes that
 want the same row, the one from the better plan stays.
@@ -22,14 +22,12 @@ class RoutePool(NamedTuple):
         stops, starts: route r visits `stops[starts[r]:starts[r + 1]]`, in that order.
         costs: each one's length plus its vehicle's fixed cost.
         kinds: the kind of its vehicle, a row of the fleet.
-        plan_costs: the cost of the best plan in which it was met.
     """
 
     stops: NDArray[np.int64]
     starts: NDArray[np.int64]
     costs: NDArray[np.float64]
     kinds: NDArray[np.int64]
-    plan_costs: NDArray[np.float64]
 
 
 def gathered(states: list[State], places: NDArray[np.int64]) -> RoutePool:
@@ -42,8 +40,8 @@ def gathered(states: list[State], places: NDArray[np.int64]) -> RoutePool:
     chosen = chosen[np.argsort(entries["plan_cost"][chosen], kind="stable")]
     sizes = entries["stops"][chosen]
     visits = places[stops[chosen][np.arange(stops.shape[1]) < sizes[:, None]]]
-    columns = (entries[name][chosen] for name in ("cost", "kind", "plan_cost"))
-    return RoutePool(visits, np.append(0, np.cumsum(sizes)), *columns)
+    starts = np.append(0, np.cumsum(sizes))
+    return RoutePool(visits, starts, entries["cost"][chosen], entries["kind"][chosen])
 
 
 @helper
