@@ -1,11 +1,14 @@
 """A sparse graph with a value on each edge, and what it becomes when groups of nodes are merged."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.geometry.trees import root_of
 from nnopt.runtime.buckets import count_buckets, next_place
+from nnopt.runtime.hashing import place_of
+from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import kernel
 from nnopt.tours.geometry.components import connect
 
@@ -27,6 +30,24 @@ class Support(NamedTuple):
         return len(self.start) - 1
 
 
+class Links(NamedTuple):
+    """Edges that are contracted in place, and a hash table that finds parallel ones."""
+
+    tails: Indices
+    heads: Indices
+    weights: NDArray[Any]
+    pairs: NDArray[np.uint64]
+    link_of_pair: Indices
+
+
+def new_links(ends: Indices, weights: NDArray[Any]) -> Links:
+    """Return a copy of the edges with these (m, 2) `ends`."""
+    (tails, heads), places = ends.T.copy(), 2 * len(ends) + 1
+    return Links(
+        tails, heads, weights.copy(), np.empty(places, np.uint64), np.empty(places, np.uint32)
+    )
+
+
 def support_of(size: int, ends: Indices, values: NDArray[np.float64]) -> Support:
     """Return the graph of these edges among `size` nodes."""
     start, (others, arcs) = np.empty(size + 2, np.uint32), np.empty((2, ends.size), np.uint32)
@@ -39,11 +60,12 @@ def shrunk(graph: Support, scores: NDArray[np.float64], above: float) -> tuple[S
 
     Returns the smaller graph, and the node of it that each old node has become.
     """
-    group = np.empty(graph.size, np.uint32)
-    size = connect(graph.ends, scores, above, np.inf, group)
-    ends, values = np.empty_like(graph.ends), np.empty_like(graph.values)
-    count = _contract(graph, group, ends, values, np.full((3, graph.size), -1))
-    return support_of(size, ends[:count], values[:count]), group
+    root, links = np.empty(graph.size, np.uint32), new_links(graph.ends, graph.values)
+    size = connect(graph.ends, scores, above, np.inf, root)
+    count = contract(root, links, np.uint64(len(graph.values)))
+    group = np.cumsum(root == np.arange(graph.size), dtype=np.uint32)[root] - np.uint32(1)
+    ends = group[np.column_stack([links.tails[:count], links.heads[:count]])]
+    return support_of(size, ends, links.weights[:count]), group
 
 
 @kernel
@@ -56,31 +78,27 @@ def _list_arcs(ends: Indices, start: Indices, others: Indices, arcs: Indices) ->
 
 
 @kernel
-def _contract(
-    graph: Support,
-    group: Indices,
-    ends: Indices,
-    values: NDArray[np.float64],
-    scratch: NDArray[np.int64],
-) -> int:
-    """Renumber `group` from roots to 0, 1, 2..., list the edges between groups, and count them."""
-    first, following, edge_to = scratch[0], scratch[1], scratch[2]
-    groups = count = 0
-    for node in range(len(group)):
-        is_root = group[node] == node
-        group[node] = groups if is_root else group[group[node]]
-        groups += is_root
-        following[node], first[group[node]] = first[group[node]], node
-    for own in range(groups):
-        node, begin = first[own], count
-        while node >= 0:
-            for slot in range(graph.start[node], graph.start[node + 1]):
-                other = group[graph.others[slot]]
-                if other > own:
-                    if edge_to[other] < begin:
-                        ends[count, 0], ends[count, 1], values[count] = own, other, 0.0
-                        edge_to[other] = count
-                        count += 1
-                    values[edge_to[other]] += graph.values[graph.arcs[slot] >> 1]
-            node = following[node]
-    return count
+def contract(parent: Indices, links: Links, count: np.uint64) -> np.uint64:
+    """Turn the first `count` links into links between the roots of a union-find forest, and return
+    their number. Loops are dropped, and parallel links become one with the sum of their weights."""
+    crossing = np.uint64(0)
+    for link in range(count):
+        tail, head = root_of(parent, links.tails[link]), root_of(parent, links.heads[link])
+        links.tails[crossing], links.heads[crossing] = min(tail, head), max(tail, head)
+        links.weights[crossing] = links.weights[link]
+        crossing += np.uint64(tail != head)
+    places = 2 * signed(crossing) + 1
+    for free in range(places):
+        links.pairs[free] = 0
+    kept = np.uint64(0)
+    for link in range(crossing):
+        tail, head, weight = links.tails[link], links.heads[link], links.weights[link]
+        pair = np.uint64(tail) << np.uint64(32) | np.uint64(head)
+        place = place_of(links.pairs, places, pair)
+        if links.pairs[place]:
+            links.weights[links.link_of_pair[place]] += weight
+        else:
+            links.pairs[place], links.link_of_pair[place] = pair, kept
+            links.tails[kept], links.heads[kept], links.weights[kept] = tail, head, weight
+            kept += np.uint64(1)
+    return kept

@@ -22,7 +22,7 @@ from nnopt.runtime.hashing import place_of
 from nnopt.runtime.jit import helper, kernel
 from nnopt.runtime.run import Run
 from nnopt.tours.geometry.components import connect
-from nnopt.tours.network.shrinking import NEGLIGIBLE, Keys, Nodes, Shrinker, Singles
+from nnopt.tours.network.separation import NEGLIGIBLE, Keys, Nodes, Separator, Singles
 
 _IDLE_REVIEWS = 2  # A cut is dropped after this many reviews in a row with a multiplier of 0.
 _ROOM = 6  # The table holds this many times as many members as the nodes' own groups have.
@@ -66,8 +66,8 @@ class Cuts:
         table.starts[: self.nodes + 1] = incidence.indptr
         table.members[: incidence.nnz] = incidence.indices
         table.signs[: incidence.nnz], table.least[: self.nodes] = 1, 2
-        self._subtours = Shrinker(self.ends, self.nodes, False, generator)
-        self._odd_cuts = Shrinker(self.ends, self.nodes, True, generator)
+        self._subtours = Separator(self.ends, self.nodes, False, generator)
+        self._odd_cuts = Separator(self.ends, self.nodes, True, generator)
         self._support = np.empty(edges + 1, np.uint32)
         self._known = np.empty(2 * groups, np.uint64)
         self._inside = np.zeros(self.nodes, bool)
@@ -89,10 +89,10 @@ class Cuts:
         _drop_idle(self.table, self.nodes, _IDLE_REVIEWS)
         first_new = int(self.table.used[0])
         support = self._support[: _list_support(activations, self._support)]
-        shrinkers = (self._subtours, self._odd_cuts)[: 1 + odd_cuts]
-        sets = self.map(lambda shrinker: shrinker.violated(activations, support), shrinkers)
-        for shrinker, found in zip(shrinkers, sets, strict=True):
-            cuts = shrinker.odd, shrinker.sets.following, found
+        separators = (self._subtours, self._odd_cuts)[: 1 + odd_cuts]
+        sets = self.map(lambda separator: separator.violated(activations, support), separators)
+        for separator, found in zip(separators, sets, strict=True):
+            cuts = separator.odd, separator.sets.following, found
             _add(self.table, self.ends, activations, *cuts, self._known, self._inside)
         return first_new
 

@@ -30,7 +30,7 @@ from nnopt.tours.network.neurons import (
     inform_sleepers,
     reach_sleepers,
 )
-from nnopt.tours.network.shrinking import Nodes, Singles
+from nnopt.tours.network.separation import Nodes, Singles
 from nnopt.tours.network.waking import (
     BLOCK,
     SIZE_CLASSES,

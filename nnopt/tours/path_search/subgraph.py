@@ -12,7 +12,7 @@ from nnopt.networks.weights import Floats
 from nnopt.runtime.buckets import count_buckets, next_place
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.tours.network.cuts import Cuts, GroupTable
-from nnopt.tours.network.shrinking import Nodes
+from nnopt.tours.network.separation import Nodes
 
 Flags = NDArray[np.bool_]
 

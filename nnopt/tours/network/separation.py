@@ -16,9 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.trees import root_of
-from nnopt.runtime.hashing import place_of
-from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
+from nnopt.tours.geometry.shrinking import Links, contract, new_links
 
 Nodes = NDArray[np.uint32]
 Singles = NDArray[np.float32]
@@ -51,17 +50,7 @@ class Sets(NamedTuple):
     violated: NDArray[np.void]  # The sets to report.
 
 
-class Links(NamedTuple):
-    """The edges between the sets, and a hash table that finds parallel ones."""
-
-    tails: Nodes
-    heads: Nodes
-    weights: Singles
-    pairs: Keys
-    link_of_pair: Nodes
-
-
-class Shrinker:
+class Separator:
     """Searches one kind of cut in the graph of the (m, 2) `ends`."""
 
     def __init__(self, ends: Nodes, nodes: int, odd: bool, generator: np.random.Generator) -> None:
@@ -69,14 +58,7 @@ class Shrinker:
         self._node_keys = 2 * generator.integers(1, 2**63, size=nodes, dtype=np.uint64)
         kinds = *[np.uint32] * 4, np.uint64, np.float32, np.float32, np.uint32, np.uint32, _VIOLATED
         self.sets = Sets(*(np.empty(nodes, kind) for kind in kinds))
-        room = len(ends) + 1
-        self._links = Links(
-            np.empty(room, np.uint32),
-            np.empty(room, np.uint32),
-            np.empty(room, np.float32),
-            np.empty(2 * room, np.uint64),
-            np.empty(2 * room, np.uint32),
-        )
+        self._links = new_links(ends, np.empty(len(ends), np.float32))
 
     def violated(self, activations: Singles, support: Nodes) -> NDArray[np.void]:
         """Return violated sets of at most half the nodes, as stretches of `sets.following`.
@@ -122,7 +104,8 @@ def _shrink(
         grown = _merge(sets, links, count, heavy, done >= _HEAVY_ROUNDS)
         if not grown and done >= _HEAVY_ROUNDS:
             break
-        count = _link_sets(sets, links, count)
+        count = contract(sets.parent, links, count)
+        _weigh(sets, links, count)
         for root in sets.grown[:grown]:
             size, key = sets.size[root], sets.key[root]
             smallest = max(_REPORT_GROWTH * sets.reported[root], 2)
@@ -157,35 +140,12 @@ def _merge(sets: Sets, links: Links, count: np.uint64, heavy: float, mutual: boo
 
 
 @inline
-def _link_sets(sets: Sets, links: Links, count: np.uint64) -> np.uint64:
-    """Keep one link for each pair of adjacent sets, and return their number. Update the weights
-    that leave the sets."""
-    crossing = np.uint64(0)
+def _weigh(sets: Sets, links: Links, count: np.uint64) -> None:
+    """Work out what leaves each set that has a link."""
     for link in range(count):
-        tail = root_of(sets.parent, links.tails[link])
-        head = root_of(sets.parent, links.heads[link])
-        links.tails[crossing], links.heads[crossing] = min(tail, head), max(tail, head)
-        links.weights[crossing] = links.weights[link]
-        crossing += np.uint64(tail != head)
-    places = 2 * signed(crossing) + 1
-    for free in range(places):
-        links.pairs[free] = 0
-    kept = np.uint64(0)
-    for link in range(crossing):
-        tail, head, weight = links.tails[link], links.heads[link], links.weights[link]
-        pair = np.uint64(tail) << np.uint64(32) | np.uint64(head)
-        place = place_of(links.pairs, places, pair)
-        if links.pairs[place]:
-            links.weights[links.link_of_pair[place]] += weight
-            continue
-        links.pairs[place], links.link_of_pair[place] = pair, kept
-        links.tails[kept], links.heads[kept], links.weights[kept] = tail, head, weight
-        kept += np.uint64(1)
-        for root in tail, head:
+        for root in links.tails[link], links.heads[link]:
             sets.leaving[root] = sets.heaviest[root] = 0
-    for link in range(kept):
-        tail, head, weight = links.tails[link], links.heads[link], links.weights[link]
-        for root in tail, head:
-            sets.leaving[root] += weight
-            sets.heaviest[root] = max(sets.heaviest[root], weight)
-    return kept
+    for link in range(count):
+        for root in links.tails[link], links.heads[link]:
+            sets.leaving[root] += links.weights[link]
+            sets.heaviest[root] = max(sets.heaviest[root], links.weights[link])
