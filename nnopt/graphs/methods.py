@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.graphs import costs
@@ -22,14 +21,20 @@ from nnopt.graphs.network.winner_take_all import compete
 from nnopt.graphs.search.cliques import search_clique
 from nnopt.graphs.search.colourings import search_colouring
 from nnopt.jobs.exact import MOST_BITS, tiny_proofs
-from nnopt.jobs.hopfield import Dynamics, Encoder, hopfield_method, run_network, textbook_methods
+from nnopt.jobs.hopfield import (
+    Dynamics,
+    Encoder,
+    encoded_method,
+    run_annealing,
+    run_network,
+    textbook_methods,
+)
 from nnopt.jobs.job import Job
 from nnopt.jobs.method import Kind, Method
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.problems.base import Solution
 from nnopt.problems.vertices import Clique, Coloring, IndependentSet
 from nnopt.runtime.run import Run, StopReason
-from nnopt.solvers.annealing.anneal import anneal
 from nnopt.solvers.annealing.cooling import HopfieldAnnealing
 from nnopt.solvers.discrete import HopfieldDiscrete, settle
 from nnopt.solvers.tank import HopfieldTank, relax
@@ -58,7 +63,7 @@ def solve_set_auto(job: Job, settings: HopfieldExchange) -> StopReason:
     assert isinstance(problem, Clique | IndependentSet)
     with job.stage("encode", kind="classical"):
         encoding = encode_set(problem)
-    reason = run_network(job, encoding, "hopfield", partial(find_set, share=_NET_SHARE), settings)
+    reason = run_set_net(job, encoding, settings, share=_NET_SHARE)
     weights = encoding.network.weights
     if not isinstance(weights, ComplementWeights):
         return reason
@@ -71,18 +76,22 @@ def solve_set_auto(job: Job, settings: HopfieldExchange) -> StopReason:
     return "optimal" if job.feasible and job.best.sum() == clique_size_bound(graph) else reason
 
 
-def find_set(
-    net: HopfieldNet, run: Run, settings: HopfieldExchange, start: State | None, share: float = 1.0
-) -> tuple[NDArray[Any], StopReason]:
+def run_set_net(
+    job: Job, encoding: HopfieldEncoding, settings: HopfieldExchange, share: float = 1.0
+) -> StopReason:
     """Run the dynamics that suit a set's net. One with `ComplementWeights` gets `share` of the
     budget, and any other all of it."""
+    net = encoding.network
     if isinstance(net.weights, ComplementWeights):
         usual = costs.usual_clique(net.size, net.weights.graph.nnz)
-        budget = run.budget.share(share, usual=share * usual)
-        return cool_complement(net, run, budget, start)
-    if run.budget.left < costs.ANNEALING_PER_VERTEX * net.size:
-        return relax(net, run, HopfieldTank(), start)
-    return anneal(net, run, HopfieldAnnealing(), start)
+
+        def cool(net: HopfieldNet, run: Run, _: object, start: State | None) -> Any:
+            return cool_complement(net, run, run.budget.share(share, usual=share * usual), start)
+
+        return run_network(job, encoding, "hopfield", cool, settings)
+    if job.run.budget.left < costs.ANNEALING_PER_VERTEX * net.size:
+        return run_network(job, encoding, "hopfield", relax, HopfieldTank())
+    return run_annealing(job, encoding, HopfieldAnnealing())
 
 
 def colour_auto(job: Job, settings: HopfieldExchange) -> StopReason:
@@ -179,7 +188,7 @@ def encode_colours(problem: Coloring, settings: object) -> HopfieldEncoding:
 def _set_kind(problem: type[Clique | IndependentSet], textbook_encoder: Encoder) -> Kind:
     methods = [
         Method("auto", HopfieldExchange, encode_vertices, solve_set_auto),
-        hopfield_method("hopfield", encode_set, find_set, HopfieldExchange),
+        encoded_method("hopfield", encode_set, run_set_net, HopfieldExchange),
         *textbook_methods(textbook_encoder),
     ]
     return Kind(problem, methods, tiny_proofs(problem, MOST_BITS, best_set))

@@ -61,7 +61,7 @@ class Job:
         self.bound: float | None = None
         self.conflict: tuple[str, ...] = ()
         self.alternatives: Sequence[Solution] = ()
-        self._target = target
+        self.target = target
         self._callback = callback
         self._open: OpenStage | None = None
         self._stages: list[Stage] = []
@@ -153,7 +153,7 @@ class Job:
         """Add a feasible objective to the trace, and stop the run if it meets the target."""
         if not self._trace or self._trace[-1][::2] != (stage, objective):
             self._trace.append((stage, self.run.elapsed, objective))
-        if self._target is not None and self._cost(objective) <= self._cost(self._target):
+        if self.target is not None and self._cost(objective) <= self._cost(self.target):
             self.run.stop("target")
 
     def _hear(self, report: Report) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from nnopt.encoders.constrained import encode_model
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.errors import InputError
-from nnopt.jobs.hopfield import run_network, textbook_methods
+from nnopt.jobs.hopfield import run_annealing, textbook_methods
 from nnopt.jobs.job import Job
 from nnopt.jobs.method import Kind, Method
 from nnopt.jobs.proofs import Proofs
@@ -31,7 +31,6 @@ from nnopt.runtime.budget import Budget
 from nnopt.runtime.feasibility import weight_range
 from nnopt.runtime.run import StopReason
 from nnopt.runtime.threads import blas_threads
-from nnopt.solvers.annealing.anneal import anneal
 from nnopt.solvers.annealing.cooling import HopfieldAnnealing
 
 _FIRST_TURN = 0.6  # The most of the budget that the net gets before HiGHS has a turn.
@@ -122,8 +121,7 @@ def _anneal(
     smallest, largest = weight_range(job.problem.limits().rows)
     goes_on |= not asked and bool((largest > _WIDEST_ANNEALED * smallest).any())
     fraction, patience = _ANNEALING_SHARE if goes_on else 1.0, 1.0 if asked else _ANNEALING_PATIENCE
-    dynamics = partial(anneal, fraction=fraction, patience=patience)
-    reason = run_network(job, encoding, "hopfield", dynamics, settings)
+    reason = run_annealing(job, encoding, settings, fraction, patience)
     return reason if asked or (job.feasible and not goes_on) or job.run.should_stop() else None
 
 

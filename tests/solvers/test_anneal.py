@@ -122,6 +122,48 @@ def test_a_lattice_is_cut_completely():
     assert solve(MaxCut(grid), seed=0, effort=0.2).objective == grid.number_of_edges()
 
 
+def spin_glass(graph):
+    signs = np.random.default_rng(0).choice([-1, 1], graph.number_of_edges())
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, signs.tolist(), strict=True)), "weight")
+    return MaxCut(graph)
+
+
+LATTICE = spin_glass(nx.grid_2d_graph(80, 80, periodic=True))
+
+
+@pytest.mark.parametrize(
+    ("problem", "names"),
+    [
+        (LATTICE, "hopfield crossover hopfield crossover"),
+        (
+            spin_glass(nx.gnm_random_graph(1000, 8000, seed=0)),
+            "hopfield crossover population-annealing crossover",
+        ),
+        (spin_glass(nx.complete_graph(300)), "hopfield population-annealing"),
+    ],
+)
+def test_classical_steps_have_stages_of_their_own(problem, names):
+    stages = solve(problem, seed=0, threads=1, effort=0.1).stages[1:]
+    assert [stage.name for stage in stages] == names.split()
+    assert all((stage.kind == "network") == (stage.name == "hopfield") for stage in stages)
+
+
+def test_the_network_owes_nothing_to_crossover():
+    options = {"seed": 0, "threads": 1, "effort": 0.05}
+    encoding = nnopt.encode(LATTICE)
+    alone, _ = anneal(encoding.network, Run(**options), HopfieldAnnealing())
+    *_, crossed_early, network, crossed = solve(LATTICE, **options).stages
+    assert network.objective == LATTICE.objective(encoding.decode(alone))
+    assert network.objective < min(crossed_early.objective, crossed.objective)
+
+
+def test_crossover_reaches_a_target_early():
+    seen = []
+    result = solve(LATTICE, seed=0, threads=1, target=4510, callback=seen.append)
+    assert (result.stop_reason, result.stages[-1].name) == ("target", "crossover")
+    assert max(progress.done or 0 for progress in seen) < 1 / 8
+
+
 @pytest.mark.parametrize("method", ["hopfield", "hopfield-tank", "hopfield-bifurcation"])
 def test_a_dense_spin_glass_comes_near_the_known_ground_energy(method):
     size = 400

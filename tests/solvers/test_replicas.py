@@ -12,7 +12,7 @@ from scipy import sparse
 from nnopt import HopfieldNet
 from nnopt.networks.weights import DenseWeights, SparseWeights
 from nnopt.runtime.run import Run
-from nnopt.solvers.annealing.merge import Merger
+from nnopt.solvers.annealing.crossover import Crossover
 from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.serial import SerialLayout
 
@@ -85,11 +85,11 @@ def test_sweeps_sample_the_boltzmann_distribution(make):
     assert counts / counts.sum() == pytest.approx(weights / weights.sum(), abs=0.02)
 
 
-def test_merging_takes_the_better_part_of_each_state():
+def test_crossover_takes_the_better_part_of_each_state():
     pair = np.array([[0, 3], [3, 0]])
     net = HopfieldNet(sparse.block_diag([pair, pair, pair]), [-1, -1, -1, -1, -2, -2])
     first, second = np.array([[1, 1, 0, 0, 0, 0], [0, 0, 1, 1, 1, 1]], dtype=np.int8)
-    state, gain = Merger(net, Run()).merge([first, second])
+    state, gain = Crossover(net, Run()).combine([first, second])
     assert state.tolist() == [1, 1, 1, 1, 0, 0]
     assert gain == net.energy(first) - net.energy(state) == 1
 

@@ -1,10 +1,12 @@
 """Annealing from start to end: replicas on every thread cool in rounds of growing length.
 
-After each round their best states are merged, and the result descends to a stable state.
+The best state of each round descends to a stable one. That much is the network. Between rounds a
+caller may add two classical steps, `select` and `cross_over`, which treat the replicas as a
+population. What those find is kept apart, and never returns to the network.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,7 +26,7 @@ from nnopt.solvers.annealing.cooling import (
     Start,
     StiffCooling,
 )
-from nnopt.solvers.annealing.merge import Merger
+from nnopt.solvers.annealing.crossover import Crossover
 from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.schedule import is_stiff, soft_schedule
 from nnopt.solvers.annealing.serial import SerialLayout
@@ -46,77 +48,154 @@ _ROUND_PER_WIND_UP = 2  # Under a time limit, a shorter round would be mostly wi
 _SLOW_COOLING = 700  # Sweeps. With fewer, a slower schedule gains more than more replicas do.
 _WARM_START_AT = 0.5  # The share of a schedule that is over when replicas take up a given state.
 
+# Replicas differ in small islands, as on a lattice, if crossover gains this many standard
+# deviations of their energies. Selection would then destroy the diversity that crossover needs.
+_ISLAND_GAIN = 2
+
 
 def anneal(
-    net: HopfieldNet,
-    run: Run,
-    settings: HopfieldAnnealing,
-    start: Any = None,
-    fraction: float = 1.0,
-    patience: float = 1.0,
+    net: HopfieldNet, run: Run, settings: HopfieldAnnealing, start: Any = None
 ) -> tuple[State, StopReason]:
-    """Return the best stable state found, and why the search ended.
+    """Run the network alone. Return the best stable state found, and why the search ended."""
+    annealing = Annealing(net, run, settings, start)
+    while True:
+        state = annealing.cool()
+        if annealing.reason:
+            return state, annealing.reason
 
-    On the way it reports the cost of the best state that keeps all groups within their limits.
-    It takes this `fraction` of a time limit. Without such a state, it begins no round after the
+
+class Annealing:
+    """The rounds of one run. Each step returns its best state, and reports the cost of the best
+    that keeps all groups within their limits.
+
+    It takes this `fraction` of a time limit. Without a feasible state, it begins no round after the
     share `patience` of its budget.
+
+    Attributes:
+        reason: why the rounds are over, or None while there are more.
+        may_cross_over, may_select: whether that step would be of use now.
     """
-    best = Best(net, run)
-    if start is not None:
-        start = best.offer(start)
-    descent, began = run.budget.share(), run.elapsed
-    state = best.offer(net.random_state(best.generator)).copy()
-    # Winding up a round takes about a quarter of that descent, and preparing replicas all of it.
-    # Checking the result takes no longer than that descent.
-    wind_up = descent.spent / 4 + min(descent.spent, costs.CHECKING)
-    slow_wind_up = (run.elapsed - began) / 4 > GRACE_SECONDS
-    best.report(0.0)
-    free = net.free
-    if run.should_stop() or best.unbeatable or not len(free):
-        return best.state, "stable"
-    if run.budget.left < 4 * wind_up:
-        return best.state, "time_limit"
 
-    part = _free_part(net)
-    merger = Merger(part, run, wind_up)
-    most = _MOST_SWEEPS
-    if best.feasible:
-        most = np.clip(_SWEEPS_PER_NEURON * part.size, _SMALL_NET_SWEEPS, _MOST_SWEEPS)
-    expected = run.budget.share(
-        usual=min(costs.USUAL_HOPFIELD, most * LaneLayout.vector_cost(part))
-    )
-    searches = _searches(part, merger, state[free], settings, run, expected.left)
-    if start is not None:
-        start = Start(start[free], part.cost(start[free]), 0 if settings.hot else _WARM_START_AT)
-    sweep_cost = searches[0].sweep_cost
-    sweeps = np.clip(costs.USUAL_HOPFIELD / sweep_cost, _FEWEST_SWEEPS, most)
-    budget = run.budget.share(fraction, keep=wind_up, usual=sweeps * sweep_cost)
-    may_agree = not budget.timed and start is None and part.size <= _MOST_NEURONS_TO_AGREE
-    agreeing = 0
+    def __init__(
+        self,
+        net: HopfieldNet,
+        run: Run,
+        settings: HopfieldAnnealing,
+        start: Any = None,
+        fraction: float = 1.0,
+        patience: float = 1.0,
+    ) -> None:
+        self.reason: StopReason | None = None
+        self.may_cross_over = self.may_select = False
+        self._run, self._patience, self._free = run, patience, net.free
+        self._own = best = Best(net, run)  # The best of the network alone.
+        if start is not None:
+            start = best.offer(start)
+        descent, began = run.budget.share(), run.elapsed
+        stable = best.offer(net.random_state(best.generator))[self._free]
+        self._overall = best.branch()
+        # Winding up a round takes about a quarter of that descent, and preparing replicas all of
+        # it. Checking the result takes no longer than that descent.
+        wind_up = descent.spent / 4 + min(descent.spent, costs.CHECKING)
+        self._slow_wind_up = (run.elapsed - began) / 4 > GRACE_SECONDS
+        if run.should_stop() or best.unbeatable or not len(stable):
+            self.reason = "stable"
+        elif run.budget.left < 4 * wind_up:
+            self.reason = "time_limit"
+        if self.reason:
+            return
 
-    for first, last, one_round in _rounds(budget, searches[0], wind_up):
-        budgets = one_round.for_threads(len(searches))
-        tasks = [search.round(own, start) for search, own in zip(searches, budgets, strict=True)]
-        for share in run.side_by_side(tasks):
-            best.report(first + share * (last - first))
-        if slow_wind_up and run.stop_reason not in (None, "time_limit"):
-            break  # The user has stopped the run, and should not be kept waiting.
-        found = sorted(run.map(lambda search: search.finish(), searches), key=lambda pair: pair[1])
-        state[free] = found[-1][0]
-        before, reached = best.cost, net.cost(state) if may_agree else np.inf
-        state[free] = merger.merge([*(one for one, _ in found), best.state[free]])[0]
-        best.offer(state)
-        best.report(last)
+        part, most = _free_part(net), _MOST_SWEEPS
+        if best.feasible:
+            most = np.clip(_SWEEPS_PER_NEURON * part.size, _SMALL_NET_SWEEPS, _MOST_SWEEPS)
+        usual = min(costs.USUAL_HOPFIELD, most * LaneLayout.vector_cost(part))
+        self._searches = _searches(part, stable, settings, run, run.budget.share(usual=usual).left)
+        self._crossover = Crossover(part, run, wind_up)
+        self._start = None
+        if start is not None:
+            start = start[self._free]
+            self._start = Start(start, part.cost(start), 0 if settings.hot else _WARM_START_AT)
+        sweep_cost = self._searches[0].sweep_cost
+        sweeps = np.clip(costs.USUAL_HOPFIELD / sweep_cost, _FEWEST_SWEEPS, most)
+        self._budget = run.budget.share(fraction, keep=wind_up, usual=sweeps * sweep_cost)
+        self._rounds = _rounds(self._budget, self._searches[0], wind_up)
+        small = part.size <= _MOST_NEURONS_TO_AGREE
+        self._may_agree, self._agreeing = small and start is None and not run.budget.timed, 0
+
+    def cool(self, pauses: Collection[float] = ()) -> State:
+        """Run the network until the rounds are over, or a classical step may follow.
+
+        Both steps may come before the last round. Crossover may also come at each share of the
+        budget in `pauses`.
+        """
+        self._own.report(0.0 if self.reason else self._budget.done)
+        while not self.reason:
+            done, search = self._round(self._own, selecting=False), self._searches[0]
+            one_left = done == 1 / search.growth
+            self.may_select = one_left and search.can_select
+            if self.may_select or (self.may_cross_over and (one_left or done in pauses)):
+                break
+        self._overall.adopt(self._own)
+        return self._own.state
+
+    def select(self) -> State:
+        """Run the last round as population annealing: good replicas replace bad ones on the way."""
+        self._round(self._overall, selecting=True)
+        return self._overall.state
+
+    def cross_over(self) -> State:
+        """Combine the latest round's replicas with each other and with the best state so far."""
+        best, combine = self._overall, self._crossover.combine
+        found = self._run.map(lambda search: combine(search.states()), self._searches)
+        gains = [gain for _, gain in found]
+        spreads = [search.spread for search in self._searches]
+        self.may_select &= bool(sum(gains) <= _ISLAND_GAIN * sum(spreads))
+        child, _ = combine([*(state for state, _ in found), best.state[self._free]])
+        best.offer(self._whole(child))
         if best.unbeatable:
-            return best.state, "stable"
-        if not best.feasible and last >= patience:
-            break
-        if may_agree:
-            agreeing = agreeing if best.matches(before) else 0
-            agreeing += min(search.agreeing for search in searches) * best.matches(reached)
-        if run.should_stop() or agreeing >= _ENOUGH_AGREEING * max(budget.effort, 1):
-            break
-    return best.state, budget.ending
+            self.reason = "stable"
+        return best.state
+
+    def _round(self, best: Best, selecting: bool) -> float:
+        """Run the next round, and offer its best state. Return the share of the budget so far."""
+        run, searches = self._run, self._searches
+        first, last, budget = next(self._rounds, (1.0, 1.0, None))
+        self.may_cross_over = False
+        if budget is not None:
+            budgets = zip(searches, budget.for_threads(len(searches)), strict=True)
+            tasks = [search.round(own, self._start, selecting) for search, own in budgets]
+            for share in run.side_by_side(tasks):
+                best.report(first + share * (last - first))
+            # A user who has stopped the run should not be kept waiting.
+            if not self._slow_wind_up or run.stop_reason in (None, "time_limit"):
+                self._wind_up(best)
+                best.report(last)
+        agreed = self._agreeing >= _ENOUGH_AGREEING * max(run.budget.effort, 1)
+        given_up = not best.feasible and last >= self._patience
+        if best.unbeatable:
+            self.reason, self.may_cross_over = "stable", False
+        elif last == 1 or agreed or given_up or run.should_stop():
+            self.reason = self._budget.ending
+        return last
+
+    def _wind_up(self, best: Best) -> None:
+        """Offer the best state of any thread, and count the replicas that have agreed on it."""
+        found = self._run.map(lambda search: search.finish(), self._searches)
+        found.sort(key=lambda state_and_cost: state_and_cost[1])
+        before = best.cost
+        best.offer(self._whole(found[0][0]))
+        self.may_cross_over = self._crossover.applies
+        if self._may_agree:
+            if not best.matches(before):
+                self._agreeing = 0
+            if best.matches(best.net.cost(self._whole(found[-1][0]))):
+                self._agreeing += min(search.agreeing for search in self._searches)
+
+    def _whole(self, free_state: State) -> State:
+        """Return a state of the free neurons, with the clamped ones put back."""
+        state = self._own.state.copy()
+        state[self._free] = free_state
+        return state
 
 
 def _rounds(
@@ -145,7 +224,6 @@ def _rounds(
 
 def _searches(
     net: HopfieldNet,
-    merger: Merger,
     stable: State,
     settings: HopfieldAnnealing,
     run: Run,
@@ -158,16 +236,15 @@ def _searches(
     if not len(net.groups) and norms.any() and not is_stiff(net, stable, norms):
         layout = _layout(net, work)
         schedule = soft_schedule(norms) if given is None else given
-        return [SoftCooling(merger, layout, schedule, generator) for generator in generators]
+        return [SoftCooling(layout, schedule, generator) for generator in generators]
 
-    plain = [StiffCooling(merger, net, stable, given, generator) for generator in generators]
+    plain = [StiffCooling(net, stable, given, generator) for generator in generators]
     affordable = run.budget.left > costs.UNFOLDING * net.weights.stored
     if len(net.groups) or given is not None or not affordable:
         return plain
     if (unfolded := unfold_penalties(net, norms)) is None:
         return plain
-    no_merger = Merger(unfolded, run)
-    grouped = [StiffCooling(no_merger, unfolded, stable, None, run.generator()) for _ in plain]
+    grouped = [StiffCooling(unfolded, stable, None, run.generator()) for _ in plain]
     return [Race(net, *pair) for pair in zip(grouped, plain, strict=True)]
 
 

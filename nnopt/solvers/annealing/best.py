@@ -1,5 +1,6 @@
 """The best state of a search so far."""
 
+import copy
 import math
 from typing import Any
 
@@ -54,6 +55,17 @@ class Best:
             if rank <= self._rank:
                 self.state, self._rank = self.net.as_state(candidate), rank
         return settled
+
+    def branch(self) -> "Best":
+        """Return a copy that goes on by itself, with a random stream of its own."""
+        other = copy.copy(self)
+        other.generator = self.generator.spawn(1)[0]
+        return other
+
+    def adopt(self, other: "Best") -> None:
+        """Take another's state if that is better."""
+        if other._rank < self._rank:
+            self.state, self._rank = other.state, other._rank
 
     def report(self, done: float | None = None) -> None:
         self.run.report(self._rank[1] if self.feasible else None, done, self.state)

@@ -1,8 +1,9 @@
 """One thread's part in annealing: it takes its replicas through a round of falling temperatures."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple, Protocol
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from nnopt.runtime.budget import Budget
 from nnopt.solvers.annealing.best import SAME_COST
 from nnopt.solvers.annealing.exchange import ExchangeReplicas
 from nnopt.solvers.annealing.exchange_sweep import WIDTH
-from nnopt.solvers.annealing.merge import Merger
 from nnopt.solvers.annealing.replicas import LaneLayout
 from nnopt.solvers.annealing.schedule import stiff_schedule
 from nnopt.solvers.annealing.serial import SerialLayout
@@ -70,44 +70,42 @@ class Start(NamedTuple):
         return np.tile(self.state, ((replicas + 1) // 2, 1))
 
 
-class Search(Protocol):
+class Search(ABC):
     """Replicas that can be run, round after round, from random states to good ones."""
 
     sweep_cost: float  # In work units.
     growth: float  # The length of each round over that of the last.
-    agreeing: int  # After `finish`: how many replicas reached its cost, each by itself.
+    can_select = False
+    # These two hold after `finish`.
+    agreeing = 0  # How many replicas reached the lowest cost.
+    spread = 0.0  # The standard deviation of their costs, in a search that can select.
 
-    def round(self, budget: Budget, start: Start | None) -> Iterator[float]:
+    @abstractmethod
+    def round(self, budget: Budget, start: Start | None, selecting: bool) -> Iterator[float]:
         """Cool once. Between pieces of work, yield the share of the budget that is spent."""
 
+    @abstractmethod
     def finish(self) -> tuple[State, float]:
         """Return the round's best state and its cost."""
 
+    @abstractmethod
+    def states(self) -> Iterator[State]:
+        """After `finish`, yield each replica's state, from the best to the worst."""
 
-class SoftCooling:
-    """For nets in which a neuron's field is a sum of many comparable terms, such as max-cut.
 
-    Where replicas differ in small islands, as on a lattice, merging them gains much and needs
-    them diverse. Elsewhere it pays to copy good replicas over bad ones on the way. Each round
-    tells the next which is the case.
-    """
+class SoftCooling(Search):
+    """For nets in which a neuron's field is a sum of many comparable terms, such as max-cut."""
 
     growth = 8.0
-    agreeing = 0
 
     def __init__(
-        self,
-        merger: Merger,
-        layout: LaneLayout | SerialLayout,
-        schedule: Floats,
-        generator: np.random.Generator,
+        self, layout: LaneLayout | SerialLayout, schedule: Floats, generator: np.random.Generator
     ) -> None:
-        self._merger, self._schedule = merger, schedule
-        self._replicas = layout.replicas(generator)
-        self._selecting = False
-        self.sweep_cost = layout.sweep_cost
+        self._replicas, self._schedule = layout.replicas(generator), schedule
+        self._replaced = layout.width // 4  # In each selection.
+        self.sweep_cost, self.can_select = layout.sweep_cost, self._replaced > 0
 
-    def round(self, budget: Budget, start: Start | None) -> Iterator[float]:
+    def round(self, budget: Budget, start: Start | None, selecting: bool) -> Iterator[float]:
         replicas = self._replicas
         replicas.randomize()
         shares = np.linspace(0, 1, len(self._schedule))
@@ -120,25 +118,24 @@ class SoftCooling:
             replicas.sweep(np.exp(np.interp(share, shares, self._schedule)), count)
             sweeps += count
             due = share > selected_at + 1 / _SELECTIONS
-            if self._selecting and due and sweeps >= _SWEEPS_BETWEEN_SELECTIONS:
-                # Selection: the best quarter of the replicas replaces the worst.
+            if selecting and due and sweeps >= _SWEEPS_BETWEEN_SELECTIONS:
                 ranking = np.argsort(replicas.energies(), kind="stable")
-                quarter = len(ranking) // 4
-                replicas.copy(ranking[:quarter], ranking[::-1][:quarter])
+                replicas.copy(ranking[: self._replaced], ranking[::-1][: self._replaced])
                 selected_at, sweeps = share, 0
             yield share
         replicas.sweep(0.0, 2)
 
     def finish(self) -> tuple[State, float]:
         energies = self._replicas.energies()
-        ranking = np.argsort(energies, kind="stable")
-        state, gain = self._merger.merge(map(self._replicas.state, ranking))
-        self.agreeing = 0 if self._selecting or gain else _count_lowest(energies)
-        self._selecting = self._selecting or gain <= 2 * energies.std()
-        return state, energies.min() - gain
+        self._ranking = np.argsort(energies, kind="stable")
+        self.agreeing, self.spread = _count_lowest(energies), energies.std()
+        return next(self.states()), energies.min()
+
+    def states(self) -> Iterator[State]:
+        return map(self._replicas.state, self._ranking)
 
 
-class StiffCooling:
+class StiffCooling(Search):
     """For nets with penalties, whose energy differences span many scales.
 
     The first round cools evenly from the largest difference to the smallest. Later ones hurry
@@ -146,17 +143,14 @@ class StiffCooling:
     """
 
     growth = 2.0
-    agreeing = 0
 
     def __init__(
         self,
-        merger: Merger,
         net: HopfieldNet,
         stable: State,
         schedule: Floats | None,
         generator: np.random.Generator,
     ) -> None:
-        self._merger = merger
         self._replicas = ExchangeReplicas(net, generator)
         self._adaptive = schedule is None
         schedule = stiff_schedule(net, stable, generator) if schedule is None else schedule
@@ -164,7 +158,7 @@ class StiffCooling:
         self._groups = max(len(net.groups), 1)
         self.sweep_cost = costs.exchange_sweep(net.size, net.weights.stored, net.groups.members.nnz)
 
-    def round(self, budget: Budget, start: Start | None) -> Iterator[float]:
+    def round(self, budget: Budget, start: Start | None, selecting: bool) -> Iterator[float]:
         replicas = self._replicas
         schedule = self._top, self._hot, self._cold, self._bottom
         replicas.randomize(np.exp(self._hot))
@@ -188,10 +182,11 @@ class StiffCooling:
 
     def finish(self) -> tuple[State, float]:
         lowest = self._replicas.best_costs
-        ranked = self._replicas.states[np.argsort(lowest, kind="stable")]
-        state, gain = self._merger.merge(ranked)
-        self.agreeing = 0 if gain else _count_lowest(lowest)
-        return state, lowest.min() - gain
+        self.agreeing = _count_lowest(lowest)
+        return next(self.states()), lowest.min()
+
+    def states(self) -> Iterator[State]:
+        return iter(self._replicas.states[np.argsort(self._replicas.best_costs, kind="stable")])
 
     def _focus(self, history: Floats) -> None:
         """Centre the next round on the temperature at which this one froze.
@@ -207,13 +202,15 @@ class StiffCooling:
             self._cold = max(freezing - _BELOW_FREEZING, self._bottom)
 
 
-class Race:
-    """Two searches for one net's low states. Most rounds go to the one that has found the lower."""
+class Race(Search):
+    """Two searches for one net's low states. Most rounds go to the one that has found the lower.
+
+    No replicas count as agreeing, since those of one search may agree and the other find lower.
+    """
 
     # Which search gets these early rounds, whoever leads. The first shows its worth only in longer
     # rounds, so it gets more of them.
     _OPENING: ClassVar = {0: 0, 1: 1, 2: 0, 4: 0}
-    agreeing = 0  # The replicas of one search may agree, and the other still find lower.
 
     def __init__(self, net: HopfieldNet, first: Search, second: Search) -> None:
         self._net, self._searches = net, (first, second)
@@ -221,17 +218,20 @@ class Race:
         self._rounds = self._turn = 0
         self.sweep_cost, self.growth = second.sweep_cost, second.growth
 
-    def round(self, budget: Budget, start: Start | None) -> Iterator[float]:
+    def round(self, budget: Budget, start: Start | None, selecting: bool) -> Iterator[float]:
         leader = int(self._lowest[1] < self._lowest[0])
         self._turn = self._OPENING.get(self._rounds, leader)
         self._rounds += 1
-        return self._searches[self._turn].round(budget, start)
+        return self._searches[self._turn].round(budget, start, selecting)
 
     def finish(self) -> tuple[State, float]:
         state = self._searches[self._turn].finish()[0]
         cost = self._net.cost(state)
         self._lowest[self._turn] = min(self._lowest[self._turn], cost)
         return state, cost
+
+    def states(self) -> Iterator[State]:
+        return self._searches[self._turn].states()
 
 
 def _count_lowest(energies: Floats) -> int:

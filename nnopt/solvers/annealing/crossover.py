@@ -1,4 +1,8 @@
-"""Combining two states by the connected parts in which they differ."""
+"""Partition crossover, a classical step: a state takes the better parts of another.
+
+The neurons in which two states differ fall into connected parts, and each part changes the energy
+by the same amount whatever is done with the others. So each can be taken from the better state.
+"""
 
 from collections.abc import Iterable
 
@@ -11,35 +15,34 @@ from nnopt.networks.weights import DenseWeights, Floats
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
 
-_PATIENCE = 4  # Merging ends after this many states in a row that gain nothing.
+_PATIENCE = 4  # Crossover ends after this many states in a row that gain nothing.
 
 
-class Merger:
-    """Merges states of one net, until the run has only `reserve` work units left."""
+class Crossover:
+    """Combines states of one net, until the run has only `reserve` work units left."""
 
     def __init__(self, net: HopfieldNet, run: Run, reserve: float = 0.0) -> None:
-        self._run, self._reserve = run, reserve
-        # A cluster may cut through a group, and on a dense net all differences form one.
-        useless = len(net.groups) or isinstance(net.weights, DenseWeights)
-        self._weights, self._bias = None if useless else Rows.of(net.weights.sparse()), net.bias
+        self._net, self._run, self._reserve = net, run, reserve
+        # A part may cut through a group, and on a dense net all differences form one.
+        self.applies = not len(net.groups) and not isinstance(net.weights, DenseWeights)
 
-    def merge(self, states: Iterable[State]) -> tuple[State, float]:
+    def combine(self, states: Iterable[State]) -> tuple[State, float]:
         """Return the first state with the better parts of the others, and the drop in energy."""
-        others = iter(states)
+        weights, others = Rows.of(self._net.weights.sparse()), iter(states)
         state = next(others).copy()
         cluster = np.empty(len(state), np.uint32)
         gain, fruitless = 0.0, 0
-        for other in () if self._weights is None else others:
+        for other in others:
             if fruitless == _PATIENCE or self._run.budget.left <= self._reserve:
                 break
             seen = np.zeros(len(state), bool)
-            drop = _merge(self._weights, self._bias, state, state ^ other, seen, cluster)
+            drop = _flip_clusters(weights, self._net.bias, state, state ^ other, seen, cluster)
             gain, fruitless = gain + drop, 0 if drop > 0 else fruitless + 1
         return state, gain
 
 
 @kernel
-def _merge(
+def _flip_clusters(
     weights: Rows,
     bias: Floats,
     state: State,
