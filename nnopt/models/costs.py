@@ -1,9 +1,10 @@
 """What the work on models costs, in the units of `runtime/costs.py`."""
 
+from nnopt.models.network.net import StepNet
 from nnopt.runtime.costs import ARRAY_STEP
 
 HIGHS_ENTRY = 12_000  # A non-zero: the least budget in which HiGHS gets through its first node.
-STEP_LINK = 60  # A weight of a group, to lay it out for a replica that takes steps.
+SEARCH_LINK = 60  # A non-zero, to lay it out for a round of the local search.
 HALF_STATE = 100  # A state of half the variables, to list and to sort.
 HIGHS_TURN = 60_000_000  # The least budget in which it solves more than trifles.
 
@@ -13,9 +14,9 @@ def usual_model(entries: int) -> float:
     return min(4e8 + 1e5 * entries, 2e9) + 2000 * entries
 
 
-def net_pass(neurons: int, entries: int) -> float:
+def net_pass(net: StepNet) -> float:
     """Judging a state, or computing all fields, by array operations."""
-    return 10 * ARRAY_STEP + 20 * neurons + 4 * entries
+    return 10 * ARRAY_STEP + 20 * net.size + 4 * net.groups.members.nnz
 
 
 def circuit_step(neurons: int, groups: int, entries: int) -> float:

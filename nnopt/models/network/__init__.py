@@ -1,1 +1,1 @@
-"""The net of a constraint model, and its dynamics."""
+"""The net of a constraint model, and the circuit that relaxes it."""

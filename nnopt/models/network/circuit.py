@@ -104,7 +104,7 @@ class Circuit:
         self._phases, self._step_cost = 0, 1.0
         self._spare = self._least_spare = max(_SPARE_PER_GROUP * len(net.groups), _FEWEST_SPARE)
 
-    def reluctance(self) -> Floats:
+    def reduced_costs(self) -> Floats:
         """Return the cost of each neuron's step from the end that it rests at.
 
         It is 0 for a neuron between its ends, and inf for a clamped one.
@@ -123,7 +123,7 @@ class Circuit:
         worst_miss = np.abs(misses / net.typical_weights).max(initial=0)
         self.at_rest = worst_miss < 10 * _AT_REST and gap.sum() <= _AT_REST * abs(cost) + 1e-9
 
-    def decide(
+    def round_off(
         self, typical_cost: float, work: float, generator: np.random.Generator
     ) -> Generator[float, None, Levels]:
         """Return the nearly feasible state to which a copy goes under growing self-excitation.
@@ -166,7 +166,7 @@ class Circuit:
         most = np.where(net.squared, 0.0, net.price)  # A square charges nothing for a tiny miss.
         limits = groups.lower - held, groups.upper - held
         duals = _side(self.duals, dual_rate * self._balance, *limits, most)
-        yield 2 * costs.net_pass(net.size, groups.members.nnz)
+        yield 2 * costs.net_pass(net)
 
         self._step_cost = costs.circuit_step(len(awake), len(groups), part.nnz)
         rows, piece = Rows.of(part), int(_PIECE / self._step_cost) + 1
@@ -192,11 +192,14 @@ class Circuit:
             self._balance *= np.sqrt(np.clip(duals_moved / moved / self._balance, 0.01, 100))
 
     def _awake(self) -> NDArray[np.intp]:
-        reluctance = self.reluctance()
-        free, count = np.flatnonzero(reluctance < np.inf), (reluctance <= 0).sum() + self._spare
+        reduced_costs = self.reduced_costs()
+        free, count = (
+            np.flatnonzero(reduced_costs < np.inf),
+            (reduced_costs <= 0).sum() + self._spare,
+        )
         if self._phases < 2 or len(free) <= 2 * count:
             return free
-        return np.sort(np.argpartition(reluctance, count)[:count])
+        return np.sort(np.argpartition(reduced_costs, count)[:count])
 
 
 def _side(start: Floats, rate: Floats, low: Floats, high: Floats, drive: Floats) -> _Side:

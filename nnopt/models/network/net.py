@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -72,6 +72,11 @@ class StepNet:
         """Whether there are no products."""
         return not self.factors.shape[0]
 
+    @property
+    def entries(self) -> int:
+        """The number of non-zeros in the groups and the products."""
+        return self.groups.members.nnz + self.factors.nnz
+
     @cached_property
     def by_term(self) -> sparse.csr_array:
         """The groups' members, with a row for each term."""
@@ -87,18 +92,24 @@ class StepNet:
     def _system(self) -> System:
         return self.groups.system()
 
-    def relaxation(self) -> LinearProgram:
+    def program(self) -> LinearProgram:
         """Return a net without products as a linear program, in which every group is hard."""
         groups, whole = self.groups, np.ones(self.size, bool)
         limits = groups.lower - groups.tolerance, groups.upper + groups.tolerance
-        return LinearProgram(
-            -self.bias,
-            groups.members,
-            *limits,
-            self.low.astype(float),
-            self.high.astype(float),
-            whole,
-        )
+        bounds = self.low.astype(float), self.high.astype(float)
+        return LinearProgram(-self.bias, groups.members, *limits, *bounds, whole)
+
+    def tangent(self) -> StepNet:
+        """Return the net with each product replaced by its tangent in the middle of the levels."""
+        middle, groups = (self.low + self.high) / 2, self.groups
+        middle[middle == 0] = 0.01  # The slopes below divide by it.
+        terms = term_values(self.factors, middle)
+        slopes = self.factors * terms[self.size :, None] / middle
+        slopes = sparse.vstack([sparse.eye_array(self.size), slopes], format="csr")
+        held = groups.members @ (terms - slopes @ middle)
+        limits = groups.lower - held, groups.upper - held
+        groups = Groups(groups.members @ slopes, *limits, tolerance=groups.tolerance)
+        return replace(self, bias=self.bias @ slopes, factors=self.factors[:0], groups=groups)
 
     def terms(self, state: Levels) -> Floats:
         """Return the neurons' levels, and then the value of each product."""

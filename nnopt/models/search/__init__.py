@@ -1,1 +1,1 @@
-"""Dynamics for nets of whole-number neurons under groups."""
+"""Classical searches: the local search (start at `rounds.py`), and `neighbourhoods.py`."""

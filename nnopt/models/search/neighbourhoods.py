@@ -24,16 +24,16 @@ from nnopt.runtime.run import Run
 Mask = NDArray[np.bool_]
 
 # near: variables that are close to each other through constraints.
-# disputed: those on which the net's states and its circuit disagree with the solution, as in Danna,
-#     Rothberg and Le Pape's RINS (2005).
+# disputed: those on which the relaxation and the elite pool disagree with the solution, as in
+#     Danna, Rothberg and Le Pape's RINS (2005).
 # chosen: like near, but it fixes only bits that are on, and leaves their alternatives free.
 # switches: like near, but it fixes only bits, so that the amounts which they allow can follow.
 _KINDS = "near", "disputed", "chosen", "switches"
 _FIRST_ENTRIES = 1500  # non-zeros in the first sub-problem of each kind
-_GROWTH, _SHRINKAGE = 1.1, 0.75
-_EASY, _FAST_GROWTH = (
-    0.15,
+_GROWTH, _SHRINKAGE = 1.1, 0.75  # of a kind's share, after HiGHS has finished, and has not
+_FAST_GROWTH, _EASY = (
     1.4,
+    0.15,
 )  # The growth after a sub-problem that took this share of its budget.
 # HiGHS's own heuristics and strong branching cost more than they save on such small problems.
 _OPTIONS: dict[str, Any] = {
@@ -48,11 +48,11 @@ _OPTIONS: dict[str, Any] = {
 
 
 class Hints(NamedTuple):
-    """What the net knows about the model's variables, which are the program's first columns."""
+    """What the other stages know about the model's variables, which are the program's first columns."""
 
     core: Mask  # those worth changing
-    reluctance: Floats  # how much a change is likely to cost
-    states: Sequence[NDArray[Any]]  # the circuit's activations, and then some good states
+    reduced_costs: Floats  # how much a change is likely to cost
+    solutions: Sequence[NDArray[Any]]  # the relaxation's, and then the pool's
 
 
 class Neighbourhoods:
@@ -73,7 +73,7 @@ class Neighbourhoods:
         sums, size = program.rows @ values, len(hints.core)
         broken = np.maximum(program.lower - sums, sums - program.upper) > TOLERANCE
         own, low, high = values[:size], program.low[:size], program.high[:size]
-        movable = (hints.core | (np.abs(own - hints.states[0]) > 0.5)) & (low < high)
+        movable = (hints.core | (np.abs(own - hints.solutions[0]) > 0.5)) & (low < high)
         bits = movable & (high - low == 1)
         # The variables of which each kind fixes a share. A kind with none, or with the same as
         # `near`, is left out.
@@ -109,11 +109,11 @@ class Neighbourhoods:
         return found
 
     def _agreement(self, own: Floats, hints: Hints) -> Floats:
-        """Rank the variables: first those that a hint disputes, and then the least reluctant."""
-        other = hints.states[int(self._generator.integers(len(hints.states)))]
-        dispute = np.minimum(np.abs(own - hints.states[0]) + np.abs(own - other), 1)
+        """Rank the variables: first those that a hint disputes, and then the cheapest to change."""
+        other = hints.solutions[int(self._generator.integers(len(hints.solutions)))]
+        dispute = np.minimum(np.abs(own - hints.solutions[0]) + np.abs(own - other), 1)
         noise = self._generator.lognormal(0, 1, len(own))
-        return np.where(dispute > 0.02, -dispute, hints.reluctance.clip(1e-9)) * noise
+        return np.where(dispute > 0.02, -dispute, hints.reduced_costs.clip(1e-9)) * noise
 
     def _distances(self, rows: sparse.csr_array, movable: Mask, broken: Mask) -> Floats:
         """Return how far each variable is from the broken rows, or else from a random variable.

@@ -1,87 +1,91 @@
-"""The turns that the net, HiGHS on neighbourhoods and HiGHS on the whole model take in `auto`."""
-
-import contextlib
-from collections.abc import Iterator
+"""The turns that the local search, neighbourhoods and HiGHS on the whole model take in `auto`."""
 
 import numpy as np
 
-from nnopt.jobs.job import Job, ObjectiveOf
-from nnopt.jobs.result import StageKind
 from nnopt.models import costs
-from nnopt.models.encoders.linear import LinearForm
+from nnopt.models.encoders.linear import LinearForm, linearize
 from nnopt.models.proofs.checked import solve_checked
 from nnopt.models.proofs.halves import solve_by_halves, suits_halves
 from nnopt.models.search.neighbourhoods import Hints, Neighbourhoods
-from nnopt.models.search.search import StepSearch
 from nnopt.models.search.sharing import Turns
+from nnopt.models.stages import local_search, model_of
+from nnopt.models.task import Task
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram, rounded_up
 from nnopt.runtime.run import StopReason
 
+_FIRST_TURN = 0.6  # of what is left, at most, so that HiGHS has a turn even in a short run
 _HALVES = 0.8  # of what is left, at most
 _TURN = 0.2  # of the work so far
 _SUB_PROBLEM = 0.06  # of the work so far, at most
 _WHOLE_GROWTH = 3  # HiGHS starts afresh in each turn on the whole model, so each is longer.
-_NET_FAVOUR = 1.6  # The net gains in rare leaps, so it gets this much more time for its progress.
-_CORE = 8  # of the neighbourhoods; see `StepSearch.core`
+_LOCAL_FAVOUR = 1.6  # The local search gains in rare leaps, so it gets this many times its due.
+_CORE = 8  # of the neighbourhoods; see `Relaxation.core`
 _GAP_CLOSED = 0.5  # A turn that leaves at most this share of the gap to the bound made progress.
 _ROUNDING = 1e-14  # of a cost that is not whole
 
 
-class ModelTurns:
-    """The three searches on one model, with the bound that they have proven.
+def take_turns(task: Task) -> StopReason | None:
+    """Run the searches, the local search first. Return "optimal" or "infeasible", if proven."""
+    budget, net = task.budget, task.net
+    local_search(task, budget.share(_FIRST_TURN, longest=max(costs.HIGHS_TURN, budget.spent / 2)))
+    affordable = budget.left > costs.linear_form(len(net.groups), net.entries)
+    if affordable and (form := linearize(model_of(task.job))):
+        return _Portfolio(task, form).run()
+    if budget.left and not task.search.finished:
+        local_search(task, budget)
+    return None
 
-    They share their best states through the net's search. Costs here are the linear program's.
-    """
 
-    def __init__(
-        self, job: Job, search: StepSearch, objective_of: ObjectiveOf, form: LinearForm
-    ) -> None:
-        self._job, self._search, self._objective_of, self._form = job, search, objective_of, form
-        net, low, high = search.net, form.program.low.copy(), form.program.high.copy()
+class _Portfolio:
+    """The searches on one model, with the bound that they have proven, in the program's costs."""
+
+    def __init__(self, task: Task, form: LinearForm) -> None:
+        self._task, self._job, self._pool, self._form = task, task.job, task.pool, form
+        net, low, high = task.net, form.program.low.copy(), form.program.high.copy()
         low[: net.size], high[: net.size] = net.low, net.high
         self._program = form.program._replace(low=low, high=high)
         self._step, self._resolution = self._program.cost_step(), self._program.resolution()
-        self._bound = -np.inf
-        self._neighbourhoods = [Neighbourhoods(job.run.generator()) for _ in range(job.run.threads)]
+        self._bound, run = -np.inf, task.job.run
+        self._neighbourhoods = [Neighbourhoods(run.generator()) for _ in range(run.threads)]
         self._least_whole = 0.0  # The shortest turn on the whole model that is still worth a try.
 
-    def take(self, budget: Budget) -> StopReason:
+    def run(self) -> StopReason | None:
         """Give turns to whichever search is making progress, until one proves the answer."""
-        job, search = self._job, self._search
+        task, job, budget = self._task, self._job, self._task.budget
         # Many a small model falls to HiGHS at once, so it gets an early try.
-        turns = Turns({"highs": -costs.HIGHS_TURN, "hopfield": 0.0, "neighbourhoods": 0.0})
+        turns = Turns({"highs": -costs.HIGHS_TURN, "local-search": 0.0, "neighbourhoods": 0.0})
         promising = self._promising_part()
         if self._gap > 0 and suits_halves(promising, budget.share(_HALVES)):
-            with self._stage("halves", "exact"):
+            with task.stage("halves", "exact"):
                 outcome = solve_by_halves(promising, budget)
                 self._offer(outcome.solution)
             self._raise_bound(outcome.bound)
-        while self._gap > 0 and budget.left and not search.finished:
+        while self._gap > 0 and budget.left and not task.search.finished:
             lengths = self._turn_lengths(promising, budget)
             name = turns.next(lengths)
-            before, gap, turn = search.best.rank, self._gap, budget.share(longest=lengths[name])
-            if name == "hopfield":
-                with self._stage(name, "network"):
-                    search.advance(turn)
+            before, gap, turn = self._pool.best.rank, self._gap, budget.share(longest=lengths[name])
+            if name == "local-search":
+                with task.stage(name, "classical"):
+                    task.search.advance(turn)
             elif name == "neighbourhoods":
-                with self._stage(name, "classical"):
+                with task.stage(name, "classical"):
                     self._search_neighbourhoods(promising, turn, _SUB_PROBLEM * budget.spent)
             else:
                 self._solve_whole(promising, turn)
             closed = name == "highs" and self._gap < _GAP_CLOSED * gap
-            work = turn.spent / (_NET_FAVOUR if name == "hopfield" else 1)
-            turns.record(name, work, search.best.rank < before or closed)
+            work = turn.spent / (_LOCAL_FAVOUR if name == "local-search" else 1)
+            turns.record(name, work, self._pool.best.rank < before or closed)
             promising = self._promising_part()
-        if self._gap <= 0 or (search.net.low == search.net.high).all():
+        if self._gap <= 0 or (task.net.low == task.net.high).all():
             return "optimal" if job.feasible else "infeasible"
         job.bound = self._form.offset + self._form.sense * self._bound
-        return "stable" if search.finished else budget.ending
+        return None
 
     def _turn_lengths(self, promising: LinearProgram, budget: Budget) -> dict[str, float]:
         """Return the work of the next turn of each search that is worth one."""
         length = max(costs.HIGHS_TURN, _TURN * budget.spent)
-        lengths = {"hopfield": length}
+        lengths = {"local-search": length}
         if budget.left > max(costs.HIGHS_TURN / 2, costs.neighbourhood(promising.rows.nnz)):
             lengths["neighbourhoods"] = length
             entries = np.count_nonzero((promising.low < promising.high)[promising.rows.indices])
@@ -91,15 +95,6 @@ class ModelTurns:
             if whole < 1.5 * budget.left:
                 lengths["highs"] = whole
         return lengths
-
-    @contextlib.contextmanager
-    def _stage(self, name: str, kind: StageKind) -> Iterator[None]:
-        """A stage has a solution only if it improved on what it was given."""
-        before = self._search.best.rank
-        with self._job.stage(name, kind=kind, objective_of=self._objective_of) as stage:
-            yield
-            if self._search.best.rank < before:
-                stage.solution = self._search.best.state
 
     @property
     def _cost(self) -> float:
@@ -117,7 +112,7 @@ class ModelTurns:
         """Raise the bound by the circuit's duals, and return the program without the values at
         which those duals prove a higher cost than the best solution's."""
         program, duals = self._program, np.zeros(len(self._program.lower))
-        duals[: len(self._search.best_duals)] = self._search.best_duals
+        duals[: len(self._task.net.groups)] = self._task.relaxation.best_duals
         bound, reduced = program.dual_bound(duals)
         self._bound = max(self._bound, rounded_up(bound, self._step))
         if not self._job.feasible:
@@ -131,26 +126,26 @@ class ModelTurns:
         )
 
     def _search_neighbourhoods(self, program: LinearProgram, turn: Budget, longest: float) -> None:
-        search, run = self._search, self._job.run
+        relaxation, pool, run = self._task.relaxation, self._pool, self._job.run
 
         def improve(share: tuple[Neighbourhoods, Budget]) -> Floats | None:
             return share[0].improve(program, values, hints, run, share[1])
 
         while turn.left and run.budget.left > costs.HIGHS_TURN / 4:
-            states = [search.activations, *(found.state for found in search.found)]
-            hints = Hints(search.core(_CORE), search.reluctance, states)
-            values = self._form.lift(search.best.state)
+            solutions = [relaxation.values, *(elite.solution for elite in pool.members)]
+            hints = Hints(relaxation.core(_CORE), relaxation.reduced_costs, solutions)
+            values = self._form.lift(pool.best.solution)
             # A sub-problem may outlast the turn, or the last of each turn would seem too large.
             part = run.budget.share(longest=max(1.5 * costs.HIGHS_TURN, longest))
             shares = zip(self._neighbourhoods, part.for_threads(run.threads), strict=True)
             for found in run.map(improve, shares):
                 self._offer(found)
             turn.charge(part.spent)
-            run.report(None if search.best.broken else search.best.cost, turn.done)
+            run.report(pool.cost, turn.done)
 
     def _solve_whole(self, program: LinearProgram, turn: Budget) -> None:
         job, run = self._job, self._job.run
-        with self._stage("highs", "exact"):
+        with self._task.stage("highs", "exact"):
             start = self._form.lift(job.best) if job.feasible else None
             outcome = solve_checked(
                 program, self._form.check, run, turn, start, lambda: run.report(None, turn.done)
@@ -170,4 +165,4 @@ class ModelTurns:
 
     def _offer(self, values: Floats | None) -> None:
         if values is not None:
-            self._search.offer(values[: self._search.net.size].astype(np.int64))
+            self._pool.offer(values[: self._task.net.size].astype(np.int64))
