@@ -1,6 +1,5 @@
 """What the work on models costs, in the units of `runtime/costs.py`."""
 
-from nnopt.models.network.net import StepNet
 from nnopt.runtime.costs import ARRAY_STEP
 
 HIGHS_ENTRY = 12_000  # A non-zero: the least budget in which HiGHS gets through its first node.
@@ -14,9 +13,9 @@ def usual_model(entries: int) -> float:
     return min(4e8 + 1e5 * entries, 2e9) + 2000 * entries
 
 
-def net_pass(net: StepNet) -> float:
+def net_pass(neurons: int, entries: int) -> float:
     """Judging a state, or computing all fields, by array operations."""
-    return 10 * ARRAY_STEP + 20 * net.size + 4 * net.groups.members.nnz
+    return 10 * ARRAY_STEP + 20 * neurons + 4 * entries
 
 
 def circuit_step(neurons: int, groups: int, entries: int) -> float:

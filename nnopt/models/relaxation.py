@@ -5,7 +5,6 @@ from collections.abc import Generator, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.models import costs
 from nnopt.models.network.circuit import Circuit
 from nnopt.models.network.net import Levels, StepNet
 from nnopt.networks.weights import Floats
@@ -59,7 +58,7 @@ class Relaxation:
         nearest = nearest[nearest > 1e-4 * _mean_size(self._net.bias)]
         if len(nearest) > 10:  # Fewer would be no sample.
             self.typical_cost = _mean_size(nearest)
-        yield 2 * costs.net_pass(self._net)
+        yield 2 * self._net.pass_work
 
     def nearest(self) -> Levels:
         """Return the whole numbers nearest to the values."""

@@ -89,7 +89,7 @@ def circuit(task: Task) -> None:
     net, run, budget = task.net, task.job.run, task.budget.share(_CIRCUIT_SHARE)
     with task.job.stage("circuit", "network", task.objective_of) as stage:
         relaxation = task.relaxation if net.linear else Relaxation(net.tangent(), task.budget.total)
-        answers = ElitePool(net, relaxation.nearest())
+        answers = ElitePool(net)
 
         def relax_and_round() -> Work:
             for _ in range(_PHASES):
@@ -105,8 +105,8 @@ def circuit(task: Task) -> None:
         work, ended = relax_and_round(), False
         while budget.left and not ended:
             ended = spend(work, budget.share(most=WORTH_A_THREAD / 2))
-            run.report(answers.cost, budget.done, answers.best.solution)
-        stage.solution = answers.best.solution
+            run.report(answers.cost, budget.done, relaxation.nearest())
+        stage.solution = answers.best.solution if answers.members else relaxation.nearest()
         task.pool.offer(stage.solution)
         if not ended:
             task.search.first_start = task.pool.best.solution

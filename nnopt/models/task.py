@@ -29,9 +29,10 @@ class Task:
         self.job, self.net, self.objective_of = job, net, objective_of
         self.conflicting = conflicting
         usual = costs.usual_model(net.entries)
-        self.budget = job.run.budget.share(keep=4 * costs.net_pass(net), usual=usual)
+        self.budget = job.run.budget.share(keep=4 * net.pass_work, usual=usual)
         start = job.best if job.feasible else job.initial
-        self.pool = ElitePool(net, np.clip(0 if start is None else start, net.low, net.high))
+        self.pool = ElitePool(net)
+        self.pool.offer(np.clip(0 if start is None else start, net.low, net.high))
         self.relaxation = Relaxation(net, self.budget.total)
         settings = RoundSettings(**job.model.settings_of("model-search"))
         self.search = LocalSearch(net, self.relaxation, self.pool, job.run, settings)

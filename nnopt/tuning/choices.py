@@ -22,7 +22,7 @@ CHOICES: dict[str, dict[str, tuple[float, ...]]] = {
         "cold": (1, 0.3, 3),
         "ruin": (1, 0.6, 1.5),
     },
-    "model-search": {  # See `Style` in models/search/search.py.
+    "model-search": {  # See `RoundSettings` in models/search/rounds.py.
         "heat": (1, 0.25, 3, 8),
         "core": (1, 0.1, 0.3, 4),
         "patience": (1, 0.2, 5),

@@ -10,7 +10,6 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 import nnopt
 from nnopt import ConstraintModel
 from nnopt.models.encoders.linear import linearize
-from nnopt.models.encoders.steps import StepEncoding
 from nnopt.models.proofs.halves import solve_by_halves, suits_halves
 from nnopt.models.search.sharing import Turns
 from nnopt.runtime.run import Run
@@ -41,7 +40,7 @@ SMALL = [
 
 
 @pytest.mark.parametrize("arrays", SMALL)
-def test_auto_proves_the_optimum_and_the_net_alone_is_feasible(arrays):
+def test_auto_proves_the_optimum_and_hopfield_is_feasible(arrays):
     rows = LinearConstraint(arrays.A, arrays.lower, arrays.upper)
     truth = milp(arrays.c, integrality=1, bounds=Bounds(0, arrays.top), constraints=rows)
     result = solve(built(arrays), effort=10)
@@ -49,7 +48,9 @@ def test_auto_proves_the_optimum_and_the_net_alone_is_feasible(arrays):
     assert result.objective == result.bound == round(truth.fun)
     alone = solve(built(arrays), "hopfield", effort=0.2)
     assert alone.feasible
-    assert (alone.bound, alone.stages[-1].kind) == (None, "network")
+    assert alone.bound is None
+    kinds = [(stage.name, stage.kind) for stage in alone.stages[2:]]
+    assert kinds == [("circuit", "network"), ("local-search", "classical")]
 
 
 @pytest.mark.parametrize("scale", [1, 0.1])
@@ -69,9 +70,9 @@ def test_each_search_is_a_stage_and_shows_only_what_it_improved():
     model = built(families.lots(5, products=6, weeks=14))
     result = solve(model)
     kinds = {stage.name: stage.kind for stage in result.stages}
-    assert kinds["hopfield"] == "network"
+    assert (kinds["circuit"], kinds["local-search"]) == ("network", "classical")
     assert (kinds["neighbourhoods"], kinds["highs"]) == ("classical", "exact")
-    found = [stage.objective for stage in result.stages if stage.feasible]
+    found = [stage.objective for stage in result.stages[3:] if stage.feasible]
     assert found == sorted(set(found), reverse=True)
     assert result.bound <= result.objective == found[-1]
     values = [nnopt.evaluate(model, other).objective for other in result.alternatives]
@@ -153,29 +154,27 @@ def test_a_quadratic_objective_under_hard_equalities_gets_a_feasible_answer():
     assert solve(model, "hopfield", effort=0.2).feasible
 
 
-def other_biases(net):
-    net.bias = -net.bias
+def test_the_circuit_shows_its_own_answer_whatever_the_start():
+    model = built(families.roster(5))
+    cold = solve(model, "hopfield", effort=0.2)
+    warm = solve(model, "hopfield", effort=0.2, initial=cold.solution)
+    own = [next(one for one in run.stages if one.name == "circuit") for run in (cold, warm)]
+    assert cold.feasible
+    assert (own[0].objective, own[0].feasible) == (own[1].objective, own[1].feasible)
+    assert (own[0].objective, own[0].feasible) != (cold.objective, True)
 
 
-def other_groups(net):
-    net.groups.lower = net.groups.upper = net.groups.lower + 1
+@pytest.mark.parametrize("method", ["auto", "hopfield"])
+def test_a_model_with_products_of_integers_has_the_circuit_too(method):
+    model = ConstraintModel(30, maximize={(k, k + 1): 1 for k in range(29)}, bounds=(0, 9))
+    stage = solve(model, method, effort=0.05).stages[2]
+    assert (stage.name, stage.kind, stage.objective) == ("circuit", "network", 29 * 81)
 
 
-def clamps(net):
-    net.high = np.minimum(net.high, 3)
-
-
-@pytest.mark.parametrize("change", [other_biases, other_groups, clamps])
-def test_the_steps_run_the_encoded_net(change, monkeypatch):
-    model = built(families.transport(5))
-    before = solve(model, "hopfield", effort=0.05).solution
-
-    def build_changed(self, *arguments, build=StepEncoding.__init__):
-        build(self, *arguments)
-        change(self.network)
-
-    monkeypatch.setattr(StepEncoding, "__init__", build_changed)
-    assert solve(model, "hopfield", effort=0.05).solution.tolist() != before.tolist()
+def test_a_large_model_is_feasible_before_its_circuit_runs():
+    stages = solve(built(families.cover(5, rows=1100)), "hopfield", effort=0.1).stages
+    assert [stage.name for stage in stages[2:]] == ["first-solution", "circuit", "local-search"]
+    assert stages[2].feasible
 
 
 def test_time_goes_to_the_search_that_makes_progress_and_none_starves():

@@ -50,7 +50,7 @@ def test_a_model_holds_blas_to_its_threads_and_the_users_limit(method, threads, 
     model = nnopt.ConstraintModel.from_arrays(-weights[0], weights[1:], upper=[300] * 3)
 
     def note(progress):
-        if progress.stage == "hopfield":
+        if progress.stage in ("circuit", "local-search"):
             counts.update(pool["num_threads"] for pool in threadpool_info())
 
     with threadpool_limits(users_limit):

@@ -2,7 +2,7 @@
 
 Each neuron's activation lies anywhere between its levels, and moves with its field: its bias plus
 the duals of its groups. Each dual moves with what its group's sum lacks. At rest the activations
-solve the linear relaxation, and the fields tell which neurons are worth moving at all.
+solve the linear relaxation. docs/how/model-search.md has the equations.
 
 The steps are those of Chambolle and Pock (2011), pulled towards the start of each phase as in Lu
 and Yang's Halpern iteration (2024). A neuron that its field holds firmly at an end sleeps through
@@ -23,15 +23,16 @@ from nnopt.networks.weights import Floats
 from nnopt.runtime.jit import kernel
 
 _SPARE_PER_GROUP = 3  # Neurons that stay awake at an end, as the nearest to leaving it.
-_FEWEST_SPARE = 300
+_FEWEST_SPARE = 300  # With fewer, a step costs too little to be worth saving on.
 _PIECE = 1_000_000  # Work units between two pauses.
 _DECIDED = 0.02  # An activation this near to a level stands for it.
-_AT_REST = 1e-4  # The misses and the gap to the bound, as shares, once the circuit has settled.
+_RESTING_GAP = 1e-4  # To the bound, as a share of the cost, once the circuit is at rest.
+_RESTING_MISS = 1e-3  # The largest miss then, in a group's typical weights.
 
 _FEWEST_EXCITED, _MOST_EXCITED = 3, 24  # phases
 _EXCITED_STEPS = 40  # in each phase
 _EXCITATION = 0.1, 1.7  # in the first phase and in the last, in typical costs
-_EXCITATION_NOISE = 0.3  # in levels
+_THRESHOLD_NOISE = 0.3  # In levels. It breaks ties, and makes each rounding a different one.
 
 
 class _Side(NamedTuple):
@@ -82,25 +83,22 @@ class Circuit:
     Attributes:
         activations: for each neuron.
         duals: for each group.
+        balance: the factor by which the duals' rates are raised, and the activations' lowered.
         at_rest: whether they have about reached the optimum of the relaxation.
     """
 
     def __init__(self, net: StepNet) -> None:
-        self._net, self._bias = net, net.bias
+        self._net, self._bias, self._fields = net, net.bias, net.bias
         self._low, self._high = net.low.astype(float), net.high.astype(float)
-        self.activations, self.duals = (
-            np.clip(0.0, self._low, self._high),
-            np.zeros(len(net.groups)),
-        )
-        self.at_rest = False
-        self._fields = net.bias
+        self.activations = np.clip(0.0, self._low, self._high)
+        self.duals = np.zeros(len(net.groups))
+        self.balance, self.at_rest = 0.0, False  # The first phase chooses a balance.
         # Pock and Chambolle's rates converge for any scaling. This one evens out the groups.
         self._span = np.sqrt(np.maximum(self._high - self._low, 1))
         sizes = abs(net.by_term)
         counts = np.diff(net.groups.members.indptr)
         self._norm = 1 / np.where(counts, self._span @ sizes / counts.clip(1), 1.0)
         self._rate = self._span / (sizes @ self._norm).clip(1e-9)
-        self._balance = 0.0  # How much faster than the activations the duals move.
         self._phases, self._step_cost = 0, 1.0
         self._spare = self._least_spare = max(_SPARE_PER_GROUP * len(net.groups), _FEWEST_SPARE)
 
@@ -121,52 +119,60 @@ class Circuit:
         cost, fields = -net.bias @ activations, self._fields
         gap = np.maximum(fields * (self._low - activations), fields * (self._high - activations))
         worst_miss = np.abs(misses / net.typical_weights).max(initial=0)
-        self.at_rest = worst_miss < 10 * _AT_REST and gap.sum() <= _AT_REST * abs(cost) + 1e-9
+        self.at_rest = worst_miss < _RESTING_MISS and gap.sum() <= _RESTING_GAP * abs(cost) + 1e-9
+
+    def excite(self, strength: float, generator: np.random.Generator) -> Iterator[float]:
+        """Push the bias of each undecided neuron towards its nearer level, and run a phase.
+
+        The duals let the other neurons make room. The biases remember, like Wedelin's preferences
+        (1995).
+        """
+        undecided = self._undecided()
+        thresholds = generator.normal(0.5, _THRESHOLD_NOISE, len(undecided))
+        push = np.zeros(self._net.size)
+        push[undecided] = strength * (self.activations[undecided] % 1 - thresholds)
+        self._bias, self._fields = self._bias + push, self._fields + push
+        return self._phase(_EXCITED_STEPS)
 
     def round_off(
         self, typical_cost: float, work: float, generator: np.random.Generator
     ) -> Generator[float, None, Levels]:
-        """Return the nearly feasible state to which a copy goes under growing self-excitation.
-
-        After each phase, an undecided neuron's bias moves towards its nearer level, and the duals
-        let the others make room. The biases remember, like Wedelin's preferences (1995).
-        The phases are as many as fit in `work`.
-        """
+        """Excite a copy ever more, for as many phases as fit in `work`. Return its best state."""
         phases = np.clip(work / _EXCITED_STEPS / self._step_cost, _FEWEST_EXCITED, _MOST_EXCITED)
-        net, excited = self._net, copy.copy(self)
-        best, best_rank = net.low, (np.inf, np.inf)
+        excited, best, best_rank = copy.copy(self), self._net.low, (np.inf, np.inf)
         for strength in typical_cost * np.geomspace(*_EXCITATION, int(phases)):
-            activations = excited.activations
-            state = np.rint(activations).astype(np.int64)
-            if (rank := net.judge(state)) < best_rank:
+            state = np.rint(excited.activations).astype(np.int64)
+            broken, _ = rank = self._net.judge(state)
+            if rank < best_rank:
                 best, best_rank = state, rank
-            undecided = np.flatnonzero(np.abs(activations - state) > _DECIDED)
-            if not len(undecided) and not rank[0]:
+            if not broken and not len(excited._undecided()):
                 break
-            lean = activations[undecided] % 1 - generator.normal(
-                0.5, _EXCITATION_NOISE, len(undecided)
-            )
-            push = np.bincount(undecided, strength * lean, net.size)
-            excited._bias, excited._fields = excited._bias + push, excited._fields + push
-            excited._balance = max(self._balance, strength)
-            yield from excited._phase(_EXCITED_STEPS)
+            excited.balance = max(self.balance, strength)  # The duals must keep up with the biases.
+            yield from excited.excite(strength, generator)
         return best
+
+    def _undecided(self) -> NDArray[np.intp]:
+        return np.flatnonzero(np.abs(self.activations - np.rint(self.activations)) > _DECIDED)
 
     def _phase(self, steps: int) -> Iterator[float]:
         net, groups, awake = self._net, self._net.groups, self._awake()
         part, start, rate = net.by_term[awake], self.activations[awake], self._rate[awake]
         held = groups.members @ self.activations - start @ part
         dual_rate = 0.99 * self._norm / (self._span[awake] @ abs(part)).clip(1e-3 / self._norm)
-        if not self._balance:
+        if not self.balance:
             limits = np.nan_to_num(np.abs([groups.lower, groups.upper]), posinf=0).max(axis=0)
-            pull, push = self._bias[awake] ** 2 @ (rate * (rate < 1e8)), limits**2 @ dual_rate
-            self._balance = np.sqrt(pull / push) if pull and push else 1.0
+            # A neuron in no group has a huge rate, and does not count.
+            bias_size, limit_size = (
+                self._bias[awake] ** 2 @ (rate * (rate < 1e8)),
+                limits**2 @ dual_rate,
+            )
+            self.balance = np.sqrt(bias_size / limit_size) if bias_size and limit_size else 1.0
         levels = self._low[awake], self._high[awake]
-        neurons = _side(start, rate / self._balance, *levels, self._bias[awake])
+        neurons = _side(start, rate / self.balance, *levels, self._bias[awake])
         most = np.where(net.squared, 0.0, net.price)  # A square charges nothing for a tiny miss.
         limits = groups.lower - held, groups.upper - held
-        duals = _side(self.duals, dual_rate * self._balance, *limits, most)
-        yield 2 * costs.net_pass(net)
+        duals = _side(self.duals, dual_rate * self.balance, *limits, most)
+        yield 2 * net.pass_work
 
         self._step_cost = costs.circuit_step(len(awake), len(groups), part.nnz)
         rows, piece = Rows.of(part), int(_PIECE / self._step_cost) + 1
@@ -176,9 +182,9 @@ class Circuit:
             yield (last - first) * self._step_cost
 
         fields = self._bias + net.by_term @ duals.settled
-        eager = fields * np.where(self.activations > self._low, -1, self._low < self._high) > 0
-        eager[awake] = False
-        if np.count_nonzero(eager) > len(groups) / 4:  # The duals ran away, for want of sleepers.
+        waking = fields * np.where(self.activations > self._low, -1, self._low < self._high) > 0
+        waking[awake] = False
+        if np.count_nonzero(waking) > len(groups) / 4:  # The duals ran away, for want of sleepers.
             self._spare *= 2
             return
         self._spare = max(int(0.7 * self._spare), self._least_spare)
@@ -188,8 +194,8 @@ class Circuit:
         # As in Applegate and others' PDLP (2021), the side that went further gets the faster rate.
         moved = np.sqrt(((neurons.settled - start) ** 2 / rate).sum())
         duals_moved = np.sqrt(((duals.settled - duals.anchor) ** 2 / dual_rate).sum())
-        if moved > 1e-9 and duals_moved > 1e-9 * self._balance and self._balance < 1e100:
-            self._balance *= np.sqrt(np.clip(duals_moved / moved / self._balance, 0.01, 100))
+        if moved > 1e-9 and duals_moved > 1e-9 * self.balance and self.balance < 1e100:
+            self.balance *= np.sqrt(np.clip(duals_moved / moved / self.balance, 0.01, 100))
 
     def _awake(self) -> NDArray[np.intp]:
         reduced_costs = self.reduced_costs()

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.models import costs
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.weights import Floats
@@ -76,6 +77,11 @@ class StepNet:
     def entries(self) -> int:
         """The number of non-zeros in the groups and the products."""
         return self.groups.members.nnz + self.factors.nnz
+
+    @cached_property
+    def pass_work(self) -> float:
+        """The work of judging a state, or of computing all fields."""
+        return costs.net_pass(self.size, self.groups.members.nnz)
 
     @cached_property
     def by_term(self) -> sparse.csr_array:

@@ -34,7 +34,7 @@ _GROWTH, _SHRINKAGE = 1.1, 0.75  # of a kind's share, after HiGHS has finished, 
 _FAST_GROWTH, _EASY = (
     1.4,
     0.15,
-)  # The growth after a sub-problem that took this share of its budget.
+)  # It grows faster after a solve within this share of the budget.
 # HiGHS's own heuristics and strong branching cost more than they save on such small problems.
 _OPTIONS: dict[str, Any] = {
     "mip_heuristic_run_feasibility_jump": False,
@@ -48,7 +48,7 @@ _OPTIONS: dict[str, Any] = {
 
 
 class Hints(NamedTuple):
-    """What the other stages know about the model's variables, which are the program's first columns."""
+    """What is known about the model's variables, which are the program's first columns."""
 
     core: Mask  # those worth changing
     reduced_costs: Floats  # how much a change is likely to cost

@@ -20,8 +20,9 @@ class Elite(NamedTuple):
 class ElitePool:
     """The best distinct solutions so far, in `members`, the best first."""
 
-    def __init__(self, net: StepNet, first: Levels) -> None:
-        self._net, self.members = net, [Elite(net.judge(first), first)]
+    def __init__(self, net: StepNet) -> None:
+        self._net = net
+        self.members: list[Elite] = []
 
     @property
     def best(self) -> Elite:
@@ -29,9 +30,8 @@ class ElitePool:
 
     @property
     def cost(self) -> float | None:
-        """That of the best solution, if it is feasible."""
-        broken, cost = self.best.rank
-        return None if broken else cost
+        """That of the best solution, if there is a feasible one."""
+        return next((cost for (broken, cost), _ in self.members if not broken), None)
 
     def offer(self, solution: Levels) -> None:
         """Keep a solution if it is among the best."""

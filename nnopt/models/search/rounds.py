@@ -62,10 +62,12 @@ class LocalSearch:
         settings: RoundSettings,
     ) -> None:
         self._net, self._relaxation, self._pool = net, relaxation, pool
-        self._run, self._settings, self._pass = run, settings, costs.net_pass(net)
+        self._run, self._settings = run, settings
         self.first_start = pool.best.solution  # Each thread's first round starts from this.
         # Each thread leaves its latest solution here, since only the caller's may change the pool.
         self._news: list[list[Levels]] = [[] for _ in range(run.threads)]
+        free, pace = net.low < net.high, (_OPENING_INCREMENT, _FAST_GROWTH, _OPENING_PATIENCE)
+        self._opening = self._round(self.first_start, free, *pace, run.generator(), self._news[0])
         self._series = [self._rounds(run.generator(), news) for news in self._news]
         self._refining = self._refine()
 
@@ -78,19 +80,16 @@ class LocalSearch:
 
     def open(self, budget: Budget) -> None:
         """Run a short round on all variables, until there is a feasible solution."""
-        net, generator = self._net, self._run.generator()
-        pace = _OPENING_INCREMENT, _FAST_GROWTH, _OPENING_PATIENCE
-        opening = self._round(self.first_start, net.low < net.high, *pace, generator, self._news[0])
         ended = False
         while budget.left and self._pool.cost is None and not ended:
-            ended = spend(opening, budget.share(most=WORTH_A_THREAD / 2))
+            ended = spend(self._opening, budget.share(most=WORTH_A_THREAD / 2))
             self._collect(budget)
 
     def advance(self, budget: Budget) -> None:
         """Search until the budget is spent, reporting the cost of the best feasible solution."""
         run = self._run
         while budget.left and not self.finished:
-            stretch = budget.share(most=max(WORTH_A_THREAD / 2, 8 * self._pass))
+            stretch = budget.share(most=max(WORTH_A_THREAD / 2, 8 * self._net.pass_work))
             spend(self._refining, stretch.share(_REFINING))
             shares = zip(self._series, stretch.for_threads(run.threads), strict=True)
             run.map(lambda share: spend(*share), shares)
@@ -152,9 +151,9 @@ class LocalSearch:
         growth /= max(len(net.groups), _FEWEST_ROWS)
         weighting.start(state, relaxation.typical_cost, increment, growth)
         status = state.status[0]
-        allowed = max(patience * (len(state.links) + _OVERHEAD), 8 * self._pass)
+        allowed = max(patience * (len(state.links) + _OVERHEAD), 8 * net.pass_work)
         to_beat, better_at = (np.inf, np.inf), status["work"]
-        yield 3 * self._pass + costs.SEARCH_LINK * len(state.links)
+        yield 3 * net.pass_work + costs.SEARCH_LINK * len(state.links)
         while status["work"] - better_at <= allowed and len(state.moves):
             before = status["work"]
             weighting.advance(state, max(_PIECE, 4 * net.size))
