@@ -82,7 +82,7 @@ def test_the_answer_is_checked_and_a_network_had_a_stage(kind, method):
     kinds = {stage.name: stage.kind for stage in result.stages}
     assert "network" in kinds.values()
     for name, stage_kind in kinds.items():
-        runs_a_net = name.startswith(("hopfield", "ring", "descent"))
+        runs_a_net = name.startswith(("hopfield", "ring", "descent", "circuit"))
         assert stage_kind == ("network" if runs_a_net else "classical")
 
 
