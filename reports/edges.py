@@ -1,47 +1,57 @@
-"""The TSP by edge, beside the same read-out and repair with some or all dynamics switched off.
+"""The edge net alone, with the path search, and beside controls that have no net.
 
 Usage: python reports/edges.py PART [PART ...], with NNOPT_DATA set. It prints edges.md's tables.
 """
 
 import sys
+import time
 
 import numpy as np
 import pandas as pd
 from tsp import ASYMMETRIC, NET_TUNING, symmetric
-from tsp_control import path_search
+from tsp_control import path_searches
 
 import nnopt
-from nnopt import HopfieldEdges
 from nnopt.bench import run_benchmark
 from nnopt.training.instances import generate
 
 KINDS = "uniform", "clustered", "towns", "grid", "drilling", "roads"
 
 
-def measure(problem, reference=None, control=True, seed=0, **options):
-    details = {}
+def measure(problem, reference=None, controls=True, seed=0, **options):
+    """Return one row. The benchmark runner shuffles the cities, and checks each tour."""
+    row, lengths = {"cities": problem.size}, {}
 
     def by_edge(shuffled, time_limit, seed):
         result = nnopt.solve(shuffled, "hopfield", seed=seed, threads=1, **options)
-        details.update(item for stage in result.stages for item in stage.details.items())
+        _, net, repair, *_ = result.stages
+        searched = [length for stage, _, length in result.trace if stage == "path-search"]
+        lengths["net alone"] = repair.objective
+        lengths["one search"] = min([repair.objective, *searched[:1]])
+        lengths["all rounds"] = result.objective
+        row["settled, %"] = 100.0 * net.details["settled"]
+        row["repaired, %"] = 100 * repair.details["edges_changed"] / problem.size
+        row["seconds"] = result.elapsed
+        if controls:
+            off = nnopt.solve(shuffled, nnopt.HopfieldEdges(sweeps=0), seed=seed, threads=1)
+            lengths["repair alone"] = off.objective
+        if controls and problem.symmetric and problem.size >= 500 and not len(problem.fixed_edges):
+            lengths["no net, one search"], lengths["no net"] = no_net(shuffled, result.elapsed)
         return result
 
-    solvers = [by_edge, HopfieldEdges(two_state=False), HopfieldEdges(sweeps=0)][: 1 + 2 * control]
-    plain = problem.symmetric and not len(problem.fixed_edges)
-    solvers += [path_search] * (searched := control and plain and problem.size >= 500)
-    runs = run_benchmark([problem], solvers, [seed], references=reference and [reference])
-    assert runs.feasible.all(), runs.error
-    return {
-        "cities": problem.size,
-        "gap": runs.gap_percent[0],
-        "graded alone": runs.gap_percent[1] if control else np.nan,
-        "path search": runs.gap_percent[3] if searched else np.nan,
-        "dynamics off": runs.gap_percent[2] if control else np.nan,
-        "settled, %": 100.0 * details["settled"],
-        "flipped, %": 100 * details["flipped"] / problem.size,
-        "repaired, %": 100 * details["edges_changed"] / problem.size,
-        "seconds": runs.seconds[0],
-    }
+    run = run_benchmark([problem], [by_edge], [seed], references=reference and [reference]).iloc[0]
+    assert run.feasible, run.error
+    best = run.objective / (1 + run.gap_percent / 100)
+    return {name: 100 * (length / best - 1) for name, length in lengths.items()} | row
+
+
+def no_net(problem, seconds):
+    """Return the control's first length, and its least once `seconds` have passed."""
+    deadline, lengths = time.perf_counter() + seconds, []
+    for tour in path_searches(problem):
+        lengths.append(problem.objective(tour))
+        if time.perf_counter() > deadline:
+            return lengths[0], min(lengths)
 
 
 def measure_all(names, **options):
@@ -55,20 +65,20 @@ def means(groups):
     return pd.DataFrame(rows).T.drop(columns="cities")
 
 
-def tsplib():
-    table = measure_all(symmetric())
-    middle = table[table.cities.between(500, 20_000)]
-    print("the worst:", table.gap.nlargest(5).round(1).to_dict())
-    return means(
-        {
-            "under 500 cities": table[table.cities < 500],
-            "500 to 20,000": middle,
-            "of these, set aside": middle.drop(index=NET_TUNING, errors="ignore"),
-            "more": table[table.cities > 20_000],
-            "all symmetric": table,
-            "asymmetric": measure_all(ASYMMETRIC),
-        }
-    )
+def middle():
+    table = measure_all(symmetric(500, 20_000))
+    print("the worst:", table["all rounds"].nlargest(3).round(1).to_dict())
+    print("medians:", table.median().round(2).to_dict())
+    print("better than no net:", (table["all rounds"] < table["no net"]).sum())
+    aside = table.drop(index=NET_TUNING, errors="ignore")
+    return means({"500 to 20,000": table, "of these, set aside": aside})
+
+
+def others():
+    small = measure_all(symmetric(most=499))
+    print("the worst:", small["all rounds"].nlargest(3).round(1).to_dict())
+    large = measure_all(symmetric(20_001))
+    return means({"under 500": small, "over 20,000": large, "asymmetric": measure_all(ASYMMETRIC)})
 
 
 def generated():
@@ -85,20 +95,19 @@ def generated():
 
 def effort():
     names = [name for name in symmetric(500, 3000) if name not in NET_TUNING]
-    efforts = 1 / 16, 1 / 4, 1, 4, 16
-    return means({each: measure_all(names, control=False, effort=each) for each in efforts})
+    efforts = 1 / 16, 1 / 4, 1, 4
+    return means({each: measure_all(names, controls=False, effort=each) for each in efforts})
 
 
 def limits():
     problem = nnopt.instance("pla85900")
-    runs = [(1, 0), (3, 0), (10, 0), (10, 1), (10, 2)]
-    rows = {run: measure(problem, None, False, run[1], time_limit=run[0]) for run in runs}
-    return pd.DataFrame(rows).T
+    rows = {limit: measure(problem, controls=False, time_limit=limit) for limit in (1, 3, 10)}
+    return pd.DataFrame(rows).T.drop(columns="cities")
 
 
 if __name__ == "__main__":
-    measure(nnopt.instance("grid1024"))
-    parts = {part.__name__: part for part in (tsplib, generated, effort, limits)}
+    measure(generate("drilling", 1000, seed=0), 1.0)  # This loads the kernels.
+    parts = {part.__name__: part for part in (middle, others, generated, effort, limits)}
     for name in sys.argv[1:]:
         table = parts[name]().dropna(axis=1, how="all").round(2)
         print(table.to_markdown().replace("nan", "   "), end="\n\n", flush=True)

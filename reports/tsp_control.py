@@ -66,10 +66,15 @@ def no_networks(problem, time_limit, seed, paths=True):
     return circuit.solution_of(tour)
 
 
-def path_search(problem, time_limit, seed):
-    """Return the control's tour before any polish. The problem must be a plain closed tour."""
-    run, circuit = Run(time_limit, seed=seed, threads=1), Circuit(problem)
-    return circuit.solution_of(first_tour(circuit, by_alpha(circuit, run), run))
+def path_searches(problem):
+    """Yield unpolished tours of a plain closed tour: the control's first, then varied ones."""
+    run, circuit = Run(seed=0, threads=1), Circuit(problem)
+    varied = ranked = by_alpha(circuit, run)
+    generator = run.generator()
+    while True:
+        yield circuit.solution_of(first_tour(circuit, varied, run))
+        noise = generator.gumbel(0, NOISE * ranked.noise)
+        varied = ranked._replace(unlikeliness=ranked.unlikeliness - noise)
 
 
 def greedy(circuit, ranked, bias=0.0):
