@@ -48,6 +48,11 @@ def route_checking(stops: int) -> float:
     return CHECKING + 1_000 * stops
 
 
+def short_routes(stops: int) -> float:
+    """The search that follows the rings alone, where times undo their plan."""
+    return 60_000 * stops
+
+
 def usual_routes(stops: int) -> float:
     """The whole search in a run without a time limit."""
     return 6e7 * (stops / 50) ** 1.5 + 5e6 if stops < 500 else 2e9 * (stops / 500) ** 0.7

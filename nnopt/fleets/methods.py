@@ -7,27 +7,18 @@ from typing import Literal, get_args
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.fleets import costs
-from nnopt.fleets import stages as fleet_networks
+from nnopt.fleets import costs, stages
 from nnopt.fleets.exact import best_plan, is_tiny
 from nnopt.fleets.network.schedule import FleetRingSettings
-from nnopt.fleets.recombination import recombine
-from nnopt.fleets.search.nearness import NEIGHBOURS, nearest_stops
-from nnopt.fleets.search.savings import savings
-from nnopt.fleets.search.schedule import Temper
-from nnopt.fleets.search.search import RouteSearch
-from nnopt.fleets.search.task import Plan, Task
-from nnopt.fleets.stages import encode_rings, routing_problem
+from nnopt.fleets.search.task import Task, task_of
 from nnopt.jobs.exact import exact_stage
 from nnopt.jobs.job import Job
 from nnopt.jobs.method import Kind, Method
 from nnopt.jobs.proofs import Proofs
 from nnopt.jobs.result import Result
 from nnopt.problems.base import Solution, Violation
-from nnopt.problems.routing.amounts import padded
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.violations import UNSERVED, shortage
-from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import StopReason
 
 Start = Literal["ring", "savings", "insertion"]
@@ -37,9 +28,8 @@ _ROUGH_RING_EPOCHS = 3  # Where the rings do not feel what makes the problem har
 _FEWEST_RING_EPOCHS = 15  # With fewer, the rings' plan is far worse than that of savings.
 _ANY_START_STOPS = 500  # Up to here, the search soon mends even such a plan.
 _RING_SHARE = 0.1  # Of the work, at most, if the search follows.
-_LONE_RING_SHARE = 0.8  # The rest is for a repair.
+_LONE_RING_SHARE = 0.8  # Of a time limit, if none does.
 _RECOMBINING_SHARE = 0.1  # Of the search's work.
-_COMPLETING_WORKS = 1, 2, 4  # Usual searches, for each try of a repair that no search follows.
 
 
 @dataclass(frozen=True)
@@ -65,42 +55,6 @@ class AutoRoutes:
             if (value := getattr(self, name)) not in allowed:
                 listed = ", ".join(map(repr, allowed))
                 raise InputError(f"{name} must be one of {listed}, not {value!r}")
-
-
-def task_of(problem: Routing) -> Task:
-    """Return a problem in the form that the route search takes."""
-    loads, fleet = problem.loads, problem.fleet
-    limits = "capacity", "latest_start", "latest", "max_duration"
-    ready, due = problem.time_windows.T
-    return Task(
-        metric=problem.metric,
-        symmetric=problem.symmetric,
-        guessed_metric=problem.guessed_metric,
-        durations=None if problem.durations is problem.metric else problem.durations.data,
-        speed=problem.speed,
-        stops=problem.stops,
-        fleet=fleet._replace(**{name: padded(getattr(fleet, name)) for name in limits}),
-        demands=loads.preload,
-        carried=loads.change + loads.preload,
-        timed=problem.timed,
-        time_windows=np.column_stack([ready, padded(due)]),
-        service_times=problem.service_times,
-        precedences=problem.precedences,
-        group=problem.group,
-        prizes=np.where(problem.required, np.inf, problem.prizes),
-        longest=problem.goal == "longest",
-    )
-
-
-def _search_plan(problem: Routing, solution: Solution) -> Plan:
-    """Return a solution in the form that the route search takes."""
-    routes = problem.routes(solution)
-    return Plan([np.array(route) for route in routes], problem.types(routes.vehicles).tolist())
-
-
-def solution_of(problem: Routing, plan: Plan) -> Solution:
-    """Return a plan as a solution."""
-    return problem.solution_of(plan.routes, types=plan.kinds)
 
 
 def possible_part(problem: Routing, start: Solution | None) -> tuple[Routing, Solution | None]:
@@ -139,103 +93,63 @@ def has_tiny_proof(problem: Routing) -> bool:
 
 
 def solve_auto(job: Job, settings: AutoRoutes) -> StopReason:
-    """Rings or another first plan, its repair, the search, and a recombination of its routes."""
-    problem = routing_problem(job)
-    task, start = task_of(problem), job.initial
-    if start is None and settings.start == "ring" and (rings := _starting_rings(job, task)):
-        start, _ = fleet_networks.rings(job, rings, _RING_SHARE)
-    _improve(job, task, start, settings)
+    """`ring`, `repair`, `search`, and in a long run `recombination`."""
+    task, start = task_of(stages.routing_problem(job)), job.initial
+    work = stages.search_budget(job).left
+    if start is None and settings.start == "ring" and (epochs := _ring_epochs(task, work)):
+        # The effort is in the work already, and the schedule would count it again.
+        schedule = FleetRingSettings(epochs / job.run.budget.effort)
+        rings = stages.ring(job, schedule, _RING_SHARE)
+        start = rings.decode(rings.network)
+    recombines = settings.recombine
+    if recombines is None:
+        recombines = work >= costs.recombination(len(task.stops))
+    recombines = recombines and not task.longest and task.fleet.available.sum() > 1
+    search = stages.repair(job, task, start, settings.start != "insertion", pooling=recombines)
+    budget = stages.search_budget(job)
+    stages.anneal(job, search, budget.share(1 - _RECOMBINING_SHARE) if recombines else budget)
+    if recombines and job.feasible and budget.left and len(task.stops):
+        stages.recombination(job, search, budget.share())
     return "infeasible" if task.overbooked and not job.feasible else "budget"
 
 
 def solve_ring(job: Job, settings: FleetRingSettings) -> StopReason:
-    """The rings, a repair if their plan breaks a rule, and the search if a polish is asked for."""
-    task, start = task_of(routing_problem(job)), job.initial
+    """`ring`, `relocation`, `repair` if a rule is broken, and `search` for a polish.
+
+    Repairing times undoes much of the rings' plan, so by default a short search follows that.
+    """
+    task, start = task_of(stages.routing_problem(job)), job.initial
     reason: StopReason = "stable"
     if len(task.stops):
-        share = _RING_SHARE if job.polish else _LONE_RING_SHARE
-        start, reason = fleet_networks.rings(job, settings, share)
+        rings = stages.ring(job, settings, _RING_SHARE if job.polish else _LONE_RING_SHARE)
+        reason = stages.relocation(job, rings)
+        start = rings.decode(rings.network)
     if job.polish:
-        _improve(job, task, start, AutoRoutes(recombine=False))
+        stages.anneal(job, stages.repair(job, task, start), stages.search_budget(job))
         return "budget"
     if start is None or job.problem.violations(start):
-        _repair(job, task, start, AutoRoutes(), pooling=False, is_last=True)
+        search = stages.repair(job, task, start, is_last=True)
+        if task.timed and job.polish is None:
+            work = costs.short_routes(len(task.stops)) * job.run.budget.effort
+            stages.anneal(job, search, stages.search_budget(job).share(most=work))
     return reason
 
 
-def _starting_rings(job: Job, task: Task) -> FleetRingSettings | None:
-    """Return a schedule that fits the rings' share of a run, or None if no useful one does."""
+def _ring_epochs(task: Task, work: float) -> float:
+    """Return the epochs that fit the rings' share of this work, or 0 if too few do."""
     size = len(task.stops)
-    affordable = _RING_SHARE * _search_budget(job).left / costs.fleet_epoch(size)
+    affordable = _RING_SHARE * work / costs.fleet_epoch(size)
     if size == 0 or (affordable < _FEWEST_RING_EPOCHS and size > _ANY_START_STOPS):
-        return None
-    epochs = _ROUGH_RING_EPOCHS if len(task.precedences) else _RING_EPOCHS
-    # The effort is in the share already, and the schedule would count it again.
-    return FleetRingSettings(max(min(epochs, affordable), 1) / job.run.budget.effort)
-
-
-def _search_budget(job: Job, searches: int = 1) -> Budget:
-    size = len(routing_problem(job).stops)
-    usual = searches * costs.usual_routes(size)
-    return job.run.budget.share(keep=costs.route_checking(size), usual=usual)
-
-
-def _improve(job: Job, task: Task, start: Solution | None, settings: AutoRoutes) -> None:
-    """Repair a start, search from there, and recombine the routes if the settings say so."""
-    problem, pooling = routing_problem(job), settings.recombine
-    if pooling is None:
-        pooling = _search_budget(job).left >= costs.recombination(len(task.stops))
-    pooling = pooling and not task.longest and task.fleet.available.sum() > 1
-    search = _repair(job, task, start, settings, pooling)
-    with job.stage("search", kind="classical") as stage:
-        budget = _search_budget(job)
-        temper = Temper(**job.model.settings_of("routes"))
-        search.anneal(budget.share(1 - _RECOMBINING_SHARE * pooling), temper)
-        stage.solution = solution_of(problem, search.best)
-    if pooling and job.feasible and budget.left and len(task.stops):
-        with job.stage("recombination", kind="classical") as stage:
-            stage.solution = recombine(problem, job.best, search.pool(), job.run, budget.share())
-
-
-def _repair(
-    job: Job,
-    task: Task,
-    start: Solution | None,
-    settings: AutoRoutes,
-    pooling: bool,
-    is_last: bool = False,
-) -> RouteSearch:
-    """Mend a solution or, without one, build a plan. Return a search that goes on from there."""
-    problem, run = routing_problem(job), job.run
-    with job.stage("repair", kind="classical") as stage:
-        nearest = nearest_stops(task, NEIGHBOURS, run)
-        search = RouteSearch(task, nearest, run, pooling)
-        if start is not None:
-            search.start_from(_search_plan(problem, start))
-        elif settings.start != "insertion" and _savings_suit(task):
-            search.start_from(savings(task, nearest))
-        else:
-            search.start_from(Plan([], []))
-        if is_last and task.forbids:  # Insertion alone never enters a chain of one-way streets.
-            budget = _search_budget(job, sum(_COMPLETING_WORKS))
-            for turn, work in enumerate(_COMPLETING_WORKS):
-                search.complete(budget.share(work / sum(_COMPLETING_WORKS[turn:])))
-        stage.solution = solution_of(problem, search.best)
-    return search
-
-
-def _savings_suit(task: Task) -> bool:
-    """Whether the problem has little but the one capacity that savings heed."""
-    other_rules = task.timed or task.longest or len(task.precedences)
-    return len(task.fleet.start) == 1 and not other_rules
+        return 0
+    return max(min(_ROUGH_RING_EPOCHS if len(task.precedences) else _RING_EPOCHS, affordable), 1)
 
 
 KINDS = (
     Kind(
         Routing,
         [
-            Method("auto", AutoRoutes, encode_rings, solve_auto),
-            Method("ring", FleetRingSettings, encode_rings, solve_ring),
+            Method("auto", AutoRoutes, stages.encode_rings, solve_auto),
+            Method("ring", FleetRingSettings, stages.encode_rings, solve_ring),
         ],
         Proofs(Routing, has_tiny_proof, partial(exact_stage, best_plan)),
         has_polish=True,

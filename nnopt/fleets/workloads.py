@@ -8,7 +8,8 @@ from nnopt.problems.routing.problem import Routing
 
 
 def _route_search(solve: Solve) -> None:
-    """Solve from each kind of start, for a lone route, around a forbidden leg, and with no time.
+    """Solve from each kind of start, for a lone route, around a forbidden leg, with no time,
+    and exactly.
 
     Other variants share these kernels.
     """
@@ -23,6 +24,7 @@ def _route_search(solve: Solve) -> None:
     solve(one_way)
     many = Routing.from_points(uniform(1100, 2))
     solve(many, AutoRoutes("insertion"), time_limit=1e-6)
+    solve(Routing.from_points(uniform(5, 2)))
 
 
 WORKLOADS = (_route_search,)

@@ -58,3 +58,16 @@ def test_appending_breaks_no_rule_of_any_variant(monkeypatch):
         assert {violation.name for violation in result.violations} <= {"unserved stop"}
         served += result.feasible
     assert served > 10
+
+
+def test_a_long_route_that_is_late_nearly_everywhere_is_repaired():
+    random = np.random.default_rng(0)
+    opens = random.uniform(2, 50, 1500)
+    windows = np.column_stack([opens, opens + 1])
+    windows[0] = 0, 60
+    pairs = [(stop, stop + 1) for stop in range(1, 200, 2) if opens[stop] + 2 < opens[stop + 1]]
+    problem = nnopt.Routing.from_points(
+        random.random((1500, 2)), time_windows=windows, precedences=pairs
+    )
+    result = nnopt.solve(problem, initial=[list(range(1, 1500))], effort=1e-3, seed=0)
+    assert [stage.feasible for stage in result.stages] == [False, True, True]

@@ -7,12 +7,11 @@ import pytest
 
 import nnopt
 from nnopt import Routing, Vehicle
-from nnopt.fleets.methods import solution_of, task_of
 from nnopt.fleets.search import layout
 from nnopt.fleets.search.nearness import nearest_stops
 from nnopt.fleets.search.savings import savings
 from nnopt.fleets.search.search import RouteSearch
-from nnopt.fleets.search.task import Plan
+from nnopt.fleets.search.task import Plan, solution_of, task_of
 from nnopt.runtime.run import Run
 from nnopt.training.routing_instances import generate_routing
 from tests.routing_cases import VARIANTS, solvable_cases

@@ -1,5 +1,7 @@
 """The stages of a fleet's networks are what they say."""
 
+from collections import namedtuple
+
 import numpy as np
 import pytest
 
@@ -21,17 +23,39 @@ def names(result):
     return [stage.name for stage in result.stages]
 
 
-def test_the_rings_alone_are_one_network_stage_and_a_polish_is_classical():
+def test_only_the_rings_are_a_network_stage():
     alone, polished = solve("ring"), solve("ring", polish=True)
-    assert [(stage.name, stage.kind) for stage in alone.stages] == [("ring", "network")]
-    assert names(polished) == ["ring", "repair", "search"]
+    assert [(stage.name, stage.kind) for stage in alone.stages] == [
+        ("ring", "network"),
+        ("relocation", "classical"),
+    ]
+    assert names(polished) == ["ring", "relocation", "repair", "search"]
     assert polished.objective < alone.objective < 1.25 * polished.objective
 
 
 def test_what_the_rings_do_not_feel_is_mended_in_a_stage_of_its_own():
     problem = Routing.from_points(POINTS[:21], precedences=[(i, i + 10) for i in range(1, 11)])
     result = solve("ring", problem)
-    assert [(s.name, s.feasible) for s in result.stages] == [("ring", False), ("repair", True)]
+    assert names(result) == ["ring", "relocation", "repair"]
+    assert [stage.feasible for stage in result.stages] == [False, False, True]
+
+
+def test_times_are_left_to_a_short_search_unless_no_polish_is_wanted():
+    problem = generate_routing(60, windows=True, seed=3)
+    usual, bare = solve("ring", problem), solve("ring", problem, polish=False)
+    assert names(usual) == [*names(bare), "search"] == ["ring", "relocation", "repair", "search"]
+    assert bare.feasible
+    assert usual.objective < bare.objective
+
+
+def test_a_rule_that_the_exact_stage_does_not_know_is_left_to_the_search():
+    problem = Routing.from_points(POINTS[:6])
+    assert solve("auto", problem).stop_reason == "optimal"
+    fleet = namedtuple("Fleet", [*problem.fleet._fields, "breaks"])
+    for breaks, last in (None, "exact"), (np.ones(1), "search"):
+        problem.fleet = fleet(*problem.fleet[: len(fleet._fields) - 1], breaks)
+        result = solve("auto", problem)
+        assert (names(result)[-1], result.stop_reason == "optimal") == (last, breaks is None)
 
 
 @pytest.mark.parametrize("method", ["auto", "ring"])

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.fleets.network.rings import FleetRings
-from nnopt.fleets.network.state import Duties, Kinds
+from nnopt.fleets.network.state import Kinds, Orders
 from nnopt.geometry.distance import Metric, distances
 from nnopt.geometry.space import Space, space_of
 from nnopt.problems.base import Solution
@@ -20,8 +20,8 @@ _UNEVENNESS = 1.1  # under the objective "longest", the most stops on a ring, ov
 class FleetRingEncoding:
     """Rings among the problem's places. A state is the rings themselves.
 
-    The rings feel loads, windows, shifts, fixed costs and prizes. They know nothing of precedences,
-    and of a matrix's distances only what coordinates can imitate.
+    The rings feel loads, fixed costs, prizes, and of a matrix's distances what coordinates can
+    imitate. They leave every other rule, such as times and precedences, to the search.
 
     Raises:
         InputError: if the problem has no stops.
@@ -34,31 +34,11 @@ class FleetRingEncoding:
         fleet, space = problem.fleet, space_of(problem.guessed_metric or problem.metric)
         count = fleet.available.clip(max=len(problem.stops))
         demands, capacity = _loads(problem, int(count.sum()))
-        scale, speed = _scale(problem, space), problem.speed
-        earliest, latest = speed * problem.time_windows.T.copy()
-        # The rings leave at once, so they can measure a duration only if they never have to wait.
-        longest = math.inf if earliest[problem.stops].any() else fleet.max_duration
-        shift = speed * np.column_stack(
-            [
-                fleet.earliest + problem.service_times[fleet.start],
-                np.minimum(fleet.latest, fleet.earliest + longest),
-            ]
-        )
-        # A forbidden leg gets a finite time, after which every window that ends has ended.
-        limits = np.append(latest, shift)
-        forbidden = 2 * float(limits[limits < math.inf].max()) + 1
-        duties = Duties(
-            demands,
-            earliest,
-            latest,
-            speed * problem.service_times,
-            np.where(problem.required, math.inf, scale * problem.prizes),
-            problem.durations._replace(barrier=forbidden),
-            bool(problem.timed),
-        )
+        scale = _scale(problem, space)
+        orders = Orders(demands, np.where(problem.required, math.inf, scale * problem.prizes))
         depots = np.column_stack([fleet.start, fleet.end])
-        kinds = Kinds(count, depots, capacity, shift, scale * fleet.fixed_cost)
-        self.network = FleetRings(space, problem.stops, duties, kinds)
+        kinds = Kinds(count, depots, capacity, scale * fleet.fixed_cost)
+        self.network = FleetRings(space, problem.stops, orders, kinds)
 
     def decode(self, state: FleetRings) -> Solution:
         """Return the plan in which each ring's vehicle visits the stops in the neurons' order."""

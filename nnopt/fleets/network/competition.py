@@ -1,9 +1,9 @@
-"""The rule that trains a fleet's rings: they compete for each stop that is shown.
+"""The rule that trains a fleet's rings. Its equations are in docs/how/fleet-networks.md.
 
-The winner is the segment that must stretch least to reach the stop, as on a single ring. Two things
-hold back a ring that wins too much. Its penalty for overload and lateness grows while it has any.
-And it has a conscience (DeSieno, 1988): it feigns more load for as long as it is overloaded. Its
-neighbours then fill up and do the same, so that load flows across the map to where there is room.
+The rings compete for each stop that is shown, and the segment that must stretch least wins, as on a
+single ring. Two multipliers hold back a ring that wins too much. Its penalty grows while it is
+overloaded. So does its conscience (DeSieno, 1988), which counts as more load. Its neighbours then
+fill up and do the same, so that load flows across the map to where there is room.
 """
 
 import math
@@ -12,16 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.fleets.network.state import (
-    ANYWHERE,
-    NO_RING,
-    Duties,
-    Kinds,
-    Rings,
-    added_lateness,
-    join,
-    leave,
-)
+from nnopt.fleets.network.state import ANYWHERE, NO_RING, Kinds, Orders, Rings, join, leave
 from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.space import Space
 from nnopt.networks.chain import OFF_RING, attract
@@ -29,7 +20,7 @@ from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.rng import RandomState, random_below
 
-_ROUNDING = 1e-10  # of a typical stop's demand or time; less overload or lateness is none
+_ROUNDING = 1e-10  # of a typical stop's demand; a smaller overload is none
 _TIE_MARGIN = 1e-9  # relative; a stop changes its segment only for more than a rounding error
 # While each stop is shown once:
 _PENALTY_STEP = 0.5  # about the share by which a penalty grows or fades
@@ -41,18 +32,17 @@ class Epoch(NamedTuple):
 
     rate: float  # the share of the way to the stop that the winner moves
     pull: float  # the same for the winner's two neighbours
-    remorse: float  # the length that the square of a feigned overload counts for
+    conscience_weight: float  # the length that the square of an overload counts for
     least_penalty: float
     most_penalty: float
-    lateness_weight: float  # the overload that a unit of time counts for
-    choosy: bool  # whether an optional stop stays out if its prize is less than the stretch
+    drops_optional: bool  # whether a stop stays out if its prize is less than every bid
 
 
 @kernel
 def show_stops(
     rings: Rings,
     space: Space,
-    duties: Duties,
+    orders: Orders,
     kinds: Kinds,
     shown: NDArray[np.int32],
     near: NDArray[np.uint32],
@@ -73,17 +63,17 @@ def show_stops(
         last_winner = signed(chain.before[stop])
         if last_winner != OFF_RING:
             _adapt(rings, rings.ring[stop], epoch)
-            leave(rings, duties, stop)
+            leave(rings, orders, stop)
         for axis in range(space.points.shape[1]):
             chain.neurons[stop, axis] = space.points[stop, axis]
         any_ring = rings.ring[shown[random_below(random, len(shown))]]
         count = _list_segments(
             rings, len(space.points), last_winner, near[turn], any_ring, segments
         )
-        winner = _winning_segment(rings, metric, duties, kinds, stop, segments[:count], epoch)
+        winner = _winning_segment(rings, metric, orders, kinds, stop, segments[:count], epoch)
         changes += winner != last_winner
         if winner != OFF_RING:
-            join(rings, duties, stop, winner)
+            join(rings, orders, stop, winner)
             if epoch.rate != 1 or epoch.pull != 0:
                 _learn(rings, space, stop, epoch)
     return changes
@@ -91,15 +81,14 @@ def show_stops(
 
 @inline
 def _adapt(rings: Rings, ring: int, epoch: Epoch) -> None:
-    """Move a ring's conscience and penalty up if it is overloaded or late, and else down."""
-    share = 1 / rings.size[ring]
-    strained = rings.lateness[ring] * epoch.lateness_weight > _ROUNDING
+    """Move a ring's conscience and penalty up if it is overloaded, and else down."""
+    share, overloaded = 1 / rings.size[ring], False
     for axis, room in enumerate(rings.room[ring]):
-        strained |= room < -_ROUNDING
-        feigned = rings.conscience[ring, axis] - _CONSCIENCE_STEP * share * room
-        rings.conscience[ring, axis] = max(feigned, 0.0)
+        overloaded |= room < -_ROUNDING
+        conscience = rings.conscience[ring, axis] - _CONSCIENCE_STEP * share * room
+        rings.conscience[ring, axis] = max(conscience, 0.0)
     step = 1 + _PENALTY_STEP * share
-    penalty = rings.penalty[ring] * (step if strained else 1 / step)
+    penalty = rings.penalty[ring] * (step if overloaded else 1 / step)
     rings.penalty[ring] = min(max(penalty, epoch.least_penalty), epoch.most_penalty)
 
 
@@ -139,14 +128,14 @@ def _list_segments(
 def _winning_segment(
     rings: Rings,
     metric: Metric,
-    duties: Duties,
+    orders: Orders,
     kinds: Kinds,
     stop: int,
     segments: NDArray[np.int32],
     epoch: Epoch,
 ) -> int:
     """Return the segment that takes the stop most cheaply, or OFF_RING if its prize is less."""
-    winner, least = OFF_RING, duties.prizes[stop] if epoch.choosy else math.inf
+    winner, least = OFF_RING, orders.prizes[stop] if epoch.drops_optional else math.inf
     for segment in segments:
         left, right, ring = signed(segment), signed(rings.chain.after[segment]), rings.ring[segment]
         cost = _length(rings, metric, left, stop) + _length(rings, metric, stop, right)
@@ -157,14 +146,12 @@ def _winning_segment(
         if cost >= least:
             continue
         penalty = max(rings.penalty[ring], epoch.least_penalty)
-        for axis, demand in enumerate(duties.demands[stop]):
+        for axis, demand in enumerate(orders.demands[stop]):
             room = rings.room[ring, axis]
             cost += penalty * max(min(demand - room - _ROUNDING, demand), 0.0)
-            felt = rings.conscience[ring, axis] - room
-            cost += epoch.remorse * (max(felt + demand, 0.0) ** 2 - max(felt, 0.0) ** 2)
-        if duties.timed and cost < least:
-            late = added_lateness(rings, duties, left, stop, right) * epoch.lateness_weight
-            cost += penalty * max(late - _ROUNDING, 0.0)
+            excess = rings.conscience[ring, axis] - room
+            rise = max(excess + demand, 0.0) ** 2 - max(excess, 0.0) ** 2
+            cost += epoch.conscience_weight * rise
         if cost < least:
             winner, least = left, cost - _TIE_MARGIN * abs(cost)
     return winner

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import whole_number
 from nnopt.fleets.network.competition import Epoch, show_stops
-from nnopt.fleets.network.state import NO_RING, Duties, Kinds, idle_rings, list_stops
+from nnopt.fleets.network.state import NO_RING, Kinds, Orders, idle_rings, list_stops
 from nnopt.geometry.distance import Metric, distances
 from nnopt.geometry.sites import Sites
 from nnopt.geometry.space import Space, degrees_of
@@ -20,11 +20,6 @@ _SHUFFLED_TOGETHER = 2048  # stops; they are near each other, so their neurons s
 _SAMPLED = 32  # stops, from which the typical lengths are estimated
 _FEWEST_PER_RING = 1.5  # stops shown at the coarsest level; with fewer, none would fit a vehicle
 _FEWEST_SHOWN = 8  # stops at that level in all
-_FEWEST_SHOWN_TIMED = 100  # with time windows, since one stop cannot stand for those of others
-# Being late by the time between neighbours counts as one typical demand on up to this many stops,
-# and on more as less. Strict rings open too many new ones, which a large search is slow to close.
-_STRICTLY_TIMED_STOPS = 100
-_LEAST_STRICTNESS = 0.1
 _MOST_PENALTY = 1e3  # times a stop's typical cost, unless the firmness is above that
 # The firmness and remorse with which new stops are shown; see `train`. The first ones must open
 # new rings, or they would all crowd into a few.
@@ -33,7 +28,7 @@ _GROWING = (1.0, 0.15)
 
 
 class FleetRings:
-    """Elastic rings that compete for stops by length, load and time. `nnopt.encode` makes them.
+    """Elastic rings that compete for stops by length and load. `nnopt.encode` makes them.
 
     A ring is empty until a stop is cheaper for it than for any other, so only as many vehicles are
     used as pay.
@@ -41,7 +36,7 @@ class FleetRings:
     Args:
         space: the places, depots included. Fixed costs and prizes are lengths in it.
         stops: the places to serve, at least one.
-        duties: what they ask for.
+        orders: what they ask for.
         kinds: the vehicles, at least one of each kind.
 
     Attributes:
@@ -49,15 +44,15 @@ class FleetRings:
     """
 
     def __init__(
-        self, space: Space, stops: NDArray[np.int64], duties: Duties, kinds: Kinds
+        self, space: Space, stops: NDArray[np.int64], orders: Orders, kinds: Kinds
     ) -> None:
         self.space = space
         on_curve = Sites(space._replace(points=space.points[stops]), np.arange(len(stops)))
         self.stops = stops[on_curve.first_city].astype(np.int32)
-        typical = duties.demands[stops].mean(axis=0)
+        typical = orders.demands[stops].mean(axis=0)
         typical[typical == 0] = 1
-        self._demands = duties.demands[self.stops] / typical
-        self._duties = duties._replace(demands=np.zeros(duties.demands.shape))
+        self._demands = orders.demands[self.stops] / typical
+        self._orders = orders._replace(demands=np.zeros(orders.demands.shape))
         self._kinds = kinds._replace(capacity=kinds.capacity / typical)
         self._rings = idle_rings(space.points, self._kinds)
         self._segments = np.empty(2 * _NEIGHBOURS + len(kinds.vehicles) + 3, np.int32)
@@ -72,10 +67,7 @@ class FleetRings:
         # A stop costs its share of the way out and back, and a detour.
         self._stop_cost = 2 * self._remoteness.mean() / per_ring + self._spacing(lengths) / 2
         self._stop_cost += kinds.fixed_cost.mean() / per_ring
-        strictness = min(max(_STRICTLY_TIMED_STOPS / len(stops), _LEAST_STRICTNESS), 1.0)
-        self._lateness_weight = strictness / self._spacing(duties.durations)
-        fewest = _FEWEST_SHOWN_TIMED if duties.timed else _FEWEST_SHOWN
-        stride = min(per_ring / _FEWEST_PER_RING, len(stops) / fewest)
+        stride = min(per_ring / _FEWEST_PER_RING, len(stops) / _FEWEST_SHOWN)
         self.level = int(math.log2(max(stride, 1)))
 
     def _spacing(self, metric: Metric) -> float:
@@ -129,7 +121,7 @@ class FleetRings:
         near = near_rows(some, _NEIGHBOURS, run or Run(threads=1))
         self._near = shown[near].astype(np.uint32)
 
-        demands, held = self._duties.demands, shown[rings.ring[shown] != NO_RING]
+        demands, held = self._orders.demands, shown[rings.ring[shown] != NO_RING]
         demands[shown] = np.add.reduceat(self._demands, np.arange(0, len(self.stops), stride))
         rings.room[:] = self._kinds.capacity[rings.kind]
         np.subtract.at(rings.room, rings.ring[held], demands[held])
@@ -154,7 +146,7 @@ class FleetRings:
             rate, pull: as for `Ring.train`.
             firmness: the least penalty for an overload by a typical demand, in typical costs of a
                 stop.
-            remorse: the same for the square of an overload that a ring's conscience feigns.
+            remorse: the weight of the conscience: the same for the square of an overload.
             part: show only this slice of the stops.
 
         Returns:
@@ -163,7 +155,7 @@ class FleetRings:
         turns = np.arange(*part.indices(self.size))
         for first in range(0, len(turns), _SHUFFLED_TOGETHER):
             self._generator.shuffle(turns[first : first + _SHUFFLED_TOGETHER])
-        return self._show(turns, rate, pull, firmness, remorse, choosy=remorse == 0)
+        return self._show(turns, rate, pull, firmness, remorse, drops_optional=remorse == 0)
 
     def _show(
         self,
@@ -172,16 +164,15 @@ class FleetRings:
         pull: float,
         firmness: float,
         remorse: float,
-        choosy: bool = False,
+        drops_optional: bool = False,
     ) -> int:
         epoch = Epoch(
             float(rate),
             float(pull),
-            remorse=remorse * self._stop_cost / 2**self.level,
+            conscience_weight=remorse * self._stop_cost / 2**self.level,
             least_penalty=firmness * self._stop_cost,
             most_penalty=max(firmness, _MOST_PENALTY) * self._stop_cost,
-            lateness_weight=self._lateness_weight,
-            choosy=choosy,
+            drops_optional=drops_optional,
         )
-        problem = self.space, self._duties, self._kinds, self._shown, self._near
+        problem = self.space, self._orders, self._kinds, self._shown, self._near
         return show_stops(self._rings, *problem, turns, self._segments, epoch, self._random)

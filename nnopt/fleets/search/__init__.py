@@ -1,1 +1,13 @@
-"""The one search for routes of a fleet: ruin and recreate under simulated annealing."""
+"""The one search for routes of a fleet: ruin and recreate under simulated annealing.
+
+`search.py` runs an `Annealer` on each thread, whose kernels are in `iteration.py`. A new rule goes:
+
+- from the problem into `task.py`, and by `layout.py` into the records of `state.py`;
+- if it limits a route, into `limits.py`, which holds all timing. `first_fault` there has the last
+  word on each changed route. `admits` only spares the search places that would fail;
+- if it costs something, into `priced` and `keep` in `edits.py`, and `toll_of` in `insertion.py`.
+
+A flag in `state.Rules` lets problems without the rule skip it. The rule must set `limited` if it
+limits a route, and clear `only_windows` if it changes times. `sequence.py` and `savings.py` know
+few rules, and say which problems they suit.
+"""

@@ -46,6 +46,7 @@ _PRESSING_SHARE = 0.4  # Of iterations that ruin around a forbidden leg, while t
 _SURCHARGE = 0.5  # Of its price, over the number of stops: what each of those adds to its ends.
 _MENDING_RELINKS = 0.6, 1.0  # The share and the room of crosswise joins, while the plan has any.
 _CUTTING_SHARE = 0.3  # Of those joins, which give the tail of a route to an idle vehicle.
+_EVICTED_SINGLY = 100  # Stops that leave a loaded route one at a time, for breaking a rule.
 
 
 @helper
@@ -81,7 +82,7 @@ def _choose_seed(state: State) -> int:
                 break
             slot = slot + 1 if slot + 1 < count else 0
         # The longer a stop stays out, the more it is worth serving in place of an easier one.
-        state.penalties[stop] += tally.impatience
+        state.penalties[stop] += tally.penalty_step
         pick_up(state, stop)
         return stop if random_below(state.random, 2) else seed
     return seed
@@ -235,9 +236,19 @@ def load_plan(whole_state: State, stops: NDArray[np.uint32], starts: NDArray[np.
             state.order[slot] = state.pending[slot] = stops[starts[vehicle] + slot]
         if count:
             lay(state, vehicle, signed(0), count)
+        evicted, end = 0, start_of(state, vehicle) + 1
         while True:
             keep(state)
             fault = first_fault(state, vehicle)
             if fault == NOWHERE:
                 break
-            _evict(state, fault)
+            # Each check takes a pass, so a route with many faults sheds more and more at once.
+            for _ in range(1 + evicted // _EVICTED_SINGLY):
+                following = signed(state.links[fault].succ)
+                _evict(state, fault)
+                keep(state)
+                evicted += 1
+                stays = following != end and state.links[following].route == vehicle
+                fault = following if stays else signed(state.links[end].pred)
+                if fault >= state.rules.stops:
+                    break

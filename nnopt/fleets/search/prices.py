@@ -33,7 +33,7 @@ _FIRST_OPENING = 0.1  # Of a fixed cost in a mixed fleet. The rest is spread ove
 _DRAINING = 0.6  # Of the mean length for a unit of load, in a route half as full as the mean.
 _FEWEST_DRAINED = 300  # Stops. A smaller plan finds its number of routes unaided.
 _LIGHTEST = 0.1  # Of the mean load. A lighter route pays no more than that.
-_IMPATIENCE = 0.02  # What a missing stop's penalty gains at each try, as a share of its first one.
+_PENALTY_STEP = 0.02  # Of a missing stop's first penalty: what that gains at each try.
 
 _LONGEST_GAIN = 10.0  # What length in the longest route costs, beside length in a short one.
 _COARSE_STOPS = 50  # With fewer, the gain grows, since a shorter longest route costs more in total.
@@ -109,7 +109,7 @@ class Prices:
         if self._smooth and not smooth:
             self._state.penalties[:] = layout.penalties
         self._smooth = smooth
-        tally["impatience"] = smooth * _IMPATIENCE * layout.required_penalty
+        tally["penalty_step"] = smooth * _PENALTY_STEP * layout.required_penalty
         if self._spreads:
             # A price for each unit of load leads stops to the vehicles that carry them cheapest.
             tally["money"] = opening = _FIRST_OPENING ** max(1 - share / _SMOOTH_UNTIL, 0)

@@ -9,6 +9,12 @@ from nnopt.runtime.jit import kernel
 _FREE = -1  # A side of a stop that still leads to the depot.
 
 
+def savings_suit(task: Task) -> bool:
+    """Return whether a task has little but the one capacity that savings heed."""
+    other_rules = task.timed or task.longest or len(task.precedences)
+    return len(task.fleet.start) == 1 and not other_rules
+
+
 def savings(task: Task, neighbours: Integers) -> Plan:
     """Return routes for the first kind of vehicle, fullest first, within its first capacity.
 

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distances
 from nnopt.geometry.sites import curve_keys
 from nnopt.geometry.space import Space, space_of
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
+from nnopt.problems.base import Solution
+from nnopt.problems.routing.amounts import Floats, Integers, padded
+from nnopt.problems.routing.problem import Routing
+from nnopt.problems.routing.vehicles import Fleet
 
 LONG_ROUTE = 1000  # Stops. In a longer route, a pass for each of its stops would take too long.
 
@@ -33,8 +33,7 @@ class Task:
         guessed_metric: the same with a guess for each forbidden leg, or None if there is none.
         durations: a matrix of travel times, or None if they are the distances over `speed`.
         stops: the places that are not depots.
-        fleet: a row for each kind of vehicle in the arrays `capacity`, `start`, `end` (negative for
-            none), `earliest`, `latest_start`, `latest`, `max_duration`, `fixed_cost`, `available`.
+        fleet: the kinds of vehicle. Like the windows' ends, its limits include the tolerance.
         demands: what is loaded at the start for each stop, with a column for each dimension.
         carried: what is loaded at each stop, less what it unloads of other stops' goods.
         timed: whether times limit any route.
@@ -50,7 +49,7 @@ class Task:
     durations: Floats | None
     speed: float
     stops: Integers
-    fleet: Any
+    fleet: Fleet
     demands: Floats
     carried: Floats
     timed: bool
@@ -100,6 +99,42 @@ class Task:
         if metric.has_points:
             return 2 * float(distances(metric, 0, np.arange(metric.size)).max())
         return float(metric.data.max(where=np.isfinite(metric.data), initial=0.0))
+
+
+def task_of(problem: Routing) -> Task:
+    """Return a problem in the form that the route search takes."""
+    loads, fleet = problem.loads, problem.fleet
+    limits = "capacity", "latest_start", "latest", "max_duration"
+    ready, due = problem.time_windows.T
+    return Task(
+        metric=problem.metric,
+        symmetric=problem.symmetric,
+        guessed_metric=problem.guessed_metric,
+        durations=None if problem.durations is problem.metric else problem.durations.data,
+        speed=problem.speed,
+        stops=problem.stops,
+        fleet=fleet._replace(**{name: padded(getattr(fleet, name)) for name in limits}),
+        demands=loads.preload,
+        carried=loads.change + loads.preload,
+        timed=problem.timed,
+        time_windows=np.column_stack([ready, padded(due)]),
+        service_times=problem.service_times,
+        precedences=problem.precedences,
+        group=problem.group,
+        prizes=np.where(problem.required, np.inf, problem.prizes),
+        longest=problem.goal == "longest",
+    )
+
+
+def search_plan(problem: Routing, solution: Solution) -> Plan:
+    """Return a solution in the form that the route search takes."""
+    routes = problem.routes(solution)
+    return Plan([np.array(route) for route in routes], problem.types(routes.vehicles).tolist())
+
+
+def solution_of(problem: Routing, plan: Plan) -> Solution:
+    """Return a plan as a solution."""
+    return problem.solution_of(plan.routes, types=plan.kinds)
 
 
 def cleaned(task: Task, plan: Plan) -> Plan:

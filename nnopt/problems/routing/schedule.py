@@ -1,4 +1,4 @@
-"""Driving a plan: when each vehicle is where, and with what load. No search uses this code."""
+"""Driving a plan: when each vehicle is where, and with what load. No search uses these times."""
 
 from typing import NamedTuple
 
