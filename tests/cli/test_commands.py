@@ -292,3 +292,19 @@ def test_bound_is_found_if_a_run_ends_before_its_proof(run):
     fields = strict(run("solve uniform50 --prove --bound --target 1e9 --json")[1])
     assert fields["stop_reason"] == "target"
     assert fields["lower_bound"] == strict(run("solve uniform50 --bound --json")[1])["lower_bound"]
+
+
+@pytest.mark.parametrize(
+    ("failure", "status", "line"),
+    [
+        (MemoryError(), 2, "error: there is not enough memory for this input"),
+        (OSError("the disk is gone"), 2, "error: the disk is gone"),
+        (KeyboardInterrupt(), 130, "interrupted"),
+    ],
+)
+def test_a_failure_of_the_machine_is_one_line(run, monkeypatch, failure, status, line):
+    def fail(*_, **__):
+        raise failure
+
+    monkeypatch.setattr("nnopt.formats.catalogue.file_or_instance", fail)
+    assert run("solve stops.csv") == (status, "", [f"nnopt: {line}"])

@@ -3,6 +3,7 @@ import pytest
 
 from nnopt import ConstraintModel
 from nnopt.models.encoders.linear import linearize
+from nnopt.runtime.background import in_background
 from nnopt.runtime.highs import new_highs
 from tests.random_models import feasible_states, random_model
 
@@ -25,7 +26,7 @@ def test_the_linear_form_has_the_same_solutions_and_optimum(scale):
             value = form.offset + form.sense * program.cost @ columns
             assert value == pytest.approx(model.objective(state))
         highs = new_highs(program, mip_heuristic_run_feasibility_jump=False)
-        highs.run()
+        in_background(highs.run).result()  # HiGHS ties a thread to its first count of threads.
         assert highs.getModelStatus().name == ("kOptimal" if states else "kInfeasible")
         if states:
             best = form.offset + form.sense * highs.getObjectiveValue()

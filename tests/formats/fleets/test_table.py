@@ -309,3 +309,22 @@ def test_stops_times_and_vehicles_in_one_workbook(tmp_path):
     problem = nnopt.read(path, matrix=path, matrix_sheet="km", vehicles=path, capacity=[8, 9])
     assert problem.fleet.capacity.tolist() == [[3, 9], [4, 5]]
     assert nnopt.evaluate(problem, {"Bob": ["A", "B"]}).objective == 6
+
+
+@pytest.mark.parametrize(
+    ("vans", "cause"),
+    [
+        ("name,capacity/Ann,9/,9", "has no name"),
+        ("name,capacity/Ann,9/Ann,9", "Ann"),
+        ("name,capacity,count/Ann,9,1.5", "1.5 is not a number of vehicles"),
+        ("name,capacity,available/Ann,9,perhaps", "column 'available'"),
+        ("name,capacity,start lat/Ann,9,50", "lacks its other coordinate"),
+        ("name,capacity,start x,start y/Ann,9,1,/Bo,9,1,1", "only one of its coordinates"),
+        ("name,capacity,shift,shift start/Ann,9,8-17,9:00", "both in one column and in two"),
+        ("name,capacity (l)/Ann,9", "differ in unit"),
+    ],
+)
+def test_a_fault_in_the_vehicles_table_is_named(read, vans, cause):
+    Path("vans.csv").write_text(vans.replace("/", "\n"), "utf-8")
+    with pytest.raises(InputError, match=cause):
+        read("weight (kg)//4/5", vehicles="vans.csv")
