@@ -1,15 +1,18 @@
 """The figures of models.md: constraint models beside HiGHS and CP-SAT, on one core.
 
-    python reports/models.py 2 [INSTANCE ...]     the peers for 2 s and `auto` for 1 s
-    python reports/models.py 20 [INSTANCE ...]    the same for 20 s and 10 s
-    python reports/models.py own [INSTANCE ...]   `hopfield` for 2 s, and the default call
-    python reports/models.py million              a model of a million non-zeros
-    python reports/models.py tables               print models.csv as tables
+    python reports/models.py 2 [INSTANCE ...]          the peers for 2 s and `auto` for 1 s
+    python reports/models.py 20 [INSTANCE ...]         the same for 20 s and 10 s
+    python reports/models.py hopfield [INSTANCE ...]   `hopfield` for 2 s
+    python reports/models.py control [INSTANCE ...]    the same without its networks
+    python reports/models.py default [INSTANCE ...]    the call without a time limit
+    python reports/models.py million                   a model of a million non-zeros
+    python reports/models.py tables                    print models.csv as tables
 
 With `--only auto`, the peers' rows are kept. It needs OR-Tools and tabulate.
 """
 
 import argparse
+import contextlib
 import os
 import resource
 import time
@@ -19,6 +22,7 @@ from pathlib import Path
 import model_families as families
 import numpy as np
 import pandas as pd
+from model_controls import without_networks
 
 import nnopt
 from nnopt.models.encoders.linear import linearize
@@ -44,10 +48,33 @@ LARGER = {
 TUNED_ON = "air03", "air04", "cap6000", "enigma", "fast0507", "harp2", "p0548"
 MIPLIB = *TUNED_ON, "gt2", "l152lav", "lseu", "mod008", "p0282", "seymour"
 INSTANCES = [f"{name}-{seed}" for name in LARGER for seed in (1, 2)] + list(MIPLIB)
+ANNEALED = [
+    f"{name}-{size}" for name in ("stable", "cluster", "pairs", "rooms") for size in (200, 600)
+]
+
+
+def with_weights(name):
+    """Return a model of bits whose net has weights, so that it is annealed."""
+    family, size = name.split("-")[0], int(name.split("-")[1])
+    random = np.random.default_rng(size)
+    q = np.triu(random.integers(1, 100, (size, size)) * (random.random((size, size)) < 0.1), 1)
+    amounts = random.integers(1, 100, size)
+    model = nnopt.ConstraintModel(size, minimize={"stable": -amounts, "rooms": q}.get(family, -q))
+    if family == "stable":  # The heaviest independent set.
+        model.at_most(1, of=np.argwhere(q))
+    elif family == "cluster":  # The densest subgraph of a given size.
+        model.exactly(size // 5, of=range(size))
+    elif family == "pairs":  # A quadratic knapsack.
+        model.limit(amounts, upper=amounts.sum() // 5)
+    else:  # Quadratic semi-assignment.
+        model.exactly(1, of=np.arange(size).reshape(-1, 4))
+    return model
 
 
 def program(name):
     """Return an instance as arrays, from which every solver builds its own model on the clock."""
+    if name in ANNEALED:
+        return with_weights(name)
     if name in MIPLIB:
         return linearize(nnopt.instance(name)).program
     family, seed = name.split("-")
@@ -56,6 +83,8 @@ def program(name):
 
 
 def model_of(given):
+    if isinstance(given, nnopt.ConstraintModel):
+        return given
     return nnopt.ConstraintModel.from_arrays(*given[:4], bounds=(given.low, given.high))
 
 
@@ -63,7 +92,9 @@ def ours(given, left, method="auto"):
     model = model_of(given)
     result = nnopt.solve(model, method, time_limit=left(), seed=0, threads=1)
     finders = [stage.name for stage in result.stages if stage.objective == result.objective]
-    return result.solution, result.optimal, finders[0]
+    first = next((stage for stage in result.stages if stage.kind == "network"), None)
+    alone = first.objective if first and first.feasible else np.nan
+    return result.solution, result.optimal, {"by": finders[0], "alone": alone}
 
 
 def highs(given, left):
@@ -79,7 +110,7 @@ def highs(given, left):
     solver.run()
     if solver.getInfo().primal_solution_status == 2:
         keep(solver.getSolution().col_value)
-    return found[-1], solver.getModelStatus().name == "kOptimal" and left() > -grace, ""
+    return found[-1], solver.getModelStatus().name == "kOptimal" and left() > -grace, {}
 
 
 def cp_sat(given, left, workers):
@@ -111,7 +142,7 @@ def cp_sat(given, left, workers):
     solver.parameters.max_time_in_seconds, solver.parameters.num_workers = left(), workers
     status = solver.solve(model)
     found = status in (cp_model.OPTIMAL, cp_model.FEASIBLE)
-    return list(solver.response_proto.solution) if found else None, status == cp_model.OPTIMAL, ""
+    return list(solver.response_proto.solution) if found else None, status == cp_model.OPTIMAL, {}
 
 
 PEERS = {
@@ -124,12 +155,12 @@ PEERS = {
 def measure(name, given, label, solver, limit):
     """Run a solver, check its answer, and put its row in the results."""
     began = time.perf_counter()
-    values, optimal, finder = solver(given, lambda: limit and limit - (time.perf_counter() - began))
+    values, optimal, more = solver(given, lambda: limit and limit - (time.perf_counter() - began))
     seconds = time.perf_counter() - began
     checked = None if values is None else nnopt.evaluate(model_of(given), np.array(values, int))
     objective = checked.objective if checked and checked.feasible else np.nan
     row = dict(zip(KEY, (name, label, limit or 0), strict=True))
-    row |= {"objective": objective, "optimal": optimal, "seconds": round(seconds, 2), "by": finder}
+    row |= {"objective": objective, "optimal": optimal, "seconds": round(seconds, 2)} | more
     print(*row.values(), flush=True)
     table = pd.concat([pd.read_csv(RESULTS) if RESULTS.exists() else None, pd.DataFrame([row])])
     table.drop_duplicates(KEY, keep="last").sort_values(KEY).to_csv(RESULTS, index=False)
@@ -162,7 +193,7 @@ def tables():
     rows = rows.sort_values(["objective", "seconds"]).drop_duplicates(KEY)
     rows["run"] = rows.solver + (", " + rows.limit.astype(str) + " s").replace(", 0 s", "")
     best = rows.groupby("instance").objective.transform("min")
-    rows["gap"] = gap(rows.objective, best)
+    rows["gap"], rows["gap alone"] = gap(rows.objective, best), gap(rows.alone, best)
     runs = [f"{who}, {time} s" for limit in (2, 20) for who, time in contest(limit)]
     runs += ["hopfield, 2 s", "default"]
     shown = rows.gap.map("{:.2f}".format).where(rows.objective.notna(), "-")
@@ -176,6 +207,7 @@ def tables():
     summary |= {"feasible": values.notna().sum(), "proven": proven.sum()}
     print(pd.DataFrame(summary).astype(float).round(2).to_markdown(), end="\n\n")
     print(shown.to_markdown(disable_numparse=True), end="\n\n")
+    network_tables(rows[rows.solver.isin(["hopfield", "control"])])
     for limit in 2, 20:
         own, *peers = (values[f"{who}, {time} s"] for who, time in contest(limit))
         peer = np.fmin(*peers)
@@ -183,6 +215,22 @@ def tables():
         print(f"More than 2% behind a peer at {limit} s:", behind[behind > 2].round(1).to_dict())
         finders = rows[(rows.run == own.name) & rows.objective.notna()].by.value_counts()
         print("The stage that found the answer:", finders.to_dict())
+
+
+def network_tables(rows):
+    """Print what the networks and their stand-ins found alone, and what the whole method found."""
+    for names in INSTANCES, ANNEALED:
+        part = rows[rows.instance.isin(names)]
+        alone = part[part.alone.notna()].groupby("solver")["gap alone"]
+        summary = alone.agg(["count", "median", "mean"]).add_prefix("alone: ")
+        summary = summary.join(part.groupby("solver").gap.agg(["median", "mean"]))
+        print(summary.round(2).to_markdown(), end="\n\n")
+        gaps = part.pivot(index="instance", columns="solver", values=["gap alone", "gap"])
+        print(gaps.reindex(names).round(2).to_markdown(), end="\n\n")
+        print(
+            "Lower than the control's:",
+            np.sign(gaps.gap.control - gaps.gap.hopfield).value_counts(),
+        )
 
 
 def contest(limit):
@@ -195,8 +243,10 @@ def gap(value, best):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser()
-    parser.add_argument("part", choices=["2", "20", "own", "million", "tables"])
-    parser.add_argument("names", nargs="*", default=INSTANCES)
+    parser.add_argument(
+        "part", choices=["2", "20", "hopfield", "control", "default", "million", "tables"]
+    )
+    parser.add_argument("names", nargs="*")
     parser.add_argument("--only", choices=["auto"])
     arguments = parser.parse_args()
     if arguments.part == "tables":
@@ -205,10 +255,16 @@ if __name__ == "__main__":
     nnopt.solve(model_of(program("lots-1")), threads=1, effort=0.5)  # This loads the kernels.
     if arguments.part == "million":
         raise SystemExit(million())
-    for name in arguments.names:
+    of_networks = arguments.part in ("hopfield", "control")
+    if of_networks:
+        nnopt.solve(with_weights("pairs-50"), threads=1, effort=0.1)
+    for name in arguments.names or INSTANCES + ANNEALED * of_networks:
         given = program(name)
-        if arguments.part == "own":
-            measure(name, given, "hopfield", partial(ours, method="hopfield"), 2)
+        if of_networks:
+            with without_networks() if arguments.part == "control" else contextlib.nullcontext():
+                measure(name, given, arguments.part, partial(ours, method="hopfield"), 2)
+            continue
+        if arguments.part == "default":
             measure(name, given, "default", ours, None)
             continue
         measure(name, given, "auto", ours, int(arguments.part) // 2)

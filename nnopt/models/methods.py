@@ -9,9 +9,8 @@ from nnopt.jobs.method import Kind, Method
 from nnopt.jobs.proofs import Proofs
 from nnopt.models import stages
 from nnopt.models.encoders.steps import encode_any_model
-from nnopt.models.proofs.conflict_stage import name_conflict
-from nnopt.models.proofs.exact import solve_tiny
-from nnopt.models.proofs.stages import linear_form, prove_model
+from nnopt.models.proofs.conflicts import name_conflict
+from nnopt.models.proofs.stages import linear_form, prove_model, solve_tiny
 from nnopt.models.proofs.states import is_small
 from nnopt.models.turns import take_turns
 from nnopt.problems.model.problem import ConstraintModel

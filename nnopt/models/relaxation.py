@@ -31,7 +31,7 @@ class Relaxation:
     """
 
     def __init__(self, net: StepNet, work: float) -> None:
-        self._net, self._rounding_work = net, _ROUNDING_SHARE * work
+        self.net, self._rounding_work = net, _ROUNDING_SHARE * work
         self._circuit = Circuit(net) if net.linear else None
         self.values = np.clip(0.0, net.low, net.high)
         self.duals = self.best_duals = np.zeros(len(net.groups))
@@ -55,10 +55,10 @@ class Relaxation:
         self.reduced_costs = circuit.reduced_costs()
         self._raise_floor()
         nearest = self.reduced_costs[self.core(2)]
-        nearest = nearest[nearest > 1e-4 * _mean_size(self._net.bias)]
+        nearest = nearest[nearest > 1e-4 * _mean_size(self.net.bias)]
         if len(nearest) > 10:  # Fewer would be no sample.
             self.typical_cost = _mean_size(nearest)
-        yield 2 * self._net.pass_work
+        yield 2 * self.net.pass_work
 
     def nearest(self) -> Levels:
         """Return the whole numbers nearest to the values."""
@@ -71,18 +71,18 @@ class Relaxation:
 
     def core(self, per_row: float) -> NDArray[np.bool_]:
         """Return the variables without a reduced cost, and `per_row` of the cheapest others."""
-        reduced, net = self.reduced_costs, self._net
+        reduced, net = self.reduced_costs, self.net
         rows = max(min(len(net.groups), net.size // 4), _FEWEST_CORE_ROWS)
         count = (reduced <= 0).sum() + per_row * rows
         limit = np.partition(reduced, int(count))[int(count)] if count < net.size else np.inf
         return (reduced <= limit) & (reduced < np.inf)
 
     def _raise_floor(self) -> None:
-        program = self._net.program()
+        program = self.net.program()
         bound = program.dual_bound(self.duals)[0]
         if bound > self._bound:
             self._bound, self.floor, self.best_duals = bound, bound, self.duals
-            if (self._net.price == np.inf).all():  # Then the cost is that of the program.
+            if (self.net.price == np.inf).all():  # Then the cost is that of the program.
                 self.floor = rounded_up(bound, program.cost_step()) + program.resolution()
 
 

@@ -1,15 +1,22 @@
-"""The stages that both methods begin with."""
+"""The stages that both methods begin with, and the `Task` that those hand on."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
 
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.errors import InputError
 from nnopt.jobs.hopfield import run_annealing
-from nnopt.jobs.job import Job
+from nnopt.jobs.job import Job, ObjectiveOf, OpenStage
+from nnopt.jobs.result import StageKind
+from nnopt.models import costs
 from nnopt.models.encoders.steps import StepEncoding, encode_any_model
 from nnopt.models.network.net import StepNet
 from nnopt.models.presolve import narrowed
 from nnopt.models.relaxation import Relaxation, Work, spend
 from nnopt.models.search.pool import ElitePool
-from nnopt.models.task import Task
+from nnopt.models.search.rounds import LocalSearch, RoundSettings
 from nnopt.problems.coefficients import without_diagonal
 from nnopt.problems.model.problem import ConstraintModel
 from nnopt.runtime.budget import Budget
@@ -25,11 +32,47 @@ _ANNEALING_PATIENCE = 0.1  # The share of its budget within which it must find a
 _WIDEST_ANNEALED = 1e5  # Between a row's weights. Past this, a squared miss hides the small ones.
 _LARGE = 200_000  # Non-zeros, from which the circuit would keep a first answer waiting.
 _OPENING_SHARE = 0.1  # of the budget, at most
-_CIRCUIT_SHARE = (
-    0.6  # of the budget, at most, so that the local search can always repair its answer
-)
+_CIRCUIT_SHARE = 0.6  # of the budget, at most, so that the local search can repair its answer
 _RELAXING_SHARE = 0.2  # of the budget, after which the circuit starts no further phase
 _PHASES = 12  # of the circuit, at most, before it rounds its answer
+
+
+class Task:
+    """A presolved model, with the budget for it, its relaxation, its pool and its local search.
+
+    Args:
+        objective_of: turns a cost in the net into the model's objective.
+        conflicting: whether presolve has shown that there is no solution.
+    """
+
+    def __init__(
+        self, job: Job, net: StepNet, objective_of: ObjectiveOf, conflicting: bool
+    ) -> None:
+        self.job, self.net, self.objective_of = job, net, objective_of
+        self.conflicting = conflicting
+        usual = costs.usual_model(net.entries)
+        self.budget = job.run.budget.share(keep=4 * net.pass_work, usual=usual)
+        start = job.best if job.feasible else job.initial
+        self.pool = ElitePool(net)
+        self.pool.offer(np.clip(0 if start is None else start, net.low, net.high))
+        self.relaxation = Relaxation(net, self.budget.total)
+        settings = RoundSettings(**job.model.settings_of("model-search"))
+        self.search = LocalSearch(self.relaxation, self.pool, job.run, settings)
+
+    @contextlib.contextmanager
+    def stage(self, name: str, kind: StageKind) -> Iterator[OpenStage]:
+        """Run a stage that shows the pool's best solution if it has improved on that."""
+        before = self.pool.best.rank
+        with self.job.stage(name, kind, self.objective_of) as stage:
+            yield stage
+            if self.pool.best.rank < before:
+                stage.solution = self.pool.best.solution
+
+    def conclude(self, proof: StopReason | None = None) -> StopReason:
+        """Hand the pool to the result, and return why the search ended."""
+        solutions = (elite.solution for elite in self.pool.members if not elite.rank[0])
+        self.job.alternatives = [one for one in solutions if not self.job.problem.fault_count(one)]
+        return proof or ("stable" if self.search.finished else self.budget.ending)
 
 
 def model_of(job: Job) -> ConstraintModel:
@@ -99,8 +142,8 @@ def circuit(task: Task) -> None:
                     return
                 if not relaxation.refinable or task.budget.done > _RELAXING_SHARE:
                     break
-            task.search.first_start = yield from relaxation.round_off(run.generator())
-            answers.offer(task.search.first_start)
+            task.search.rounding = yield from relaxation.round_off(run.generator())
+            answers.offer(task.search.rounding)
 
         work, ended = relax_and_round(), False
         while budget.left and not ended:
@@ -108,8 +151,6 @@ def circuit(task: Task) -> None:
             run.report(answers.cost, budget.done, relaxation.nearest())
         stage.solution = answers.best.solution if answers.members else relaxation.nearest()
         task.pool.offer(stage.solution)
-        if not ended:
-            task.search.first_start = task.pool.best.solution
 
 
 def local_search(task: Task, budget: Budget) -> None:

@@ -4,12 +4,11 @@ import numpy as np
 
 from nnopt.models import costs
 from nnopt.models.encoders.linear import LinearForm, linearize
-from nnopt.models.proofs.checked import solve_checked
+from nnopt.models.proofs.checked import CheckedSearch
 from nnopt.models.proofs.halves import solve_by_halves, suits_halves
 from nnopt.models.search.neighbourhoods import Hints, Neighbourhoods
 from nnopt.models.search.sharing import Turns
-from nnopt.models.stages import local_search, model_of
-from nnopt.models.task import Task
+from nnopt.models.stages import Task, local_search, model_of
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram, rounded_up
 from nnopt.runtime.run import StopReason
@@ -147,9 +146,9 @@ class _Portfolio:
         job, run = self._job, self._job.run
         with self._task.stage("highs", "exact"):
             start = self._form.lift(job.best) if job.feasible else None
-            outcome = solve_checked(
+            outcome = CheckedSearch(
                 program, self._form.check, run, turn, start, lambda: run.report(None, turn.done)
-            )
+            ).solve()
             self._offer(outcome.solution)
         self._least_whole = np.inf if outcome.finished else _WHOLE_GROWTH * turn.spent
         self._raise_bound(outcome.bound)

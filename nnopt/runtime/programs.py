@@ -36,11 +36,8 @@ class LinearProgram(NamedTuple):
     def cost_step(self) -> float:
         """Return a number of which every solution's cost is a multiple, or 0 if none is plain."""
         cost = self.cost
-        if (
-            (cost != np.rint(cost)).any()
-            or cost[~self.whole].any()
-            or abs(cost).max() > LARGEST_EXACT
-        ):
+        fractional = (cost != np.rint(cost)).any() or cost[~self.whole].any()
+        if fractional or abs(cost).max() > LARGEST_EXACT:
             return 0.0
         return float(np.gcd.reduce(cost.astype(np.int64))) or 1.0
 

@@ -125,10 +125,8 @@ class _Builder:
         if not len(soft):
             return
         gains, losses = rows[soft].maximum(0), rows[soft].minimum(0)
-        lowest, highest = (
-            gains @ self.least + losses @ self.most,
-            gains @ self.most + losses @ self.least,
-        )
+        lowest = gains @ self.least + losses @ self.most
+        highest = gains @ self.most + losses @ self.least
         fractions = abs(rows[soft] - rows[soft].rint()).sum(axis=1) > 0
         largest = abs(rows[soft]).max(axis=1).data
         faint = ((largest > 0) & (largest < LEAST_SOFT_WEIGHT)).any()
@@ -157,10 +155,7 @@ class _Builder:
     def tie_products(self) -> None:
         """Make each product's column follow its factors."""
         factors, size = self.terms.factors, self.size
-        if (
-            max(abs(self.least[size:]).max(initial=0), self.most[size:].max(initial=0))
-            > LARGEST_PRODUCT
-        ):
+        if np.maximum(-self.least, self.most)[size:].max(initial=0) > LARGEST_PRODUCT:
             raise _Unsuitable
         in_rows = np.bincount(self.terms.rows.indices, minlength=len(self.least))[size:] > 0
         cost = np.array(self.cost[size : len(self.least)])
@@ -179,9 +174,8 @@ class _Builder:
         low, high = self.least[bases], self.most[bases]
         is_square = (lengths == 1) & (factors.sum(axis=1) == 2)
         chorded = of_integers & is_square & ~pushed_up & (high - low <= MOST_CHORDS)
-        self._add_chords(
-            size + np.flatnonzero(chorded), bases[chorded], low[chorded], high[chorded]
-        )
+        squares = size + np.flatnonzero(chorded)
+        self._add_chords(squares, bases[chorded], low[chorded], high[chorded])
         in_bits = np.flatnonzero(of_integers & ~chorded)
         if len(in_bits) > MOST_INTEGER_STEPS:  # Each takes at least one step.
             raise _Unsuitable

@@ -54,7 +54,7 @@ def _iterate(
     """Make the steps of a phase from number `first` to number `last`."""
     starts, columns, weights = groups_of
     for count in range(first, last):
-        pull = 1 / (count + 2)
+        pull = 1 / (count + 2)  # towards the anchor
         sums[:] = 0.0
         for neuron in range(len(neurons.value)):
             field = neurons.drive[neuron]
@@ -161,11 +161,9 @@ class Circuit:
         dual_rate = 0.99 * self._norm / (self._span[awake] @ abs(part)).clip(1e-3 / self._norm)
         if not self.balance:
             limits = np.nan_to_num(np.abs([groups.lower, groups.upper]), posinf=0).max(axis=0)
-            # A neuron in no group has a huge rate, and does not count.
-            bias_size, limit_size = (
-                self._bias[awake] ** 2 @ (rate * (rate < 1e8)),
-                limits**2 @ dual_rate,
-            )
+            in_groups = rate < 1e8  # Any other neuron's rate is huge, and says nothing.
+            bias_size = self._bias[awake] ** 2 @ (rate * in_groups)
+            limit_size = limits**2 @ dual_rate
             self.balance = np.sqrt(bias_size / limit_size) if bias_size and limit_size else 1.0
         levels = self._low[awake], self._high[awake]
         neurons = _side(start, rate / self.balance, *levels, self._bias[awake])
@@ -184,7 +182,7 @@ class Circuit:
         fields = self._bias + net.by_term @ duals.settled
         waking = fields * np.where(self.activations > self._low, -1, self._low < self._high) > 0
         waking[awake] = False
-        if np.count_nonzero(waking) > len(groups) / 4:  # The duals ran away, for want of sleepers.
+        if np.count_nonzero(waking) > len(groups) / 4:  # Too many slept, so the duals overshot.
             self._spare *= 2
             return
         self._spare = max(int(0.7 * self._spare), self._least_spare)
@@ -199,10 +197,8 @@ class Circuit:
 
     def _awake(self) -> NDArray[np.intp]:
         reduced_costs = self.reduced_costs()
-        free, count = (
-            np.flatnonzero(reduced_costs < np.inf),
-            (reduced_costs <= 0).sum() + self._spare,
-        )
+        free = np.flatnonzero(reduced_costs < np.inf)
+        count = (reduced_costs <= 0).sum() + self._spare
         if self._phases < 2 or len(free) <= 2 * count:
             return free
         return np.sort(np.argpartition(reduced_costs, count)[:count])

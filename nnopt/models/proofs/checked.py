@@ -7,6 +7,7 @@ has fewer free variables in that row, until it is well scaled.
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -26,39 +27,28 @@ Check = Callable[[Floats], Floats | None]
 _UNCHECKED_SHARE = 0.5  # of the budget, in which HiGHS looks for solutions of an ill-scaled program
 
 
-def solve_checked(
-    program: LinearProgram,
-    check: Check,
-    run: Run,
-    budget: Budget,
-    start: Floats | None = None,
-    waiting: Callable[[], object] = lambda: None,
-) -> Outcome:
-    """Do as `solve_program` does, but return only a feasible solution and a bound that holds.
+@dataclass(eq=False)
+class CheckedSearch:
+    """Depth-first branch and bound. A node is the program within narrower bounds.
 
-    The outcome is `finished` if more work would not change it.
+    Attributes:
+        best: the best feasible values so far, which may be given as a start.
+        waiting: is called now and then.
     """
-    return _Search(program, check, run, budget, start, waiting).solve()
 
+    program: LinearProgram
+    check: Check
+    run: Run
+    budget: Budget
+    best: Floats | None = None
+    waiting: Callable[[], object] = lambda: None
 
-class _Search:
-    """Depth-first branch and bound. A node is the program within narrower bounds."""
-
-    def __init__(
-        self,
-        program: LinearProgram,
-        check: Check,
-        run: Run,
-        budget: Budget,
-        start: Floats | None,
-        waiting: Callable[[], object],
-    ) -> None:
-        self._program, self._check, self._run, self._budget = program, check, run, budget
-        self._best, self._waiting, self._resolution = start, waiting, program.resolution()
-        self._tried_unchecked = False
+    def __post_init__(self) -> None:
+        self._resolution, self._tried_unchecked = self.program.resolution(), False
 
     def solve(self) -> Outcome:
-        nodes, bound, finished = [(self._program, -np.inf)], np.inf, True
+        """Return a feasible solution and a bound that holds, `finished` if they cannot improve."""
+        nodes, bound, finished = [(self.program, -np.inf)], np.inf, True
         while nodes:
             node, least = nodes.pop()
             if least < self._cutoff:
@@ -70,15 +60,15 @@ class _Search:
                     least = np.inf if children else least
             if least < self._cutoff:
                 bound = min(bound, least)
-            self._waiting()
-            if not self._budget.left:
+            self.waiting()
+            if not self.budget.left:
                 break
         bound = min(bound, self._cost, *(least for _, least in nodes))
-        return Outcome(self._best, bound, finished and not nodes)
+        return Outcome(self.best, bound, finished and not nodes)
 
     @property
     def _cost(self) -> float:
-        return np.inf if self._best is None else float(self._program.cost @ self._best)
+        return np.inf if self.best is None else float(self.program.cost @ self.best)
 
     @property
     def _cutoff(self) -> float:
@@ -87,25 +77,25 @@ class _Search:
 
     def _bound(self, node: LinearProgram) -> tuple[LinearProgram, Outcome]:
         """Return a node, perhaps narrowed, and the outcome of its relaxation."""
-        if node is self._program and is_well_scaled(node):
-            return node, self._highs(_as_given(node), self._budget)
-        if not self._budget.left:
+        if node is self.program and is_well_scaled(node):
+            return node, self._highs(_as_given(node), self.budget)
+        if not self.budget.left:
             return node, Outcome(None, -np.inf, False)
         if node.integral is not None:
             node = node._replace(whole=node.integral)
         if (narrowed := self._narrowed(node)) is None:
             return node, Outcome(None, np.inf, True)
         node, before = narrowed, self._cost
-        relaxation = relax(node, np.zeros(len(node.cost)) if self._best is None else self._best)
+        relaxation = relax(node, np.zeros(len(node.cost)) if self.best is None else self.best)
         if (node.low == node.high)[node.whole].all():
             self._offer(relaxation.origin)
             return node, Outcome(None, np.inf, True)
         if relaxation.loose and not self._tried_unchecked:
             self._tried_unchecked = True
-            share = 1.0 if self._best is None else _UNCHECKED_SHARE  # A first solution comes first.
-            self._highs(_as_given(node), self._budget.share(share))
+            share = 1.0 if self.best is None else _UNCHECKED_SHARE  # A first solution comes first.
+            self._highs(_as_given(node), self.budget.share(share))
             return self._bound(node)
-        outcome = self._highs(relaxation, self._budget)
+        outcome = self._highs(relaxation, self.budget)
         if outcome.bound == -np.inf and self._cost < before:  # The next try starts from there.
             return self._bound(node)
         return node, outcome
@@ -113,10 +103,10 @@ class _Search:
     def _highs(self, relaxation: Relaxation, budget: Budget) -> Outcome:
         """Solve a relaxation. The outcome has a solution only if that is worth branching on."""
         program, origin, offset, loose = relaxation
-        start = None if self._best is None else self._best - origin
+        start = None if self.best is None else self.best - origin
         if start is not None and ((start < program.low) | (start > program.high)).any():
             start = None
-        steps, bound, finished = solve_program(program, self._run, budget, start, self._waiting)
+        steps, bound, finished = solve_program(program, self.run, budget, start, self.waiting)
         if steps is None:
             return Outcome(None, bound + offset, finished)
         values, believed = steps + origin, abs(steps[program.whole]).max() <= FARTHEST
@@ -126,16 +116,16 @@ class _Search:
 
     def _offer(self, values: Floats) -> bool:
         """Keep values if they are the best so far. Return whether they are feasible."""
-        program = self._program
+        program = self.program
         outside = program.whole & ((values < program.low) | (values > program.high))
-        exact = None if outside.any() else self._check(values)
+        exact = None if outside.any() else self.check(values)
         if exact is not None and program.cost @ exact < self._cost:
-            self._best = exact
+            self.best = exact
         return exact is not None
 
     def _narrowed(self, node: LinearProgram) -> LinearProgram | None:
         """Return a node within the bounds that a better solution keeps, or None if it has none."""
-        self._budget.charge(costs.neighbourhood(node.rows.nnz))
+        self.budget.charge(costs.neighbourhood(node.rows.nnz))
         rows = sparse.vstack([node.rows, sparse.csr_array(node.cost[None])], format="csr")
         limits = np.append(node.lower, -np.inf), np.append(node.upper, self._cutoff)
         low, high, broken = tighten(rows, *limits, node.low, node.high, whole=node.whole)

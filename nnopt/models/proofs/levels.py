@@ -11,6 +11,7 @@ from nnopt.problems.model.problem import ConstraintModel
 from nnopt.problems.model.terms import Floats, Integers, term_bounds
 from nnopt.runtime.feasibility import System, plain_error
 from nnopt.runtime.jit import kernel
+from nnopt.runtime.programs import entry_rows
 
 ROUNDING = 1e-12  # of the sizes of what a bound adds up: given away, so that it is safe
 
@@ -86,7 +87,7 @@ def by_level(
     )
     matrix = system.rows[:, order]
     matrix.sort_indices()
-    row, term = np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr)), order[matrix.indices]
+    row, term = entry_rows(matrix), order[matrix.indices]
     ends = matrix.data * least[term], matrix.data * most[term]
     rest = np.zeros((2, matrix.nnz + 1))
     _sums_to_come(np.array([np.minimum(*ends), np.maximum(*ends)]), row, rest)
@@ -94,10 +95,8 @@ def by_level(
     margin = np.where(np.isinf(rows.penalty), rows.tolerance + error, np.inf)[row]
     entry = np.argsort(level[term], kind="stable")
     new_place = np.argsort(entry)
-    is_first, is_last = (
-        entry == matrix.indptr[row[entry]],
-        entry + 1 == matrix.indptr[row[entry] + 1],
-    )
+    is_first = entry == matrix.indptr[row[entry]]
+    is_last = entry + 1 == matrix.indptr[row[entry] + 1]
     return terms, Entries(
         starts=np.searchsorted(level[term][entry], np.arange(size + 1)),
         term=place[term][entry],

@@ -1,19 +1,43 @@
-"""The stage `proof` for constraint models: HiGHS, after the method's own search."""
+"""The stages `exact`, for a tiny model, and `proof`: HiGHS, after the method's own search."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from nnopt.errors import NotApplicable
+from nnopt.jobs.exact import bit_terms, exact_stage
 from nnopt.jobs.job import PROOFS, Job
 from nnopt.models import costs
 from nnopt.models.encoders.linear import LinearForm, linearize
-from nnopt.models.proofs.checked import solve_checked
+from nnopt.models.proofs.checked import CheckedSearch
+from nnopt.models.proofs.states import best_states, nearly_feasible
+from nnopt.problems.base import Solution
 from nnopt.problems.model.problem import ConstraintModel
 from nnopt.runtime.costs import CHECKING
 from nnopt.runtime.run import StopReason
+from nnopt.solvers.exact.bits import best_bits
 
+_MOST_TABLED_CONSTRAINTS = 1000  # A model with more is searched depth first.
 _SEARCH_SHARE = 0.3  # Of a time limit, at most, before HiGHS has the rest.
+
+
+def solve_tiny(job: Job) -> StopReason:
+    """Try every setting of a plain model's bits, and search any other model depth first."""
+    model = job.problem
+    assert isinstance(model, ConstraintModel)
+    if model.is_plain and model.constraint_count <= _MOST_TABLED_CONSTRAINTS:
+        return exact_stage(_best_bits, job)
+    with job.stage("exact", kind="exact") as stage:
+        found, finished = best_states(model, should_stop=job.run.should_stop)
+        stage.solution = found[0] if len(found) else nearly_feasible(model)
+    if not finished:
+        return job.run.stop_reason or "time_limit"
+    return "optimal" if len(found) else "infeasible"
+
+
+def _best_bits(model: ConstraintModel) -> tuple[Solution, bool]:
+    terms = bit_terms(model.goal.q)
+    return best_bits(-terms if model.maximize else terms, model.limits())
 
 
 def linear_form(model: ConstraintModel) -> LinearForm:
@@ -40,7 +64,8 @@ def prove_model(job: Job, search: Callable[[], StopReason]) -> StopReason:
     with job.stage("proof", kind="exact") as stage:
         start, before = form.lift(job.best) if job.feasible else None, job.best_objective
         budget = run.budget.share(keep=CHECKING)
-        outcome = solve_checked(program, form.check, run, budget, start, lambda: run.report(before))
+        proof = CheckedSearch(program, form.check, run, budget, start, lambda: run.report(before))
+        outcome = proof.solve()
         if outcome.solution is not None:
             stage.solution = outcome.solution[: model.size].astype(np.int64)
     bound, objective = program.proven(outcome.bound), job.best_objective

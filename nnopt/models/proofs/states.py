@@ -44,17 +44,11 @@ def is_small(model: ConstraintModel) -> bool:
 
 
 def best_states(
-    model: ConstraintModel, count: int = 1, should_stop: Callable[[], bool] = bool
+    model: ConstraintModel, count: int = 1, should_stop: Callable[[], bool] = lambda: False
 ) -> tuple[Integers, bool]:
-    """Search a model that `is_small` in full.
+    """Search a model that `is_small` in full, asking `should_stop` every few milliseconds.
 
-    Args:
-        model: the model.
-        count: how many solutions to keep.
-        should_stop: asked every few milliseconds.
-
-    Returns:
-        Up to `count` feasible solutions as rows, best first; and whether the search was finished.
+    Returns up to `count` feasible solutions as rows, best first, and whether the search finished.
     """
     terms = model.terms()
     cost = -model.term_costs() if model.maximize else model.term_costs()
@@ -141,11 +135,8 @@ def _descends(search: _Search, terms: LevelTerms, entries: Entries, rows: Rows, 
                 real += rows.penalty[row] * miss ** rows.power[row]
                 if real >= allowed:
                     return False
-    search.nonzero[level + 1], search.whole[level + 1], search.real[level + 1] = (
-        nonzero,
-        whole,
-        real,
-    )
+    search.nonzero[level + 1] = nonzero
+    search.whole[level + 1], search.real[level + 1] = whole, real
     return True
 
 

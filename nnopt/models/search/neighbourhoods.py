@@ -31,10 +31,7 @@ Mask = NDArray[np.bool_]
 _KINDS = "near", "disputed", "chosen", "switches"
 _FIRST_ENTRIES = 1500  # non-zeros in the first sub-problem of each kind
 _GROWTH, _SHRINKAGE = 1.1, 0.75  # of a kind's share, after HiGHS has finished, and has not
-_FAST_GROWTH, _EASY = (
-    1.4,
-    0.15,
-)  # It grows faster after a solve within this share of the budget.
+_FAST_GROWTH, _EASY = 1.4, 0.15  # The growth after a solve within this share of its budget.
 # HiGHS's own heuristics and strong branching cost more than they save on such small problems.
 _OPTIONS: dict[str, Any] = {
     "mip_heuristic_run_feasibility_jump": False,

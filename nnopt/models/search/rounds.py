@@ -1,17 +1,17 @@
 """The local search: rounds of tabu search with constraint weights, one series on each thread.
 
-Rounds start in turn from the best solution so far, and afresh. A round moves only its core: the
+Rounds start in turn afresh, and from the best solution so far. A round moves only its core: the
 variables with the least reduced costs. Models differ in the core and the increment of the weights
 that suit them, so each round draws its own.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.models import costs
-from nnopt.models.network.net import Levels, StepNet
+from nnopt.models.network.net import Levels
 from nnopt.models.relaxation import Relaxation, Work, spend
 from nnopt.models.search import weighting
 from nnopt.models.search.pool import ElitePool
@@ -32,7 +32,6 @@ _FEWEST_ROWS = 300  # A model with fewer has the growth of one with this many.
 _PATIENCE = 3000  # Work units for each link, after which a round without a better solution ends.
 _OVERHEAD = 4000  # Links, for what Python adds to each round on a small model.
 _PATIENCE_GROWTH = 1.15  # from one round to the next
-_OPENING_INCREMENT, _OPENING_PATIENCE = 0.15, 100  # of the short round that needs no duals
 
 
 @dataclass(frozen=True)
@@ -54,20 +53,14 @@ class LocalSearch:
     """A search that can be paused and taken up again. It puts what it finds in the pool."""
 
     def __init__(
-        self,
-        net: StepNet,
-        relaxation: Relaxation,
-        pool: ElitePool,
-        run: Run,
-        settings: RoundSettings,
+        self, relaxation: Relaxation, pool: ElitePool, run: Run, settings: RoundSettings
     ) -> None:
-        self._net, self._relaxation, self._pool = net, relaxation, pool
+        self._net, self._relaxation, self._pool = relaxation.net, relaxation, pool
         self._run, self._settings = run, settings
-        self.first_start = pool.best.solution  # Each thread's first round starts from this.
+        self.rounding: Levels | None = None  # The circuit's first, which the rounds start from.
         # Each thread leaves its latest solution here, since only the caller's may change the pool.
         self._news: list[list[Levels]] = [[] for _ in range(run.threads)]
-        free, pace = net.low < net.high, (_OPENING_INCREMENT, _FAST_GROWTH, _OPENING_PATIENCE)
-        self._opening = self._round(self.first_start, free, *pace, run.generator(), self._news[0])
+        self._opening = self._rounds(run.generator(), self._news[0])
         self._series = [self._rounds(run.generator(), news) for news in self._news]
         self._refining = self._refine()
 
@@ -79,10 +72,9 @@ class LocalSearch:
         return unbeatable or bool((net.low == net.high).all())
 
     def open(self, budget: Budget) -> None:
-        """Run a short round on all variables, until there is a feasible solution."""
-        ended = False
-        while budget.left and self._pool.cost is None and not ended:
-            ended = spend(self._opening, budget.share(most=WORTH_A_THREAD / 2))
+        """Search without the circuit's help, on one thread, until there is a feasible solution."""
+        while budget.left and self._pool.cost is None and not self.finished:
+            spend(self._opening, budget.share(most=WORTH_A_THREAD / 2))
             self._collect(budget)
 
     def advance(self, budget: Budget) -> None:
@@ -110,45 +102,31 @@ class LocalSearch:
             self._pool.offer(relaxation.nearest())
 
     def _rounds(self, generator: np.random.Generator, news: list[Levels]) -> Work:
-        net, relaxation, settings = self._net, self._relaxation, self._settings
-        start, patience, afresh = self.first_start, settings.patience * _PATIENCE, True
-        while True:
-            feasible = self._pool.cost is not None
-            core = relaxation.core(
-                settings.core * generator.choice(_CORES if feasible else _CORES[2:])
-            )
-            core |= np.abs(start - relaxation.values) > 0.5
-            increments = _INCREMENTS if feasible else _INFEASIBLE_INCREMENTS
-            increment = settings.heat * np.exp(generator.uniform(*np.log(increments)))
-            growth = _SLOW_GROWTH if feasible or generator.random() < 0.5 else _FAST_GROWTH
-            yield from self._round(start, core, increment, growth, patience, generator, news)
-
-            start, patience, afresh = (
-                self._pool.best.solution,
-                patience * _PATIENCE_GROWTH,
-                not afresh,
-            )
-            if afresh and net.linear:
-                start = yield from relaxation.round_off(generator)
-            elif afresh:
+        net, patience = self._net, self._settings.patience * _PATIENCE
+        for number in itertools.count():
+            start, afresh = self._pool.best.solution, number % 2 == 0
+            if afresh and not net.linear:
                 redrawn = generator.random(net.size) < generator.random()
-                anywhere = generator.integers(net.low, net.high, endpoint=True)
-                start = np.where(redrawn, anywhere, start)
+                start = np.where(redrawn, generator.integers(net.low, net.high + 1), start)
+            elif number == 0:
+                start = start if self.rounding is None else self.rounding
+            elif afresh:
+                start = yield from self._relaxation.round_off(generator)
+            yield from self._round(start, patience, generator, news)
+            patience *= _PATIENCE_GROWTH
 
     def _round(
-        self,
-        start: Levels,
-        core: NDArray[np.bool_],
-        increment: float,
-        growth: float,
-        patience: float,
-        generator: np.random.Generator,
-        news: list[Levels],
+        self, start: Levels, patience: float, generator: np.random.Generator, news: list[Levels]
     ) -> Work:
         """Search until nothing better has been found for long, and keep the best in `news`."""
-        net, relaxation = self._net, self._relaxation
-        state = lay_out(net, start, core, relaxation.duals, generator)
+        net, relaxation, feasible = self._net, self._relaxation, self._pool.cost is not None
+        per_row = self._settings.core * generator.choice(_CORES if feasible else _CORES[2:])
+        core = relaxation.core(per_row) | (np.abs(start - relaxation.values) > 0.5)
+        increments = _INCREMENTS if feasible else _INFEASIBLE_INCREMENTS
+        increment = self._settings.heat * np.exp(generator.uniform(*np.log(increments)))
+        growth = _SLOW_GROWTH if feasible or generator.random() < 0.5 else _FAST_GROWTH
         growth /= max(len(net.groups), _FEWEST_ROWS)
+        state = lay_out(net, start, core, relaxation.duals, generator)
         weighting.start(state, relaxation.typical_cost, increment, growth)
         status = state.status[0]
         allowed = max(patience * (len(state.links) + _OVERHEAD), 8 * net.pass_work)

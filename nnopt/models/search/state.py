@@ -21,6 +21,7 @@ from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import drift
 from nnopt.runtime.rng import RandomState, random_state
 
+Mask = NDArray[np.bool_]
 Records = NDArray[Any]
 # A set of small numbers: a row of its members, then a row of each number's place there, or -1.
 # The last column holds the count.
@@ -110,11 +111,7 @@ class SearchState(NamedTuple):
 
 
 def lay_out(
-    net: StepNet,
-    solution: Levels,
-    free: NDArray[np.bool_],
-    duals: Floats,
-    generator: np.random.Generator,
+    net: StepNet, solution: Levels, free: Mask, duals: Floats, generator: np.random.Generator
 ) -> SearchState:
     """Return a state in `solution`, in which only the `free` variables move. It has no gains yet.
 
@@ -159,10 +156,8 @@ def _connect(
     if by_product.nnz:
         # A variable that is in a row only through a product needs a link too, with coefficient 0.
         own, reached = by_variable.tocoo(), (products_of @ abs(by_product)).tocoo()
-        entries = (
-            np.append(own.data, np.zeros(reached.nnz)),
-            np.hstack([own.coords, reached.coords]),
-        )
+        places = np.hstack([own.coords, reached.coords])
+        entries = np.append(own.data, np.zeros(reached.nnz)), places
         by_variable = sparse.csr_array(entries, own.shape)
     by_move = by_variable[moves["variable"]]
     links = np.zeros(by_move.nnz + by_product.nnz, _LINK)

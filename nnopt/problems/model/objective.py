@@ -71,18 +71,15 @@ class Objective:
     def over_terms(self, factors: sparse.csr_array, is_bit: Any) -> tuple[sparse.csr_array, Any]:
         """Return `factors` followed by Q's other products, and the coefficient of every term."""
         size, q = len(is_bit), sparse.coo_array(self.quadratic.q)
-        pairs = from_entries(
-            size, np.minimum(q.row, q.col), np.maximum(q.row, q.col), q.data
-        ).tocoo()
+        ends = np.minimum(q.row, q.col), np.maximum(q.row, q.col)
+        pairs = from_entries(size, *ends, q.data).tocoo()
         first, second = pairs.row.astype(np.int64), pairs.col.astype(np.int64)
         term = np.where((first == second) & is_bit[first], first, -1)
         # Some of Q's pairs, which are sorted, may have their numbers from a constraint.
         known = np.flatnonzero(factors.sum(axis=1) == 2)
-        ends = (
-            factors.indices[factors.indptr[known]],
-            factors.indices[factors.indptr[known + 1] - 1],
-        )
-        keys, wanted = first * size + second, ends[0].astype(np.int64) * size + ends[1]
+        left = factors.indices[factors.indptr[known]].astype(np.int64)
+        right = factors.indices[factors.indptr[known + 1] - 1]
+        keys, wanted = first * size + second, left * size + right
         shared = np.isin(wanted, keys) if len(known) else np.empty(0, bool)
         term[np.searchsorted(keys, wanted[shared])] = size + known[shared]
         new = np.flatnonzero(term < 0)
