@@ -5,26 +5,24 @@ Usage: python reports/graphs.py [SECONDS], with NNOPT_DATA set. It prints the ta
 
 import sys
 import time
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import networkx as nx
 
 import nnopt
-from nnopt import Clique, Coloring
+from nnopt import Coloring
 from nnopt.formats.catalogue import entries
-from nnopt.graphs.network.inhibition import first_fit
-from nnopt.graphs.search.cliques import search_clique
-from nnopt.graphs.search.colourings import search_colouring
+from nnopt.graphs.greedy import first_fit
+from nnopt.graphs.search import search_colouring
 from nnopt.runtime.run import Run
 
-PROCESSES = 2  # Each takes a graph at a time, on one thread.
 TUNED_ON = {  # The files that were used to choose the nets' constants.
     *("C125.9", "brock200_2", "gen200_p0.9_44", "p_hat300-3"),
     *("queen8_8", "miles250", "DSJC125.5", "le450_15a"),
 }
 GENERATED = {
     "random, 800, 0.2": partial(nx.gnp_random_graph, 800, 0.2),
+    "random, 500, 0.5": partial(nx.gnp_random_graph, 500, 0.5),
     "geometric, 800, 0.3": partial(nx.random_geometric_graph, 800, 0.3),
     "planted, 12 sets of 50, 0.25": partial(nx.planted_partition_graph, 12, 50, 0, 0.25),
     "scale-free, 1,500, 10": partial(nx.barabasi_albert_graph, 1500, 10),
@@ -34,16 +32,12 @@ GENERATED = {
 
 
 def without_network(problem, seconds):
-    """Return the solution of `auto`'s classical stages when they have all the time, and the
+    """Return the colouring of `auto`'s classical stages when they have all the time, and the
     second at which they first had it."""
     run, graph, first_seen = Run(seconds, seed=0, threads=1), problem.adjacency, {}
     run.listener = lambda report: first_seen.setdefault(report.value, run.elapsed)
-    if isinstance(problem, Clique):
-        solution, _ = search_clique(graph, run, run.budget.share())
-    else:
-        greedy = first_fit(graph)
-        fewest = min(greedy.max() + 1, 3)
-        solution, _ = search_colouring(graph, run, run.budget.share(), greedy, fewest)
+    greedy = first_fit(graph)
+    solution, _ = search_colouring(graph, run, run.budget.share(), greedy, min(greedy.max() + 1, 3))
     return solution, first_seen[problem.objective(solution)]
 
 
@@ -59,18 +53,15 @@ def cell(result, stage=None):
 def measure(problem, seconds):
     """Return a table's cells for one problem. No solver is told the best known value."""
     solve = partial(nnopt.solve, problem, time_limit=seconds, seed=0, threads=1)
-    hopfield, auto = solve("hopfield"), solve("auto")
-    solution, found_at = without_network(problem, seconds)
-    control = nnopt.evaluate(problem, solution)
+    hopfield = solve("hopfield")
     assert hopfield.feasible
-    assert auto.feasible
-    assert control.feasible
-    row = {
-        "the net's stage": cell(hopfield, "hopfield"),
-        "`auto`": cell(auto),
-        "no network": f"{control.objective:g} ({found_at:.3f})",
-    }
+    row = {"the net's stage": cell(hopfield, "hopfield")}
     if isinstance(problem, Coloring):
+        auto, (solution, found_at) = solve("auto"), without_network(problem, seconds)
+        control = nnopt.evaluate(problem, solution)
+        assert auto.feasible
+        assert control.feasible
+        row |= {"`auto`": cell(auto), "no network": f"{control.objective:g} ({found_at:.3f})"}
         graph, began = nx.from_scipy_sparse_array(problem.adjacency), time.perf_counter()
         colours = max(nx.greedy_color(graph, "DSATUR").values()) + 1
         row["DSATUR"] = f"{colours} ({time.perf_counter() - began:.3f})"
@@ -97,16 +88,12 @@ def print_table(title, rows):
     print()
 
 
-def main(seconds=5.0):
-    for kind in (Clique, Coloring):
-        measure(kind(nx.mycielski_graph(6)), 0.2)  # Compile once, before the processes start.
+def main(seconds=1.0):
     held_out_first = sorted(entries(), key=lambda entry: entry.name in TUNED_ON)
-    with ProcessPoolExecutor(PROCESSES) as pool:
-        for title, kind in (("Largest clique", "CLIQUE"), ("Fewest colours", "COLORING")):
-            chosen = [entry for entry in held_out_first if entry.kind == kind]
-            print_table(title, list(pool.map(partial(dimacs_row, seconds), chosen)))
-        rows = pool.map(partial(generated_row, seconds), GENERATED)
-        print_table("Colouring generated graphs", list(rows))
+    for title, kind in (("Largest clique", "CLIQUE"), ("Fewest colours", "COLORING")):
+        chosen = [entry for entry in held_out_first if entry.kind == kind]
+        print_table(title, [dimacs_row(seconds, entry) for entry in chosen])
+    print_table("Colouring generated graphs", [generated_row(seconds, name) for name in GENERATED])
 
 
 if __name__ == "__main__":

@@ -9,11 +9,11 @@ import numpy as np
 from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.penalties import COLOUR_FLOP_STRENGTH, SET_INHIBITION
 from nnopt.errors import NotApplicable
+from nnopt.graphs.greedy import first_fit
 from nnopt.graphs.network.inhibition import (
     NO_COLOUR,
     ColourWeights,
     ComplementWeights,
-    first_fit,
     from_zero,
 )
 from nnopt.networks.groups import Groups

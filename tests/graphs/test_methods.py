@@ -7,7 +7,8 @@ from scipy import sparse
 
 import nnopt
 from nnopt import Clique, Coloring, IndependentSet
-from nnopt.graphs.network.inhibition import ColourWeights, ComplementWeights, first_fit
+from nnopt.graphs.greedy import first_fit
+from nnopt.graphs.network.inhibition import ColourWeights, ComplementWeights
 
 KINDS = [IndependentSet, Clique, Coloring]
 METHODS = ["auto", "hopfield", "hopfield-tank", "hopfield-discrete"]
@@ -60,13 +61,24 @@ def test_the_net_alone_needs_no_more_colours_than_dsatur(graph):
 
 
 @pytest.mark.parametrize(
-    ("kind", "search"),
-    [(Clique, "clique-search"), (IndependentSet, "clique-search"), (Coloring, "tabu-search")],
+    ("kind", "names"),
+    [
+        (Clique, "encode hopfield"),
+        (IndependentSet, "encode hopfield"),
+        (Coloring, "greedy encode hopfield tabu-search"),
+    ],
 )
-def test_auto_runs_the_net_and_then_a_classical_search(kind, search):
+def test_the_stages_of_auto(kind, names):
     result = nnopt.solve(kind(nx.gnp_random_graph(60, 0.5, seed=0)), seed=0, effort=0.1)
-    last_two = [(stage.name, stage.kind) for stage in result.stages[-2:]]
-    assert last_two == [("hopfield", "network"), (search, "classical")]
+    assert [stage.name for stage in result.stages] == names.split()
+    assert network_stage(result).name == "hopfield"
+
+
+def test_a_net_with_many_trades_on_offer_still_ends_without_conflicts():
+    """Each of 30 cliques gives one vertex, and any other of its 30 could take that one's place."""
+    graph = nx.ring_of_cliques(30, 30)
+    graph.add_edges_from((u, v) for u, v in nx.gnp_random_graph(900, 0.06, seed=0).edges)
+    assert nnopt.solve(IndependentSet(graph), seed=0, effort=0.02).objective == 30
 
 
 @pytest.mark.parametrize("method", ["auto", "hopfield"])

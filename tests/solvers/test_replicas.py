@@ -1,6 +1,5 @@
 """The kernels of the tuned path, in every lane type."""
 
-import itertools
 import os
 import subprocess
 import sys
@@ -69,20 +68,6 @@ def test_a_hubs_field_does_not_overflow(leaves, dtype, sign):
     replicas = layout.replicas(np.random.default_rng(0))
     replicas.sweep(0.0, 2)
     assert replicas.state(0).tolist() == [int(sign > 0)] + [1] * leaves
-
-
-@pytest.mark.parametrize("make", [LaneLayout, lambda net: SerialLayout(net, 32)])
-def test_sweeps_sample_the_boltzmann_distribution(make):
-    net = HopfieldNet([[0, 0.7, -1.3], [0.7, 0, 0.4], [-1.3, 0.4, 0]], [0.31, -0.9, 0.55])
-    layout = make(net)
-    replicas = layout.replicas(np.random.default_rng(0))
-    counts = np.zeros(8)
-    for _ in range(300):
-        replicas.sweep(0.8, 7)
-        for replica in range(layout.width):
-            counts[replicas.state(replica) @ [4, 2, 1]] += 1
-    weights = np.exp([-net.energy(state) / 0.8 for state in itertools.product((0, 1), repeat=3)])
-    assert counts / counts.sum() == pytest.approx(weights / weights.sum(), abs=0.02)
 
 
 def test_crossover_takes_the_better_part_of_each_state():

@@ -7,13 +7,17 @@ other neurons of a sparse graph are too inhibited to come on.
 
 The net is cooled again and again, each time from one random active neuron. Short coolings cover a
 large sparse graph and long ones solve a dense one, so several lengths get equal shares of the work.
+The equations are in docs/how/graph-networks.md.
 """
+
+from __future__ import annotations
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.encoders.penalties import SET_INHIBITION
 from nnopt.errors import InputError
 from nnopt.graphs.network.inhibition import ComplementWeights, clique_size_bound, neighbours
 from nnopt.graphs.portfolio import advance_all
@@ -21,13 +25,19 @@ from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.weights import Floats
 from nnopt.runtime.budget import Budget
+from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.annealing.noise import exponential_noise
 
-_HOT = 0.3  # Mean biases. A cooling starts where a clique often loses a vertex.
-_COLD = 0.15  # Mean biases. It ends where a clique only trades one vertex for another.
+CLIQUE_RATIO = 16  # The work of a colouring for each unit spent on a clique, which bounds it.
+
+# Temperatures, in units of the mean bias. A cooling starts where a clique often loses a vertex, and
+# ends where it only trades one for another. Its last sweep is at 0, since a net with many such
+# trades on offer is otherwise never free of conflicts.
+_HOT = 0.3
+_COLD = 0.075
 _SHORTEST_COOLING = 4  # Sweeps, which are enough to grow a maximal clique.
 _COOLING_RATIO = 16  # Each length of cooling is this many times longer and rarer than the last.
 _LONGEST_COOLING = 1024  # Sweeps. A fresh start gains more than a longer cooling.
@@ -49,6 +59,12 @@ def cool_complement(
         if best.cost <= best.floor:
             return best.state, "stable"
     return best.state, budget.ending
+
+
+def clique_replica(graph: sparse.csr_array, generator: np.random.Generator) -> ComplementReplica:
+    """Return a replica of a graph's clique net. Its cost is minus the size of its best clique."""
+    weights = ComplementWeights(graph.astype(bool, copy=False), SET_INHIBITION)
+    return ComplementReplica(HopfieldNet(weights, np.ones(weights.size)), generator)
 
 
 class _Net(NamedTuple):
@@ -74,7 +90,7 @@ _PROGRESS = np.dtype(
 
 class _Replica(NamedTuple):
     state: State
-    allies: NDArray[np.int32]  # By neuron: the active ones among itself and its neighbours.
+    joined: NDArray[np.int32]  # By neuron: how many are on, of itself and its neighbours.
     active: NDArray[np.uint32]  # The neurons that are on, in the first `size` places.
     best: NDArray[np.uint32]  # The same for the lowest state so far.
     progress: NDArray[Any]  # One `_PROGRESS` record.
@@ -101,7 +117,7 @@ class ComplementReplica:
         self._net = _Net(Rows.of(weights.graph), float(weights.strength), net.bias, floors, noise)
         self._replica = _Replica(
             state=np.zeros(net.size, np.int8),
-            allies=np.zeros(net.size, np.int32),
+            joined=np.zeros(net.size, np.int32),
             active=np.zeros(net.size, np.uint32),
             best=np.zeros(net.size, np.uint32),
             progress=np.zeros(1, _PROGRESS),
@@ -130,7 +146,7 @@ class ComplementReplica:
 @inline
 def _field(net: _Net, replica: _Replica, neuron: np.uint32, size: int) -> float:
     """Return a neuron's input while `size` neurons are on."""
-    return net.bias[neuron] - net.strength * (size - replica.allies[neuron])
+    return net.bias[neuron] - net.strength * (size - replica.joined[neuron])
 
 
 @helper
@@ -148,9 +164,9 @@ def _flip(net: _Net, replica: _Replica, neuron: np.uint32) -> int:
         active[slot] = active[progress.size - 1]
     progress.size += change
     replica.state[neuron] += change
-    replica.allies[neuron] += change
+    replica.joined[neuron] += change
     for other in neighbours(net.graph, neuron):
-        replica.allies[other] += change
+        replica.joined[other] += change
     return len(neighbours(net.graph, neuron))
 
 
@@ -168,23 +184,29 @@ def _keep_if_best(net: _Net, replica: _Replica) -> None:
         replica.best[slot] = replica.active[slot]
 
 
+@inline
+def _update(net: _Net, replica: _Replica, neuron: np.uint32, threshold: float) -> int:
+    """Flip a neuron if that raises the energy by less than `threshold`. Return the work done."""
+    field = _field(net, replica, neuron, replica.progress[0].size)
+    if (2 * replica.state[neuron] - 1) * field >= threshold:
+        return 0
+    work = _flip(net, replica, neuron)
+    _keep_if_best(net, replica)
+    return work
+
+
 @helper
 def _sweep(net: _Net, replica: _Replica, temperature: float) -> int:
     """Update a random active neuron's neighbours, and then that neuron. Return the work done."""
-    progress = replica.progress[0]
-    slot = random_below(replica.random, progress.size)
-    around = neighbours(net.graph, replica.active[slot])
-    work = len(around)
-    first = random_below(replica.random, len(around))
-    draw = np.uint64(random_below(replica.random, len(net.noise)))
-    for part in (around[first:], around[:first], replica.active[slot : slot + 1]):
+    centre = replica.active[random_below(replica.random, replica.progress[0].size)]
+    around = neighbours(net.graph, centre)
+    work, first = len(around), random_below(replica.random, len(around))
+    draw = np.uint64(random_below(replica.random, len(net.noise))) & _NOISE_MASK
+    for part in (around[first:], around[:first]):
         for neuron in part:
+            work += _update(net, replica, neuron, temperature * net.noise[draw])
             draw = (draw + np.uint64(1)) & _NOISE_MASK
-            rise = (2 * replica.state[neuron] - 1) * _field(net, replica, neuron, progress.size)
-            if rise < temperature * net.noise[draw]:
-                work += _flip(net, replica, neuron)
-                _keep_if_best(net, replica)
-    return work
+    return work + _update(net, replica, centre, temperature * net.noise[draw])
 
 
 @helper
@@ -221,8 +243,8 @@ def _cool(net: _Net, replica: _Replica, work: int) -> None:
         work -= _SWEEP_WORK
         if progress.sweeps_left and progress.size:
             progress.sweeps_left -= 1
-            warmth = progress.sweeps_left / progress.sweeps
-            work -= _sweep(net, replica, _COLD + (_HOT - _COLD) * warmth)
+            temperature = _COLD + (_HOT - _COLD) * progress.sweeps_left / progress.sweeps
+            work -= _sweep(net, replica, temperature if progress.sweeps_left else 0.0)
         else:
             neuron = np.uint32(random_below(replica.random, len(net.bias)))
             if net.floors[neuron] < progress.best_energy:

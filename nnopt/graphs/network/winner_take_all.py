@@ -9,6 +9,7 @@ Two kinds of phase alternate, and grow longer. A thermal phase cools the net, wh
 graphs. In a learning phase the net is cold, and each update raises the gain of its group, which
 multiplies the inhibition that the group sends out. So vertices that are hard to colour come to
 displace easy ones, which suits graphs with structure. Each phase starts with all gains at 1.
+The equations are in docs/how/graph-networks.md.
 """
 
 from typing import Any, NamedTuple
@@ -17,16 +18,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.graphs.network.complement import ComplementReplica
+from nnopt.graphs.network.complement import CLIQUE_RATIO, clique_replica
 from nnopt.graphs.network.inhibition import (
     NO_COLOUR,
     Colours,
     ColourWeights,
-    ComplementWeights,
-    Vertices,
-    maximum_cardinality_order,
+    count_colours,
+    most_used,
     neighbours,
-    without_rarest,
 )
 from nnopt.graphs.portfolio import advance_all
 from nnopt.networks.asynchronous import Rows
@@ -44,8 +43,6 @@ _TEMPERATURES = 16  # A thermal phase cools in at least this many steps.
 _SHORTEST_PHASE = 2_000_000  # Work units: a few milliseconds.
 _PHASE_WORK_PER_SETUP = 60  # Large graphs learn slowly, so a phase's length grows with its set-up.
 _THERMAL_RATIO = 2  # A thermal phase is this many times as long as a learning one.
-_CLIQUE_RATIO = 16  # The work of colouring for each unit spent on a clique, which bounds it.
-_CLIQUE_INHIBITION = 1.125  # Just above that net's bias of 1, so that it finds cliques.
 _NOISE_DRAWS = 2**14  # Places in the table of noise at which an update can begin to read.
 _UPDATE_WORK = 30  # Work units for an update. Each colour and each changed field adds 1.
 
@@ -64,18 +61,16 @@ def compete(
     """
     weights = _colour_weights(net)
     replicas = [ColourReplica(net, run.generator(), start) for _ in range(run.threads)]
-    edges = weights.graph.astype(bool, copy=False)
-    clique_net = HopfieldNet(ComplementWeights(edges, _CLIQUE_INHIBITION), np.ones(edges.shape[0]))
-    clique = ComplementReplica(clique_net, run.generator())
+    clique = clique_replica(weights.graph, run.generator())
     for best, work in advance_all(replicas, run, budget):
         found = best.cost if best.cost <= weights.colours else None
         run.report(found, budget.done, best.state if run.watched else None)
-        clique.advance(work // _CLIQUE_RATIO)
+        clique.advance(work // CLIQUE_RATIO)
         if found is not None and found <= max(fewest, -clique.cost):
             return best.state, "stable"
-        for replica in replicas:
-            if replica.cost > best.cost:
-                replica.adopt(best.colouring)
+        if found is not None:
+            for replica in replicas:
+                replica.limit_colours(int(found) - 1)
     return best.state, budget.ending
 
 
@@ -109,13 +104,12 @@ class ColourReplica:
         self._columns = np.arange(colours)  # The colours that are not held off.
         if start is None:
             self._winners = np.full(len(self._bias), NO_COLOUR)
-            self._order = maximum_cardinality_order(graph)
         else:
             table = start.reshape(-1, colours)
             self._winners = np.where(table.any(axis=1), table.argmax(axis=1), NO_COLOUR)
-            self._order = np.arange(len(table))
         # Until the first success this is the live array of winners.
-        self.colouring, self.cost = self._winners, np.inf
+        self.colouring = self._winners
+        self.cost: float = np.inf
         self._phases = self._work_left = 0
         self._learning = True
 
@@ -126,11 +120,12 @@ class ColourReplica:
         state[np.arange(len(state)), self.colouring] = 1
         return state.ravel()
 
-    def adopt(self, colouring: Colours) -> None:
-        """Take a colouring as the best, and go on from it without its rarest colour."""
-        self._columns, self._winners = without_rarest(colouring)
-        self.colouring, self.cost = colouring, len(self._columns) + 1
-        self._phases = self._work_left = 0
+    def limit_colours(self, count: int) -> None:
+        """Hold off the neurons of the rarest colours, so that at most `count` colours are left."""
+        if count < len(self._columns):
+            kept, self._winners = most_used(self._winners, count)
+            self._columns = self._columns[kept]
+            self._phases = self._work_left = 0
 
     def advance(self, work: int) -> None:
         """Update groups for about this many work units, or until one colour is left."""
@@ -143,7 +138,9 @@ class ColourReplica:
             spent = _update_groups(self._phase, step, temperature, self._learning)
             work, self._work_left = work - spent, self._work_left - spent
             if not self._phase.length[0]:
-                self.adopt(self._columns[self._winners])
+                self.colouring = self._columns[self._winners]
+                self.cost = count_colours(self.colouring)
+                self.limit_colours(self.cost - 1)
 
     def _begin_phase(self) -> int:
         """Compute the fields afresh from the net's own weights. Return the work done."""
@@ -160,7 +157,7 @@ class ColourReplica:
             noise=self._noise,
             random=self._random,
         )
-        _switch_on_winners(self._phase, self._order)
+        _switch_on_winners(self._phase)
         setup = 2 * (len(self._graph.columns) + self._phase.fields.size)
         if self._phases:  # The kinds alternate, but the one that had a success goes first again.
             self._learning = not self._learning
@@ -211,14 +208,13 @@ def _add_clash(phase: _Phase, vertex: Vertex) -> None:
 
 
 @kernel
-def _switch_on_winners(phase: _Phase, order: Vertices) -> None:
+def _switch_on_winners(phase: _Phase) -> None:
     """Add the winners' inhibition to the fields, let each group without a winner choose one in
-    this order, and queue the clashes."""
+    turn, and queue the clashes."""
     graph, winners = phase.graph, phase.winners
     # The first pass takes the groups that have a winner, and the second those that must choose one.
     for choosing in (False, True):
-        for place in range(len(winners)):
-            vertex = order[place] if choosing else place
+        for vertex in range(len(winners)):
             if (winners[vertex] == NO_COLOUR) == choosing:
                 if choosing:
                     winners[vertex] = _winner(phase, vertex, _FROZEN)

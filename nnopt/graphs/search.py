@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.graphs.network.inhibition import Colours, entry_of, from_zero, neighbours, without_rarest
+from nnopt.graphs.network.complement import CLIQUE_RATIO, clique_replica
+from nnopt.graphs.network.inhibition import Colours, count_colours, from_zero, most_used, neighbours
 from nnopt.graphs.portfolio import advance_all
-from nnopt.graphs.search.cliques import CliqueSearch
 from nnopt.networks.asynchronous import Rows
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.deferred import sparse
@@ -24,13 +24,13 @@ from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.runtime.run import Run, StopReason
 
 _MOST_COMPARED = 48  # Clashing vertices in one step, so that steps stay cheap on a large graph.
-_RANDOM_TENURE = 10  # Steps, at most, that chance adds to the time for which a move is tabu.
-_TENURE_PER_CLASH = 0.6  # Steps that each compared vertex adds to it.
+# The tabu tenure, in steps, is a random part plus a part for each clashing vertex compared.
+_RANDOM_TENURE = 10
+_TENURE_PER_CLASH = 0.6
 _SHORTEST_PHASE = 4_000_000  # Work units: a few milliseconds.
 _LONGEST_PHASE = 2**31  # Work units. Steps and weights then fit 32 bits.
-_PHASE_A_SETUP = 20  # A phase lasts this many times its set-up, which is then a small share.
+_PHASE_WORK_PER_SETUP = 20  # This keeps the set-up a small share of a phase.
 _PLAIN_RATIO = 3  # A phase without weights is this many times as long as one with them.
-_CLIQUE_RATIO = 16  # The work of colouring for each unit spent on a clique, which bounds it.
 _STEP_WORK = 50  # Work units for a step, before its neighbours and comparisons.
 _BLOCKED = np.int32(2**30)  # More than any clashes, and later than any step.
 _CLASHING, _STEP = range(2)  # The places in `_Search.counts`.
@@ -45,11 +45,11 @@ def search_colouring(
     clique has vertices.
     """
     searches = [TabuSearch(graph, run.generator(), start, fewest) for _ in range(run.threads)]
-    clique = CliqueSearch(graph, run.generator())
+    clique = clique_replica(graph, run.generator())
     for best, work in advance_all(searches, run, budget):
         run.report(best.cost, budget.done, best.colouring)
-        clique.advance(work // _CLIQUE_RATIO)
-        if best.cost <= max(clique.size, fewest):
+        clique.advance(work // CLIQUE_RATIO)
+        if best.cost <= max(fewest, -clique.cost):
             return from_zero(best.colouring), "stable"
         for search in searches:
             if search.cost > best.cost:
@@ -79,8 +79,8 @@ class TabuSearch:
 
     def adopt(self, colouring: Colours) -> None:
         """Take a colouring as the best, and go on from it without its rarest colour."""
-        kept, places = without_rarest(colouring)
-        self.colouring, self.cost = colouring, len(kept) + 1
+        self.colouring, self.cost = colouring, count_colours(colouring)
+        kept, places = most_used(colouring, self.cost - 1)
         self._colour = np.where(places < 0, len(kept), places).astype(np.uint32)
         self._phases = self._work_left = 0
 
@@ -109,7 +109,7 @@ class TabuSearch:
         )
         _count_clashes(self._graph, self._search)
         setup = 2 * (entries + self._search.clashes.size)
-        length = (_SHORTEST_PHASE + _PHASE_A_SETUP * setup) * 2 ** (self._phases // 2)
+        length = (_SHORTEST_PHASE + _PHASE_WORK_PER_SETUP * setup) * 2 ** (self._phases // 2)
         self._phases += 1
         self._work_left = min(length, _LONGEST_PHASE) * (_PLAIN_RATIO if self._phases % 2 else 1)
         return setup
@@ -198,6 +198,17 @@ def _recolour(graph: Rows, search: _Search, vertex: np.uint32, new: np.uint32) -
 
 
 @helper
+def _entry_of(graph: Rows, vertex: int, other: int | np.integer) -> int:
+    """Return where an edge is stored in a graph with sorted rows, or -1 if there is none."""
+    low, count = np.int64(graph.starts[vertex]), len(neighbours(graph, vertex))
+    while count > 1:
+        half = count >> 1
+        low += half * (graph.columns[np.uint64(low + half)] <= other)
+        count -= half
+    return int(low) if count and graph.columns[low] == other else -1
+
+
+@helper
 def _strengthen(graph: Rows, search: _Search, vertex: np.uint32) -> None:
     """Add 1 to the weight of each edge on which a vertex clashes."""
     own = search.colour[vertex]
@@ -205,7 +216,7 @@ def _strengthen(graph: Rows, search: _Search, vertex: np.uint32) -> None:
         other = graph.columns[entry]
         if search.colour[other] == own:
             search.weights[entry] += 1
-            search.weights[entry_of(graph, other, vertex)] += 1
+            search.weights[_entry_of(graph, other, vertex)] += 1
             search.clashes[vertex, own] += 1
             search.clashes[other, own] += 1
 

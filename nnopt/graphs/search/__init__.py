@@ -1,1 +1,0 @@
-"""Classical search for cliques and colourings."""
