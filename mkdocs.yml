@@ -89,6 +89,7 @@ nav:
   - How it works:
       - how/hopfield.md
       - how/annealing.md
+      - how/graph-networks.md
       - Tours:
           - how/ring.md
           - how/tsp-by-edge.md
