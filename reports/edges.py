@@ -6,7 +6,6 @@ Usage: python reports/edges.py PART [PART ...], with NNOPT_DATA set. It prints e
 import sys
 import time
 
-import numpy as np
 import pandas as pd
 from tsp import ASYMMETRIC, NET_TUNING, symmetric
 from tsp_control import path_searches
@@ -51,7 +50,8 @@ def no_net(problem, seconds):
     for tour in path_searches(problem):
         lengths.append(problem.objective(tour))
         if time.perf_counter() > deadline:
-            return lengths[0], min(lengths)
+            break
+    return lengths[0], min(lengths)
 
 
 def measure_all(names, **options):

@@ -33,10 +33,10 @@ def encode(problem: SparseTour, settings: HopfieldEdges) -> EdgeEncoding:
     return encode_links(problem, *(narrowed_links(problem.size, *given) or given))
 
 
-def _solve(is_auto: bool, job: Job, settings: HopfieldEdges) -> StopReason:
-    """The edge net and the path search, and in `auto` the walks that merge cycles.
+def _solve(job: Job, settings: HopfieldEdges, walks: bool) -> StopReason:
+    """The edge net, the path search and, with `walks` or `polish=True`, walks that merge cycles.
 
-    Any tour is optimal. If all of them fail, a longer try starts afresh.
+    Any tour is optimal. If the walks fail too, a longer try of all three starts afresh.
     """
     problem, run = job.problem, job.run
     assert isinstance(problem, SparseTour)
@@ -45,7 +45,7 @@ def _solve(is_auto: bool, job: Job, settings: HopfieldEdges) -> StopReason:
         with job.stage("exact", kind="exact") as stage:
             stage.solution = canonical(problem, repaired(problem, np.arange(problem.size)))
         return "infeasible"
-    if not (is_auto if job.polish is None else job.polish):
+    if not (walks if job.polish is None else job.polish):
         reason = _edge_net(job, problem, narrowed, settings, run.budget)
         return "optimal" if job.feasible else reason
     budget = run.budget.share(usual=costs.usual_walks(problem.size))
@@ -80,16 +80,12 @@ def _edge_net(
     return outcome.state.reason
 
 
-solve_auto = partial(_solve, True)
-solve_by_edge = partial(_solve, False)
-
-
 KINDS = (
     Kind(
         SparseTour,
         [
-            Method("auto", HopfieldEdges, encode, solve_auto, as_start),
-            Method("hopfield", HopfieldEdges, encode, solve_by_edge, as_start),
+            Method("auto", HopfieldEdges, encode, partial(_solve, walks=True), as_start),
+            Method("hopfield", HopfieldEdges, encode, partial(_solve, walks=False), as_start),
         ],
         proofs_for(SparseTour),
         has_polish=True,

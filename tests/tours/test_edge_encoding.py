@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 import nnopt
+from nnopt.runtime.run import Run
 from nnopt.tours.encoders.circuit import Circuit
 from nnopt.tours.encoders.edges import EdgeEncoding
 from nnopt.tours.network.cuts import Cuts
+from nnopt.tours.network.dynamics import anneal_edges
 
 
 def complete(problem):
@@ -68,7 +70,7 @@ def test_added_groups_exclude_the_state_and_no_tour(rung):
     state = np.where(tails // 3 == heads // 3, 1 - rung / 2, rung * (heads == tails + 3))
     assert not encoding.network.groups.misses(state).any()
     state = state.astype(np.float32)
-    cuts = Cuts(encoding.network.groups.members, nnopt.runtime.run.Run(seed=0))
+    cuts = Cuts(encoding.network.groups.members, Run(seed=0))
     assert not cuts.is_tour(state)
     cuts.review(state)
     table = cuts.table
@@ -88,7 +90,7 @@ def test_cuts_found_in_any_state_are_violated_by_it_and_by_no_tour(seed):
     tours = np.array(
         [encoding.state_of(np.array([0, *rest])) for rest in itertools.permutations(range(1, 8))]
     )
-    cuts = Cuts(encoding.network.groups.members, nnopt.runtime.run.Run(seed=seed))
+    cuts = Cuts(encoding.network.groups.members, Run(seed=seed))
     table, found = cuts.table, 0
     for _ in range(30):
         state = random.choice([0, 0.5, 1], encoding.network.size, p=[0.7, 0.15, 0.15])
@@ -99,3 +101,26 @@ def test_cuts_found_in_any_state_are_violated_by_it_and_by_no_tour(seed):
             assert signs @ state[members] < table.least[cut] <= (tours[:, members] @ signs).min()
             found += 1
     assert found
+
+
+def test_the_dynamics_honour_a_clamp_and_a_bias():
+    net, run = complete(random_matrix(8)).network, Run(seed=0)
+
+    def settled(bias, clamped):
+        changed = nnopt.HopfieldNet(net.weights, bias, net.groups, clamped)
+        return anneal_edges(changed, run, None, run.budget)[0].on
+
+    usual = settled(net.bias, {})
+    on, off = int(usual.argmax()), int(usual.argmin())
+    assert not settled(net.bias, {on: 0})[on]
+    assert settled(net.bias + 500 * (np.arange(net.size) == off), {})[off]
+
+
+def test_the_dynamics_refuse_weights_and_other_groups():
+    net, run = complete(random_matrix(5)).network, Run(seed=0)
+    coupled = nnopt.HopfieldNet(1 - np.eye(net.size), net.bias, net.groups)
+    with pytest.raises(nnopt.InputError, match="weights"):
+        anneal_edges(coupled, run, None, run.budget)
+    one_each = nnopt.HopfieldNet(net.weights, net.bias, nnopt.Groups(net.groups.members, 1, 1))
+    with pytest.raises(nnopt.InputError, match="2-flop"):
+        anneal_edges(one_each, run, None, run.budget)

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 import nnopt
+from nnopt.runtime.run import Run
 from nnopt.tours.network.cuts import Cuts
+from nnopt.tours.network.dynamics import EdgeNet
 from nnopt.tours.network.graded import GradedNet
 
 POINTS = np.random.default_rng(0).random((60, 2))
@@ -111,3 +113,17 @@ def test_nothing_else_changes_the_net_and_the_self_coupling_grows_evenly(run):
         assert (before.end.y == after.start.y).all()
         assert after.end.c == pytest.approx(run[0].start.c, abs=2e-3, rel=1e-3)
     assert [each.s for each in run] == pytest.approx(1.2 * (np.arange(len(run)) + 0.5) / 30)
+
+
+def test_the_rates_and_the_first_potentials_follow_from_the_lengths():
+    encoding = nnopt.encode(PROBLEMS[0], "hopfield")
+    i, j, d = encoding.edges
+    shortest = np.array([np.sort(d[(i == v) | (j == v)])[:4] for v in range(60)])
+    spread = shortest[:, 3] - shortest[:, 0]
+    f = ((shortest[i, 1] + shortest[j, 1]) / 2 - d) / np.median(spread)
+    r = 3 / ((spread[i] + spread[j]) / 2 / np.median(spread) + abs(f) / 4)
+    run = Run(seed=0)
+    net = snapshot(EdgeNet(encoding.network, run, None, run.budget)._graded)
+    assert not net.x.any()
+    assert net.r == pytest.approx(r, rel=1e-5)
+    assert (net.c - r * f).std() == pytest.approx(0.015, rel=0.2)

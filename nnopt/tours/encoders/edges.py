@@ -25,7 +25,7 @@ from nnopt.tours.encoders.joining import joined_circuit
 
 _MOST_PAIRS = 8_000_000  # A neuron takes about 200 bytes.
 _FEWEST_PER_NODE = 4  # Candidates that each node keeps, however many nodes there are.
-_NEAREST_IN_A_MATRIX = 5
+_NEAREST_IN_A_MATRIX = 5  # Near edges that each node of a matrix gets besides.
 _ENDS_OFFERED = 20  # Cities at which an open path may end, besides its candidates.
 
 

@@ -19,17 +19,17 @@ from nnopt.runtime.jit import helper, inline, kernel
 
 Indices = NDArray[np.int64]
 
-_LOOSE = -1  # the mate of a port that has no edge
-_PAIRS_TRIED = 1_000_000  # distances in one round of pairing, if the nodes have coordinates
-_MIN_WINDOW = 8  # later ends in the list that each loose end is compared with, at least
+_LOOSE = -1  # The mate of a port that has no edge.
+_PAIRS_TRIED = 1_000_000  # Distances in one round of pairing, if the nodes have coordinates.
+_MIN_WINDOW = 8  # Later ends in the list that each loose end is compared with, at least.
 
 
 class _Ports(NamedTuple):
     """The edges chosen so far."""
 
     mates: Indices
-    fixed: NDArray[np.bool_]  # by port: whether its edge must stay
-    parent: NDArray[np.uint32]  # by node: a union-find forest of the paths and cycles
+    fixed: NDArray[np.bool_]  # By port: whether its edge must stay.
+    parent: NDArray[np.uint32]  # By node: a union-find forest of the paths and cycles.
 
 
 def joined_circuit(metric: Metric, edges: Edges, ranking: Indices) -> NDArray[np.uint32]:

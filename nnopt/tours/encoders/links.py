@@ -1,7 +1,6 @@
 """A Hamiltonian cycle by edge: a neuron for each link, and a 2-flop for each node."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.geometry.distance import EUCLIDEAN, Metric
 from nnopt.problems.tour.sparse import Pairs, SparseTour
@@ -19,5 +18,4 @@ class _LinkCircuit(Circuit):
 
 def encode_links(problem: SparseTour, links: Pairs, fixed: Pairs) -> EdgeEncoding:
     """Return the edge net over these links, with the `fixed` ones clamped on."""
-    pairs: NDArray[np.uint32] = links.astype(np.uint32)
-    return EdgeEncoding(_LinkCircuit(problem, fixed), pairs)
+    return EdgeEncoding(_LinkCircuit(problem, fixed), links.astype(np.uint32))

@@ -26,7 +26,7 @@ from nnopt.tours.network.separation import NEGLIGIBLE, Keys, Nodes, Separator, S
 
 _IDLE_REVIEWS = 2  # A cut is dropped after this many reviews in a row with a multiplier of 0.
 _ROOM = 6  # The table holds this many times as many members as the nodes' own groups have.
-_GROUPS_PER_NODE = 3
+_GROUPS_PER_NODE = 3  # The same for the groups. A cut that finds no room waits for a later review.
 _FEWEST_NODES_PER_THREAD = 2000  # With fewer, threads would mostly wait for the interpreter.
 
 
@@ -89,7 +89,7 @@ class Cuts:
         _drop_idle(self.table, self.nodes, _IDLE_REVIEWS)
         first_new = int(self.table.used[0])
         support = self._support[: _list_support(activations, self._support)]
-        separators = (self._subtours, self._odd_cuts)[: 1 + odd_cuts]
+        separators = [self._subtours, self._odd_cuts] if odd_cuts else [self._subtours]
         sets = self.map(lambda separator: separator.violated(activations, support), separators)
         for separator, found in zip(separators, sets, strict=True):
             cuts = separator.odd, separator.sets.following, found

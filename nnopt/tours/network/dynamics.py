@@ -19,31 +19,7 @@ from nnopt.tours import costs
 from nnopt.tours.geometry.components import connect
 from nnopt.tours.network.cuts import Cuts
 from nnopt.tours.network.graded import GradedNet
-from nnopt.tours.network.start import by_size, first_state
-
-_PERIOD = 8  # Sweeps between two searches for violated cuts.
-
-# The rate is the potential gained in a sweep, from a field as large as the local scale of length.
-# A high one decides sooner and a low one better, so it goes by the periods of the anneal.
-_RATE_BY_PERIODS = {30: 3.7, 100: 2.4}
-# In a small net the loose ends are near each other, and a long, hard anneal joins them by itself.
-_LAST_SELF_COUPLING_BY_NODES = {100: 1.2, 1000: 0.5}
-_LONGEST_ANNEAL_BY_NODES = {100: 200.0, 1000: 70.0}  # Periods. Rounds make better use of any more.
-_ANNEAL_SHARE = 0.4  # Of the budget, at most.
-_PARTED_SHARE = 0.75  # The last sweeps take the net whole, which mends the seams between threads.
-
-# A cluster is a set of nodes whose every edge out is longer than its nodes' own by one of these
-# gaps, in local scales of length. The second finds the clusters of clusters.
-_CLUSTER_GAPS = 5, 50
-# Among far clusters a short anneal ends far from any tour, and no search makes up for it.
-_CLUSTERED_PERIODS = 50
-_CLUSTERED_ANNEAL_SHARE = 0.7
-
-# Without a time limit, the sweeps are as many as make this many updates, within these bounds.
-_USUAL_UPDATES = 3e7
-_FEWEST_SWEEPS = 600
-_MOST_SWEEPS = 4000
-_MORE_UNDER_A_LIMIT = 16  # A time limit may buy this many times as many.
+from nnopt.tours.network.start import at_rest, by_size, first_state
 
 
 @dataclass(frozen=True)
@@ -70,6 +46,29 @@ class HopfieldEdges:
             whole_number("sweeps", self.sweeps)
 
 
+class Schedule:
+    """How the net is annealed. A gap or a field is measured in local scales of length."""
+
+    period = 8  # Sweeps between two reviews of the groups. A review costs about 13 sweeps.
+    rate = 3.0  # The potential that a field of 1 adds in a sweep.
+    periods = 70  # Of the anneal, at most. The path search's rounds make better use of any more.
+    share = 0.4  # Of the budget, at most.
+    parted_share = 0.75  # Of the sweeps. The rest take one thread, which mends the parts' seams.
+    # By the number of nodes. A strong one helps a small net to settle, and harms a large one.
+    last_self_coupling = ((100, 1.2), (1000, 0.5))
+
+    # Every edge out of a cluster is longer than its nodes' own by one of these gaps. Among those of
+    # the second, a short anneal ends far from any tour, so it gets more.
+    cluster_gaps = (5.0, 50.0)
+    clustered_periods = 50  # At least, whatever the effort.
+    clustered_share = 0.7
+
+    # The anneal and the rounds together update this many neurons, within these numbers of sweeps.
+    updates = 3e7
+    fewest_sweeps, most_sweeps = 600, 4000
+    timed_factor = 16  # A time limit may buy this many times as many.
+
+
 @dataclass(frozen=True)
 class EdgeState:
     """An activation for each edge, as the net or the path search left it."""
@@ -89,43 +88,38 @@ class EdgeState:
 
 
 class EdgeNet:
-    """The neurons and their groups, and the `budget` that they share with the path search."""
+    """The neurons and their groups, with the `budget` and `periods` of anneal and search."""
 
     def __init__(self, net: HopfieldNet, run: Run, sweeps: int | None, budget: Budget) -> None:
         self.run, self.budget, self.bias = run, budget, net.bias
         self.period_cost = _period_cost(net)
-        usual = np.clip(_USUAL_UPDATES / net.size, _FEWEST_SWEEPS, _MOST_SWEEPS)
-        usual *= _MORE_UNDER_A_LIMIT if budget.timed else 1
-        self.periods = math.ceil((sweeps or usual) * budget.effort / _PERIOD)  # With the rounds'.
-        self.longest_anneal = int(by_size(len(net.groups), _LONGEST_ANNEAL_BY_NODES))
-        affordable = _ANNEAL_SHARE * budget.left / self.period_cost
-        rate = by_size(min(self.periods, self.longest_anneal, affordable), _RATE_BY_PERIODS)
+        usual = np.clip(Schedule.updates / net.size, Schedule.fewest_sweeps, Schedule.most_sweeps)
+        usual *= Schedule.timed_factor if budget.timed else 1
+        self.periods = math.ceil((sweeps or usual) * budget.effort / Schedule.period)
         self.cuts = Cuts(net.groups.members, run)
-        self._neurons, self._fields, self.scales = first_state(
-            net, _at_rest(net), self.cuts, rate, run
-        )
+        self._neurons, self._fields, self.scales = first_state(net, self.cuts, Schedule.rate, run)
         self._graded, self.clamped = GradedNet(self._neurons, self.cuts), self._neurons.rates == 0
         self._has_far_clusters = self._open_clusters()
         if self._has_far_clusters and sweeps is None:
-            self.periods = max(self.periods, _CLUSTERED_PERIODS)
+            self.periods = max(self.periods, Schedule.clustered_periods)
 
     def _open_clusters(self) -> bool:
         """Give each cluster a cut, and return whether there are clusters at the widest gap."""
         ends, roots = self.cuts.ends, np.empty(self.cuts.nodes, np.uint32)
         # By edge: how much longer it is than those that its nodes would choose, in local scales.
         excess = -self._fields * ~self.clamped / self.scales[ends].mean(axis=1)
-        for gap in _CLUSTER_GAPS:
-            if connect(ends, excess, -np.inf, float(gap), roots) == 1:
+        for gap in Schedule.cluster_gaps:
+            if connect(ends, excess, -np.inf, gap, roots) == 1:
                 return False
             self._graded.open_clusters(excess < gap)
         return True
 
     def anneal(self) -> EdgeState:
         """Sweep under a growing self-coupling, until there is a tour or the anneal's share ends."""
-        most = min(self.periods, self.longest_anneal) * self.period_cost
-        share = _CLUSTERED_ANNEAL_SHARE if self._has_far_clusters else _ANNEAL_SHARE
+        most = min(self.periods, Schedule.periods) * self.period_cost
+        share = Schedule.clustered_share if self._has_far_clusters else Schedule.share
         budget = self.budget.share(share, most=most)
-        last = by_size(self.cuts.nodes, _LAST_SELF_COUPLING_BY_NODES)
+        last = by_size(self.cuts.nodes, Schedule.last_self_coupling)
         with self.run.team():
             for done, periods in budget.pieces(self.period_cost):
                 self._run_periods(periods, done * last, done)
@@ -141,9 +135,9 @@ class EdgeNet:
                 self._run_periods(periods, self_coupling, done)
 
     def _run_periods(self, periods: int, self_coupling: float, done: float) -> None:
-        parts = self.cuts.threads if done < _PARTED_SHARE else 1
+        parts = self.cuts.threads if done < Schedule.parted_share else 1
         for _ in range(periods):
-            self._graded.run_period(_PERIOD, self_coupling, parts)
+            self._graded.run_period(Schedule.period, self_coupling, parts)
 
     def is_tour(self) -> bool:
         return self.cuts.is_tour(self._neurons.activations)
@@ -175,21 +169,15 @@ def anneal_edges(
     """
     _check_edge_net(net)
     if sweeps == 0 or not net.size:
-        return EdgeState(_at_rest(net), "budget", np.zeros(net.size)), None
+        return EdgeState(at_rest(net), "budget", np.zeros(net.size)), None
     if budget.left < 2 * _period_cost(net):
-        return EdgeState(_at_rest(net), "time_limit", np.zeros(net.size)), None
+        return EdgeState(at_rest(net), "time_limit", np.zeros(net.size)), None
     running = EdgeNet(net, run, sweeps, budget)
     return running.anneal(), running
 
 
-def _at_rest(net: HopfieldNet) -> Floats:
-    state = np.zeros(net.size)
-    state[list(net.clamped)] = list(net.clamped.values())
-    return state
-
-
 def _period_cost(net: HopfieldNet) -> float:
-    return (costs.EDGE_SWEEP * _PERIOD + costs.EDGE_REVIEW) * net.size + 2 * ARRAY_STEP
+    return (costs.EDGE_SWEEP * Schedule.period + costs.EDGE_REVIEW) * net.size + 2 * ARRAY_STEP
 
 
 def _check_edge_net(net: HopfieldNet) -> None:

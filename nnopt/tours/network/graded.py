@@ -1,12 +1,10 @@
-"""Graded neurons on a graph's edges, which head for the best fractional tour and then for 0 or 1.
+"""One period of the edge net's sweeps. docs/how/tsp-by-edge.md gives all its equations.
 
 A neuron's activation x is its potential u, cut off at 0 and 1. Its field is its bias plus a
-multiplier from each of its groups. Each sweep takes a projected gradient step,
+multiplier from each of its groups. As in the method of multipliers, a sweep moves each multiplier
+against its group's miss, and takes a projected gradient step:
 
-    u = x + self_coupling * (x - 1/2) + rate * field,
-
-and moves each multiplier by the amount by which its group misses its limit. This is the method of
-multipliers. The self-coupling grows over the run, and drives the undecided neurons to 0 or 1.
+    u = x + self_coupling * (x - 1/2) + rate * field
 
 Most neurons are far into saturation. They sleep through a period of several sweeps, which runs on a
 compact copy of the others. Then all learn the new multipliers, and those that are called for wake.
@@ -45,7 +43,7 @@ from nnopt.tours.network.waking import (
 _DAMPING = np.float32(0.9)  # The share of a full Newton step that a multiplier takes.
 _RESPONSIVE = np.float32(0.6)  # A neuron whose potential is this near to 1/2 would follow the step.
 _STEEP = np.float32(1000)  # A steep ramp stands in for that test, whose branch would be slow.
-_LEAST_SLOPE = np.float32(1.5)  # Times the fastest member's rate, even if all are saturated.
+_LEAST_SLOPE = np.float32(1.5)  # Times the fastest member's rate. It bounds the Newton step.
 
 
 class GradedNet:

@@ -25,11 +25,11 @@ Keys = NDArray[np.uint64]
 
 NEGLIGIBLE = 0.015  # A lighter edge is left out.
 _SUBTOUR_BELOW = 1.7  # A set is reported only if its cut is clearly violated.
-_ODD_CUT_BELOW = 0.87
+_ODD_CUT_BELOW = 0.87  # The same, where the limit is 1 and not 2.
 _HEAVY_IN_SUBTOUR = 0.85  # An edge of this weight is always merged.
-_HEAVY_IN_ODD_CUT = 0.4
+_HEAVY_IN_ODD_CUT = 0.4  # The same, where weights reach only 1/2.
 _HEAVY_ROUNDS = 2  # After these, two sets also merge if each is the other's heaviest neighbour.
-_MOST_ROUNDS = 16
+_MOST_ROUNDS = 16  # This bounds the time where few sets merge in each.
 _REPORT_GROWTH = 2  # The least factor in size between two reported sets, one within the other.
 
 _VIOLATED = np.dtype([("first", np.uint32), ("size", np.uint32), ("key", np.uint64)])
@@ -56,8 +56,8 @@ class Separator:
     def __init__(self, ends: Nodes, nodes: int, odd: bool, generator: np.random.Generator) -> None:
         self.odd, self._ends = odd, ends
         self._node_keys = 2 * generator.integers(1, 2**63, size=nodes, dtype=np.uint64)
-        kinds = *[np.uint32] * 4, np.uint64, np.float32, np.float32, np.uint32, np.uint32, _VIOLATED
-        self.sets = Sets(*(np.empty(nodes, kind) for kind in kinds))
+        kinds = {"key": "u8", "leaving": "f4", "heaviest": "f4", "violated": _VIOLATED}
+        self.sets = Sets(*(np.empty(nodes, kinds.get(name, "u4")) for name in Sets._fields))
         self._links = new_links(ends, np.empty(len(ends), np.float32))
 
     def violated(self, activations: Singles, support: Nodes) -> NDArray[np.void]:

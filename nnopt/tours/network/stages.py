@@ -1,4 +1,4 @@
-"""The stages of the edge net: its neurons, its run, its repair, and what the polish learns."""
+"""The edge net's stages: its candidates, its anneal, its repair, and what the polish learns."""
 
 from typing import NamedTuple
 
@@ -98,7 +98,7 @@ def candidates_of_net(job: Job, outcome: EdgeOutcome, count: int | None) -> Cand
     if encoding is None or not state.potentials.any() or job.run.should_stop():
         return None
     count = count or usual_count(circuit.metric.size, job.run)
-    # The polish is best at finding short edges by itself, so long ones are given the benefit.
+    # The polish is best at finding short edges by itself, so this favours long ones.
     lengths = np.maximum(encoding.edges.lengths, 0.0)
     unlikeliness = -state.potentials / np.sqrt(lengths + (0.1 * lengths.mean() or 1.0))
     return Candidates(circuit, best_graph(circuit.metric, encoding.edges, unlikeliness, count))

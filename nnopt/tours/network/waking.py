@@ -14,7 +14,7 @@ from nnopt.tours.network.separation import Nodes, Singles
 
 _ASLEEP_BELOW = -0.6  # The potential at which a neuron that is off sleeps.
 _ASLEEP_ABOVE = 2.0  # The same for one that is on.
-_MOST_SHIFT = np.float32(1.0)  # Of a potential by one group in one period, lest sleepers stampede.
+_MOST_SHIFT = np.float32(1.0)  # Of a potential by one group in a period, since sleepers lag.
 SIZE_CLASSES = 24  # Groups are swept by size, so that the processor can predict the loops.
 BLOCK = 4096  # Awake neurons. Groups are swept block by block, to stay in the cache.
 _ASLEEP = np.uint32(2**32 - 2)  # The slot of a neuron that sleeps: one more, if it is on.
@@ -39,7 +39,7 @@ _GROUP = np.dtype(
         ("fall", np.float32),  # The multiplier may still fall by this much in the period,
         ("rise", np.float32),  # or rise by this much.
         ("change", np.float32),  # Of the multiplier, so far.
-        ("miss", np.float32),
+        ("miss", np.float32),  # What their sum lacked in the latest sweep.
     ]
 )
 
@@ -73,7 +73,7 @@ def new_copy(neurons: int, cuts: Cuts) -> tuple[Awake, Wiring]:
 @kernel(fastmath=FAST_MATH)
 def wake(neurons: Neurons, awake: Awake, self_coupling: np.float32) -> int:
     """Give a slot to each neuron that may change in this period, and return their number."""
-    count = 0
+    count = 0  # These loops have no branches, which the processor would fail to predict.
     for neuron in range(len(neurons.rates)):
         activation = neurons.activations[neuron]
         potential = neurons.drives[neuron] + feedback_of(activation, self_coupling)
@@ -106,7 +106,7 @@ def wire_groups(
 ) -> None:
     """Copy these groups' awake members to `wiring`.
 
-    A part is `blocks` blocks of `block` slots. A group keeps only the members in its last one's.
+    A part is `blocks` blocks of `block` slots. A group adapts in its last member's part only.
     """
     end = np.uint64(table.starts[first_group])
     for index in range(first_group, last_group):

@@ -30,13 +30,13 @@ from nnopt.tours.path_search.trails import undo_trail, walk_from
 
 # Each visit raises a state's estimate by a margin, in local scales of length. A wide one takes
 # fewer steps and a narrow one finds better paths, so it goes by the steps that the budget holds.
-_MARGIN_BY_STEPS_PER_NODE = {10: 0.15, 1000: 0.04}
+_MARGIN_BY_STEPS_PER_NODE = (10, 0.15), (1000, 0.04)
 
 # A walk that strays makes a long trail of poor edges. So it is undone after some steps, and gets
 # more on its next turn. The near pairs are thus joined first.
 _FIRST_STEPS = 1000
 _STEPS_GROWTH = 4
-_FIRST_SUBTOUR_STEPS = 40
+_FIRST_SUBTOUR_STEPS = 40  # These two loose ends begin side by side.
 _SUBTOUR_STEPS_GROWTH = 1.1  # From one edge out of the subtour to the next.
 _STEPS_AT_ONCE = 20_000  # They take a few milliseconds.
 _MOST_STEPS = 1e12  # This keeps the count within an integer.
