@@ -4,7 +4,7 @@ Usage: python reports/fleet_networks.py, with NNOPT_DATA set. It takes 4 minutes
 """
 
 import time
-from functools import partial
+from dataclasses import dataclass
 from unittest.mock import patch
 
 import pandas as pd
@@ -24,10 +24,20 @@ SETS = {
     "Solomon": (SOLOMON.split(), 0.5, 3),
     "1,000 with windows": (["C1_10_4", "R2_10_4", "RC1_10_4", "RC2_10_4"], 1.5, 3),
 }
+
+
+@dataclass(frozen=True)
+class WithoutLearning(FleetRingSettings):
+    """Every neuron stays on its stop, which leaves cheapest insertion under the multipliers."""
+
+    rate: float = 1
+    pull: float = 1e-12
+
+
 # Each variant's start, and the schedule of its rings.
 VARIANTS = {
     "rings": ("ring", FleetRingSettings),
-    "learning off": ("ring", partial(FleetRingSettings, rate=1, pull=1e-12)),
+    "learning off": ("ring", WithoutLearning),
     "no rings": ("savings", FleetRingSettings),
 }
 

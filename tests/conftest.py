@@ -26,6 +26,7 @@ KERNEL_TESTS = (
     "fleets/test_large_fleets.py",
     "fleets/test_recombination.py",
     "fleets/test_rings.py",
+    "fleets/test_rings_equations.py",
     "fleets/test_search.py",
     "learners/test_perceptron.py",
     "learners/test_som.py",

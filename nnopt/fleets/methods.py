@@ -23,9 +23,7 @@ from nnopt.runtime.run import StopReason
 
 Start = Literal["ring", "savings", "insertion"]
 
-_RING_EPOCHS = 100
-_ROUGH_RING_EPOCHS = 3  # Where the rings do not feel what makes the problem hard.
-_FEWEST_RING_EPOCHS = 15  # With fewer, the rings' plan is far worse than that of savings.
+_FEWEST_RING_EPOCHS = 15  # With fewer, the search of a large plan ends better from savings.
 _ANY_START_STOPS = 500  # Up to here, the search soon mends even such a plan.
 _RING_SHARE = 0.1  # Of the work, at most, if the search follows.
 _LONE_RING_SHARE = 0.8  # Of a time limit, if none does.
@@ -141,7 +139,7 @@ def _ring_epochs(task: Task, work: float) -> float:
     affordable = _RING_SHARE * work / costs.fleet_epoch(size)
     if size == 0 or (affordable < _FEWEST_RING_EPOCHS and size > _ANY_START_STOPS):
         return 0
-    return max(min(_ROUGH_RING_EPOCHS if len(task.precedences) else _RING_EPOCHS, affordable), 1)
+    return max(min(FleetRingSettings.epochs, affordable), 1)
 
 
 KINDS = (

@@ -2,8 +2,9 @@
 
 It works on the links of a `Chain` whose shown cities all have neurons. A city is drawn at random,
 and its neuron is taken out. Sixteen segments then compete at once: the two at each of eight
-neurons. The city's last winner is tired, so a segment that is nearly as good takes its place.
-Kohonen's rule moves the new neuron and two neighbours on each side.
+neurons. The city's last winner has a handicap, its fatigue, so a segment that is nearly as good
+wins. Kohonen's rule moves the new neuron and two neighbours on each side. The equations are the
+long rule in docs/how/ring.md.
 """
 
 from typing import NamedTuple

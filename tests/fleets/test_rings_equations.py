@@ -33,10 +33,8 @@ def shown(stop, points, demands, neurons, rings, penalty, conscience):
         rise = np.maximum(felt + q, 0) ** 2 - np.maximum(felt, 0) ** 2
         toll = max(penalty[r], LEAST) * added.sum() + WEIGHT * rise.sum() + FIXED_COST * (not ring)
         for at, (a, b) in enumerate(pairwise([0, *ring, 0])):
-            lengths = np.linalg.norm(
-                [x - neurons[a], x - neurons[b], neurons[a] - neurons[b]], 2, 1
-            )
-            bids.append((lengths @ [1, 1, -1] + toll, r, at, a, b))
+            sides = x - neurons[a], x - neurons[b], neurons[a] - neurons[b]
+            bids.append((np.linalg.norm(sides, axis=1) @ [1, 1, -1] + toll, r, at, a, b))
     _, r, at, a, b = min(bids)
     rings[r].insert(at, stop)
     side = neurons[b] - neurons[a]

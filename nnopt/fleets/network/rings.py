@@ -22,7 +22,7 @@ _FEWEST_PER_RING = 1.5  # stops shown at the coarsest level; with fewer, none wo
 _FEWEST_SHOWN = 8  # stops at that level in all
 _MOST_PENALTY = 1e3  # times a stop's typical cost, unless the firmness is above that
 # The firmness and remorse with which new stops are shown; see `train`. The first ones must open
-# new rings, or they would all crowd into a few.
+# new rings, or they would crowd into a few, which a short schedule is too slow to mend.
 _FOUNDING = (10.0, 0.0)
 _GROWING = (1.0, 0.15)
 

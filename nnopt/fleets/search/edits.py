@@ -2,6 +2,9 @@
 
 An edit notes the nodes and routes that it touches. `keep` copies those into a second set of
 records, and `undo` copies them back.
+
+Numba compiles a helper anew for each constant that it is given. So these kernels write `stop < 0`
+for False, `0.0 * x` for 0.0, and `signed(1)` for 1.
 """
 
 import math
@@ -109,7 +112,7 @@ def _account(state: State, vehicle: int, length: float, load: float, stops: int)
     change = priced(state, route, length, load)
     opened = signed(route.stops == 0) - signed(route.stops + stops == 0)
     if opened:
-        change += opened * state.tally[0].money * route.fixed_cost
+        change += opened * state.tally[0].fixed_weight * route.fixed_cost
         state.kinds[route.kind].idle -= opened
     route.length += length
     route.load += load

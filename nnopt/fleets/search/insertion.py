@@ -39,7 +39,7 @@ def blinks(state: State) -> bool:
 def toll_of(state: State, route: Any, load: float) -> float:
     """Return what it costs to add a load to a route, wherever it goes."""
     spare = max(route.capacity - route.load, 0.0)
-    opening = state.tally[0].money * route.fixed_cost if route.stops == 0 else 0.0
+    opening = state.tally[0].fixed_weight * route.fixed_cost if route.stops == 0 else 0.0
     return opening + route.load_price * load + route.load_weight * max(load - spare, 0.0)
 
 

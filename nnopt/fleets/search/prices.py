@@ -64,7 +64,8 @@ class Prices:
     def reset(self) -> None:
         """Set the prices at which a plan is built."""
         self._tally["length_weight"] = self._gain / (self._layout.task.diameter or 1)
-        self._tally["money"], self.capped, self.by_total = 1.0, False, False
+        self._tally["fixed_weight"] = 1.0
+        self.capped = self.by_total = False
         self._state.penalties[:] = self._layout.penalties
         self.weigh_forbidden_legs(1.0)
 
@@ -112,7 +113,7 @@ class Prices:
         tally["penalty_step"] = smooth * _PENALTY_STEP * layout.required_penalty
         if self._spreads:
             # A price for each unit of load leads stops to the vehicles that carry them cheapest.
-            tally["money"] = opening = _FIRST_OPENING ** max(1 - share / _SMOOTH_UNTIL, 0)
+            tally["fixed_weight"] = opening = _FIRST_OPENING ** max(1 - share / _SMOOTH_UNTIL, 0)
             capacity = np.where(self._routes["capacity"] > 0, self._routes["capacity"], np.inf)
             price = (1 - opening) * self._routes["fixed_cost"] / capacity
             self._routes["load_price"] = self._kept["load_price"] = price
@@ -124,13 +125,14 @@ class Prices:
             price = _DRAINING * max(1 - share / _SMOOTH_UNTIL, 0) * lightness * length / mean
             self._routes["load_price"] = self._kept["load_price"] = price
         if self.by_total:
-            tally["money"] = tally["length_weight"] = 0.0
+            tally["fixed_weight"] = tally["length_weight"] = 0.0
         if self.by_total or not layout.rules.longest:
             return 1.0
-        # All routes must shrink to shorten the longest, so money counts once for each.
-        tally["money"] = money = self._gain * max(int(np.count_nonzero(self._routes["stops"])), 1)
+        # All routes must shrink to shorten the longest, so fixed costs and prizes count for each.
+        weight = self._gain * max(int(np.count_nonzero(self._routes["stops"])), 1)
+        tally["fixed_weight"] = weight
         prizes = self._state.prizes
-        np.multiply(prizes, money, self._state.penalties, where=prizes < REQUIRED)
+        np.multiply(prizes, weight, self._state.penalties, where=prizes < REQUIRED)
         if self.capped:
             tally["length_limit"] = tally["best_longest"]
             tally["length_weight"] = _CAP_WEIGHT / (tally["best_longest"] or 1)

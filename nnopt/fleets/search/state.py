@@ -57,7 +57,7 @@ _TALLIES = (
     {"f8": "length fixed lost cost", "i8": "missing overloaded forbidden"},
     {"f8": "best_cost best_total best_longest", "i8": "best_missing"},
     # What `prices.py` and the annealer set.
-    {"f8": "length_limit length_weight money penalty_step", "i8": "longest_string"},
+    {"f8": "length_limit length_weight fixed_weight penalty_step", "i8": "longest_string"},
     {"f8": "blink most_strings pool_margin", "i8": "pooling"},
     {"f8": "forbidden_price", "i8": "allows_forbidden"},
     # Where seeds come from now, and how many searches for a pair there have been.
