@@ -9,8 +9,7 @@ from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.penalties import permutation_strength
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.permutation import permutation_members
-from nnopt.networks.position import PositionWeights, TourWeights
+from nnopt.networks.position import PositionWeights, TourWeights, permutation_members
 from nnopt.networks.weights import Floats
 from nnopt.problems.base import Solution
 
@@ -20,7 +19,7 @@ _TIE_BREAK = 1e-6  # A small negative bias, over the strength, so that no neuron
 def encode_permutation(
     items: Floats, places: Floats | None = None, penalty: float = 1.0
 ) -> HopfieldEncoding:
-    """The net for the least sum of `items[i, j] * places[p[i], p[j]]` over permutations p.
+    """Return the net for the least sum of `items[i, j] * places[p[i], p[j]]` over permutations p.
 
     Without `places`, they are the steps of a cycle. Each item and each place is a 1-flop. With a
     `penalty` of 1 or more the stable states are exactly the permutations.
@@ -33,7 +32,7 @@ def encode_permutation(
     else:
         weights = PositionWeights(_lifted(items), _lifted(places))
     linear = np.outer(items.diagonal(), places.diagonal())
-    # The identity tells what lifting has added to every permutation.
+    # Lifting adds the same to every permutation, so the identity tells how much.
     offset = (items * places).sum() - linear.trace() - (weights.items * weights.places).sum()
     offset += side * linear.min()
     linear -= linear.min()
@@ -69,7 +68,7 @@ def _places_on(side: int, state: State) -> Solution | None:
 
 
 def nearest_places(side: int, activations: Any) -> Solution:
-    """The most decided items choose first, each its most active place that is still free."""
+    """Round activations greedily: the most decided item takes its most active free place."""
     grid = np.asarray(activations, float).reshape(side, side)
     taken, places = np.zeros(side), np.empty(side, np.int64)
     for item in np.argsort(-grid.max(axis=1), kind="stable"):

@@ -10,10 +10,10 @@ from nnopt.problems.qap import QAP
 
 def encode_qap(problem: QAP, penalty: float = 1.0) -> HopfieldEncoding:
     """Return the position net. `penalty` scales the strength of its 1-flops."""
-    matrices, narrowing = [problem.flow.astype(float), problem.distance.astype(float)], None
-    for matrix, other in (matrices, matrices[::-1]):
+    flow, distance, narrowing = problem.flow.astype(float), problem.distance.astype(float), None
+    for matrix, other in (flow, distance), (distance, flow):
         whole = np.array_equal(other, np.rint(other))
         if whole and (narrowing := narrowed(matrix, np.abs(other).sum())):
             matrix[:] = narrowing.values
             break
-    return widened(encode_permutation(matrices[0], matrices[1], penalty), narrowing)
+    return widened(encode_permutation(flow, distance, penalty), narrowing)

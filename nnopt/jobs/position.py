@@ -18,7 +18,7 @@ from nnopt.solvers.discrete import HopfieldDiscrete, settle
 from nnopt.solvers.permutation.softassign import PositionTank, anneals
 
 _MOST_ITEMS = 1000  # They make a million neurons.
-_MOST_OF_THE_TIME = 0.95  # The rest is for repair.
+_MOST_SHARE = 0.95  # Of the time. The rest is for repair.
 _FEWEST_FOR_THREADS = 300  # Items. Smaller products lose more by waking threads than they gain.
 _KNOBS = "hot", "cold", "self_coupling", "penalty", "reach"
 
@@ -117,18 +117,20 @@ def _best_anneal(
 ) -> NDArray[Any]:
     """Return the activations of the best of several anneals, and note its settings in `stage`.
 
-    A feasible end beats an infeasible one, and one that settled beats one that needs repair.
+    The anneals share no state. A feasible end beats an infeasible one, and one that settled beats
+    one that needs repair.
     """
-    problem, run, share = job.problem, job.run, min(share, _MOST_OF_THE_TIME)
+    problem, run, share = job.problem, job.run, min(share, _MOST_SHARE)
     best = best_rank = None
     for grid, used in anneals(encoding.network, run, schedules, start, share):
         activations = grid.ravel()
         unsettled = encoding.read_out((activations > 0.5).view(np.int8)) is None
         solution = encoding.decode(activations)
-        rank = bool(problem.violations(solution)), unsettled, problem.objective(solution)
+        infeasible = bool(problem.violations(solution))
+        rank = infeasible, unsettled, problem.objective(solution)
         if best_rank is None or rank < best_rank:
             best, best_rank, stage.details["settings"] = activations, rank, used
-        if not any(rank[:2]):
+        if not (infeasible or unsettled):
             run.report(best_rank[2])
     assert best is not None
     return best

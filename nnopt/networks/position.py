@@ -1,13 +1,23 @@
-"""The weights of a position net, whose n^2 neurons each stand for "item i is at place p".
+"""The weights and groups of a position net, with a neuron for each item i at each place p.
 
 That neuron has the number `i * n + p`, so a state reshapes to (item, place).
 """
+
+from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
 
 from nnopt.networks.weights import Floats, Weights
+from nnopt.runtime.deferred import sparse
+
+
+def permutation_members(side: int) -> sparse.csr_array:
+    """Return a group's members for each row, and then each column, of side x side neurons."""
+    neurons = np.arange(side * side, dtype=np.int32).reshape(side, side)
+    starts = side * np.arange(2 * side + 1, dtype=np.int32)
+    return sparse.csr_array((np.ones(2 * side * side), np.append(neurons, neurons.T), starts))
 
 
 class PositionWeights(Weights):

@@ -9,12 +9,7 @@ from nnopt.errors import InputError
 from nnopt.jobs.exact import tiny_proofs
 from nnopt.jobs.job import Job
 from nnopt.jobs.method import Kind, Method
-from nnopt.jobs.position import (
-    ByPosition,
-    PositionDiscrete,
-    PositionOutcome,
-    position_net,
-)
+from nnopt.jobs.position import ByPosition, PositionDiscrete, PositionOutcome, position_net
 from nnopt.problems.base import Solution
 from nnopt.problems.qap import QAP
 from nnopt.runtime.run import StopReason
@@ -44,7 +39,7 @@ def solve(job: Job, settings: PositionTank | PositionDiscrete) -> StopReason:
 
 
 def solve_by_swaps(job: Job, settings: QapAnnealing) -> StopReason:
-    """Stochastic neurons that trade places, on a large problem from the continuous ones' answer."""
+    """Stochastic neurons that swap places, on a large problem from the continuous ones' answer."""
     problem, run = job.problem, job.run
     assert isinstance(problem, QAP)
     if problem.size < _FEWEST_FOR_MEAN_FIELD or job.initial is not None:

@@ -1,1 +1,1 @@
-"""Dynamics for position nets, which have a neuron for each item at each place."""
+"""Dynamics for position nets: continuous neurons in `softassign`, stochastic ones in `swaps`."""

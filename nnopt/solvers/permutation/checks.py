@@ -4,8 +4,7 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.permutation import permutation_members
-from nnopt.networks.position import PositionWeights
+from nnopt.networks.position import PositionWeights, permutation_members
 
 
 def position_weights(net: HopfieldNet) -> PositionWeights:

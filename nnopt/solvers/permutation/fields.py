@@ -80,14 +80,13 @@ class TourLandscape:
         `penalty` is the cost of one city at two neighbouring steps, in units of its spacing.
         `reach` is the share of a city's spread over which it inhibits others.
         """
-        # This is the number of steps over which a typical city is spread.
+        # A typical city is spread over this many steps.
         spread = len(activations) / float(np.vdot(activations, activations))
-        staying = penalty * self.spacing
         ways = [(self._onward, self._from)]
         if not self._symmetric:
             ways.append((self._back, self._to))
         for matrix, mean_distances in ways:
-            np.fill_diagonal(matrix, staying)
+            np.fill_diagonal(matrix, penalty * self.spacing)
             if spread > len(matrix) / _DENSE_ABOVE:
                 np.matmul(activations, matrix, out=mean_distances)
             else:

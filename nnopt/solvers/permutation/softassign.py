@@ -1,7 +1,8 @@
 """Continuous neurons by position: mean-field annealing with rows and columns that sum to 1.
 
 Activations move towards exp(field / T), scaled by Sinkhorn's iteration until each item and each
-place holds one unit. That is the limit of infinitely strong 1-flops, without their stiffness.
+place holds one unit (softassign). That is the limit of infinitely strong 1-flops, without their
+stiffness. docs/how/position.md has the equations.
 """
 
 import math
@@ -24,9 +25,10 @@ from nnopt.solvers.permutation.fields import Landscape, Singles, landscape_of
 
 _SINKHORN_ROUNDS = 20  # In one step, at most.
 _SINKHORN_TOLERANCE = 0.01  # How near to 1 every sum must come.
-_FINALE = 0.1  # The share of an anneal, at its end, in which self-coupling rises and noise fades.
+_FREEZING = 0.1  # The last share of an anneal, in which self-coupling rises and noise fades.
 _FINAL_RISE = 20.0  # The factor by which it rises. It grows after an anneal that did not settle.
 _CLOSING_STEPS = 10  # Extra steps in which an anneal that the clock has hurried may still decide.
+_NOISE_OFFSETS = 4096  # At which a row may read the table of noise, which is cheaper than drawing.
 _WARM_START = 0.6  # The share of an anneal that a warm start skips.
 
 
@@ -72,11 +74,11 @@ class _Neurons(NamedTuple):
     activations: Singles
     targets: Singles  # exp(field / T), before scaling.
     multipliers: Singles  # One for each item, carried from step to step.
-    item_scales: Singles
+    item_scales: Singles  # Sinkhorn's factors.
     place_scales: Singles
     item_sums: Singles
     spacing: Singles
-    noise: Singles  # A table of normal numbers, read at random offsets.
+    noise: Singles  # A table of normal numbers.
     random: RandomState
 
 
@@ -108,12 +110,13 @@ def anneals(
         # Where `effort` asks for a fraction of an anneal, all of them are shortened alike.
         steps = settings.steps if budget.timed else math.ceil(settings.steps * wanted / count)
         neurons = _resting(landscape, generator, start)
-        skipped, start = 0.0 if start is None else _WARM_START, None
+        skipped = 0.0 if start is None else _WARM_START
+        start = None
         pieces = _pieces(budget.share(most=steps * step_cost), run, step_cost, neurons.activations)
         for done in _cool(landscape, neurons, settings, pieces, skipped, rise):
             run.report(None, (number + done) / count or None, neurons.activations.T)
         yield neurons.activations.T, settings
-        if not _decided(neurons.activations):  # As a rule, many items are then alike.
+        if not _decided(neurons.activations):  # Items that are alike need a stronger push apart.
             rise = min(rise * _FINAL_RISE, _FINAL_RISE**3)
         half_an_anneal = budget.spent / (number + 1) / 2
         if number + 1 >= count or budget.left <= half_an_anneal:
@@ -125,13 +128,10 @@ def _resting(landscape: Landscape, generator: np.random.Generator, start: Any) -
     activations = np.full((side, side), 1 / side, np.float32)
     if start is not None:
         activations[:] = np.reshape(start, (side, side)).T
-    multipliers, item_scales, place_scales, item_sums = np.zeros((4, side), np.float32)
-    return _Neurons(
-        *(activations, np.empty_like(activations), multipliers),
-        *(item_scales, place_scales, item_sums, landscape.spacing.astype(np.float32)),
-        generator.standard_normal(side + 4096, np.float32),
-        random_state(generator),
-    )
+    noise = generator.standard_normal(side + _NOISE_OFFSETS, np.float32)
+    targets, by_line = np.empty_like(activations), np.zeros((4, side), np.float32)
+    spacing, random = landscape.spacing.astype(np.float32), random_state(generator)
+    return _Neurons._make([activations, targets, *by_line, spacing, noise, random])
 
 
 def _cool(
@@ -151,8 +151,9 @@ def _cool(
             if before == step == 0:
                 neurons.multipliers[:] = energies.min(axis=0)
             temperature = hot * (settings.cold / hot) ** (skipped + (1 - skipped) * done)
-            self_coupling = settings.self_coupling * rise ** max(1 - (1 - done) / _FINALE, 0)
-            noise = settings.noise * min((1 - done) / _FINALE, 1)
+            frozen = max(1 - (1 - done) / _FREEZING, 0)
+            self_coupling = settings.self_coupling * rise**frozen
+            noise = settings.noise * (1 - frozen)
             scalars = map(float, (temperature, self_coupling, noise, landscape.time_step))
             _step(neurons, energies, *scalars)
         before = share
@@ -197,11 +198,8 @@ def _step(
     `energies` holds what each neuron would cost if it were on: its field, negated.
     """
     side = len(energies)
-    gain, coupling, deviation = (
-        np.float32(1 / temperature),
-        np.float32(self_coupling),
-        np.float32(noise),
-    )
+    gain, coupling = np.float32(1 / temperature), np.float32(self_coupling)
+    deviation, rate = np.float32(noise), np.float32(time_step)
     for place in range(side):
         active, cost, target = net.activations[place], energies[place], net.targets[place]
         draws = net.noise[random_below(net.random, len(net.noise) - side) :]
@@ -215,7 +213,6 @@ def _step(
             target[i] = _exp(target[i] - highest)
 
     _balance(net)
-    rate = np.float32(time_step)
     for place in range(side):
         active, target, scale = net.activations[place], net.targets[place], net.place_scales[place]
         for i in range(side):

@@ -1,7 +1,8 @@
-"""Stochastic neurons by position, in which two items trade places.
+"""Stochastic neurons by position, in which two items swap places.
 
 Four neurons change at once, so the state stays a permutation and the 1-flops cost nothing. The
-field is kept up to date: a trade is judged in constant time, and made in time n^2.
+field is kept up to date: a swap is judged in constant time, and made in time n^2. The temperature
+falls in rounds, each of which goes on from where the last one ended.
 """
 
 from collections.abc import Iterator
@@ -28,10 +29,11 @@ _STEP_COST = _STEP * costs.SWAP_PROPOSAL
 _MOST_USUAL_STEPS = 300_000  # Without a time limit there are 2 n^3, up to this many.
 _LONGEST_ROUND = 100  # Proposals, over n^3.
 _THRESHOLDS = 8192  # The length of the table of noise.
-_FIRST_ACCEPTANCE = 0.01, 0.15  # The range of the share of uphill trades made as a round starts.
+# The range of the share of uphill swaps made as a round starts. A cool start searches near the
+# present state, and a hot one leaves its valley.
+_FIRST_ACCEPTANCE = 0.01, 0.3
 _LAST_ACCEPTANCE = 0.05  # That share at its end, times n^1.5.
 _ROUNDING = 1e-13  # A rise below this share of the largest is taken for a rounding error.
-_RESTART_SHARE = 0.5  # Of the rounds. The others reheat the best permutation.
 
 
 class _Net(NamedTuple):
@@ -45,7 +47,7 @@ class _Chain(NamedTuple):
     place_of: NDArray[np.int64]
     energies: NDArray[Any]  # By item and place: that neuron's field, negated.
     own_energies: NDArray[Any]  # By item: the entry of `energies` at its own place.
-    difference: NDArray[Any]  # Scratch space for `_exchange`.
+    difference: NDArray[Any]  # Scratch space for `_swap`.
     best: NDArray[np.int64]
     totals: Floats  # The cost now, and the lowest so far.
     cursor: NDArray[np.int64]  # The item whose turn is next, and the work done in advance.
@@ -54,7 +56,7 @@ class _Chain(NamedTuple):
 
 
 class _Annealer:
-    """One thread's chain: anneals from random states, and reheats of its best."""
+    """One thread's replica of the net."""
 
     def __init__(
         self, net: _Net, linear: Floats, start: Places | None, generator: np.random.Generator
@@ -62,7 +64,7 @@ class _Annealer:
         self._net, self._linear, self._generator = net, linear, generator
         side, dtype = len(linear), net.items.dtype
         self._chain = _Chain(
-            np.empty(side, np.int64),
+            generator.permutation(side) if start is None else start.astype(np.int64),
             np.empty((side, side), dtype),
             np.empty(side, dtype),
             np.empty(side, dtype),
@@ -73,7 +75,7 @@ class _Annealer:
             random_state(generator),
         )
         self.best, self._steps = self._chain.best, 0
-        self._move_to(generator.permutation(side) if start is None else start)
+        self._compute_fields()
 
     @property
     def best_cost(self) -> float:
@@ -90,33 +92,30 @@ class _Annealer:
             steps = min(2 * steps, _LONGEST_ROUND * side**3 / _STEP)
             # If there is no room for two more rounds, this one takes all that is left.
             last = (1 - budget.done) * self._steps < 2.5 * steps * budget.done
-            self._move_to(self.best.copy())
+            self._compute_fields()
             hot, cold = self._temperatures(np.exp(generator.uniform(*np.log(_FIRST_ACCEPTANCE))))
-            if not last and generator.random() < _RESTART_SHARE:
-                self._move_to(generator.permutation(side))
             one_round = budget.share(most=np.inf if last else np.ceil(steps) * _STEP_COST)
             yield from self._cool(hot, cold, one_round, budget)
 
     def _cool(self, hot: float, cold: float, one_round: Budget, whole: Budget) -> Iterator[float]:
         for done, steps in cooling_pieces(one_round, _STEP_COST):
-            _trade(self._net, self._chain, hot ** (1 - done) * cold**done, steps * _STEP)
+            _sweep(self._net, self._chain, hot ** (1 - done) * cold**done, steps * _STEP)
             self._steps += steps
             yield min(whole.done, 0.999)
 
-    def _move_to(self, place_of: Places) -> None:
-        """Compute the field afresh, which also sheds the rounding of its updates."""
-        chain, net, items = self._chain, self._net, np.arange(len(place_of))
-        energies = (net.items.transpose(0, 2, 1) @ net.places[:, place_of]).sum(
-            axis=0
-        ) + self._linear
-        chain.place_of[:], chain.energies[:] = place_of, energies
+    def _compute_fields(self) -> None:
+        """Compute the fields afresh, which sheds the rounding of their updates."""
+        chain, net = self._chain, self._net
+        items, place_of = np.arange(len(chain.place_of)), chain.place_of
+        quadratic = (net.items.transpose(0, 2, 1) @ net.places[:, place_of]).sum(axis=0)
+        chain.energies[:] = energies = quadratic + self._linear
         chain.own_energies[:] = energies[items, place_of]
         chain.totals[0] = (energies + self._linear)[items, place_of].sum() / 2
-        if chain.totals[0] < chain.totals[1] or np.array_equal(place_of, chain.best):
+        if chain.totals[0] < chain.totals[1]:
             chain.best[:], chain.totals[1] = place_of, chain.totals[0]
 
     def _temperatures(self, acceptance: float) -> tuple[float, float]:
-        """Return a round's first and last temperature, from a sample of uphill trades.
+        """Return a round's first and last temperature, from a sample of uphill swaps.
 
         At the first, the share `acceptance` of them would be made. At the last, hardly any would.
         """
@@ -130,11 +129,10 @@ class _Annealer:
         rises = rises[rises > _ROUNDING * np.abs(rises).max()].astype(float)
         if not len(rises):
             return 0.0, 0.0
-        # A trade is made if rise / T is below an exponential number.
+        # A swap is made if rise / T is below an exponential number.
         needed = rises / self._generator.standard_exponential(len(rises))
-        hot, cold = np.quantile(
-            needed, [acceptance, min(_LAST_ACCEPTANCE / side**1.5, acceptance / 4)]
-        )
+        last_acceptance = min(_LAST_ACCEPTANCE / side**1.5, acceptance / 4)
+        hot, cold = np.quantile(needed, [acceptance, last_acceptance])
         return hot, cold
 
 
@@ -172,8 +170,8 @@ def _tables(weights: PositionWeights, linear: Floats) -> _Net:
 
 
 @kernel(fastmath=True)
-def _trade(net: _Net, chain: _Chain, temperature: float, work: int) -> None:
-    """Offer each item in turn the place of every later one, and trade by Metropolis's rule.
+def _sweep(net: _Net, chain: _Chain, temperature: float, work: int) -> None:
+    """Offer each item in turn the place of every later one, and swap by Metropolis's rule.
 
     It goes on from where the last call stopped, for about `work` proposals.
     """
@@ -187,16 +185,16 @@ def _trade(net: _Net, chain: _Chain, temperature: float, work: int) -> None:
             rise = energies[first, there] + energies[second, here] - own[first] - own[second]
             rise += net.item_pairs[first, second] * net.place_pairs[here, there]
             if rise < temperature * thresholds[second]:
-                _exchange(net, chain, first, second, rise)
-                spent += len(net.items) * side * (side + 40) // 32
+                _swap(net, chain, first, second, rise)
+                spent += len(net.items) * side * (side + 40) // 32  # Its time, in proposals.
         spent += side - first + 2
         first = (first + 1) % side
     chain.cursor[0], chain.cursor[1] = first, spent - work
 
 
 @inline
-def _exchange(net: _Net, chain: _Chain, first: int, second: int, rise: float) -> None:
-    """Trade two items' places, which adds `rise` to the cost, and update every field."""
+def _swap(net: _Net, chain: _Chain, first: int, second: int, rise: float) -> None:
+    """Swap two items' places, which adds `rise` to the cost, and update every field."""
     side, place_of, difference = len(chain.place_of), chain.place_of, chain.difference
     here, there = place_of[first], place_of[second]
     for term in range(len(net.items)):
