@@ -2,7 +2,7 @@
 
 from nnopt.runtime.costs import ARRAY_STEP
 
-SMALL_CHECKING = 150_000  # The same for a small tour.
+SMALL_CHECKING = 150_000  # Evaluating a small tour's result and handing it over.
 
 
 def distance(axes: int, on_sphere: bool = False) -> float:
@@ -29,7 +29,6 @@ EDGE_SWEEP = 3  # A neuron, in one sweep. Most are asleep.
 EDGE_REVIEW = 40  # A neuron, to wake those that are called for and to search for cuts.
 PATH_STEP = 200  # One step of the path search, with the choice of it.
 CLUSTERED_EDGE_NET = 60_000  # A city: the least budget in which the net pays among far clusters.
-UNAIDED_EDGE_NET = 40_000  # The least in which it also ranks edges better than the scorer does.
 
 
 def edge_net(cities: int) -> float:
@@ -41,8 +40,8 @@ def edge_net(cities: int) -> float:
 # The tour polish.
 NEAREST_PAIR = 2  # A pair of cities, in the nearest neighbour tour.
 DESCENT_STEP = 400  # A city, for each 3-opt step that a move may take.
-SHORT_RUN = 1.5e8  # With more, even a small tour gains by the edge scorer and crossover.
-SHORT_RUN_ON_MAP = 7.5e7  # The same for some hundreds of points.
+SHORT_RUN = 7.5e7  # With more, even a small tour gains by the edge scorer and crossover.
+SHORT_POLISH = 1.5e8  # The same without a time limit, where a small tour's episodes end early.
 FOUNDING = 4_000  # A city, to make one member of a population.
 PAIRING = 40  # A city, to cross two tours.
 JOINING = 30  # A city of a child's subtour, to find where it best joins the rest.

@@ -29,8 +29,8 @@ from nnopt.tours.search.nearest import nearest_neighbour_tour
 from nnopt.tours.search.schedule import polish_small_tour, polish_tour
 from nnopt.tours.search.tour import Graph
 
-_COVER_SHARE = 0.6  # Of the time.
-_NEAREST_SHARE = 0.1  # Of the time.
+_COVER_SHARE = 0.6  # Of the time left, for the search among cycle covers.
+_NEAREST_SHARE = 0.1  # Of the time left. A nearest neighbour tour that takes more is costly.
 _MOST_NEAREST_WORK = 50_000_000  # Pairs of cities times axes, for the nearest neighbour tour.
 
 
@@ -77,8 +77,10 @@ def nearest_neighbour(job: Job) -> bool:
     if slow or run.stop_reason not in (None, "time_limit"):
         return False
     # From a tour in hand, a shallow descent gains more than a slow pass over all pairs would.
+    # A matrix needs such a pass for its candidates anyway.
     costly = costs.NEAREST_PAIR * problem.size**2 > _NEAREST_SHARE * run.budget.left
-    if job.feasible and costly and run.budget.left > costs.DESCENT * problem.size:
+    can_descend = problem.points is not None and run.budget.left > costs.DESCENT * problem.size
+    if job.feasible and costly and can_descend:
         return False
     with job.stage("nearest-neighbour", kind="classical") as stage:
         if problem.start is None and problem.end is not None and problem.symmetric:

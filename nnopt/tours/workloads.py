@@ -28,6 +28,7 @@ def _tours(size: int) -> Iterator[TSP]:
     yield TSP.from_points(points, closed=False, start=0, fixed_edges=[(1, 2), (2, 3)])
     yield TSP.from_points(points + 50 * (np.arange(size) % 3)[:, None])
     yield TSP.from_points(uniform(size, 20))
+    yield TSP.from_points(uniform(size, 40))
     if size <= 600:
         yield TSP.from_matrix(symmetric(size))
         yield TSP.from_matrix(uniform(size, size))
@@ -51,7 +52,7 @@ def _tour_proofs(solve: Solve) -> None:
 
 
 def _tour_networks(solve: Solve) -> None:
-    solve(TSP.from_points(uniform(4000, 2)), effort=0.1)  # The edge net ranks the edges.
+    solve(TSP.from_points(uniform(4000, 2)), effort=0.1)  # The edge net gives the start.
     for problem in _tours(50):
         solve(problem, "hopfield")
         solve(problem, HopfieldEdges(sweeps=1))  # The repair has to join its many pieces.

@@ -1,1 +1,1 @@
-"""Training the models in `nnopt.tuning` on the results of solves."""
+"""Training a `Model` on the results of solves. Start at `tune.py`, then `courses.py`."""

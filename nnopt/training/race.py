@@ -31,7 +31,8 @@ def race(
 
     def model_at(places: Sequence[int]) -> Model:
         chosen = zip(choices.items(), places, strict=True)
-        return base.updated(Model(settings={part: {n: v[at] for (n, v), at in chosen if at}}))
+        changed = {name: values[place] for (name, values), place in chosen if place > 0}
+        return base.updated(Model(settings={part: changed}))
 
     def play(
         tried: list[list[int]], context: TrainingContext
@@ -52,8 +53,8 @@ def race(
     rivals = [1 + int(gains.argmax()) for gains in gains_over_defaults(counts, *first)]
     second = play([[0, rival] for rival in rivals], context.between(0.5, 1))
     both = (np.concatenate(rounds) for rounds in zip(first, second, strict=True))
-    final = zip(rivals, gains_over_defaults(counts, *both), strict=True)
-    return model_at([rival * (gains[rival - 1] > _LEAST_EVIDENCE) for rival, gains in final])
+    last = zip(rivals, gains_over_defaults(counts, *both), strict=True)
+    return model_at([rival if gains[rival - 1] > _LEAST_EVIDENCE else 0 for rival, gains in last])
 
 
 def _balanced(tried: list[list[int]], generator: np.random.Generator) -> Levels:

@@ -136,7 +136,7 @@ def tune(
             # Avoid `seed` itself, which may have generated the shipped parts' training instances.
             pool = course.generated(effort, int(generator.integers(2**32, 2**33)))
         pool = [problem for problem in pool if isinstance(problem, course.kind)]
-        if not pool and parts is None and own != []:
+        if not pool and parts is None and own != []:  # The part is for another kind of problem.
             continue
         suited = [pool[i] for i in generator.permutation(len(pool)) if course.suits(pool[i])]
         if len(suited) >= 2:
@@ -203,19 +203,9 @@ def _train_and_judge(
     judging = context.between(_TRAINING_SHARE, 1)
     (before, after), change, time_ratio = _judge(course, held_out, (base, trained), judging)
     kept = change.verdict == "better"
-    return trained if kept else base, Comparison(
-        name,
-        len(training),
-        count,
-        before,
-        after,
-        change.mean,
-        kept,
-        *change[:3],
-        change.low,
-        change.high,
-        time_ratio,
-    )
+    figures = change.wins, change.ties, change.losses, change.low, change.high, time_ratio
+    comparison = Comparison(name, len(training), count, before, after, change.mean, kept, *figures)
+    return trained if kept else base, comparison
 
 
 def _judge(

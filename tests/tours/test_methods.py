@@ -87,7 +87,8 @@ def test_without_time_for_crossover_the_edge_net_gives_the_start():
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "haversine"])
-def test_on_a_map_the_net_needs_no_survey(metric, monkeypatch):
+def test_a_tour_too_large_for_a_survey_still_gets_the_net(metric, monkeypatch):
+    monkeypatch.setattr("nnopt.tours.candidates.choice.MOST_SURVEYED", 1000)
     monkeypatch.setattr("nnopt.tours.candidates.choice.survey", None)
     points = generate("towns", 4000, seed=2).points
     points = 10 * np.r_[points, points[:200]] / points.max()

@@ -1,4 +1,7 @@
-"""How far the cities fall apart into clusters."""
+"""Whether the cities lie in far clusters, judged by the leaps in their least 1-tree.
+
+A leap is an edge that is far longer than the distances between the cities around one of its ends.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +19,10 @@ _NEAR_EDGES = 3  # Of each site. With the bridges, they hold nearly all of the l
 
 
 def share_of_leaps(metric: Metric, sites: Sites, run: Run) -> float:
-    """Return the share of the least 1-tree's length in edges far longer than the spacing of their
-    sites. `metric` is over those sites. Fewer than four of them, or a stopped run, get 0."""
+    """Return the share of the least 1-tree's length that lies in leaps.
+
+    `metric` is over the sites. Fewer than four of them, or a stopped run, get 0.
+    """
     size = len(sites)
     if size < 4 or (nearest := sites.neighbours(run)) is None:
         return 0.0

@@ -1,4 +1,4 @@
-"""Fits populations to the budget.
+"""Edge assembly crossover, with populations as large as the budget allows.
 
 A population gives a short tour only once it has converged, and a larger one gives a shorter tour.
 A few trial tours tell what a member costs and how many generations there will be.
@@ -16,11 +16,11 @@ from nnopt.tours.search.population import Population, Starts
 from nnopt.tours.search.record import Record
 from nnopt.tours.search.tour import Graph
 
-_FEWEST_CITIES = 30
+_FEWEST_CITIES = 30  # Kicks alone solve a smaller tour.
 _FEWEST_TOURS = 12  # With a smaller population, kicks do better.
 _MOST_TOURS = 300  # For each thread. With a larger population, a restart does better.
 _MOST_CITIES_IN_ALL_TOURS = 10_000_000  # This bounds the memory.
-_TRIAL_TOURS = 6
+_TRIAL_TOURS = 6  # At least. They are bred once, to measure the cost of a member.
 _FIRST_TOURS = 20  # A long run breeds this many first, so that stopping it early gives a good tour.
 _LAST_TOURS = 8  # A population that is late shrinks, down to this many.
 _SHARE_FOR_KICKS = 0.03  # Of the budget, left for the kicks that follow.
@@ -88,8 +88,8 @@ class _Breeder:
             before = population.lengths
             generation_cost = 0.8 * generation_cost + 0.2 * self._breed()
             after, generation = population.lengths, generation + 1
-            busy = after.min() < before.min() or (after < before).mean() > 0.25
-            quiet = 0 if busy else quiet + 1
+            improving = after.min() < before.min() or (after < before).mean() > 0.25
+            quiet = 0 if improving else quiet + 1
             if with_elite and quiet == _QUIET_GENERATIONS:
                 population.insert_elite(record.best)
                 with_elite, quiet = False, 0

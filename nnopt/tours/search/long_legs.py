@@ -19,9 +19,9 @@ from nnopt.tours.search.tour import UNBREAKABLE, Graph, new_tour
 _FEWEST_CITIES = 200  # With fewer, kicks reach across the whole tour often enough.
 _LONG = 5  # Times the median leg.
 _LEAST_SHARE = 0.04  # Of the tour's length, in its long legs.
-_FEWEST_LEGS = 4
-_MOST_LEGS = 100
-_DEPTH = 5
+_FEWEST_LEGS = 4  # A kick cuts four.
+_MOST_LEGS = 100  # This bounds the matrix between their ends.
+_DEPTH = 5  # The most 3-opt steps in one move.
 _KICKS_PER_LEG = 2
 _SHARE = 0.1  # Of the budget, at most.
 

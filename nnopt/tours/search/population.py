@@ -126,9 +126,10 @@ class Population:
         if not len(self):  # The run stopped before the first tour was founded.
             return 0
         shares = np.arange(len(self) + 2) / len(self)
-        # An edge that k tours hold adds entropy[k] to the variety, which selection tries to keep.
+        # An edge that k tours hold adds entropy[k] to the diversity, which selection tries to keep.
         entropy = -shares * np.log(shares + 1e-300)
-        scale = float(np.abs(before).max())
+        longest = float(np.abs(before).max())
+        tolerance, max_loss = 1e-12 * longest, _ABANDON_CHILD_ABOVE * longest / cities
         threads = max(min(self._threads, len(self) // 4), 1)
         # Threads breed groups of their own, and see each other's changes in the next generation.
         groups = np.array_split(self._generator.permutation(self._alive), threads)
@@ -138,19 +139,11 @@ class Population:
 
         def breed_group(thread: int) -> int:
             pairs = np.column_stack([groups[thread], np.roll(groups[thread], 1)])
-            variety, memory = (
-                EdgeFrequencies(self._counts, updates[thread], entropy),
-                self._memories[thread],
-            )
-            state = self._graph, self._fixed_links, self._members, variety, memory
+            counts = EdgeFrequencies(self._counts, updates[thread], entropy)
+            state = self._graph, self._fixed_links, self._members, counts, self._memories[thread]
             piece = _CITIES_AT_ONCE // max(cities, 2000) + 1
             return sum(
-                breed(
-                    *state,
-                    pairs[first : first + piece],
-                    1e-12 * scale,
-                    _ABANDON_CHILD_ABOVE * scale / cities,
-                )
+                breed(*state, pairs[first : first + piece], tolerance, max_loss)
                 for first in range(0, len(pairs), piece)
                 if not run.should_stop()
             )

@@ -55,7 +55,7 @@ class Episodes:
     def search(self) -> None:
         """Run episodes until the budget ends or, without a time limit, enough of them agree."""
         budget, record = self._budget, self._record
-        # A forbidden edge in the first tour made its rounding errors larger than they are now.
+        # The descent may have removed a forbidden edge, and with it most of the rounding error.
         self._settings = self._settings._replace(tolerance=tolerance_for(self._tour))
         wanted = np.inf if budget.timed else _AGREEMENT * budget.effort
         best, agreeing = np.inf, 0
@@ -69,8 +69,8 @@ class Episodes:
                 return
             # Scramble the tour. With this huge tolerance no move mends a kick, and every kick is
             # kept unless it adds a forbidden edge.
-            reckless = self._settings._replace(tolerance=self._graph.metric.barrier / 2)
-            self._improve(self._random_cities(_SCRAMBLING * self._size), reckless, kick=True)
+            accept_all = self._settings._replace(tolerance=self._graph.metric.barrier / 2)
+            self._improve(self._random_cities(_SCRAMBLING * self._size), accept_all, kick=True)
             self.descend()
 
     def _kick_until_stuck(self) -> float:

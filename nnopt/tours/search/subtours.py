@@ -23,9 +23,7 @@ class Subtours(NamedTuple):
     sizes: NDArray[np.int64]  # by root: the number of cities
     marks: NDArray[np.uint8]  # by position: equal to `stamp` in the subtour that was marked last
     stamp: NDArray[np.uint8]  # one number, which changes so that `marks` need not be cleared
-    scanned: NDArray[
-        np.int64
-    ]  # one number: the cities that all joins have looked at, as their work
+    scanned: NDArray[np.int64]  # one number: the cities that all joins have looked at
 
 
 def empty_subtours(size: int) -> Subtours:

@@ -11,6 +11,7 @@ from nnopt.runtime.run import Run
 from nnopt.tours.search.kicks import ROUNDING, SearchSettings, improve, new_search
 from nnopt.tours.search.tour import UNBREAKABLE, Graph, Tour
 
+# How many cities apart a kick's edges may be in the first sweep.
 _REACH_AT_ONE_KICK_PER_CITY = 200
 _LEAST_FIRST_REACH = 10
 _MOST_FIRST_REACH = 300
@@ -57,7 +58,7 @@ class Sweeper:
     ) -> None:
         tour, run = self.tour, self._run
         size = len(tour.cities)
-        style = SearchSettings(depth, reach, tolerance or tolerance_for(tour))
+        settings = SearchSettings(depth, reach, tolerance or tolerance_for(tour))
         if count > 1:
             self._rotate(int(self._generator.integers(size)))
         bounds = np.linspace(0, size, count + 1).astype(int).tolist()
@@ -73,12 +74,14 @@ class Sweeper:
         def work(job: tuple[int, int, NDArray[np.uint32], RandomState]) -> float:
             low, high, cities, random = job
             if count == 1:  # This is the caller's thread, which alone may report.
-                return self._in_pieces(tour, cities, random, style, kicks is not None, self._tell)
+                return self._in_pieces(
+                    tour, cities, random, settings, kicks is not None, self._report_gain
+                )
             stretch = Tour(tour.cities[low:high], tour.legs[low:high], tour.positions, low)
             first, last, onward = stretch.cities[0], stretch.cities[-1], stretch.legs[-1]
             # Closed by an edge that no move can remove, a stretch is a tour of its own.
             stretch.legs[-1] = UNBREAKABLE
-            gain = self._in_pieces(stretch, cities, random, style, kicks is not None, None)
+            gain = self._in_pieces(stretch, cities, random, settings, kicks is not None, None)
             _straighten(stretch, first, last)
             stretch.legs[-1] = onward
             return gain
@@ -91,7 +94,7 @@ class Sweeper:
                 for part in range(first, min(first + run.threads, count))
             ]
             self._gain += sum(run.map(work, batch))
-            self._tell(0.0)
+            self._report_gain(0.0)
 
     def _kick_positions(
         self, cities: NDArray[np.uint32], legs: NDArray[np.float64], count: int
@@ -111,26 +114,26 @@ class Sweeper:
         tour: Tour,
         cities: NDArray[np.uint32],
         random: RandomState,
-        style: SearchSettings,
+        settings: SearchSettings,
         kick: bool,
-        tell: Callable[[float], None] | None,
+        report: Callable[[float], None] | None,
     ) -> float:
         """Kick or descend at each of `cities`, and return the gain."""
         search, gain = new_search(tour, random), 0.0
 
         def improve_at(some: slice) -> int:
             nonlocal gain
-            found, done = improve(self._graph, tour, search, style, cities[some], kick)
+            found, done = improve(self._graph, tour, search, settings, cities[some], kick)
             gain += found
-            if tell is not None:
-                tell(gain)
+            if report is not None:
+                report(gain)
             return done
 
         first = _FIRST_KICKS if kick else _FIRST_DESCENTS
         self._run.budget.work_through(improve_at, len(cities), first)
         return gain
 
-    def _tell(self, pending: float) -> None:
+    def _report_gain(self, pending: float) -> None:
         self._report(self._gain + pending)
 
     def _rotate(self, shift: int) -> None:
