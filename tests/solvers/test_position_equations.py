@@ -62,7 +62,7 @@ def test_the_cost_of_a_city_at_a_step(symmetric, mixed, reach):
     landscape = landscape_of(nnopt.encode(problem, "hopfield-tank").network)
     assert landscape.spacing == pytest.approx(spacing)
     costs = landscape.costs(np.ascontiguousarray(v.T, np.float32), penalty, reach)
-    assert costs.T == pytest.approx(c, abs=1e-3)
+    assert pytest.approx(c, abs=1e-3) == costs.T
 
 
 @pytest.mark.parametrize("symmetric", [(True, True), (True, False), (False, True), (False, False)])
@@ -103,7 +103,7 @@ def test_an_anneal_of_continuous_neurons(kind, rate):
             if abs(q.sum(axis=1) - 1).max() < 0.01:
                 break
         v, multipliers = v + rate * (q - v), multipliers + temperature * np.log(b)
-        assert neurons.activations.T == pytest.approx(v, abs=1e-3)
+        assert pytest.approx(v, abs=1e-3) == neurons.activations.T
     assert v.max() > 0.5
 
 

@@ -1,5 +1,6 @@
 """The edge net's stage follows the equations of docs/how/tsp-by-edge.md, period by period."""
 
+from itertools import pairwise
 from types import SimpleNamespace
 
 import numpy as np
@@ -108,7 +109,7 @@ def test_a_new_group_is_broken_and_its_multiplier_jumps_from_zero(run):
 
 
 def test_nothing_else_changes_the_net_and_the_self_coupling_grows_evenly(run):
-    for before, after in zip(run, run[1:], strict=False):
+    for before, after in pairwise(run):
         assert (before.end.x == after.start.x).all()
         assert (before.end.y == after.start.y).all()
         assert after.end.c == pytest.approx(run[0].start.c, abs=2e-3, rel=1e-3)
