@@ -109,8 +109,7 @@ def _large_tour(job: Job, count: int | None, ranking: Ranking | None) -> None:
     stages.cycle_covers(job)
     candidates = stages.candidates(job, sites, count, ranking)
     if candidates and selection.edge_net_pays(job, sites) and not job.run.should_stop():
-        pool = edge_stages.pool_of(candidates)
-        outcome = edge_stages.edge_net(job, pool, HopfieldEdges(), _EDGE_NET_SHARE)
+        outcome = edge_stages.edge_net(job, candidates, HopfieldEdges(), _EDGE_NET_SHARE)
         edge_stages.repair_edges(job, outcome)
         search_paths(job, outcome, once=True)
     stages.polish(job, candidates, sites)
@@ -138,7 +137,7 @@ def solve_by_edge(job: Job, settings: HopfieldEdges) -> StopReason:
     candidates = stages.candidates(job, count=settings.neighbours, required=True)
     assert candidates is not None
     share = _HOPFIELD_SHARE if job.polish else 1.0
-    outcome = edge_stages.edge_net(job, edge_stages.pool_of(candidates), settings, share)
+    outcome = edge_stages.edge_net(job, candidates, settings, share)
     edge_stages.repair_edges(job, outcome)
     outcome = search_paths(job, outcome)
     if not job.polish:
