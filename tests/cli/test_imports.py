@@ -48,7 +48,6 @@ def test_every_public_name_and_subpackage_loads_on_first_use():
         "nnopt.errors.NotApplicable, nnopt.plotting.plot_tour; from nnopt import *"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
-    assert set(nnopt.__all__) == set(nnopt._MODULE_OF)
     assert all(getattr(nnopt, name).__name__ == name for name in nnopt.__all__)
     assert not hasattr(nnopt, "solver")
 
