@@ -122,7 +122,7 @@ def test_the_rates_and_the_first_potentials_follow_from_the_lengths():
     shortest = np.array([np.sort(d[(i == v) | (j == v)])[:4] for v in range(60)])
     spread = shortest[:, 3] - shortest[:, 0]
     f = ((shortest[i, 1] + shortest[j, 1]) / 2 - d) / np.median(spread)
-    r = 3 / ((spread[i] + spread[j]) / 2 / np.median(spread) + abs(f) / 4)
+    r = 2.4 / ((spread[i] + spread[j]) / 2 / np.median(spread) + abs(f) / 4)
     run = Run(seed=0)
     net = snapshot(EdgeNet(encoding.network, run, None, run.budget)._graded)
     assert not net.x.any()

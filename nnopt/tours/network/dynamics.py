@@ -50,11 +50,14 @@ class Schedule:
     """How the net is annealed. A gap or a field is measured in local scales of length."""
 
     period = 8  # Sweeps between two reviews of the groups. A review costs about 13 sweeps.
-    rate = 3.0  # The potential that a field of 1 adds in a sweep.
-    periods = 70  # Of the anneal, at most. The path search's rounds make better use of any more.
+    # The potential that a field of 1 adds in a sweep, by the periods of the anneal. A high rate
+    # decides sooner, and a low one better.
+    rate = ((30, 3.7), (100, 2.4))
     share = 0.4  # Of the budget, at most.
     parted_share = 0.75  # Of the sweeps. The rest take one thread, which mends the parts' seams.
-    # By the number of nodes. A strong one helps a small net to settle, and harms a large one.
+    # By the number of nodes. A long anneal and a strong self-coupling let a small net settle. In a
+    # large one the coupling harms, and the path search makes better use of the time.
+    periods = ((100, 200), (1000, 70))
     last_self_coupling = ((100, 1.2), (1000, 0.5))
 
     # Every edge out of a cluster is longer than its nodes' own by one of these gaps. Among those of
@@ -96,8 +99,11 @@ class EdgeNet:
         usual = np.clip(Schedule.updates / net.size, Schedule.fewest_sweeps, Schedule.most_sweeps)
         usual *= Schedule.timed_factor if budget.timed else 1
         self.periods = math.ceil((sweeps or usual) * budget.effort / Schedule.period)
+        self.longest_anneal = int(by_size(len(net.groups), Schedule.periods))
+        affordable = Schedule.share * budget.left / self.period_cost
+        rate = by_size(min(self.periods, self.longest_anneal, affordable), Schedule.rate)
         self.cuts = Cuts(net.groups.members, run)
-        self._neurons, self._fields, self.scales = first_state(net, self.cuts, Schedule.rate, run)
+        self._neurons, self._fields, self.scales = first_state(net, self.cuts, rate, run)
         self._graded, self.clamped = GradedNet(self._neurons, self.cuts), self._neurons.rates == 0
         self._has_far_clusters = self._open_clusters()
         if self._has_far_clusters and sweeps is None:
@@ -116,7 +122,7 @@ class EdgeNet:
 
     def anneal(self) -> EdgeState:
         """Sweep under a growing self-coupling, until there is a tour or the anneal's share ends."""
-        most = min(self.periods, Schedule.periods) * self.period_cost
+        most = min(self.periods, self.longest_anneal) * self.period_cost
         share = Schedule.clustered_share if self._has_far_clusters else Schedule.share
         budget = self.budget.share(share, most=most)
         last = by_size(self.cuts.nodes, Schedule.last_self_coupling)

@@ -14,7 +14,7 @@ from nnopt.geometry.distance import distances
 from nnopt.jobs.job import Job
 from nnopt.runtime.budget import Budget
 from nnopt.tours import costs
-from nnopt.tours.network.dynamics import EdgeNet, EdgeState, Schedule
+from nnopt.tours.network.dynamics import EdgeNet, EdgeState
 from nnopt.tours.network.stages import EdgeOutcome, joined_tour
 from nnopt.tours.path_search.search import PathSearch
 
@@ -38,7 +38,7 @@ def search_paths(job: Job, outcome: EdgeOutcome, once: bool = False) -> EdgeOutc
     with job.stage("path-search", "classical", lambda x: circuit.objective_of(x + fixed)) as stage:
         if once:
             # A search that fails must not take far longer than the anneal that the effort allowed.
-            steps = _STEPS_PER_NODE * min(net.periods / Schedule.periods, 1.0)
+            steps = _STEPS_PER_NODE * min(net.periods / net.longest_anneal, 1.0)
             state, rounds = _search(net, net.budget, steps, subtours=False), 0
         else:
             state, rounds = _in_rounds(net, net.budget)
@@ -73,7 +73,7 @@ def _in_rounds(net: EdgeNet, budget: Budget) -> tuple[EdgeState, int]:
 
     latest, search_cost = budget.spend(0, _search, net, budget)
     best, least, bias, failures, done = latest, length(latest), _BIAS, 0, 0
-    rounds = (net.periods - Schedule.periods) // _ROUND
+    rounds = (net.periods - net.longest_anneal) // _ROUND
     round_cost = search_cost + _ROUND * net.period_cost
     tours_differ = not net.clamped.all() and np.ptp(net.bias[~net.clamped]) > 0
     while True:
