@@ -58,18 +58,22 @@ def good_solutions(
 
 
 def _steered(problem: Problem, known: list[Solution], generator: np.random.Generator) -> Problem:
-    """Return a model that rules out the known solutions, or with integers at least the first."""
+    """Return a model that rules out the known solutions, and with integers some others too."""
     if not isinstance(problem, ConstraintModel):
         return problem
-    model, best = copy.deepcopy(problem), known[0]
+    model = copy.deepcopy(problem)
     model.implied = None  # The search stays within the bounds, however they came about.
     if model.low.min() >= 0 and model.high.max() <= 1:
         model.limit(1 - 2 * np.array(known), lower=1 - np.sum(known, axis=1))
-    elif (best > model.low).any():
-        variable = generator.choice(np.flatnonzero(best > model.low))
-        model.limit({model.labels[variable]: 1}, upper=best[variable] - 1)
-    else:
-        model.limit(np.ones(model.size), lower=best.sum() + 1)
+        return model
+    caps = model.high.copy()
+    for solution in known:
+        if (solution == model.low).all():
+            model.limit(np.ones(model.size), lower=solution.sum() + 1)
+        elif (solution <= caps).all():
+            variable = generator.choice(np.flatnonzero(solution > model.low))
+            caps[variable] = solution[variable] - 1
+            model.limit({model.labels[variable]: 1}, upper=caps[variable])
     return model
 
 
