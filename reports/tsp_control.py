@@ -97,7 +97,7 @@ def by_alpha(circuit, run):
     if found is None:
         return None
     alphas = edge_costs(found, None, "alpha", run)
-    graph = best_graph(found.metric, found.edges, alphas, usual_count(size, run))
+    graph = best_graph(found.metric, found.edges, alphas, usual_count(run))
     best = best_edges(found.edges, alphas + 1e-3 * found.edges.lengths, size, EDGES_EACH)
     kept = np.flatnonzero(np.bincount(best[best >= 0]))
     edges = tails, heads, lengths = Edges._make(column[kept] for column in found.edges)
@@ -110,7 +110,7 @@ def by_alpha(circuit, run):
 
 def by_distance(circuit, nearest, run):
     edges = edges_of(circuit.metric, circuit.fixed, neighbour_pairs(nearest[:, :6]))
-    count = usual_count(circuit.metric.size, run)
+    count = usual_count(run)
     graph = choose_edges(circuit, circuit.plain_tour(), count, run, ranking="distance").graph
     return Ranked(graph, edges, edges.lengths, edges.lengths / 2)
 

@@ -18,7 +18,6 @@ _HALVES = 0.8  # of what is left, at most
 _TURN = 0.2  # of the work so far
 _SUB_PROBLEM = 0.06  # of the work so far, at most
 _WHOLE_GROWTH = 3  # HiGHS starts afresh in each turn on the whole model, so each is longer.
-_LOCAL_FAVOUR = 1.6  # The local search gains in rare leaps, so it gets this many times its due.
 _CORE = 8  # of the neighbourhoods; see `Relaxation.core`
 _GAP_CLOSED = 0.5  # A turn that leaves at most this share of the gap to the bound made progress.
 _ROUNDING = 1e-14  # of a cost that is not whole
@@ -73,8 +72,7 @@ class _Portfolio:
             else:
                 self._solve_whole(promising, turn)
             closed = name == "highs" and self._gap < _GAP_CLOSED * gap
-            work = turn.spent / (_LOCAL_FAVOUR if name == "local-search" else 1)
-            turns.record(name, work, self._pool.best.rank < before or closed)
+            turns.record(name, turn.spent, self._pool.best.rank < before or closed)
             promising = self._promising_part()
         if self._gap <= 0 or (task.net.low == task.net.high).all():
             return "optimal" if job.feasible else "infeasible"

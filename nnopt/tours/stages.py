@@ -134,7 +134,7 @@ def candidates(
     with job.stage("candidates", kind="classical"):
         circuit = Circuit(tour_problem(job), sites)
         tour = circuit.plain_tour() if required else circuit.nodes_of(job.best)
-        count = count or usual_count(len(tour), run)
+        count = count or usual_count(run)
         graph, scored = choose_edges(circuit, tour, count, run, job.model, ranking or "mlp")
     return Candidates(circuit, graph, scored)
 

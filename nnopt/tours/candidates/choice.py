@@ -32,10 +32,9 @@ _MOST_STEPS = 300  # Of the ascent.
 _ASCENT_SHARE = 0.06  # Of the time that is left.
 _USUAL_NODE_STEPS = 30_000_000  # Steps times nodes, without a time limit.
 
-# A sixth and a seventh candidate pay only in long runs, and between the clusters of large tours.
+# A sixth and a seventh candidate pay only in long runs.
 _FEW_CANDIDATES = 5
 _USUAL_CANDIDATES = 7
-_LARGE_TOUR = 5000  # Nodes.
 
 
 class EdgeChoice(NamedTuple):
@@ -123,10 +122,9 @@ def checked_ranking(ranking: Ranking) -> Ranking:
     return ranking
 
 
-def usual_count(size: int, run: Run) -> int:
-    """Return how many candidates each of `size` nodes should get in this run."""
-    few = size < _LARGE_TOUR and run.budget.total < costs.LONG_POLISH
-    return _FEW_CANDIDATES if few else _USUAL_CANDIDATES
+def usual_count(run: Run) -> int:
+    """Return how many candidates each node should get in this run."""
+    return _FEW_CANDIDATES if run.budget.total < costs.LONG_POLISH else _USUAL_CANDIDATES
 
 
 def steps_for(size: int, ranking: Ranking, run: Run) -> int:

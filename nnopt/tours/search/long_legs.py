@@ -16,7 +16,7 @@ from nnopt.tours.search.record import Record
 from nnopt.tours.search.sweeps import Sweeper
 from nnopt.tours.search.tour import UNBREAKABLE, Graph, new_tour
 
-_FEWEST_CITIES = 200  # With fewer, kicks reach across the whole tour often enough.
+_FEWEST_CITIES = 200  # With fewer, kicks reach across the tour, and this only takes their time.
 _LONG = 5  # Times the median leg.
 _LEAST_SHARE = 0.04  # Of the tour's length, in its long legs.
 _FEWEST_LEGS = 4  # A kick cuts four.

@@ -19,7 +19,7 @@ from nnopt.tours.search.restarts import Episodes
 from nnopt.tours.search.sweeps import Sweeper, first_reach
 from nnopt.tours.search.tour import Graph, Order, length_of, lost_precision, new_tour
 
-# The most 3-opt steps in one move.
+# The most 3-opt steps in one move. A path of `path.MAX_PIECES` pieces holds at most 63.
 _DEPTH = 40
 _LEAST_DEPTH = 3  # Where time is short, a shallow first pass at least reaches every city.
 _KICK_DEPTH = 25
