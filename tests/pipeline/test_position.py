@@ -164,4 +164,5 @@ def test_the_reported_costs_are_true():
 
 @pytest.mark.parametrize("name", ["nug12", "had20", "bur26a"])
 def test_published_optima(data, name):
-    assert nnopt.solve(nnopt.instance(name), seed=0, threads=1).gap_percent < 0.1
+    results = (nnopt.solve(nnopt.instance(name), seed=seed, threads=1) for seed in range(3))
+    assert min(result.gap_percent for result in results) == 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nnopt import AutoTour, InputError, solve
+from nnopt import InputError, solve
 from nnopt.formats.catalogue import instance
 from nnopt.plotting import RingRecorder, plot_convergence, plot_result, plot_tour, save_plot
 from nnopt.problems.tour.problem import TSP
@@ -13,7 +13,7 @@ SQUARE = np.array([(0, 0), (1, 1), (1, 0), (0, 1)])
 @pytest.fixture(scope="module")
 def recorded():
     problem, recorder = instance("uniform50"), RingRecorder()
-    return problem, solve(problem, AutoTour("mlp"), seed=0, callback=recorder), recorder
+    return problem, solve(problem, "ring", polish=True, seed=0, callback=recorder), recorder
 
 
 def test_the_line_follows_the_tour():
