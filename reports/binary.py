@@ -19,6 +19,8 @@ import pandas as pd
 
 import nnopt
 from nnopt.bench import run_benchmark
+from nnopt.runtime.run import Run
+from nnopt.solvers.annealing.anneal import anneal
 
 RESULTS = Path(__file__).with_suffix(".csv")
 COLUMNS = ["section", "instance", "solver", "seed", "objective", "feasible", "seconds", "note"]
@@ -36,6 +38,17 @@ def ours(build, method="auto"):
     return solver
 
 
+def net_alone(weights):
+    """A solver for max-cut that gives the network all the time, with no classical stage."""
+
+    def solver(_, time_limit, seed):
+        run = Run(time_limit, seed=seed, threads=1)
+        encoding = nnopt.encode(nnopt.MaxCut(weights), "hopfield")
+        return encoding.decode(anneal(encoding.network, run, nnopt.HopfieldAnnealing())[0])
+
+    return solver
+
+
 def measure(name, problem, label, solver, seconds, seeds):
     if label.startswith("nnopt"):
         solver(problem, min(seconds, 3), 99)  # compiles, or loads the kernels
@@ -47,6 +60,8 @@ def gset(names, floats=False):
         weights = instances.gset(name, floats)
         problem, solver = nnopt.MaxCut(weights), ours(lambda w=weights: nnopt.MaxCut(w))
         yield measure(name, problem, "nnopt", solver, 1 if floats else 0.2, range(3))
+        if not floats:
+            yield measure(name, problem, "nnopt, net alone", net_alone(weights), 0.2, range(3))
         yield measure(name, problem, "dwave-samplers", peers.dwave_cut(weights, 10), 10, [0])
 
 

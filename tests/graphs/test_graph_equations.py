@@ -25,7 +25,7 @@ def split_mix(state):
 def test_a_clique_net_follows_metropolis_rule():
     generator = np.random.default_rng(0)
     bias, weights = generator.uniform(0.6, 1.4, 14), -1.2 * (1 - np.eye(14) - GRAPH)
-    net = HopfieldNet(ComplementWeights(sparse.csr_array(GRAPH, dtype=np.float32), 1.2), bias)
+    net = HopfieldNet(ComplementWeights(sparse.csr_array(GRAPH, dtype=np.int8), 1.2), bias)
     replica = ComplementReplica(net, generator)
     live, noise, lengths = replica._replica, replica._net.noise / bias.mean(), set()
     assert noise.mean() == pytest.approx(1, abs=0.01)
