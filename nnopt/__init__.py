@@ -1,5 +1,6 @@
 """Combinatorial optimisation with Hopfield nets and self-organising maps.
 
+To read the code, start at `tours`, `fleets`, `models` or `graphs`: one package for each family.
 Each name is imported on first use, so that a program waits only for the parts that it needs.
 """
 

@@ -1,1 +1,1 @@
-"""Feasibility, objective and gap, from the original problem alone."""
+"""Feasibility, objective and gap, from the original problem alone. It checks its own rules."""

@@ -1,6 +1,8 @@
-"""What a column of stops or of vehicles may hold. A new rule is one more `Role`.
+"""What a column of stops or of vehicles may hold. Questions, the template and the manual follow it.
 
-The readers, their questions, the template and the tables in the manual all follow it.
+A `Role` only recognises a column, and many rules that plans cannot keep have one already. To keep
+one, give it `sure`, and read its cells in `formats.fleets.table.fleet_problem` or, for vehicles, in
+`tables.vehicles.read_vehicles`. A column that is sure but not read would be silently ignored.
 """
 
 import re
@@ -39,10 +41,11 @@ class Role:
         headings: Some that people use, for the docs. The template takes the first.
         meaning: Its line in the docs and the template; for a rule that is not kept, what to do.
         sure: A whole heading under which the column is used. A rule without one cannot be kept.
-        hint: Words of a heading, for which a column that is not used is asked about.
+        hint: Words of a heading, for which a column that is not used is asked about, and a
+            kept role is offered.
         option: For stops, the option that names the column. For vehicles, the one that it sets.
         blank: What an empty cell means.
-        example: Its cells in the template, if it stands there.
+        example: Its cells in the template, which has every kept role.
         several: Whether there is a column for each dimension of the load.
         changes_tours: Whether the best tour of one vehicle without a capacity depends on it.
         only_if_varied: Whether it is no rule where every row says the same.

@@ -12,7 +12,7 @@ from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
 from nnopt.tables.table import Table, is_number
 
 _VEHICLES = re.compile(r"(?i)\s*((vehicle|van|truck|driver)s?|fleet|fahrzeuge?|fahrer)\s*")
-_TELLING = re.compile("(?i)capacity|payload|shift|max|fixed")
+_TELLING = re.compile("(?i)capacity|payload|shift|max|fixed")  # headings, under another title
 _LONGEST_AMOUNT = 6  # characters; longer numbers beside drivers are rather their phones
 
 

@@ -110,7 +110,7 @@ class Layout:
         table, demands = self.table[: 0 if task.forbids else None], self._by_node(task.demands)
         self.carried = self._by_node(task.carried)[: None if carries and self.profiled else 0]
         hashes = np.random.default_rng(0).integers(2**63, size=size + len(counts))
-        self.shared = (
+        self.shared = (  # The first fields of `State`, in their order.
             *(self.rules, table, metric, guesses, durations, demands, self.carried),
             *(fleet.capacity[kind], prizes, self.groups, near, *self._keys(remoteness), hashes),
         )

@@ -185,7 +185,7 @@ def _can_load(state: State, stop: int, after: int, vehicle: int) -> bool:
 @helper
 def first_fault(state: State, vehicle: int) -> int:
     """Return a stop at which a route breaks a rule, or NOWHERE. For a rule on the whole route,
-    that is its last stop."""
+    that is its last stop. `load_plan` removes the stop, so it should be the culprit."""
     route, start = state.routes[vehicle], start_of(state, vehicle)
     last = signed(state.links[start + 1].pred)
     if route.stops == 0:
@@ -208,6 +208,7 @@ def first_fault(state: State, vehicle: int) -> int:
                 return last if node == last else following
             if node == last and not completes(before, link.drive, coming, route):
                 return last
+        # A start has no demand, so this tests the load that is there.
         loaded = len(state.carried) or (node == start and len(state.aboard))
         if loaded and not has_room(state, node, vehicle, state.demands, start):
             return last if node == start else node

@@ -74,7 +74,7 @@ class Rules(NamedTuple):
     symmetric: bool  # distances are the same both ways
     reversible: bool  # reversing a part of a route is worth trying
     timed: bool
-    only_windows: bool  # there is no more to check than times, without a longest duration
+    only_windows: bool  # no rule needs ranks, loads or durations, so `retime_around` will do
     limited: bool  # there is more to check than one capacity
     forbids: bool  # some legs are forbidden
     longest: bool

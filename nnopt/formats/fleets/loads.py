@@ -29,7 +29,7 @@ def loads_of(
     pairs = [(names[pickup], names[delivery], load) for pickup, delivery, load in cargo.shipments]
     if not dimensions:
         return {"precedences": [pair[:2] for pair in pairs]}, []
-    loads = places.padded(np.hstack([cargo.demands, cargo.returns]), 0)
+    loads = places.for_all_rows(np.hstack([cargo.demands, cargo.returns]), 0)
     notes = [f"no load at {places.labels.show(row)}" for row in bases if loads[row].any()]
     loads[bases] = 0
     for amounts, at in cargo.sources.values():

@@ -80,7 +80,7 @@ class Places:
         self._depot_ids: dict[str, int] = {}  # by which vehicles may name listed depots
         self._is_changed = False
 
-    def padded(self, values: NDArray[Any], blank: Any) -> NDArray[Any]:
+    def for_all_rows(self, values: NDArray[Any], blank: Any) -> NDArray[Any]:
         """Values of the stated rows, for all rows."""
         return np.insert(values, len(values), blank, axis=0)[self.origin]
 

@@ -61,7 +61,7 @@ def fleet_problem(places: Places, sheets: FleetSheets, options: FleetOptions) ->
         partial=options.partial,
         vehicles=fleet,
         capacity=options.limits,
-        prizes=places.padded(prizes, np.nan) if columns["prize"] else None,
+        prizes=places.for_all_rows(prizes, np.nan) if columns["prize"] else None,
         **loads,
         **stays_of(places, timing, fleet, bases, options),
     )

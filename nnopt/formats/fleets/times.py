@@ -96,11 +96,11 @@ def stays_of(
     """The `time_windows` and `service_times` of every row."""
     windows, service = timing.windows, timing.service_times
     if service is not None:
-        service = places.padded(service, 0)
+        service = places.for_all_rows(service, 0)
         if options.service is not None:  # That is the time at a stop, and none for loading.
             service[bases] = 0
     if windows is not None:
-        windows = places.padded(windows, [0, np.inf])
+        windows = places.for_all_rows(windows, [0, np.inf])
     if windows is not None and timing.clock and timing.clock.of_day:
         shifts = [
             working_hours(one, *ends_of(one, 0, places.labels), windows, timing.clock.show)[::2]

@@ -10,7 +10,7 @@ _HASHED_AT_ONCE = 2**15  # Numbers. Copies of so few stay in the cache.
 
 
 def content_hash(problem: RoutingData) -> str:
-    """Return a hash of the distances, the stops and the fleet."""
+    """Return a hash of the distances, the stops and the fleet. The catalogue stores these."""
     digest = hashlib.sha256(
         f"Routing {problem.places.rule} {problem.goal} {problem.speed}".encode()
     )

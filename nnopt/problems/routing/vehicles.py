@@ -52,7 +52,8 @@ class Vehicle:
 class Fleet(NamedTuple):
     """The vehicles, with a row for each type. Vehicles that differ only in name share a type.
 
-    A missing limit is inf. The times combine a shift with the windows of its depots.
+    A missing limit is inf. The times combine a shift with the windows of its depots. The fields
+    follow the row in `build_fleet`, and `type_of` stays last, since the hash leaves it out.
     """
 
     capacity: Floats  # (types, dimensions)
@@ -111,7 +112,7 @@ def build_fleet(
             start,
             end,
             *working_hours(vehicle, start, end, windows, time),
-            *_limits(vehicle),
+            *_duration_and_cost(vehicle),
         )
         for number in range(count if vehicle.name is not None else 0):
             suffix = "" if vehicle.count == 1 else f" {number + 1}"
@@ -169,8 +170,7 @@ def working_hours(
     return earliest, latest_start, latest
 
 
-def _limits(vehicle: Vehicle) -> tuple[float, float]:
-    """Return a vehicle's `max_duration` and `fixed_cost`."""
+def _duration_and_cost(vehicle: Vehicle) -> tuple[float, float]:
     duration = amounts(vehicle.max_duration, "max_duration", math.inf, unlimited=True)
     cost = amounts(vehicle.fixed_cost, "fixed_cost", 0)
     if duration.ndim or cost.ndim:
