@@ -72,7 +72,9 @@ def method_ring(names, seeds):
         for seed in range(seeds)
         for variant, (start, schedule) in VARIANTS.items()
         if start == "ring"
-        for stage in nnopt.solve(problem, schedule(), seed=seed, threads=1).stages
+        for stage in nnopt.solve(
+            problem, FleetRingSettings(**vars(schedule())), seed=seed, threads=1
+        ).stages
     ]
     stages = pd.DataFrame(rows).groupby(["variant", "name"], sort=False)
     return stages[["gap_percent", "feasible", "seconds"]].mean()

@@ -8,6 +8,7 @@ import time
 from functools import partial
 
 import networkx as nx
+from clique_control import largest_clique
 
 import nnopt
 from nnopt import Coloring
@@ -56,12 +57,17 @@ def measure(problem, seconds):
     hopfield = solve("hopfield")
     assert hopfield.feasible
     row = {"the net's stage": cell(hopfield, "hopfield")}
-    if isinstance(problem, Coloring):
-        auto, (solution, found_at) = solve("auto"), without_network(problem, seconds)
-        control = nnopt.evaluate(problem, solution)
+    colouring = isinstance(problem, Coloring)
+    if colouring:
+        auto = solve("auto")
         assert auto.feasible
-        assert control.feasible
-        row |= {"`auto`": cell(auto), "no network": f"{control.objective:g} ({found_at:.3f})"}
+        row["`auto`"], (solution, found_at) = cell(auto), without_network(problem, seconds)
+    else:
+        solution, found_at = largest_clique(problem.adjacency, seconds)
+    control = nnopt.evaluate(problem, solution)
+    assert control.feasible
+    row["no network"] = f"{control.objective:g} ({found_at:.3f})"
+    if colouring:
         graph, began = nx.from_scipy_sparse_array(problem.adjacency), time.perf_counter()
         colours = max(nx.greedy_color(graph, "DSATUR").values()) + 1
         row["DSATUR"] = f"{colours} ({time.perf_counter() - began:.3f})"
