@@ -4,7 +4,10 @@ The cases come from the table of methods. Each path that users take needs a samp
 too large for `auto` to solve exactly.
 """
 
+import contextlib
 import itertools
+import re
+import sys
 from types import SimpleNamespace
 
 import networkx as nx
@@ -13,6 +16,7 @@ import pytest
 
 import nnopt
 from nnopt import InputError
+from nnopt.jobs.job import Job
 from nnopt.pipeline.methods import KINDS
 from nnopt.problems.tour.sparse import SparseTour
 from nnopt.runtime import clock
@@ -28,9 +32,9 @@ def quadratic_model():
     return choice
 
 
-def linear_model():
+def linear_model(most=1):
     weights = abs(NUMBERS[:4])
-    return nnopt.ConstraintModel.from_arrays(-weights[0], weights[1:], upper=9, bounds=(0, 1))
+    return nnopt.ConstraintModel.from_arrays(-weights[0], weights[1:], upper=9, bounds=(0, most))
 
 
 SAMPLES = {
@@ -51,6 +55,16 @@ SAMPLES = {
 CASES = [
     (kind, method.name) for kind, one in SAMPLES.items() for method in KINDS[type(one)].methods
 ]
+# At these sizes, or with integers, `auto` takes other paths.
+OTHER_PATHS = {
+    "large tour": nnopt.TSP.from_points(np.random.default_rng(0).random((1500, 2))),
+    "sparse set": nnopt.IndependentSet(nx.gnm_random_graph(3000, 6000, seed=0)),
+    "integer model": linear_model(most=3),
+}
+SAMPLES |= OTHER_PATHS
+CASES += [(kind, "auto") for kind in OTHER_PATHS]
+# The modules whose code keeps a trail, undoes moves, breeds or proves.
+CLASSICAL = re.compile(r"nnopt\..*\b(search|path_search|proofs|exact|crossover|recombination)\b")
 every_method = pytest.mark.parametrize(("kind", "method"), CASES)
 
 
@@ -79,11 +93,31 @@ def test_the_answer_is_checked_and_a_network_had_a_stage(kind, method):
     checked = nnopt.evaluate(SAMPLES[kind], result.solution)
     assert (checked.feasible, checked.objective) == (result.feasible, result.objective)
     assert result.feasible
-    kinds = {stage.name: stage.kind for stage in result.stages}
-    assert "network" in kinds.values()
-    for name, stage_kind in kinds.items():
-        runs_a_net = name.startswith(("hopfield", "ring", "descent", "circuit"))
-        assert stage_kind == ("network" if runs_a_net else "classical")
+    assert "network" in {stage.kind for stage in result.stages}
+
+
+@every_method
+def test_a_networks_stage_calls_no_classical_search(kind, method, monkeypatch):
+    called, stage = set(), Job.stage
+
+    def note(frame, event, _):
+        if event == "call" and frame.f_code.co_name != "<module>":
+            called.add(f"{frame.f_globals.get('__name__')}:{frame.f_code.co_qualname}")
+
+    @contextlib.contextmanager
+    def watched(job, name, kind, **options):
+        with stage(job, name, kind, **options) as opened:
+            sys.setprofile(note if kind == "network" else None)
+            try:
+                yield opened
+            finally:
+                sys.setprofile(None)
+
+    solve(kind, method)  # Any compiling is done before the watch.
+    monkeypatch.setattr(Job, "stage", watched)
+    solve(kind, method)
+    assert called
+    assert not {name for name in called if CLASSICAL.match(name.partition(":")[0])}
 
 
 @every_method
