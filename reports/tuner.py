@@ -57,7 +57,7 @@ def best_fixed(tunable):
     problems = COURSES[tunable.name].generated(3, 0)
     rows = [inputs_of(tunable.features(problem), points) for problem in problems]
     regret = np.mean([MODEL[tunable.proposer].predict(row)[:, 0] for row in rows], axis=0)
-    return tunable.settings(**tunable.values_at(points[regret.argmin()]))
+    return nnopt.PositionTank(**tunable.values_at(points[regret.argmin()]))
 
 
 def catalogue(kind, low, high):

@@ -9,8 +9,9 @@ from nnopt.encoders.penalties import flip_penalties, group_strengths
 from nnopt.encoders.quadratic import encode_qubo
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats, SparseWeights, Weights
+from nnopt.networks.weights import SparseWeights, Weights
 from nnopt.problems.model.problem import ConstraintModel
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import Limits
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.encoders.hopfield import HopfieldEncoding
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 
 _HUGE = 1e7  # Smaller coefficients are left as they are.
 _GAP = 1e4  # The unit stays this far above the largest of them.

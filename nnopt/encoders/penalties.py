@@ -5,11 +5,9 @@ walls slow every search, and cost the fields their precision.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.feasibility import Limits, whole_rows
-
-Floats = NDArray[np.float64]
 
 # Between two vertices that may not share a set. It is just above their bias of 1, so that the
 # stable states are the maximal sets.

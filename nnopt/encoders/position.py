@@ -10,8 +10,8 @@ from nnopt.encoders.penalties import permutation_strength
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet, State
 from nnopt.networks.position import PositionWeights, TourWeights, permutation_members
-from nnopt.networks.weights import Floats
 from nnopt.problems.base import Solution
+from nnopt.runtime.arrays import Floats
 
 _TIE_BREAK = 1e-6  # A small negative bias, over the strength, so that no neuron is indifferent.
 

@@ -12,10 +12,11 @@ from nnopt.problems.base import Solution
 from nnopt.problems.routing.plans import plan_of
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.schedule import visits_of
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.highs import solve_program
-from nnopt.runtime.programs import Floats, LinearProgram
+from nnopt.runtime.programs import LinearProgram
 from nnopt.runtime.run import Run
 
 _FIRST_ROUTES = 150  # Of each sort. HiGHS chooses among so many in about 10 ms.

@@ -1,6 +1,6 @@
 """The methods for independent set, clique and colouring, each as its list of stages.
 
-    a set        auto, hopfield    encode, hopfield
+    a set        auto, hopfield    encode, hopfield, and on a large sparse graph crossover
     a colouring  auto              greedy, encode, hopfield, tabu-search
                  hopfield          greedy, encode, hopfield
 

@@ -13,8 +13,9 @@ from nnopt.interop.dimod import from_bqm, from_cqm
 from nnopt.interop.distinct import good_solutions
 from nnopt.learners.checks import floats
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats, finite_floats
+from nnopt.networks.weights import finite_floats
 from nnopt.problems.qubo import QUBO
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.run import Run
 from nnopt.runtime.threads import blas_threads
 from nnopt.solvers.annealing.noise import exponential_noise, logistic_noise

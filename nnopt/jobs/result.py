@@ -24,8 +24,8 @@ class Stage:
         gap_percent: from the catalogue's best value, if the instance is in it.
         feasible: whether that solution is, or None if there was none.
         details: what else the stage tells, such as whether a net settled.
-        kind: "network" if it ran an encoded net, "exact" if it proves what it finds, and else
-            "classical".
+        kind: "network" if it is a network's dynamics alone, "exact" if it proves what it finds,
+            and else "classical".
     """
 
     name: str

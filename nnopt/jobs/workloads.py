@@ -12,8 +12,8 @@ import numpy as np
 
 from nnopt.jobs.method import Kind
 from nnopt.jobs.result import Result
-from nnopt.networks.weights import Floats
 from nnopt.problems.base import Problem
+from nnopt.runtime.arrays import Floats
 
 Solve = Callable[..., Result]  # `nnopt.solve` with a seed, one thread and little effort.
 Workload = Callable[[Solve], None]

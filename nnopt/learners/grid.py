@@ -3,16 +3,14 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.errors import InputError, whole_number
 from nnopt.learners.checks import Floats, one_of
+from nnopt.runtime.arrays import Integers
 
 TOPOLOGIES = ("rectangular", "hexagonal", "line", "ring")
 MAX_SIDE = 5_000  # units; `smooth` builds a matrix with this many rows and columns
 MAX_UNITS = 1_000_000
-
-Indices = NDArray[np.int64]
 
 
 class Grid:
@@ -56,14 +54,14 @@ class Grid:
             return radius * np.column_stack([np.cos(angle), np.sin(angle)])
         return np.column_stack([self.half_steps / 2, self.row * self._row_height])
 
-    def distance(self, first: Indices, second: Indices) -> Floats:
+    def distance(self, first: Integers, second: Integers) -> Floats:
         """The grid distance between each pair of units. On a ring it is measured along the ring."""
         return np.hypot(
             (self.row[first] - self.row[second]) * self._row_height,
             self._along_row(np.abs(self.half_steps[first] - self.half_steps[second])),
         )
 
-    def links(self) -> Indices:
+    def links(self) -> Integers:
         """The pairs of units that are 1 apart, shape (links, 2)."""
         strides = sorted({1, self.columns - 1, self.columns, self.columns + 1} - {0})
         first = np.tile(np.arange(self.size), len(strides))
@@ -92,7 +90,7 @@ class Grid:
         field = np.tensordot(across[np.abs(rows[:, None] - rows)], field, axes=1)
         return field[self.row, place]
 
-    def _along_row(self, half_steps: Indices) -> Floats:
+    def _along_row(self, half_steps: Integers) -> Floats:
         if self.topology == "ring":
             half_steps = np.minimum(half_steps, 2 * self.columns - half_steps)
         return half_steps / 2

@@ -8,7 +8,8 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.learners.checks import Floats
-from nnopt.learners.grid import Grid, Indices
+from nnopt.learners.grid import Grid
+from nnopt.runtime.arrays import Integers
 
 MAX_CLUSTERED_UNITS = 20_000  # Ward's linkage stores the distance of every pair
 _BLOCK_SCORES = 2**16  # point-unit pairs in one product, so that their scores stay in the cache
@@ -20,7 +21,7 @@ def with_ones(points: Floats) -> Floats:
     return np.hstack([points, np.ones((len(points), 1), points.dtype)])
 
 
-def nearest_units(weights: Floats, extended: Floats, count: int = 1) -> Indices:
+def nearest_units(weights: Floats, extended: Floats, count: int = 1) -> Integers:
     """Return the `count` nearest units of each point, shape (count, points).
 
     `extended` is `with_ones(points)`, and its dtype sets the precision. `|w|^2 / 2 - w.x` ranks the
@@ -41,7 +42,7 @@ def nearest_units(weights: Floats, extended: Floats, count: int = 1) -> Indices:
     return nearest
 
 
-def winners(weights: Floats, points: Floats, count: int = 1) -> Indices:
+def winners(weights: Floats, points: Floats, count: int = 1) -> Integers:
     """Each point's nearest unit, second nearest and so on, shape (count, points)."""
     centre = np.median(weights, axis=0).astype(np.float64)
     return nearest_units(weights - centre, with_ones(points - centre), count)
@@ -67,7 +68,7 @@ def u_matrix(grid: Grid, weights: Floats) -> Floats:
     return (totals / np.maximum(neighbours, 1)).reshape(grid.rows, grid.columns)
 
 
-def classify_units(weights: Floats, winner: Indices, labels: Indices) -> Indices:
+def classify_units(weights: Floats, winner: Integers, labels: Integers) -> Integers:
     """Return each unit's commonest label among its points. `winner` gives each point's unit."""
     used, voter = np.unique(winner, return_inverse=True)
     votes = np.zeros((len(used), labels.max() + 1), np.int64)
@@ -75,7 +76,7 @@ def classify_units(weights: Floats, winner: Indices, labels: Indices) -> Indices
     return _extend_to_idle_units(weights, used, votes.argmax(axis=1))
 
 
-def cluster_units(weights: Floats, winner: Indices, clusters: int) -> Indices:
+def cluster_units(weights: Floats, winner: Integers, clusters: int) -> Integers:
     """Return each unit's cluster, by Ward's linkage. `winner` gives each point's unit.
 
     Idle units are left out of the linkage: they lie in the gaps between clusters, and would bridge
@@ -94,7 +95,7 @@ def cluster_units(weights: Floats, winner: Indices, clusters: int) -> Indices:
     return _extend_to_idle_units(weights, used, labels)
 
 
-def _extend_to_idle_units(weights: Floats, used: Indices, labels: Indices) -> Indices:
+def _extend_to_idle_units(weights: Floats, used: Integers, labels: Integers) -> Integers:
     """Given the labels of the `used` units, give every other unit that of the nearest used one."""
     extended = labels[winners(weights[used], weights)[0]]
     extended[used] = labels

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nnopt.learners.checks import Floats, check_trace_size
-from nnopt.learners.grid import Grid, Indices
+from nnopt.learners.grid import Grid
+from nnopt.runtime.arrays import Integers
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class MapTrace:
     rates: Floats
     sigmas: Floats
     distances: Floats
-    winners: Indices
+    winners: Integers
     neighborhoods: Floats
     weights: Floats
 

@@ -4,16 +4,14 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.learners.checks import Floats
-from nnopt.learners.grid import Grid, Indices
+from nnopt.learners.grid import Grid
 from nnopt.learners.som import nearest_units, with_ones
+from nnopt.runtime.arrays import Integers, Singles
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.lanes import aligned_zeros
-
-Singles = NDArray[np.float32]
 
 _MIN_STAGES = 200  # the online rate and width are constant within a stage, and fall between them
 _MAX_STAGE_WORK = 2**28  # weights visited in one call of the kernel, which keeps Ctrl-C prompt
@@ -119,7 +117,7 @@ def _float32_suffices(weights: Floats) -> bool:
 def _present(
     weights: Singles,
     points: Singles,
-    half_steps: Indices,
+    half_steps: Integers,
     columns: int,
     across: Floats,
     along: Floats,

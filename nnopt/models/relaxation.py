@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nnopt.models.network.circuit import Circuit
 from nnopt.models.network.net import Levels, StepNet
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.programs import rounded_up
 

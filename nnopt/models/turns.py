@@ -9,8 +9,9 @@ from nnopt.models.proofs.halves import solve_by_halves, suits_halves
 from nnopt.models.search.neighbourhoods import Hints, Neighbourhoods
 from nnopt.models.search.sharing import Turns
 from nnopt.models.stages import Task, local_search, model_of
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import Budget
-from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram, rounded_up
+from nnopt.runtime.programs import TOLERANCE, LinearProgram, rounded_up
 from nnopt.runtime.run import StopReason
 
 _FIRST_TURN = 0.6  # of what is left, at most, so that HiGHS has a turn even in a short run

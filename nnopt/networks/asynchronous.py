@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.networks.groups import Groups
-from nnopt.networks.weights import Floats, SparseWeights, Weights
+from nnopt.networks.weights import SparseWeights, Weights
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.networks.weights import Floats, finite_floats
+from nnopt.networks.weights import finite_floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import System
 

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError, whole_number
 from nnopt.networks.asynchronous import ROUNDING, Descent
 from nnopt.networks.groups import Groups
-from nnopt.networks.weights import Floats, as_weights, finite_floats
+from nnopt.networks.weights import as_weights, finite_floats
+from nnopt.runtime.arrays import Floats
 
 State = NDArray[np.int8]
 

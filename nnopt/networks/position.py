@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from nnopt.networks.weights import Floats, Weights
+from nnopt.networks.weights import Weights
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 
 

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.strips import is_symmetric, strips
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-Floats = NDArray[np.float64]
 
 MAX_EXPLICIT = 12_000  # neurons in an explicit matrix, which then takes 1.2 GB
 _MIN_DENSE_SIZE = 200  # neurons; with fewer, the sparse kernels are as fast

@@ -46,7 +46,8 @@ def solve(
     Args:
         problem: an nnopt problem, or one of dimod's or tsplib95's.
         method: a method's name, or its settings object.
-        polish: whether classical improvement follows the network. By default only in `auto`.
+        polish: whether classical improvement follows the network. By default it does in `auto`,
+            and briefly where a fleet's times needed repair.
         time_limit: seconds, set-up included. Without one, the run does a fixed amount of work.
         effort: scales that amount. Under a time limit, it scales only the most steps that a ring or
             continuous neurons take.

@@ -15,11 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import helper, inline, kernel
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 ROUNDING = 2.0**-51  # of a term: its weight and its product are each rounded once, with some room
 LARGEST_EXACT = 2.0**53  # below which a float holds every whole number

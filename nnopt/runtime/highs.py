@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnopt.runtime import costs
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.background import in_background
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import compile_clock
-from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram
+from nnopt.runtime.programs import TOLERANCE, LinearProgram
 from nnopt.runtime.run import Run
 
 _LARGEST_COST = 1e9  # to which a variable's may be scaled up

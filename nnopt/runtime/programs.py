@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import LARGEST_EXACT
-
-Floats = NDArray[np.float64]
 
 TOLERANCE = 1e-6  # HiGHS's own, on costs and on rows
 _ROUNDING = 1e-12  # of the sizes of a bound's terms: given away, so that the bound stays valid

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.networks.weights import MAX_EXPLICIT, DenseWeights, Floats, SparseWeights, Weights
+from nnopt.networks.weights import MAX_EXPLICIT, DenseWeights, SparseWeights, Weights
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import compile_clock
 
 _GPU_TILE = 16  # Tensor cores are fastest on matrices whose sides are multiples of this.

@@ -17,8 +17,9 @@ import numpy as np
 
 from nnopt.errors import InputError, whole_number
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats, SparseWeights
+from nnopt.networks.weights import SparseWeights
 from nnopt.runtime import costs
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.arrays import Arrays
 

@@ -13,8 +13,9 @@ import numpy as np
 from nnopt.errors import InputError, positive_number, whole_number
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats, finite_floats
+from nnopt.networks.weights import finite_floats
 from nnopt.runtime import costs
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.run import Run, StopReason
 from nnopt.solvers.arrays import Arrays
 

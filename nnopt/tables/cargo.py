@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.runtime.arrays import Floats
 from nnopt.tables.amounts import Amounts, amounts_of, are_convertible, in_one_unit, measuring
 from nnopt.tables.cells import (
     DELIVERY,
@@ -24,7 +25,6 @@ from nnopt.tables.roles import stop_role
 from nnopt.tables.suspects import has_word, is_plain_number
 from nnopt.tables.table import Table, is_number
 
-Floats = NDArray[np.float64]
 Supplied = dict[int, list[int]]  # the rows of the deliveries that each pickup's row supplies
 _MOST_OFFERED = 4  # columns in one question
 

@@ -5,9 +5,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
+from nnopt.runtime.arrays import Flags
 from nnopt.tables.cargo import Cargo, row_named
 from nnopt.tables.cells import (
     BASE,
@@ -26,7 +24,6 @@ from nnopt.tables.labels import Labels
 from nnopt.tables.options import NO_COLUMN, Choice, columns_in, listed, option, undecided
 from nnopt.tables.suspects import has_word
 
-Flags = NDArray[np.bool_]
 _DEPOT_WORD = re.compile(rf"(?i)(?<![a-z])({DEPOT_WORDS}|{BASE_WORDS})(?![a-z])")
 _HOME_WORD = re.compile(r"(?i)(?<![a-z])(home|base|yard|hub|hq|headquarters)(?![a-z])")
 _ONLY_DEPOT = re.compile(rf"(?i)(main )?({DEPOT_WORDS})\W*\d*")

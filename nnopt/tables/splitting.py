@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnopt.tables.cargo import Floats
+from nnopt.runtime.arrays import Floats
 
 _MOST_PARTS = 100  # Past this, the capacity is more likely in another unit.
 

@@ -53,7 +53,7 @@ class AutoTour:
     Args:
         ranking: what chooses the candidate edges: "mlp", "alpha" or "distance". By default "mlp",
             but alpha values for small tours in short runs.
-        candidates: how many each city gets, up to 20. By default 5 or 7, by the size and the time.
+        candidates: how many each city gets, up to 20. By default 5, or 7 in a long run.
 
     Raises:
         InputError: either is none of these.

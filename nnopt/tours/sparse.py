@@ -1,5 +1,6 @@
 """The methods for a tour that keeps to the edges of a graph."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -52,7 +53,8 @@ def _solve(job: Job, settings: HopfieldEdges, walks: bool) -> StopReason:
     sweeps = _FIRST_SWEEPS if settings.sweeps is None else settings.sweeps
     walking = costs.FIRST_WALKS * problem.size
     while True:
-        _edge_net(job, problem, narrowed, HopfieldEdges(sweeps=sweeps), budget.share(_NET_SHARE))
+        settings = replace(settings, sweeps=sweeps)
+        _edge_net(job, problem, narrowed, settings, budget.share(_NET_SHARE))
         if not job.feasible:
             with job.stage("polish", kind="classical") as stage:
                 order, stage.details["cycles"] = hamiltonian_cycle(

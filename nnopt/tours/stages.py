@@ -125,8 +125,8 @@ def candidates(
 ) -> Candidates | None:
     """Choose the `count` likeliest edges of each city.
 
-    A learner ranks them, but no encoded net runs, so the stage is classical. A run that has been
-    stopped skips it, and gets None, unless a later stage is `required` to give the first tour.
+    A learner ranks them, but no network's dynamics run, so the stage is classical. A stopped run
+    skips it, and gets None, unless a later stage is `required` to give the first tour.
     """
     run = job.run
     if run.should_stop() and not required:

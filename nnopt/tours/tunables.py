@@ -1,7 +1,6 @@
 """What a model chooses for tours: the settings of the net by position, and the ring's schedule."""
 
 from nnopt.problems.tour.problem import TSP
-from nnopt.solvers.permutation.softassign import PositionTank
 from nnopt.solvers.ring import COOLING, RingSettings
 from nnopt.tours.features import tour_features
 from nnopt.tuning.model import Model
@@ -16,7 +15,6 @@ POSITION = Tunable(
         "penalty": (0.05, 4.0),
         "reach": (0.01, 0.4),
     },
-    PositionTank,
     tour_features,
 )
 RING_SIZES = range(50, 20_001)  # The numbers of cities for which `tune` chooses a schedule.

@@ -61,9 +61,6 @@ class Model:
             raise KeyError(name)
         return part
 
-    def __contains__(self, name: str) -> bool:
-        return name in self.parts or _shipped_part(name) is not None
-
     def settings_of(self, part: str) -> dict[str, float]:
         """Return every setting of a search: the model's own value, or else the default."""
         own = self.settings.get(part, {})

@@ -23,13 +23,11 @@ class Tunable:
     Attributes:
         name: the prefix of its parts' names in a `Model`.
         knobs: the least and the greatest value of each setting, both above 0.
-        settings: takes a value for each knob, by name, and returns what `method=` takes.
         features: takes a problem, and returns numbers that are each within a few units of 0.
     """
 
     name: str
     knobs: Mapping[str, tuple[float, float]]
-    settings: Callable[..., Any]
     features: Callable[[Any], Floats]
 
     @property

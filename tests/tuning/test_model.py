@@ -33,8 +33,8 @@ def test_missing_parts_are_the_shipped_ones():
     model = Model({"mine": MLP([[[1.0]]])})
     for path in SHIPPED_FOLDER.glob("*.json"):
         assert model[path.stem] is Model.shipped()[path.stem]
-    assert "position-proposer" in model
-    assert "../weights/position-proposer" not in model
+    with pytest.raises(KeyError):
+        model["../weights/position-proposer"]
 
 
 def test_another_layout_is_no_damage(tmp_path):

@@ -10,7 +10,7 @@ from nnopt.fleets.network.competition import Epoch, show_stops
 from nnopt.fleets.network.state import NO_RING, Kinds, Orders, idle_rings, list_stops
 from nnopt.geometry.distance import Metric, distances
 from nnopt.geometry.sites import Sites
-from nnopt.geometry.space import Space, degrees_of
+from nnopt.geometry.space import Space
 from nnopt.networks.ring import near_rows
 from nnopt.runtime.rng import random_state
 from nnopt.runtime.run import Run
@@ -97,12 +97,6 @@ class FleetRings:
         stops = np.empty(sizes.sum(), np.int64)
         list_stops(self._rings.chain.after, len(self.space.points), stops)
         return np.split(stops, np.cumsum(sizes))[:-1]
-
-    def neurons(self) -> list[NDArray[np.float64]]:
-        """Return the positions of the stops' neurons, ring by ring; on the sphere, in degrees."""
-        positions = self._rings.chain.neurons
-        positions = degrees_of(positions) if self.space.on_sphere else positions
-        return [positions[route] for route in self.routes()]
 
     def grow(self, level: int = 0, run: Run | None = None) -> None:
         """Go down to `level`, and give a neuron to each stop that is new there.

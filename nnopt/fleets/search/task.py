@@ -10,9 +10,10 @@ from nnopt.geometry.distance import Metric, distances
 from nnopt.geometry.sites import curve_keys
 from nnopt.geometry.space import Space, space_of
 from nnopt.problems.base import Solution
-from nnopt.problems.routing.amounts import Floats, Integers, padded
+from nnopt.problems.routing.amounts import padded
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.vehicles import Fleet
+from nnopt.runtime.arrays import Floats, Integers
 
 LONG_ROUTE = 1000  # Stops. In a longer route, a pass for each of its stops would take too long.
 

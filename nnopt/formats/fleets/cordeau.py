@@ -6,9 +6,9 @@ import numpy as np
 
 from nnopt.errors import InputError, whole_number
 from nnopt.formats.text import Block, FilePath
-from nnopt.problems.routing.amounts import Floats
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.vehicles import Vehicle
+from nnopt.runtime.arrays import Floats
 
 _TYPES = "VRP", "PVRP", "MDVRP", "SDVRP", "VRPTW", "PVRPTW", "MDVRPTW", "SDVRPTW", "MDPVRP"
 _UNSUPPORTED = {

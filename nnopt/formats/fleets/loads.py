@@ -7,8 +7,9 @@ import numpy as np
 from nnopt.formats.fleets.places import Places
 from nnopt.problems.routing.amounts import padded
 from nnopt.problems.routing.vehicles import MAX_VEHICLES, Vehicle
+from nnopt.runtime.arrays import Floats
 from nnopt.tables.amounts import refuse_negative
-from nnopt.tables.cargo import Cargo, Floats
+from nnopt.tables.cargo import Cargo
 from nnopt.tables.fleet_options import FleetOptions
 from nnopt.tables.options import listed, undecided
 from nnopt.tables.splitting import oversized, parts_of

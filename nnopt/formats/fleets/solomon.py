@@ -5,8 +5,8 @@ from typing import Any
 
 from nnopt.errors import InputError, whole_number
 from nnopt.formats.text import Block, FilePath
-from nnopt.problems.routing.amounts import Floats
 from nnopt.problems.routing.problem import Routing
+from nnopt.runtime.arrays import Floats
 
 _FLEET = re.compile(
     r"NUMBER\s+CAPACITY\s+(?P<vehicles>\d{1,9})[ \t]+(?P<capacity>\d+\.?\d*)[ \t]*$"

@@ -14,9 +14,10 @@ from nnopt.formats.fleets.sheets import FleetSheets, Listed, within
 from nnopt.formats.fleets.times import begins_with_slot, is_timed, stays_of, times_of, with_hours
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.vehicles import NO_END, Vehicle, as_vehicles, ends_of
+from nnopt.runtime.arrays import Floats
 from nnopt.tables.accounting import account_for_stops, ask_about_links, carried_along
 from nnopt.tables.amounts import amounts_of, cost_per_unit, refuse_negative
-from nnopt.tables.cargo import Cargo, Floats, cargo_of, check_dimensions, load_headings
+from nnopt.tables.cargo import Cargo, cargo_of, check_dimensions, load_headings
 from nnopt.tables.columns import StopColumns
 from nnopt.tables.depots import Rows
 from nnopt.tables.fleet_options import FleetOptions

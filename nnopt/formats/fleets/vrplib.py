@@ -10,9 +10,9 @@ from nnopt.formats.solution_file import as_cost
 from nnopt.formats.text import blaming, quoted
 from nnopt.formats.tours.tsplib import check_keywords, places_of
 from nnopt.formats.tours.tsplib_document import Document, terminated_list
-from nnopt.problems.routing.amounts import Floats
 from nnopt.problems.routing.problem import Routing
 from nnopt.problems.routing.vehicles import Vehicle
+from nnopt.runtime.arrays import Floats
 from nnopt.tables.labels import Labels
 from nnopt.tables.options import option
 

@@ -23,7 +23,7 @@ from nnopt.graphs.network.inhibition import ComplementWeights, clique_size_bound
 from nnopt.graphs.portfolio import advance_all
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import helper, inline, kernel

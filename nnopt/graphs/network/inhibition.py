@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.networks.asynchronous import Rows
-from nnopt.networks.weights import Floats, Weights
+from nnopt.networks.weights import Weights
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.jit import kernel
 

@@ -30,6 +30,7 @@ from nnopt.graphs.network.inhibition import (
 from nnopt.graphs.portfolio import advance_all
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
+from nnopt.runtime.arrays import Singles
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
@@ -46,7 +47,6 @@ _THERMAL_RATIO = 2  # A thermal phase is this many times as long as a learning o
 _NOISE_DRAWS = 2**14  # Places in the table of noise at which an update can begin to read.
 _UPDATE_WORK = 30  # Work units for an update. Each colour and each changed field adds 1.
 
-Singles = NDArray[np.float32]
 Vertex = int | np.integer
 
 

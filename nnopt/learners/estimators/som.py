@@ -22,7 +22,7 @@ from nnopt.learners.estimators.validation import (
     labelled,
     validated,
 )
-from nnopt.learners.grid import Indices
+from nnopt.runtime.arrays import Integers
 
 _NO_UNITS = np.empty(0, np.int64)
 
@@ -96,7 +96,7 @@ class SelfOrganizingMap(ClassNamePrefixFeaturesOutMixin, ClusterMixin, Transform
         self.labels_ = self.unit_labels_[winner]
         return self
 
-    def predict(self, X: ArrayLike) -> Indices:
+    def predict(self, X: ArrayLike) -> Integers:
         """Return the cluster of the winner of each row of X."""
         winner = self.winner(X)
         return self.unit_labels_[winner]

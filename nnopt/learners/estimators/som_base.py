@@ -19,8 +19,9 @@ from nnopt.learners.estimators.validation import (
     query,
     validated,
 )
-from nnopt.learners.grid import Grid, Indices
+from nnopt.learners.grid import Grid
 from nnopt.learners.som_training import interpolate, principal_plane, train_batch, train_online
+from nnopt.runtime.arrays import Integers
 
 # The default number of epochs. Kohonen advises some hundred online steps for each unit, however few
 # the samples are.
@@ -53,7 +54,7 @@ class BaseMap(BaseEstimator):
 
     _steps_taken = math.inf  # of the schedule that `partial_fit` follows
 
-    def winner(self, X: ArrayLike) -> Indices:
+    def winner(self, X: ArrayLike) -> Integers:
         """Return the nearest unit of each row of X. Units are numbered row by row."""
         points = query(self, X)
         return som.winners(self.weights_, points)[0]

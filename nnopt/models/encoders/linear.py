@@ -17,7 +17,8 @@ import numpy as np
 from nnopt.problems.base import Solution
 from nnopt.problems.model.problem import ConstraintModel
 from nnopt.problems.model.products import term_values
-from nnopt.problems.model.terms import Floats, Terms, term_bounds
+from nnopt.problems.model.terms import Terms, term_bounds
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import ROUNDING, whole_rows
 from nnopt.runtime.programs import LinearProgram, row_totals

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from nnopt.models import costs
 from nnopt.models.network.net import Levels, StepNet
 from nnopt.networks.asynchronous import Rows
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import kernel
 
 _SPARE_PER_GROUP = 3  # Neurons that stay awake at an end, as the nearest to leaving it.

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from nnopt.models import costs
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats
 from nnopt.problems.model.products import term_values
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import Judged, System, judge_rows
 from nnopt.runtime.programs import LinearProgram

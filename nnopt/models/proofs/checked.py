@@ -14,11 +14,12 @@ import numpy as np
 from nnopt.models import costs
 from nnopt.models.proofs.conditioning import FARTHEST, Relaxation, is_well_scaled, relax
 from nnopt.problems.model.propagation import tighten
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import System, judge_rows, weight_range
 from nnopt.runtime.highs import Outcome, solve_program
-from nnopt.runtime.programs import Floats, LinearProgram
+from nnopt.runtime.programs import LinearProgram
 from nnopt.runtime.run import Run
 
 # Takes HiGHS's values. Returns the exact values of all columns, or None if they are not feasible.

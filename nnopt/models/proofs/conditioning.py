@@ -11,13 +11,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Flags, Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import ROUNDING, plain_error, weight_range
-from nnopt.runtime.programs import Floats, LinearProgram, entry_rows, row_totals
-
-Mask = NDArray[np.bool_]
+from nnopt.runtime.programs import LinearProgram, entry_rows, row_totals
 
 FARTHEST = 1e7  # steps of a variable from the origin
 _WIDEST_RATIO = 1e5  # of a row's largest weight to its smallest
@@ -94,11 +92,11 @@ def _rounding(program: LinearProgram) -> Floats:
     return 2 * ROUNDING * row_totals(rows, fractions * reach[rows.indices])
 
 
-def _faint(cost: Floats) -> Mask:
+def _faint(cost: Floats) -> Flags:
     return (cost != 0) & (abs(cost) < min(_FAINT_COST, _FAINT_SHARE * abs(cost).max()))
 
 
-def _delicate(rows: sparse.csr_array) -> Mask:
+def _delicate(rows: sparse.csr_array) -> Flags:
     """Return the rows whose weights are far apart, or mostly very near multiples of one unit."""
     sizes = abs(rows.data)
     if sizes.max(initial=0) < 1 / _NEAR_TIE and (sizes == np.rint(sizes)).all():
@@ -130,7 +128,7 @@ def _shifted(program: LinearProgram, origin: Floats) -> LinearProgram:
     )
 
 
-def _one_sided(program: LinearProgram, chosen: Mask) -> LinearProgram:
+def _one_sided(program: LinearProgram, chosen: Flags) -> LinearProgram:
     """Return some rows as rows that have only an upper limit."""
     below = program.of_rows(chosen & (program.lower > -np.inf))
     above = program.of_rows(chosen & (program.upper < np.inf))

@@ -13,9 +13,10 @@ from nnopt.models.proofs.checked import CheckedSearch
 from nnopt.problems.model.problem import ConstraintModel
 from nnopt.problems.model.products import term_values
 from nnopt.problems.model.propagation import tighten
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.feasibility import System, judge_rows
-from nnopt.runtime.programs import Floats, LinearProgram
+from nnopt.runtime.programs import LinearProgram
 from nnopt.runtime.run import Run
 
 Rows = NDArray[np.intp]

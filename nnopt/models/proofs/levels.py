@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.problems.model.problem import ConstraintModel
-from nnopt.problems.model.terms import Floats, Integers, term_bounds
+from nnopt.problems.model.terms import term_bounds
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.feasibility import System, plain_error
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.programs import entry_rows

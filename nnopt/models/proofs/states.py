@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from nnopt.models.proofs.levels import Entries, LevelTerms, Rows, by_level
 from nnopt.problems.model.problem import ConstraintModel
-from nnopt.problems.model.terms import Floats, Integers
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.feasibility import judge_row
 from nnopt.runtime.jit import helper, inline, kernel
 

@@ -15,13 +15,12 @@ from numpy.typing import NDArray
 from nnopt.models import costs
 from nnopt.models.search.sharing import Turns
 from nnopt.problems.model.propagation import tighten
+from nnopt.runtime.arrays import Flags, Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.deferred import csgraph, sparse
 from nnopt.runtime.highs import solve_program
-from nnopt.runtime.programs import TOLERANCE, Floats, LinearProgram
+from nnopt.runtime.programs import TOLERANCE, LinearProgram
 from nnopt.runtime.run import Run
-
-Mask = NDArray[np.bool_]
 
 # near: variables that are close to each other through constraints.
 # disputed: those on which the relaxation and the elite pool disagree with the solution, as in
@@ -47,7 +46,7 @@ _OPTIONS: dict[str, Any] = {
 class Hints(NamedTuple):
     """What is known about the model's variables, which are the program's first columns."""
 
-    core: Mask  # those worth changing
+    core: Flags  # those worth changing
     reduced_costs: Floats  # how much a change is likely to cost
     solutions: Sequence[NDArray[Any]]  # the relaxation's, and then the pool's
 
@@ -112,7 +111,7 @@ class Neighbourhoods:
         noise = self._generator.lognormal(0, 1, len(own))
         return np.where(dispute > 0.02, -dispute, hints.reduced_costs.clip(1e-9)) * noise
 
-    def _distances(self, rows: sparse.csr_array, movable: Mask, broken: Mask) -> Floats:
+    def _distances(self, rows: sparse.csr_array, movable: Flags, broken: Flags) -> Floats:
         """Return how far each variable is from the broken rows, or else from a random variable.
 
         A way leads through rows and movable variables. Each row takes a random time to cross,

@@ -16,12 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.models.network.net import Levels, StepNet
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Flags, Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import drift
 from nnopt.runtime.rng import RandomState, random_state
 
-Mask = NDArray[np.bool_]
 Records = NDArray[Any]
 # A set of small numbers: a row of its members, then a row of each number's place there, or -1.
 # The last column holds the count.
@@ -111,7 +110,7 @@ class SearchState(NamedTuple):
 
 
 def lay_out(
-    net: StepNet, solution: Levels, free: Mask, duals: Floats, generator: np.random.Generator
+    net: StepNet, solution: Levels, free: Flags, duals: Floats, generator: np.random.Generator
 ) -> SearchState:
     """Return a state in `solution`, in which only the `free` variables move. It has no gains yet.
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from nnopt.errors import InputError
 from nnopt.problems.model.propagation import tighten
 from nnopt.problems.model.rows import as_limits
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.tables.frames import series_as_dict
 from nnopt.tables.labels import Labels
 
-Floats = NDArray[np.float64]
 Model = TypeVar("Model")
 
 MAX_BOUND = 1e15  # in size: a float64 still holds every step. A wider bound counts as none.

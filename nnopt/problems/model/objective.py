@@ -16,8 +16,9 @@ from nnopt.problems.coefficients import (
     dict_values,
     from_entries,
 )
-from nnopt.problems.model.terms import MAX_EXACT, Floats, Integers, Products
+from nnopt.problems.model.terms import MAX_EXACT, Products
 from nnopt.problems.qubo import QUBO
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.deferred import sparse
 from nnopt.tables.frames import both_axes_in_order, series_as_dict
 

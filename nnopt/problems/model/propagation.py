@@ -11,12 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import ROUNDING
 from nnopt.runtime.jit import helper, kernel
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 PASSES = 20  # the work limit, in visits to each entry. The bounds are valid wherever it stops.
 LEAST_WORK = 100_000  # entries, which a small system may visit in any case

@@ -10,11 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.feasibility import Judged, Limits, System, judge_rows, weight_range, whole_rows
 from nnopt.runtime.programs import entry_rows
-
-Floats = NDArray[np.float64]
 
 _PRECISION = 1e-12  # of fractions that were themselves computed, such as shares of a total
 _MOST_USUAL = 1e-6  # of 1, or of a smaller weight, so that a huge limit hides no term

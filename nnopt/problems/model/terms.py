@@ -11,11 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.deferred import sparse
 from nnopt.tables.labels import Labels
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 MAX_EXACT = 2**53  # of a product, and of a row's sum, so that a float64 holds it exactly
 

@@ -4,16 +4,14 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.errors import InputError
 from nnopt.problems.tour.checks import MAX_MAGNITUDE
+from nnopt.runtime.arrays import Floats
 from nnopt.tables.clock import Clock
 from nnopt.tables.frames import is_pandas
 from nnopt.tables.labels import Labels
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 Words = Callable[[float], str]
 
 TOLERANCE = 1e-11  # of a limit: far above the rounding of a sum, so that 0.1 + 0.2 fits in 0.3

@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike, NDArray
 from nnopt.errors import InputError
 from nnopt.geometry.distance import Metric
 from nnopt.problems.base import Problem
-from nnopt.problems.routing.amounts import Floats, Integers
 from nnopt.problems.routing.forbidden import with_guessed_legs
 from nnopt.problems.routing.stops import Loads
 from nnopt.problems.routing.vehicles import MAX_VEHICLES, Fleet, numbered
 from nnopt.problems.tour.problem import TSP
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.tables.clock import Clock
 from nnopt.tables.labels import Labels
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from nnopt.geometry.distance import Metric
-from nnopt.problems.routing.amounts import Floats, Integers
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.insertion import insert_sorted
 from nnopt.runtime.jit import kernel
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.problems.base import Solution
-from nnopt.problems.routing.amounts import Integers
 from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.vehicles import MAX_VEHICLES
+from nnopt.runtime.arrays import Integers
 
 
 class Routes(list[list[int]]):

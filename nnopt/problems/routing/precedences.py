@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from nnopt.errors import InputError
-from nnopt.problems.routing.amounts import Floats, Integers, amounts, figure, tolerance
+from nnopt.problems.routing.amounts import amounts, figure, tolerance
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.tables.labels import Labels
 
 Shipment = tuple[int, int, Floats]  # pickup, delivery, and the load in each dimension

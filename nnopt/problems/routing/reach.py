@@ -8,10 +8,11 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.geometry.distance import COSINE, TRUNCATED, distances
-from nnopt.problems.routing.amounts import Floats, Integers, Words, figure, time_words, tolerance
+from nnopt.problems.routing.amounts import Words, figure, time_words, tolerance
 from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.vehicles import NO_END
 from nnopt.problems.violations import listing
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.tables.options import option
 
 MAX_DETOUR_POINTS = 3_000  # Finding shortest ways is quadratic, which only a matrix is already.

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from nnopt.geometry.distance import Metric, distances
-from nnopt.problems.routing.amounts import Floats, Integers
 from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.plans import FlatPlan
 from nnopt.problems.routing.vehicles import NO_END
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.jit import kernel
 
 

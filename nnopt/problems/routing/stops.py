@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.problems.routing.amounts import Floats, Integers, by_place, check_range
+from nnopt.problems.routing.amounts import by_place, check_range
 from nnopt.problems.routing.precedences import Shipment, take_shipments
 from nnopt.problems.tour.checks import MAX_MAGNITUDE
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.tables.labels import Labels
 
 

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnopt.errors import InputError, whole_number
-from nnopt.problems.routing.amounts import Floats, Integers, Words, amounts
+from nnopt.problems.routing.amounts import Words, amounts
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.tables.labels import Labels
 
 NO_END = -1  # in `Fleet.end`: the route ends at its last stop

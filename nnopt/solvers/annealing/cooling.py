@@ -9,8 +9,8 @@ import numpy as np
 
 from nnopt.errors import InputError, positive_number
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.weights import Floats
 from nnopt.runtime import costs
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import Budget
 from nnopt.solvers.annealing.best import SAME_COST
 from nnopt.solvers.annealing.exchange import ExchangeReplicas

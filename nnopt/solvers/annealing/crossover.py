@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.weights import DenseWeights, Floats
+from nnopt.networks.weights import DenseWeights
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
 

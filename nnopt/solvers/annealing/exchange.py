@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.feasibility import drift
 from nnopt.runtime.lanes import aligned_zeros
 from nnopt.runtime.rng import random_state

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnopt.networks.asynchronous import Rows
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.lanes import Vector, any_lane, blank, fill, load, store, where
 from nnopt.runtime.rng import RandomState

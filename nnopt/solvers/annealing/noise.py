@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import inline, kernel
 
 _OFFSET_BITS = 12  # few enough for the table to stay in the cache

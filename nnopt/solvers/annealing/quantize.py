@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.networks.asynchronous import Rows
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import kernel
 
 _SAMPLE_SIZE = 4099  # values, from which a common unit and a small weight are estimated

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.weights import Floats
 from nnopt.runtime import costs
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.lanes import (
     Vector,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import PIECE
 from nnopt.runtime.run import Run
 from nnopt.solvers.annealing.noise import Noise, exponential_noise

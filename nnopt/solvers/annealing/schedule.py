@@ -3,7 +3,7 @@
 import numpy as np
 
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 
 # A net is stiff if a stable state's fields are below this share of its weights' norms. Without
 # penalties, they are 0.4 to 0.8 of them.

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from nnopt.networks.asynchronous import Rows
 from nnopt.networks.hopfield import HopfieldNet, State
-from nnopt.networks.weights import DenseWeights, Floats
+from nnopt.networks.weights import DenseWeights
 from nnopt.runtime import costs
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.solvers.annealing.noise import (

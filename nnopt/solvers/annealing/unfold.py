@@ -11,7 +11,8 @@ import numpy as np
 
 from nnopt.networks.groups import Groups
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats, stored_weights
+from nnopt.networks.weights import stored_weights
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.deferred import sparse
 
 _MAX_WEIGHTS = 4_000_000  # in a larger net, the search would take too long

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.solvers.exact.sums import Floats, in_two_parts, total_of_each
+from nnopt.runtime.arrays import Floats
+from nnopt.solvers.exact.sums import in_two_parts, total_of_each
 
 Places = NDArray[np.int64]
 

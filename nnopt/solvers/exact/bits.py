@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.feasibility import Limits, System, judge_row, plain_error
 from nnopt.runtime.jit import helper, kernel
-from nnopt.solvers.exact.sums import Floats, in_two_parts, total_of_each
+from nnopt.solvers.exact.sums import in_two_parts, total_of_each
 
 _CLOSING_ROUNDS = 2  # How often each half is chosen anew, to break fewer constraints.
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from nnopt.runtime.arrays import Floats
 
 _COARSE_BITS = 50  # Of the sum of the terms' sizes. That leaves a float64 room for differences.
 _LOWEST_EXPONENT = -1000  # A much smaller power of two would underflow.

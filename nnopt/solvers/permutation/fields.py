@@ -6,14 +6,11 @@ Activations here are float32, with a row for each place and a column for each it
 from typing import Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.position import PositionWeights, TourWeights
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats, Singles
 from nnopt.runtime.jit import helper, kernel
-
-Singles = NDArray[np.float32]
 
 _NEAREST = 5  # cities; a city's spacing is its mean distance to them
 _NEGLIGIBLE = 3e-4  # an activation below this is left out of a sparse product

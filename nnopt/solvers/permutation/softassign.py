@@ -16,12 +16,13 @@ from nnopt.errors import InputError, positive_number, whole_number
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.position import TourWeights
 from nnopt.runtime import costs
+from nnopt.runtime.arrays import Singles
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state
 from nnopt.runtime.run import Run
 from nnopt.solvers.permutation.checks import position_weights
-from nnopt.solvers.permutation.fields import Landscape, Singles, landscape_of
+from nnopt.solvers.permutation.fields import Landscape, landscape_of
 
 _SINKHORN_ROUNDS = 20  # In one step, at most.
 _SINKHORN_TOLERANCE = 0.01  # How near to 1 every sum must come.

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from nnopt.networks.hopfield import HopfieldNet
 from nnopt.networks.position import PositionWeights
-from nnopt.networks.weights import Floats
 from nnopt.runtime import costs
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state

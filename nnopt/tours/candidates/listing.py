@@ -69,14 +69,8 @@ def _ranked_nodes(
     size = circuit.metric.size
     if size < 4 or k == 0:
         return np.tile(np.arange(metric.size), (metric.size, 1))
-    found = survey(
-        circuit.metric,
-        circuit.fixed,
-        sites,
-        circuit.plain_tour(),
-        steps_for(size, ranking, run),
-        run,
-    )
+    steps = steps_for(size, ranking, run)
+    found = survey(circuit.metric, circuit.fixed, sites, circuit.plain_tour(), steps, run)
     assert found is not None
     costs = edge_costs(found, model, ranking, run)
     assert costs is not None

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from nnopt.geometry.distance import MATRIX, Metric, distance_matrix, distances
 from nnopt.geometry.neighbours import cheapest_edges
 from nnopt.geometry.sites import NEIGHBOURS
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.insertion import insert_sorted
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.run import Run
@@ -14,8 +15,6 @@ from nnopt.tours.encoders.circuit import Circuit
 from nnopt.tours.geometry.dense import all_alphas
 from nnopt.tours.geometry.survey import spacing_of
 from nnopt.tours.search.tour import Graph
-
-Floats = NDArray[np.float64]
 
 _BY_ALPHA = 5  # Candidates of each node.
 _BY_DISTANCE = 7

@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.trees import FORCED, Edges, root_of
+from nnopt.runtime.arrays import Integers
 from nnopt.runtime.jit import helper, inline, kernel
-
-Indices = NDArray[np.int64]
 
 _LOOSE = -1  # The mate of a port that has no edge.
 _PAIRS_TRIED = 1_000_000  # Distances in one round of pairing, if the nodes have coordinates.
@@ -27,12 +26,12 @@ _MIN_WINDOW = 8  # Later ends in the list that each loose end is compared with, 
 class _Ports(NamedTuple):
     """The edges chosen so far."""
 
-    mates: Indices
+    mates: Integers
     fixed: NDArray[np.bool_]  # By port: whether its edge must stay.
     parent: NDArray[np.uint32]  # By node: a union-find forest of the paths and cycles.
 
 
-def joined_circuit(metric: Metric, edges: Edges, ranking: Indices) -> NDArray[np.uint32]:
+def joined_circuit(metric: Metric, edges: Edges, ranking: Integers) -> NDArray[np.uint32]:
     """Return a circuit's nodes in order. `ranking` lists the edges to take, fixed ones first."""
     size = metric.size
     nodes = np.arange(size, dtype=np.uint32)
@@ -78,7 +77,7 @@ def _port_distance(metric: Metric, port: int, other: int) -> float:
 
 
 @kernel
-def _take_edges(ports: _Ports, edges: Edges, ranking: Indices) -> None:
+def _take_edges(ports: _Ports, edges: Edges, ranking: Integers) -> None:
     """Link each edge of `ranking` in turn, if both its nodes still have a loose port."""
     mates = ports.mates
     for edge in ranking:
@@ -93,9 +92,9 @@ def _take_edges(ports: _Ports, edges: Edges, ranking: Indices) -> None:
 def _find_partners(
     metric: Metric,
     ports: _Ports,
-    loose: Indices,
+    loose: Integers,
     window: int,
-    partners: Indices,
+    partners: Integers,
     gaps: NDArray[np.float64],
 ) -> None:
     """Write each loose port's nearest other to `partners`, and its distance to `gaps`.
@@ -113,7 +112,7 @@ def _find_partners(
 
 
 @kernel
-def _pair(ports: _Ports, loose: Indices, partners: Indices, order: Indices) -> None:
+def _pair(ports: _Ports, loose: Integers, partners: Integers, order: Integers) -> None:
     """Link each loose port to its partner, in this order, if both are still loose."""
     for one in order:
         if ports.mates[loose[one]] == _LOOSE and ports.mates[partners[one]] == _LOOSE:
@@ -174,7 +173,7 @@ def _exchange(
 
 
 @kernel
-def _walk(mates: Indices, circuit: NDArray[np.uint32]) -> None:
+def _walk(mates: Integers, circuit: NDArray[np.uint32]) -> None:
     """Write the nodes of the single cycle to `circuit`, in order."""
     port = 0
     for place in range(len(circuit)):

@@ -9,9 +9,9 @@ from nnopt.encoders.hopfield import HopfieldEncoding
 from nnopt.encoders.penalties import edge_penalty
 from nnopt.encoders.position import encode_permutation, nearest_places
 from nnopt.geometry.distance import distances
-from nnopt.networks.weights import Floats
 from nnopt.problems.base import Solution
 from nnopt.problems.tour.problem import TSP
+from nnopt.runtime.arrays import Floats
 from nnopt.tours.encoders.repair import canonical, closed_fixed_edges
 
 

@@ -8,14 +8,11 @@ finds each 1-tree in the whole matrix.
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnopt.geometry.trees import FORCED, Edges, index_of, with_index
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.jit import kernel
 from nnopt.tours.geometry.ascent import Clusters, clusters_of, update_penalties
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
 
 # The ascent's steps shrink between these two shares of each node's spacing.
 _FIRST_SHARE = 0.25
@@ -31,14 +28,14 @@ _JOINED = 1e305  # Added to the costs of a node that is in the tree, so that it 
 class _OneTree(NamedTuple):
     """A spanning tree of all nodes but the last, and the last node's two cheapest edges."""
 
-    order: Indices  # The nodes as they joined the tree, each after its parent.
-    parents: Indices  # For the last node, the far end of its second cheapest edge.
-    degrees: Indices
+    order: Integers  # The nodes as they joined the tree, each after its parent.
+    parents: Integers  # For the last node, the far end of its second cheapest edge.
+    degrees: Integers
     reach: Floats  # Scratch, by node: its cheapest edge to the tree, with the far end as index.
     surcharge: Floats  # Scratch, by node: its penalty, or _JOINED.
 
 
-def all_alphas(lengths: Floats, fixed: Indices, spacing: Floats, steps: int) -> Floats:
+def all_alphas(lengths: Floats, fixed: Integers, spacing: Floats, steps: int) -> Floats:
     """Return each edge's alpha value, after `steps` of Held and Karp's ascent.
 
     Args:

@@ -43,7 +43,6 @@ def survey(
     tour: NDArray[np.uint32],
     steps: int,
     run: Run,
-    last_share: float = _LAST_SHARE,
     breadth: int = _NEAREST_IN_POOL,
 ) -> Survey | None:
     """Run `steps` of the ascent on a pool of near edges and those of `tour`.
@@ -69,7 +68,7 @@ def survey(
     if metric.hub >= 0:
         pairs.append(np.column_stack([np.arange(size), np.full(size, metric.hub)]))
     spacing = spacing_of(metric, nearest)
-    shares = np.geomspace(_FIRST_SHARE, last_share, steps)
+    shares = np.geomspace(_FIRST_SHARE, _LAST_SHARE, steps)
     scans = int(sites is None or size < _NODES_PER_STEP * steps / 2)
     if metric.tag == SPLIT_MATRIX:  # Until their penalties rise, a few cities draw all arrivals.
         scans = min(max(_NODES_PER_STEP * 2 * steps // size, 1), _MOST_SCANS)

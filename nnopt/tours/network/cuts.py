@@ -16,13 +16,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats, Singles
 from nnopt.runtime.deferred import sparse
 from nnopt.runtime.hashing import place_of
 from nnopt.runtime.jit import helper, kernel
 from nnopt.runtime.run import Run
 from nnopt.tours.geometry.components import connect
-from nnopt.tours.network.separation import NEGLIGIBLE, Keys, Nodes, Separator, Singles
+from nnopt.tours.network.separation import NEGLIGIBLE, Keys, Nodes, Separator
 
 _IDLE_REVIEWS = 2  # A cut is dropped after this many reviews in a row with a multiplier of 0.
 _ROOM = 6  # The table holds this many times as many members as the nodes' own groups have.

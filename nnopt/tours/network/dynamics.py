@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nnopt.errors import InputError, whole_number
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.costs import ARRAY_STEP
 from nnopt.runtime.run import Run, StopReason

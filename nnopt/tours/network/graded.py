@@ -16,6 +16,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Singles
 from nnopt.runtime.jit import inline, kernel
 from nnopt.tours.network.cuts import Cuts
 from nnopt.tours.network.neurons import (
@@ -28,7 +29,7 @@ from nnopt.tours.network.neurons import (
     inform_sleepers,
     reach_sleepers,
 )
-from nnopt.tours.network.separation import Nodes, Singles
+from nnopt.tours.network.separation import Nodes
 from nnopt.tours.network.waking import (
     BLOCK,
     SIZE_CLASSES,

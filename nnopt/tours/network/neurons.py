@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Singles
 from nnopt.runtime.jit import inline, kernel
 from nnopt.tours.network.cuts import GroupTable
-from nnopt.tours.network.separation import Singles
 
 _STUCK_MISS = 0.3  # A group that ends a period with such a miss may need a sleeper.
 

@@ -16,11 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.trees import root_of
+from nnopt.runtime.arrays import Singles
 from nnopt.runtime.jit import inline, kernel
 from nnopt.tours.geometry.shrinking import Links, contract, new_links
 
 Nodes = NDArray[np.uint32]
-Singles = NDArray[np.float32]
 Keys = NDArray[np.uint64]
 
 NEGLIGIBLE = 0.015  # A lighter edge is left out.

@@ -5,7 +5,7 @@ import numpy as np
 from nnopt.geometry.pool import best_edges
 from nnopt.geometry.trees import Edges
 from nnopt.networks.hopfield import HopfieldNet
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.run import Run
 from nnopt.tours.network.cuts import Cuts
 from nnopt.tours.network.neurons import Neurons

@@ -5,12 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Singles
 from nnopt.runtime.buckets import count_buckets, next_place
 from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import kernel
 from nnopt.tours.network.cuts import Cuts, GroupTable
 from nnopt.tours.network.neurons import FAST_MATH, ONE, ZERO, Neurons, feedback_of
-from nnopt.tours.network.separation import Nodes, Singles
+from nnopt.tours.network.separation import Nodes
 
 _ASLEEP_BELOW = -0.6  # The potential at which a neuron that is off sleeps.
 _ASLEEP_ABOVE = 2.0  # The same for one that is on.

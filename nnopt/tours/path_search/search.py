@@ -8,7 +8,7 @@ edge that leaves it, which makes two loose ends. The path between them must leav
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Flags, Floats
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.costs import ARRAY_STEP
 from nnopt.runtime.integers import signed
@@ -17,7 +17,6 @@ from nnopt.tours import costs
 from nnopt.tours.network.cuts import Cuts
 from nnopt.tours.network.start import by_size
 from nnopt.tours.path_search.subgraph import (
-    Flags,
     Subgraph,
     copy_of,
     cost_of_toggle,

@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.networks.weights import Floats
+from nnopt.runtime.arrays import Flags, Floats
 from nnopt.runtime.buckets import count_buckets, next_place
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.tours.network.cuts import Cuts, GroupTable
 from nnopt.tours.network.separation import Nodes
-
-Flags = NDArray[np.bool_]
 
 _SHORT = 30  # Nodes. A cycle up to this length is found by following its edges, without a cut.
 _CUT_PENALTY = 1.2  # Times its multiplier, for each edge that a cut lacks. Above 1 it is exact.

@@ -5,15 +5,12 @@ visits just that set, and ends at that city. The origin is the last row of the m
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Floats, Integers
 from nnopt.runtime.jit import kernel
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
 
-
-def shortest_cycle(lengths: Floats, two_way_fixed: Indices) -> Indices | None:
+def shortest_cycle(lengths: Floats, two_way_fixed: Integers) -> Integers | None:
     """Return the cities of a shortest cycle, with the last row's city last, or None without one.
 
     Args:
@@ -32,7 +29,7 @@ def shortest_cycle(lengths: Floats, two_way_fixed: Indices) -> Indices | None:
 
 
 @kernel
-def _shortest(arriving: Floats, partners: Indices, table: Floats, cycle: Indices) -> bool:
+def _shortest(arriving: Floats, partners: Integers, table: Floats, cycle: Integers) -> bool:
     """Fill the table, and trace the best cycle back through it. Return whether there is one.
 
     `arriving` has a row for each destination. `partners` holds, as bits, the cities to which each

@@ -15,14 +15,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Integers
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.deferred import csgraph, sparse
 from nnopt.runtime.jit import helper, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state, random_unit
 from nnopt.runtime.run import Run
 from nnopt.tours import costs
-
-Indices = NDArray[np.int64]
 
 _LENGTH_STEPS = 20_000  # The first cover is the shortest when lengths are rounded to this many.
 _ATTEMPT_MOVES = 40  # For each city, in one attempt at a first tour.
@@ -39,24 +38,24 @@ _PENALTY_STEP = 1.15  # The factor by which it rises while tours are rare, and e
 class _Edges(NamedTuple):
     """City i's exits are the entries from `starts[i]` to `starts[i + 1]`."""
 
-    starts: Indices
-    heads: Indices
+    starts: Integers
+    heads: Integers
     lengths: NDArray[np.float64]
-    choosers: Indices  # The cities with more than one exit.
+    choosers: Integers  # The cities with more than one exit.
 
 
 class _Cover(NamedTuple):
-    exits: Indices  # By city: the edge that it takes.
-    predecessors: Indices
-    proposed: Indices  # By city: the edge that a move would give it.
-    seen: Indices  # By city: the last `stamp` at which a walk came by.
-    stamp: Indices
-    best_exits: Indices
+    exits: Integers  # By city: the edge that it takes.
+    predecessors: Integers
+    proposed: Integers  # By city: the edge that a move would give it.
+    seen: Integers  # By city: the last `stamp` at which a walk came by.
+    stamp: Integers
+    best_exits: Integers
     best_length: NDArray[np.float64]  # Of the shortest tour, or inf.
     random: RandomState
 
 
-def sparse_tour(graph: sparse.csr_array, run: Run, budget: Budget) -> Indices | None:
+def sparse_tour(graph: sparse.csr_array, run: Run, budget: Budget) -> Integers | None:
     """Return a short cycle through all cities, or None if none was found.
 
     Args:
@@ -83,7 +82,7 @@ def sparse_tour(graph: sparse.csr_array, run: Run, budget: Budget) -> Indices | 
     return csgraph.depth_first_order(cycle, 0, return_predecessors=False).astype(np.int64)
 
 
-def _cheapest_cover(graph: sparse.csr_array) -> Indices:
+def _cheapest_cover(graph: sparse.csr_array) -> Integers:
     """Return each city's successor in a short cycle cover, by solving an assignment problem."""
     # SciPy's search can loop for ever on sums that round, so it gets small whole numbers.
     whole = graph.copy()
@@ -91,7 +90,7 @@ def _cheapest_cover(graph: sparse.csr_array) -> Indices:
     return csgraph.min_weight_full_bipartite_matching(whole)[1].astype(np.int64)
 
 
-def _cover_of(edges: _Edges, successors: Indices, generator: np.random.Generator) -> _Cover:
+def _cover_of(edges: _Edges, successors: Integers, generator: np.random.Generator) -> _Cover:
     proposed, seen, best_exits = np.zeros((3, len(successors)), np.int64)
     cover = _Cover(
         exits=np.flatnonzero(edges.heads == successors.repeat(np.diff(edges.starts))),
@@ -131,7 +130,7 @@ def _shorten(edges: _Edges, cover: _Cover, run: Run, budget: Budget) -> None:
             run.report(None, budget.done)
 
 
-def _usable_edges(graph: sparse.csr_array, successors: Indices) -> _Edges:
+def _usable_edges(graph: sparse.csr_array, successors: Integers) -> _Edges:
     """Return the edges that are in some cycle cover, given the `successors` in one.
 
     An edge is in a cover if the chain of displacements that it starts can lead back to its tail.

@@ -13,13 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Integers
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state, random_unit
 from nnopt.runtime.run import Run
 from nnopt.tours import costs
-
-Indices = NDArray[np.int64]
 
 _LOOSE = -1
 _SHORTEST_WALK = 8  # Steps. A walk may take k times as many with chance 1/k.
@@ -34,14 +33,14 @@ _FOCUS = 0.8  # The share of the moves that begin outside the largest cycle.
 class _Factor(NamedTuple):
     """The free links, and two mates for each node. A fixed edge is never a free link."""
 
-    starts: Indices  # Node i's free links lead to `heads[starts[i] : starts[i + 1]]`.
-    heads: Indices
-    fixed: Indices  # By node: how many of its mates, the first ones, are fixed.
-    mates: Indices  # (n, 2), with _LOOSE for none
-    journal: Indices  # Rows of node, side and earlier mate, by which a move is undone.
-    order: Indices  # The nodes, cycle by cycle.
+    starts: Integers  # Node i's free links lead to `heads[starts[i] : starts[i + 1]]`.
+    heads: Integers
+    fixed: Integers  # By node: how many of its mates, the first ones, are fixed.
+    mates: Integers  # (n, 2), with _LOOSE for none
+    journal: Integers  # Rows of node, side and earlier mate, by which a move is undone.
+    order: Integers  # The nodes, cycle by cycle.
     seen: NDArray[np.bool_]
-    counts: Indices  # By the names below.
+    counts: Integers  # By the names below.
     random: RandomState
 
 
@@ -51,8 +50,8 @@ _ROWS, _CYCLES, _LARGEST_AT, _LARGEST_SIZE, _FIRST_LOOSE = range(5)
 
 
 def hamiltonian_cycle(
-    links: Indices, fixed: Indices, start: Indices, run: Run, budget: Budget
-) -> tuple[Indices | None, int]:
+    links: Integers, fixed: Integers, start: Integers, run: Run, budget: Budget
+) -> tuple[Integers | None, int]:
     """Search from the links that the order `start` uses. Every node must have two links.
 
     Returns:
@@ -71,7 +70,7 @@ def hamiltonian_cycle(
 
 
 def _first_factor(
-    links: Indices, fixed: Indices, start: Indices, generator: np.random.Generator
+    links: Integers, fixed: Integers, start: Integers, generator: np.random.Generator
 ) -> _Factor:
     size = len(start)
     free = links[~np.isin(links @ [size, 1], fixed @ [size, 1])]
@@ -96,7 +95,7 @@ def _first_factor(
 
 
 @kernel
-def _link_all(factor: _Factor, pairs: Indices) -> None:
+def _link_all(factor: _Factor, pairs: Integers) -> None:
     """Link each pair in turn, if both its nodes are still loose."""
     for pair in range(len(pairs)):
         if _is_loose(factor, pairs[pair, 0]) and _is_loose(factor, pairs[pair, 1]):

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import inline, kernel
-from nnopt.runtime.programs import Floats
 from nnopt.runtime.reference import merged
 from nnopt.tours.geometry.shrinking import Indices, Support
 from nnopt.tours.proofs.simplex.elimination import Sparse

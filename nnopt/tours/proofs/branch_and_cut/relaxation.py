@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distances
 from nnopt.geometry.pool import Pairs
+from nnopt.runtime.arrays import Flags, Floats
 from nnopt.runtime.budget import Budget
-from nnopt.runtime.programs import Floats
 from nnopt.tours import costs
 from nnopt.tours.geometry.shrinking import Indices, Support, support_of
 from nnopt.tours.proofs.branch_and_cut.cuts import Cut, rows_of, tape_of
@@ -21,8 +21,6 @@ from nnopt.tours.proofs.branch_and_cut.pricing import Prices, Reserve, on_grid, 
 from nnopt.tours.proofs.branch_and_cut.scale import unit_of_edges, unit_with_tour
 from nnopt.tours.proofs.held_karp import proven_sum
 from nnopt.tours.proofs.simplex.solver import Simplex
-
-Flags = NDArray[np.bool_]
 
 # A variable's status is one of these two, or else it is basic, and the status is its weight.
 _AT_LOW, _AT_HIGH = -1.0, -2.0

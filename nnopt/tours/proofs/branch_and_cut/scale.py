@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nnopt.runtime.programs import Floats
+from nnopt.runtime.arrays import Floats
 
 _ALIKE = 1e-9  # Of their size. Lengths that differ by less differ by rounding.
 _LEAST_SPREAD = 1e-3  # Of a typical length.

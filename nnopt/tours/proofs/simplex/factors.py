@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import inline
-from nnopt.runtime.programs import Floats
 
 Indices = NDArray[np.uint32]
 

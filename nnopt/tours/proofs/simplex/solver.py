@@ -6,11 +6,11 @@ Nothing here is trusted: a caller that needs a proof derives it from the duals.
 import numpy as np
 from numpy.typing import NDArray
 
+from nnopt.runtime.arrays import Floats
 from nnopt.runtime.buckets import count_buckets, next_place
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.costs import ARRAY_STEP
 from nnopt.runtime.jit import kernel
-from nnopt.runtime.programs import Floats
 from nnopt.tours import costs
 from nnopt.tours.proofs.simplex.elimination import Sparse, factorise, new_active
 from nnopt.tours.proofs.simplex.factors import MOST_UPDATES, STEPS, UPDATES, new_factors
