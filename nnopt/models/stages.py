@@ -33,7 +33,7 @@ _WIDEST_ANNEALED = 1e5  # Between a row's weights. Past this, a squared miss hid
 _LARGE = 200_000  # Non-zeros, from which the circuit would keep a first answer waiting.
 _OPENING_SHARE = 0.1  # of the budget, at most
 _CIRCUIT_SHARE = 0.6  # of the budget, at most, so that the local search can repair its answer
-_RELAXING_SHARE = 0.2  # of the budget, after which the circuit starts no further phase
+_RELAXING_SHARE = 0.35  # of the circuit's budget, after which it starts no further phase
 _PHASES = 12  # of the circuit, at most, before it rounds its answer
 
 
@@ -140,7 +140,7 @@ def circuit(task: Task) -> None:
                 answers.offer(relaxation.nearest())
                 if answers.cost is not None and answers.cost <= task.relaxation.floor:
                     return
-                if not relaxation.refinable or task.budget.done > _RELAXING_SHARE:
+                if not relaxation.refinable or budget.done > _RELAXING_SHARE:
                     break
             task.search.rounding = yield from relaxation.round_off(run.generator())
             answers.offer(task.search.rounding)

@@ -16,6 +16,7 @@ from nnopt.models.relaxation import Relaxation, Work, spend
 from nnopt.models.search import weighting
 from nnopt.models.search.pool import ElitePool
 from nnopt.models.search.state import lay_out
+from nnopt.runtime.arrays import Flags
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.costs import WORTH_A_THREAD
 from nnopt.runtime.run import Run
@@ -32,6 +33,8 @@ _FEWEST_ROWS = 300  # A model with fewer has the growth of one with this many.
 _PATIENCE = 3000  # Work units for each link, after which a round without a better solution ends.
 _OVERHEAD = 4000  # Links, for what Python adds to each round on a small model.
 _PATIENCE_GROWTH = 1.15  # from one round to the next
+# The opening round only seeks a feasible solution, so that the next ones can draw gentler settings.
+_OPENING_INCREMENT, _OPENING_PATIENCE = 0.15, 100
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class LocalSearch:
         self.rounding: Levels | None = None  # The circuit's first, which the rounds start from.
         # Each thread leaves its latest solution here, since only the caller's may change the pool.
         self._news: list[list[Levels]] = [[] for _ in range(run.threads)]
-        self._opening = self._rounds(run.generator(), self._news[0])
+        self._opening = self._open(run.generator(), self._news[0])
         self._series = [self._rounds(run.generator(), news) for news in self._news]
         self._refining = self._refine()
 
@@ -72,14 +75,16 @@ class LocalSearch:
         return unbeatable or bool((net.low == net.high).all())
 
     def open(self, budget: Budget) -> None:
-        """Search without the circuit's help, on one thread, until there is a feasible solution."""
-        while budget.left and self._pool.cost is None and not self.finished:
-            spend(self._opening, budget.share(most=WORTH_A_THREAD / 2))
+        """Go on with the opening round, on one thread, until there is a feasible solution."""
+        ended = not self._net.linear
+        while budget.left and self._pool.cost is None and not ended:
+            ended = spend(self._opening, budget.share(most=WORTH_A_THREAD / 2))
             self._collect(budget)
 
     def advance(self, budget: Budget) -> None:
         """Search until the budget is spent, reporting the cost of the best feasible solution."""
         run = self._run
+        self.open(budget)
         while budget.left and not self.finished:
             stretch = budget.share(most=max(WORTH_A_THREAD / 2, 8 * self._net.pass_work))
             spend(self._refining, stretch.share(_REFINING))
@@ -101,6 +106,11 @@ class LocalSearch:
             yield from relaxation.refine()
             self._pool.offer(relaxation.nearest())
 
+    def _open(self, generator: np.random.Generator, news: list[Levels]) -> Work:
+        pace = _OPENING_INCREMENT, _FAST_GROWTH, _OPENING_PATIENCE
+        free = self._net.low < self._net.high
+        yield from self._round(self._pool.best.solution, free, *pace, generator, news)
+
     def _rounds(self, generator: np.random.Generator, news: list[Levels]) -> Work:
         net, patience = self._net, self._settings.patience * _PATIENCE
         for number in itertools.count():
@@ -112,19 +122,31 @@ class LocalSearch:
                 start = start if self.rounding is None else self.rounding
             elif afresh:
                 start = yield from self._relaxation.round_off(generator)
-            yield from self._round(start, patience, generator, news)
+            yield from self._round(start, *self._draw(start, generator), patience, generator, news)
             patience *= _PATIENCE_GROWTH
 
-    def _round(
-        self, start: Levels, patience: float, generator: np.random.Generator, news: list[Levels]
-    ) -> Work:
-        """Search until nothing better has been found for long, and keep the best in `news`."""
-        net, relaxation, feasible = self._net, self._relaxation, self._pool.cost is not None
+    def _draw(self, start: Levels, generator: np.random.Generator) -> tuple[Flags, float, float]:
+        """Return a round's core, its increment, and the growth of that."""
+        relaxation, feasible = self._relaxation, self._pool.cost is not None
         per_row = self._settings.core * generator.choice(_CORES if feasible else _CORES[2:])
         core = relaxation.core(per_row) | (np.abs(start - relaxation.values) > 0.5)
         increments = _INCREMENTS if feasible else _INFEASIBLE_INCREMENTS
         increment = self._settings.heat * np.exp(generator.uniform(*np.log(increments)))
         growth = _SLOW_GROWTH if feasible or generator.random() < 0.5 else _FAST_GROWTH
+        return core, increment, growth
+
+    def _round(
+        self,
+        start: Levels,
+        core: Flags,
+        increment: float,
+        growth: float,
+        patience: float,
+        generator: np.random.Generator,
+        news: list[Levels],
+    ) -> Work:
+        """Search until nothing better has been found for long, and keep the best in `news`."""
+        net, relaxation = self._net, self._relaxation
         growth /= max(len(net.groups), _FEWEST_ROWS)
         state = lay_out(net, start, core, relaxation.duals, generator)
         weighting.start(state, relaxation.typical_cost, increment, growth)
