@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from operator import itemgetter
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from nnopt.jobs.job import Job, ObjectiveOf, OpenStage
 from nnopt.jobs.result import StageKind
 from nnopt.models import costs
 from nnopt.models.encoders.steps import StepEncoding, encode_any_model
-from nnopt.models.network.net import StepNet
+from nnopt.models.network.net import Levels, StepNet
 from nnopt.models.presolve import narrowed
 from nnopt.models.relaxation import Relaxation, Work, spend
 from nnopt.models.search.pool import ElitePool
@@ -132,25 +133,26 @@ def circuit(task: Task) -> None:
     net, run, budget = task.net, task.job.run, task.budget.share(_CIRCUIT_SHARE)
     with task.job.stage("circuit", "network", task.objective_of) as stage:
         relaxation = task.relaxation if net.linear else Relaxation(net.tangent(), task.budget.total)
-        answers = ElitePool(net)
+        answers: list[tuple[tuple[int, float], Levels]] = []  # Each with its broken rows and cost.
 
         def relax_and_round() -> Work:
             for _ in range(_PHASES):
                 yield from relaxation.refine()
-                answers.offer(relaxation.nearest())
-                if answers.cost is not None and answers.cost <= task.relaxation.floor:
+                answers.append((net.judge(nearest := relaxation.nearest()), nearest))
+                if answers[-1][0] <= (0, task.relaxation.floor):
                     return
                 if not relaxation.refinable or budget.done > _RELAXING_SHARE:
                     break
-            task.search.rounding = yield from relaxation.round_off(run.generator())
-            answers.offer(task.search.rounding)
+            task.search.rounding = rounding = yield from relaxation.round_off(run.generator())
+            answers.append((net.judge(rounding), rounding))
 
         work, ended = relax_and_round(), False
         while budget.left and not ended:
             ended = spend(work, budget.share(most=WORTH_A_THREAD / 2))
-            run.report(answers.cost, budget.done, relaxation.nearest())
-        stage.solution = answers.best.solution if answers.members else relaxation.nearest()
-        task.pool.offer(stage.solution)
+            feasible_costs = (cost for (broken, cost), _ in answers if not broken)
+            run.report(min(feasible_costs, default=None), budget.done, relaxation.nearest())
+        stage.solution = min(answers, key=itemgetter(0))[1] if answers else relaxation.nearest()
+    task.pool.offer(stage.solution)
 
 
 def local_search(task: Task, budget: Budget) -> None:

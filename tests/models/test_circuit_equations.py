@@ -62,7 +62,7 @@ def test_self_excitation_follows_the_equations_given_the_same_noise():
         assert circuit.duals == pytest.approx(y)
 
 
-@pytest.mark.parametrize("columns", [40, 3000])  # The second is wide enough for neurons to sleep.
+@pytest.mark.parametrize("columns", [40, 3000])
 def test_the_circuit_comes_to_rest_at_the_linear_optimum(columns):
     random = np.random.default_rng(0)
     rows = random.integers(-2, 6, (12, columns)) * (random.random((12, columns)) < 0.3)

@@ -5,6 +5,7 @@ too large for `auto` to solve exactly.
 """
 
 import contextlib
+import gc
 import itertools
 import re
 import sys
@@ -105,8 +106,8 @@ def test_a_networks_stage_calls_no_classical_search(kind, method, monkeypatch):
             called.add(f"{frame.f_globals.get('__name__')}:{frame.f_code.co_qualname}")
 
     @contextlib.contextmanager
-    def watched(job, name, kind, **options):
-        with stage(job, name, kind, **options) as opened:
+    def watched(job, name, kind, objective_of=float):
+        with stage(job, name, kind, objective_of) as opened:
             sys.setprofile(note if kind == "network" else None)
             try:
                 yield opened
@@ -114,6 +115,7 @@ def test_a_networks_stage_calls_no_classical_search(kind, method, monkeypatch):
                 sys.setprofile(None)
 
     solve(kind, method)  # Any compiling is done before the watch.
+    gc.collect()  # Closing that run's generators would look like calls.
     monkeypatch.setattr(Job, "stage", watched)
     solve(kind, method)
     assert called

@@ -5,8 +5,7 @@ the duals of its groups. Each dual moves with what its group's sum lacks. At res
 solve the linear relaxation. docs/how/model-search.md has the equations.
 
 The steps are those of Chambolle and Pock (2011), pulled towards the start of each phase as in Lu
-and Yang's Halpern iteration (2024). A neuron that its field holds firmly at an end sleeps through
-a phase, so a model with many columns costs little more than its likely ones.
+and Yang's Halpern iteration (2024).
 """
 
 import copy
@@ -22,8 +21,6 @@ from nnopt.networks.asynchronous import Rows
 from nnopt.runtime.arrays import Floats
 from nnopt.runtime.jit import kernel
 
-_SPARE_PER_GROUP = 3  # Neurons that stay awake at an end, as the nearest to leaving it.
-_FEWEST_SPARE = 300  # With fewer, a step costs too little to be worth saving on.
 _PIECE = 1_000_000  # Work units between two pauses.
 _DECIDED = 0.02  # An activation this near to a level stands for it.
 _RESTING_GAP = 1e-4  # To the bound, as a share of the cost, once the circuit is at rest.
@@ -36,7 +33,7 @@ _THRESHOLD_NOISE = 0.3  # In levels. It breaks ties, and makes each rounding a d
 
 
 class _Side(NamedTuple):
-    """The neurons that are awake, or the groups."""
+    """The neurons that are not clamped, or the groups."""
 
     value: Floats  # the activations or the duals, as the iteration holds them
     settled: Floats  # the same after the latest plain step, which keeps them within their limits
@@ -94,13 +91,15 @@ class Circuit:
         self.duals = np.zeros(len(net.groups))
         self.balance, self.at_rest = 0.0, False  # The first phase chooses a balance.
         # Pock and Chambolle's rates converge for any scaling. This one evens out the groups.
-        self._span = np.sqrt(np.maximum(self._high - self._low, 1))
-        sizes = abs(net.by_term)
-        counts = np.diff(net.groups.members.indptr)
-        self._norm = 1 / np.where(counts, self._span @ sizes / counts.clip(1), 1.0)
-        self._rate = self._span / (sizes @ self._norm).clip(1e-9)
-        self._phases, self._step_cost = 0, 1.0
-        self._spare = self._least_spare = max(_SPARE_PER_GROUP * len(net.groups), _FEWEST_SPARE)
+        span, sizes = np.sqrt(np.maximum(self._high - self._low, 1)), abs(net.by_term)
+        counts, free = np.diff(net.groups.members.indptr), net.low < net.high
+        norm = 1 / np.where(counts, span @ sizes / counts.clip(1), 1.0)
+        self._rate = (span / (sizes @ norm).clip(1e-9))[free]
+        self._dual_rate = 0.99 * norm / (span * free @ sizes).clip(1e-3 / norm)
+        self._free, self._rows, self._phases = free, Rows.of(net.by_term[free]), 0
+        held = net.groups.members @ (self._low * ~free)  # The clamped neurons' part of each sum.
+        self._limits = net.groups.lower - held, net.groups.upper - held
+        self._step_cost = costs.circuit_step(len(self._rate), len(counts), len(self._rows.columns))
 
     def reduced_costs(self) -> Floats:
         """Return the cost of each neuron's step from the end that it rests at.
@@ -155,53 +154,35 @@ class Circuit:
         return np.flatnonzero(np.abs(self.activations - np.rint(self.activations)) > _DECIDED)
 
     def _phase(self, steps: int) -> Iterator[float]:
-        net, groups, awake = self._net, self._net.groups, self._awake()
-        part, start, rate = net.by_term[awake], self.activations[awake], self._rate[awake]
-        held = groups.members @ self.activations - start @ part
-        dual_rate = 0.99 * self._norm / (self._span[awake] @ abs(part)).clip(1e-3 / self._norm)
+        net, groups, free = self._net, self._net.groups, self._free
+        start, rate, dual_rate = self.activations[free], self._rate, self._dual_rate
         if not self.balance:
             limits = np.nan_to_num(np.abs([groups.lower, groups.upper]), posinf=0).max(axis=0)
             in_groups = rate < 1e8  # Any other neuron's rate is huge, and says nothing.
-            bias_size = self._bias[awake] ** 2 @ (rate * in_groups)
+            bias_size = self._bias[free] ** 2 @ (rate * in_groups)
             limit_size = limits**2 @ dual_rate
             self.balance = np.sqrt(bias_size / limit_size) if bias_size and limit_size else 1.0
-        levels = self._low[awake], self._high[awake]
-        neurons = _side(start, rate / self.balance, *levels, self._bias[awake])
+        levels = self._low[free], self._high[free]
+        neurons = _side(start, rate / self.balance, *levels, self._bias[free])
         most = np.where(net.squared, 0.0, net.price)  # A square charges nothing for a tiny miss.
-        limits = groups.lower - held, groups.upper - held
-        duals = _side(self.duals, dual_rate * self.balance, *limits, most)
+        duals = _side(self.duals, dual_rate * self.balance, *self._limits, most)
         yield 2 * net.pass_work
 
-        self._step_cost = costs.circuit_step(len(awake), len(groups), part.nnz)
-        rows, piece = Rows.of(part), int(_PIECE / self._step_cost) + 1
+        piece = int(_PIECE / self._step_cost) + 1
         for first in range(0, steps, piece):
             last = min(first + piece, steps)
-            _iterate(rows, neurons, duals, held, first, last)
+            _iterate(self._rows, neurons, duals, np.empty(len(groups)), first, last)
             yield (last - first) * self._step_cost
 
-        fields = self._bias + net.by_term @ duals.settled
-        waking = fields * np.where(self.activations > self._low, -1, self._low < self._high) > 0
-        waking[awake] = False
-        if np.count_nonzero(waking) > len(groups) / 4:  # Too many slept, so the duals overshot.
-            self._spare *= 2
-            return
-        self._spare = max(int(0.7 * self._spare), self._least_spare)
         self.activations = self.activations.copy()
-        self.activations[awake], self.duals, self._fields = neurons.settled, duals.settled, fields
+        self.activations[free], self.duals = neurons.settled, duals.settled
+        self._fields = self._bias + net.by_term @ self.duals
         self._phases += 1
         # As in Applegate and others' PDLP (2021), the side that went further gets the faster rate.
         moved = np.sqrt(((neurons.settled - start) ** 2 / rate).sum())
         duals_moved = np.sqrt(((duals.settled - duals.anchor) ** 2 / dual_rate).sum())
         if moved > 1e-9 and duals_moved > 1e-9 * self.balance and self.balance < 1e100:
             self.balance *= np.sqrt(np.clip(duals_moved / moved / self.balance, 0.01, 100))
-
-    def _awake(self) -> NDArray[np.intp]:
-        reduced_costs = self.reduced_costs()
-        free = np.flatnonzero(reduced_costs < np.inf)
-        count = (reduced_costs <= 0).sum() + self._spare
-        if self._phases < 2 or len(free) <= 2 * count:
-            return free
-        return np.sort(np.argpartition(reduced_costs, count)[:count])
 
 
 def _side(start: Floats, rate: Floats, low: Floats, high: Floats, drive: Floats) -> _Side:

@@ -11,7 +11,7 @@ from nnopt.models.search.moves import (
     repair_move,
 )
 from nnopt.models.search.state import SearchState
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import inline
 from nnopt.runtime.rng import random_below, random_unit
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from nnopt.models.search.state import IndexSet, SearchState
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.feasibility import add_exactly
-from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline
 
 Record = Any

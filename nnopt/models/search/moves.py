@@ -4,7 +4,7 @@ import numpy as np
 
 from nnopt.models.search.gains import Record, count, exclude, gain, make_move, set_step
 from nnopt.models.search.state import SearchState
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline
 from nnopt.runtime.rng import random_below, random_unit
 
