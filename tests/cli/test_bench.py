@@ -42,8 +42,8 @@ def lines(name):
 
 
 def test_after_a_kill_and_ctrl_c_the_same_command_loses_and_repeats_no_finished_run(run):
-    Path("mine.py").write_text(SOLVER)
-    line = "uniform50 --solver mine.py:slow --method ring --seeds 6 --workers 1"
+    Path("held.py").write_text(SOLVER)
+    line = "uniform50 --solver held.py:slow --method ring --seeds 6 --workers 1"
     for seed, stop, status in (2, signal.SIGKILL, -9), (4, signal.SIGINT, 130):
         Path(f"hold{seed}").touch()
         command = [sys.executable, "-m", "nnopt", "bench", *line.split()]
