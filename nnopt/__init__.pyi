@@ -2,32 +2,30 @@
 
 from .batch import solve_many as solve_many
 from .errors import InputError as InputError
-from .evaluators.evaluation import Evaluation as Evaluation
-from .evaluators.evaluation import evaluate as evaluate
+from .evaluators.evaluation import Evaluation as Evaluation, evaluate as evaluate
 from .fleets.methods import AutoRoutes as AutoRoutes
 from .fleets.network.schedule import FleetRingSettings as FleetRingSettings
 from .formats.catalogue import instance as instance
 from .formats.reading import read as read
-from .formats.solutions import read_solution as read_solution
-from .formats.solutions import write_solution as write_solution
+from .formats.solutions import read_solution as read_solution, write_solution as write_solution
 from .formats.writing import write as write
 from .graphs.methods import HopfieldExchange as HopfieldExchange
 from .jobs.position import PositionDiscrete as PositionDiscrete
-from .jobs.result import Interrupted as Interrupted
-from .jobs.result import Progress as Progress
-from .jobs.result import Result as Result
-from .jobs.result import Stage as Stage
+from .jobs.result import (
+    Interrupted as Interrupted,
+    Progress as Progress,
+    Result as Result,
+    Stage as Stage,
+)
 from .networks.boolean import BooleanNet as BooleanNet
 from .networks.groups import Groups as Groups
 from .networks.hopfield import HopfieldNet as HopfieldNet
 from .networks.memory import AssociativeMemory as AssociativeMemory
 from .networks.ring import Ring as Ring
 from .networks.weights import Weights as Weights
-from .pipeline.solve import encode as encode
-from .pipeline.solve import solve as solve
+from .pipeline.solve import encode as encode, solve as solve
 from .precompiling import precompile as precompile
-from .problems.base import Problem as Problem
-from .problems.base import Violation as Violation
+from .problems.base import Problem as Problem, Violation as Violation
 from .problems.ising import Ising as Ising
 from .problems.maxcut import MaxCut as MaxCut
 from .problems.model.problem import ConstraintModel as ConstraintModel
@@ -37,9 +35,11 @@ from .problems.qubo import QUBO as QUBO
 from .problems.routing.problem import Routing as Routing
 from .problems.routing.vehicles import Vehicle as Vehicle
 from .problems.tour.problem import TSP as TSP
-from .problems.vertices import Clique as Clique
-from .problems.vertices import Coloring as Coloring
-from .problems.vertices import IndependentSet as IndependentSet
+from .problems.vertices import (
+    Clique as Clique,
+    Coloring as Coloring,
+    IndependentSet as IndependentSet,
+)
 from .solvers.annealing.cooling import HopfieldAnnealing as HopfieldAnnealing
 from .solvers.bifurcation import Bifurcation as Bifurcation
 from .solvers.discrete import HopfieldDiscrete as HopfieldDiscrete

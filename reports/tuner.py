@@ -54,7 +54,7 @@ def compare(label, instances, solvers, seeds):
 def best_fixed(tunable):
     """The settings that the shipped net rates best on average over the training instances."""
     points = tunable.draw(2000, np.random.default_rng(0))
-    problems = COURSES[tunable.name].generated(3, 0)
+    problems = COURSES["position"].generated(3, 0)
     rows = [inputs_of(tunable.features(problem), points) for problem in problems]
     regret = np.mean([MODEL[tunable.proposer].predict(row)[:, 0] for row in rows], axis=0)
     return nnopt.PositionTank(**tunable.values_at(points[regret.argmin()]))

@@ -19,7 +19,7 @@ from nnopt.fleets.search.state import NOWHERE, State
 from nnopt.fleets.search.task import Floats, Integers, task_of
 from nnopt.problems.base import Solution
 from nnopt.problems.routing.problem import Routing
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.reference import by_address
 

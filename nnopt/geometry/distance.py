@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline, kernel
 
 # The tags of the distance rules. Kernels rely on their order: the rules with a Euclidean length

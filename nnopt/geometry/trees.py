@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.run import Run
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.space import Space
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.rng import RandomState, random_below
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import EUCLIDEAN, MANHATTAN
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.lanes import Vector, any_lane, fill, where
 from nnopt.runtime.point_lanes import gather_pairs, lane_of, lowest_lane, square_roots

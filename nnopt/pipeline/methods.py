@@ -11,8 +11,7 @@ from nnopt.jobs.proofs import Proofs
 from nnopt.models import methods as models
 from nnopt.pipeline import assignments, quadratic
 from nnopt.problems.base import Problem
-from nnopt.tours import methods as tours
-from nnopt.tours import sparse as sparse_tours
+from nnopt.tours import methods as tours, sparse as sparse_tours
 
 KINDS: dict[type[Problem], Kind] = {
     kind.problem: kind

@@ -1,13 +1,14 @@
 """What every problem tells the evaluator."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 Solution = NDArray[Any]
+_CASES_SHOWN = 5  # in one violation, which should fit on a line
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class Violation:
 
     def __str__(self) -> str:
         return f"{self.name}: {self.detail}"
+
+
+def first_cases(name: str, cases: NDArray[Any], show: Callable[[Any], str]) -> list[Violation]:
+    """Return one violation that names the first few `cases` through `show`, or none if empty."""
+    if len(cases) == 0:
+        return []
+    more = f" and {len(cases) - _CASES_SHOWN:,} more" if len(cases) > _CASES_SHOWN else ""
+    return [Violation(name, ", ".join(map(show, cases[:_CASES_SHOWN])) + more)]
 
 
 class Listing(NamedTuple):

@@ -1,5 +1,6 @@
 """What all problems over two-valued variables share."""
 
+import functools
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -33,6 +34,14 @@ class LabeledProblem(Problem):
     def labeled(self, solution: Solution) -> Any:
         """Return a solution as a dict from each label to its value."""
         return dict(zip(self.labels, solution.tolist(), strict=True))
+
+    @functools.cached_property
+    def _fingerprint(self) -> str | None:
+        return None
+
+    def fingerprint(self) -> str | None:
+        """Return a hash of all that decides the optimum, or None if no catalogue could hold it."""
+        return self._fingerprint
 
     def _value_of_each(self, answer: Any, plural: str) -> Solution:
         """Read a list, a dict or a Series as one number for each variable."""

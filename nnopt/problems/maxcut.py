@@ -33,10 +33,6 @@ class MaxCut(BinaryProblem):
         """Return the weight of the edges between the two sides."""
         return (solution * (self.adjacency @ (1 - solution))).sum().item()
 
-    def fingerprint(self) -> str | None:
-        """Return a hash of the weights, or None if they are not whole."""
-        return self._fingerprint
-
     @functools.cached_property
     def _fingerprint(self) -> str | None:
         return matrix_fingerprint("MaxCut", self.adjacency)

@@ -9,9 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.errors import InputError
-from nnopt.problems.base import Problem, Solution, Violation
+from nnopt.problems.base import Problem, Solution, Violation, first_cases
 from nnopt.problems.coefficients import MAX_INTEGER_TOTAL, as_matrix
-from nnopt.problems.violations import listing
 from nnopt.runtime.deferred import sparse
 from nnopt.tables.frames import series_as_dict, square_in_order
 from nnopt.tables.labels import Labels, labels_for
@@ -113,8 +112,8 @@ class QAP(Problem):
 
         occupants = np.bincount(solution, minlength=self.size)
         return [
-            *listing("shared location", np.flatnonzero(occupants > 1), show),
-            *listing("empty location", np.flatnonzero(occupants == 0), show),
+            *first_cases("shared location", np.flatnonzero(occupants > 1), show),
+            *first_cases("empty location", np.flatnonzero(occupants == 0), show),
         ]
 
     def labeled(self, solution: Solution) -> dict[Hashable, Hashable]:

@@ -57,10 +57,6 @@ class QUBO(BinaryProblem):
         """Return x'Qx + offset for the bits x of a solution."""
         return (solution * (self.q @ solution)).sum().item() + self.offset
 
-    def fingerprint(self) -> str | None:
-        """Return a hash of Q, the offset and the direction, or None if Q is not whole."""
-        return self._fingerprint
-
     @functools.cached_property
     def _fingerprint(self) -> str | None:
         kind = f"QUBO {'max' if self.maximize else 'min'} {float(self.offset) + 0.0}"

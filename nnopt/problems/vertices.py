@@ -31,10 +31,6 @@ class GraphProblem(LabeledProblem):
         self.adjacency = sparse.csr_array(weights != 0, dtype=np.int8)
         self.adjacency.sort_indices()
 
-    def fingerprint(self) -> str | None:
-        """Return a hash of the question and the edges."""
-        return self._fingerprint
-
     @functools.cached_property
     def _fingerprint(self) -> str | None:
         return matrix_fingerprint(self.title, self.adjacency)

@@ -70,15 +70,6 @@ class Role:
         """Whether plans can keep to it. Other rules are only asked about."""
         return bool(self.sure)
 
-    @property
-    def docs_line(self) -> str:
-        """Its row in one of the tables of docs/reference/fleet-files.md."""
-        headings = ", ".join(f"`{heading}`" for heading in self.headings.split(", "))
-        if not self.is_kept:
-            return f"| {': '.join(filter(None, [self.holds, self.meaning]))} | {headings} |"
-        name = f"--{self.option.replace('_', '-')}" if self.option in COLUMN_OPTIONS else self.name
-        return f"| {self.meaning} | {headings} | {self.unit.value} | {self.blank} | `{name}` |"
-
 
 COUNTED_LOADS = "parcels?|packages?|pallets?|boxes|cases|crates|cartons|passengers|pakete|paletten"
 _LOADS = (

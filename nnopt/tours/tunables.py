@@ -7,7 +7,7 @@ from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable
 
 POSITION = Tunable(
-    "position",
+    "position-proposer",
     {
         "hot": (0.15, 1.1),
         "cold": (0.04, 0.6),

@@ -21,19 +21,14 @@ class Tunable:
     """What the tuner needs to know of a method.
 
     Attributes:
-        name: the prefix of its parts' names in a `Model`.
+        proposer: the name, in a `Model`, of the network that predicts a run's regret.
         knobs: the least and the greatest value of each setting, both above 0.
         features: takes a problem, and returns numbers that are each within a few units of 0.
     """
 
-    name: str
+    proposer: str
     knobs: Mapping[str, tuple[float, float]]
     features: Callable[[Any], Floats]
-
-    @property
-    def proposer(self) -> str:
-        """The name of the network that predicts a run's regret: lower is better."""
-        return f"{self.name}-proposer"
 
     def draw(self, count: int, generator: np.random.Generator) -> Floats:
         """Return `count` uniform random points of the cube, a row each."""

@@ -51,7 +51,8 @@ def test_a_clique_net_follows_metropolis_rule():
 
 
 def colour_phase(graph, bias, winners, generator):
-    net = HopfieldNet(ColourWeights(sparse.csr_array(graph), bias.shape[1]), bias.ravel())
+    weights = ColourWeights(sparse.csr_array(graph, dtype=np.int8), bias.shape[1])
+    net = HopfieldNet(weights, bias.ravel())
     replica = ColourReplica(net, generator, np.eye(bias.shape[1])[winners].ravel())
     replica._begin_phase()
     return replica._phase
@@ -59,7 +60,7 @@ def colour_phase(graph, bias, winners, generator):
 
 def test_a_clashing_group_follows_its_fields_and_its_gain_grows():
     generator = np.random.default_rng(0)
-    half = np.triu(GRAPH * generator.uniform(0.5, 1.5, GRAPH.shape))
+    half = np.triu(GRAPH * generator.integers(1, 4, GRAPH.shape))
     graph, bias, winners = half + half.T, generator.random((14, 3)), generator.integers(3, size=14)
     phase, gains = colour_phase(graph, bias, winners, generator), np.ones(14)
     for _ in range(100):

@@ -75,10 +75,10 @@ def test_biases_make_it_a_list_colouring():
 @pytest.mark.parametrize("weak", range(5))
 def test_a_clash_that_cannot_be_avoided_falls_on_the_weakest_weight(weak):
     cycle = nx.cycle_graph(5)
-    nx.set_edge_attributes(cycle, 1.0, "weight")
-    cycle.edges[weak, (weak + 1) % 5]["weight"] = 1e-4
-    net = colour_net(nx.to_scipy_sparse_array(cycle), 2)
-    assert net.cost(run_net(compete, net, work=1e5)) == pytest.approx(1e-4)
+    nx.set_edge_attributes(cycle, 100, "weight")
+    cycle.edges[weak, (weak + 1) % 5]["weight"] = 1
+    net = colour_net(nx.to_scipy_sparse_array(cycle, dtype=np.int8), 2)
+    assert net.cost(run_net(compete, net, work=1e5)) == 1
 
 
 GRAPH = adjacency(nx.petersen_graph())

@@ -5,8 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from nnopt.runtime import clock as clocks
-from nnopt.runtime import costs
+from nnopt.runtime import clock as clocks, costs
 from nnopt.runtime.run import Run
 
 

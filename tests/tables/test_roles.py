@@ -6,15 +6,23 @@ import pytest
 
 from nnopt import InputError, read
 from nnopt.tables.columns import roles_named
-from nnopt.tables.roles import STOP_ROLES, VEHICLE_ROLES, Unit
+from nnopt.tables.roles import COLUMN_OPTIONS, STOP_ROLES, VEHICLE_ROLES, Unit
 
 PAGE = (Path(__file__).parents[2] / "docs/reference/fleet-files.md").read_text("utf-8").splitlines()
 ROLES = [(role, roles) for roles in (STOP_ROLES, VEHICLE_ROLES) for role in roles]
 CELLS = {Unit.DATE: ("2027-01-04", "2027-01-05"), Unit.NUMBER: (17, 18)}
 
 
+def docs_line(role):
+    headings = ", ".join(f"`{heading}`" for heading in role.headings.split(", "))
+    if not role.is_kept:
+        return f"| {': '.join(filter(None, [role.holds, role.meaning]))} | {headings} |"
+    name = f"--{role.option.replace('_', '-')}" if role.option in COLUMN_OPTIONS else role.name
+    return f"| {role.meaning} | {headings} | {role.unit.value} | {role.blank} | `{name}` |"
+
+
 def test_the_docs_have_each_roles_line():
-    assert [role.docs_line for role, _ in ROLES if role.docs_line not in PAGE] == []
+    assert [docs_line(role) for role, _ in ROLES if docs_line(role) not in PAGE] == []
 
 
 def test_each_heading_in_the_docs_announces_its_role():

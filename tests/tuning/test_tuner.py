@@ -11,7 +11,7 @@ from nnopt.tuning.model import Model
 from nnopt.tuning.tuner import Tunable, inputs_of, proposals
 
 # A made-up method: `a` is best at 10^feature, and a smaller `b` is better, but fails below 1.
-TOY = Tunable("toy", {"a": (0.1, 10), "b": (0.1, 10)}, np.atleast_1d)
+TOY = Tunable("toy-proposer", {"a": (0.1, 10), "b": (0.1, 10)}, np.atleast_1d)
 
 
 @pytest.fixture(scope="module")

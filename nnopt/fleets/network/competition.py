@@ -16,7 +16,7 @@ from nnopt.fleets.network.state import ANYWHERE, NO_RING, Kinds, Orders, Rings, 
 from nnopt.geometry.distance import Metric, distance
 from nnopt.geometry.space import Space
 from nnopt.networks.chain import OFF_RING, attract
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.rng import RandomState, random_below
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.networks.chain import OFF_RING, Chain, link
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, kernel
 
 ANYWHERE = -1  # the place of an anchor whose vehicle has no depot at that end

@@ -13,7 +13,7 @@ from nnopt.fleets.search.layout import Layout
 from nnopt.fleets.search.limits import first_fault
 from nnopt.fleets.search.state import ABSENT, NOWHERE, REQUIRED, Nodes, State
 from nnopt.fleets.search.task import Integers
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import kernel
 from nnopt.runtime.reference import by_address
 

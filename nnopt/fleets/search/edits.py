@@ -12,7 +12,7 @@ from typing import Any
 
 from nnopt.fleets.search.state import ABSENT, PENDING, REQUIRED, State
 from nnopt.geometry.distance import distance
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline
 
 

@@ -11,7 +11,7 @@ from nnopt.fleets.search.edits import drive, insert, leg, priced, remove, start_
 from nnopt.fleets.search.insertion import TRIED, Place, blinks, idle_vehicle, scan, toll_of
 from nnopt.fleets.search.limits import completes, has_room, head, refresh, tail, then, visit
 from nnopt.fleets.search.state import NOWHERE, PENDING, State
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper
 from nnopt.runtime.reference import merged
 from nnopt.runtime.rng import random_below

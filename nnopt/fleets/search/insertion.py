@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from nnopt.fleets.search.edits import leg, priced, start_of
 from nnopt.fleets.search.limits import admits
 from nnopt.fleets.search.state import NOWHERE, State
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import inline
 from nnopt.runtime.reference import merged
 from nnopt.runtime.rng import random_below, random_unit

@@ -30,8 +30,8 @@ from nnopt.fleets.search.limits import first_fault, retime_around
 from nnopt.fleets.search.pool import remember_route
 from nnopt.fleets.search.ruin import complete_groups, relink, ruin
 from nnopt.fleets.search.state import ABSENT, NOWHERE, PENDING, REQUIRED, State
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.insertion import insert_sorted
-from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, kernel
 from nnopt.runtime.reference import by_address, merged
 from nnopt.runtime.rng import random_below, random_unit

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from nnopt.fleets.search.edits import drive, is_forbidden, start_of
 from nnopt.fleets.search.state import NOWHERE, State
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline
 
 

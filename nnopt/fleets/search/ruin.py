@@ -15,7 +15,7 @@ from nnopt.fleets.search.insertion import idle_vehicle
 from nnopt.fleets.search.limits import first_fault
 from nnopt.fleets.search.state import ABSENT, NOWHERE, State
 from nnopt.fleets.search.task import LONG_ROUTE
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline
 from nnopt.runtime.reference import merged
 from nnopt.runtime.rng import random_below, random_unit

@@ -17,8 +17,8 @@ from nnopt.fleets import costs
 from nnopt.fleets.search.layout import Layout, lists_by_owner
 from nnopt.fleets.search.state import Nodes
 from nnopt.fleets.search.task import Floats, Integers, Plan
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.budget import Budget
-from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_state, random_unit
 

@@ -228,10 +228,6 @@ class ConstraintModel(Statements, BinaryProblem):
         everything = range(len(self._stack.soft))
         return self._stack.names(np.fromiter(everything if rows is None else rows, np.int64))
 
-    def fingerprint(self) -> str | None:
-        """Return a hash of the numbers of a linear model, and None for any other."""
-        return self._fingerprint
-
     def describe(self) -> str:
         """Return the numbers of variables and constraints."""
         soft = np.count_nonzero(self._stack.soft)

@@ -7,8 +7,7 @@ import numpy as np
 
 from nnopt.errors import InputError, positive_number
 from nnopt.geometry.distance import Metric, matrix_metric
-from nnopt.problems.routing import precedences as order
-from nnopt.problems.routing import stops
+from nnopt.problems.routing import precedences as order, stops
 from nnopt.problems.routing.amounts import time_words
 from nnopt.problems.routing.vehicles import NO_END, as_vehicles, build_fleet, ends_of
 from nnopt.problems.tour.problem import TSP

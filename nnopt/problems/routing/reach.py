@@ -8,10 +8,10 @@ import numpy as np
 
 from nnopt.errors import InputError
 from nnopt.geometry.distance import COSINE, TRUNCATED, distances
+from nnopt.problems.base import first_cases
 from nnopt.problems.routing.amounts import Words, figure, time_words, tolerance
 from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.vehicles import NO_END
-from nnopt.problems.violations import listing
 from nnopt.runtime.arrays import Floats, Integers
 from nnopt.tables.options import option
 
@@ -62,7 +62,7 @@ def impossible_stops(problem: RoutingData, partial: bool) -> dict[int, str]:
     if reasons and _detours_may_pay(problem):
         reasons = _obstacles(problem, np.array(list(reasons)), cache(quickest))
     if reasons and not partial:
-        (named,) = listing(
+        (named,) = first_cases(
             "",
             np.array(list(reasons)),
             lambda at: f"stop {problem.labels.show(at)} ({reasons[at]})",

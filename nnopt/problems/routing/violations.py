@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.problems.base import Violation
+from nnopt.problems.base import Violation, first_cases
 from nnopt.problems.routing.amounts import Words, figure, time_words, tolerance
 from nnopt.problems.routing.data import RoutingData
 from nnopt.problems.routing.plans import FlatPlan
 from nnopt.problems.routing.schedule import timetable_of, visits_of
-from nnopt.problems.violations import listing
 
 UNSERVED = "unserved stop"
 
@@ -32,7 +31,7 @@ def faults_of(problem: RoutingData, plan: FlatPlan) -> list[Faults]:
 
 def violations_of(problem: RoutingData, plan: FlatPlan) -> list[Violation]:
     """Return a violation for each kind of fault, and what unserved stops say of the fleet."""
-    found = [violation for faults in faults_of(problem, plan) for violation in listing(*faults)]
+    found = [violation for faults in faults_of(problem, plan) for violation in first_cases(*faults)]
     if found and found[0].name == UNSERVED:
         found[0] = Violation(UNSERVED, found[0].detail + shortage(problem))
     return found

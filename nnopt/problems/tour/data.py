@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.geometry.cycles import rotated
 from nnopt.geometry.distance import Metric, distances
 from nnopt.problems.base import Problem, Solution
+from nnopt.runtime.arrays import rotated
 from nnopt.tables.labels import Labels
 
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.problems.base import Solution, Violation
+from nnopt.problems.base import Solution, Violation, first_cases
 from nnopt.problems.tour.data import TourData
-from nnopt.problems.violations import listing
 
 
 def tour_violations(problem: TourData, order: Solution) -> Iterator[Violation]:
@@ -24,19 +23,19 @@ def tour_violations(problem: TourData, order: Solution) -> Iterator[Violation]:
 
     known = problem.known_cities(order)
     if len(known) < len(order):
-        yield from listing("unknown city", order[(order < 0) | (order >= size)], show_unknown)
+        yield from first_cases("unknown city", order[(order < 0) | (order >= size)], show_unknown)
     visited = np.zeros(size, bool)
     visited[known] = True
     if len(known) != size or not visited.all():
-        yield from listing("missing city", np.flatnonzero(~visited), show)
-        yield from listing("repeated city", np.flatnonzero(np.bincount(known) > 1), show)
+        yield from first_cases("missing city", np.flatnonzero(~visited), show)
+        yield from first_cases("repeated city", np.flatnonzero(np.bincount(known) > 1), show)
     if len(problem.fixed_edges):
-        yield from listing("fixed edge absent", _absent_fixed_edges(problem, known), show_edge)
+        yield from first_cases("fixed edge absent", _absent_fixed_edges(problem, known), show_edge)
     if problem.points is None:
         origins, destinations = problem.edges(known)
         forbidden = np.isinf(problem.legs(known))
         edges = np.column_stack([origins[forbidden], destinations[forbidden]])
-        yield from listing("forbidden edge", edges, show_edge)
+        yield from first_cases("forbidden edge", edges, show_edge)
     if not problem.closed and len(known):
         for side, wanted, found in (
             ("start", problem.start, known[0]),

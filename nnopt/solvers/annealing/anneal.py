@@ -53,17 +53,6 @@ _WARM_START_AT = 0.5  # The share of a schedule that is over when replicas take 
 _ISLAND_GAIN = 2
 
 
-def anneal(
-    net: HopfieldNet, run: Run, settings: HopfieldAnnealing, start: Any = None
-) -> tuple[State, StopReason]:
-    """Run the network alone. Return the best stable state found, and why the search ended."""
-    annealing = Annealing(net, run, settings, start)
-    while True:
-        state = annealing.cool()
-        if annealing.reason:
-            return state, annealing.reason
-
-
 class Annealing:
     """The rounds of one run. Each step returns its best state, and reports the cost of the best
     that keeps all groups within their limits.

@@ -206,6 +206,7 @@ class Race(Search):
     """Two searches for one net's low states. Most rounds go to the one that has found the lower.
 
     No replicas count as agreeing, since those of one search may agree and the other find lower.
+    A recovered group is mostly the better guide, but under a weak penalty the optimum breaks it.
     """
 
     # Which search gets these early rounds, whoever leads. The first shows its worth only in longer

@@ -74,7 +74,7 @@ def choose_edges(
     unlikeliness = None if found is None else edge_costs(found, model, ranking, run)
     if found is None or unlikeliness is None:
         return EdgeChoice(None)
-    # Between far clusters, drawn tours would all share the same wrong legs.
+    # Between far clusters, drawn tours share the same wrong legs, which harms long runs.
     drawable = ranking == "mlp" and surveyed_share_of_leaps(found) <= CLUSTERED_ABOVE
     scored = ScoredEdges(found.edges, -unlikeliness) if drawable else None
     return EdgeChoice(best_graph(found.metric, found.edges, unlikeliness, count), scored)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from nnopt.geometry.distance import Metric, distance, distances
 from nnopt.geometry.pool import best_edges
 from nnopt.geometry.trees import FORCED, Edges
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.run import Output, Run
 from nnopt.tours.geometry.survey import Survey

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distance, distances
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import kernel
 from nnopt.tours.candidates.edge_features import squashed
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.geometry.cycles import rotated
 from nnopt.geometry.distance import distances
 from nnopt.problems.base import Solution
 from nnopt.problems.tour.problem import TSP
+from nnopt.runtime.arrays import rotated
 from nnopt.runtime.deferred import sparse
 from nnopt.tours.encoders.repair import canonical, closed_fixed_edges, needs_repair
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.geometry.cycles import rotated
 from nnopt.problems.base import Solution
 from nnopt.problems.tour.problem import TSP
+from nnopt.runtime.arrays import rotated
 from nnopt.runtime.jit import kernel
 from nnopt.tours.geometry.partners import partners_of
 

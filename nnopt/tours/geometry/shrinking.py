@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.trees import root_of
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.buckets import count_buckets, next_place
 from nnopt.runtime.hashing import place_of
-from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import kernel
 from nnopt.tours.geometry.components import connect
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.runtime.arrays import Singles
+from nnopt.runtime.arrays import Singles, signed
 from nnopt.runtime.buckets import count_buckets, next_place
-from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import kernel
 from nnopt.tours.network.cuts import Cuts, GroupTable
 from nnopt.tours.network.neurons import FAST_MATH, ONE, ZERO, Neurons, feedback_of

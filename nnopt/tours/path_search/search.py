@@ -8,10 +8,9 @@ edge that leaves it, which makes two loose ends. The path between them must leav
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.runtime.arrays import Flags, Floats
+from nnopt.runtime.arrays import Flags, Floats, signed
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.costs import ARRAY_STEP
-from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.tours import costs
 from nnopt.tours.network.cuts import Cuts

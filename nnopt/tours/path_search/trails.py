@@ -8,7 +8,7 @@ leaves gets the second least as its estimate. It may step back, but never crosse
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.reference import by_address, merged
 from nnopt.tours.path_search.subgraph import (

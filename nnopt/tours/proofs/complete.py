@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from nnopt.geometry.distance import Metric, distance, distances
 from nnopt.geometry.pool import Pairs
 from nnopt.geometry.trees import root_of
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.runtime.run import Run
 from nnopt.tours.proofs.balls import Balls

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import distance
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import inline
 from nnopt.tours.search.ab_cycles import Links
 from nnopt.tours.search.subtours import (

@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import MATRIX
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.insertion import insert_sorted
-from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import helper, inline, kernel
 from nnopt.runtime.rng import RandomState, random_below, random_unit
 from nnopt.tours.search.lin_kernighan import find_move

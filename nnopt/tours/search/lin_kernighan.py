@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnopt.geometry.distance import distance
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import inline
 from nnopt.tours.search.path import Path, cut, locate, neighbour, open_path, reverse
 from nnopt.tours.search.tour import UNBREAKABLE, Graph, Tour, city_at, holds, position_of, wrapped

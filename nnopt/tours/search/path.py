@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distance
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import signed
 from nnopt.runtime.jit import helper, inline
 from nnopt.tours.search.tour import UNBREAKABLE, Tour, city_at, put, wrapped
 

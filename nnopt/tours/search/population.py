@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.geometry.cycles import rotated
+from nnopt.runtime.arrays import rotated
 from nnopt.runtime.rng import random_state
 from nnopt.runtime.run import Run
 from nnopt.tours.geometry.partners import partners_of

@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnopt.geometry.cycles import rotated
 from nnopt.geometry.distance import Metric, distances
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import rotated, signed
 from nnopt.runtime.jit import inline
 
 Order = NDArray[np.uint32]  # the cities, in the order in which a tour visits them

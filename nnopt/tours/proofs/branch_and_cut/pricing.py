@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnopt.geometry.distance import Metric, distance
-from nnopt.runtime.arrays import Floats
+from nnopt.runtime.arrays import Floats, signed
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.insertion import insert_sorted
-from nnopt.runtime.integers import signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.tours import costs
 from nnopt.tours.geometry.shrinking import Indices

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnopt.runtime.arrays import Floats
-from nnopt.runtime.integers import signed
+from nnopt.runtime.arrays import Floats, signed
 from nnopt.runtime.jit import inline, kernel
 from nnopt.tours.proofs.simplex.elimination import Sparse
 from nnopt.tours.proofs.simplex.factors import (
