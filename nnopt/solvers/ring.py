@@ -18,6 +18,7 @@ from nnopt.runtime.run import Run
 _FIRST_SIZE = 10  # Cities.
 _FIRST_HOT_SIZE = 5  # The same on a long schedule.
 _LONG_EPOCHS = 30  # From here on, a schedule is long.
+_SPARE_CITIES = 50  # A long schedule runs as if there were so many more, which helps small rings.
 COOLING = 5  # A long schedule cools for so many times its epochs.
 _SIZE_HEATS = 1.6, 0.5  # At each size the heat, a factor on the settings, falls from and to these.
 _COOLING_HEATS = 1.4, 0.2  # The same while cooling. A colder ring hardly changes.
@@ -105,6 +106,7 @@ def _long_anneal(
     ring.neighbours = NEAR_CITIES
     hot = HotRing(ring, (float(settings.rate), float(settings.pull), float(settings.fatigue)))
     cost = costs.hot_showing(ring.sites.space.points.shape[1])
+    work = epochs * (1 + _SPARE_CITIES / cities) * cost
 
     def shake(weight: int, later: int, heats: tuple[float, float]) -> None:
         """Show `weight` cities for each epoch, or fewer to leave time for a `later` weight."""
@@ -112,7 +114,7 @@ def _long_anneal(
         keep = to_take_in * trainer.growing_cost
         keep += (to_take_in + _SETTLING_EPOCHS * cities) * trainer.showing_cost
         fraction = weight / (weight + later)
-        part = trainer.budget.share(fraction, keep=fraction * keep, most=weight * epochs * cost)
+        part = trainer.budget.share(fraction, keep=fraction * keep, most=weight * work)
         piece = min(PIECE, part.total / (_TIMED_PIECES if part.timed else 1))
         while (count := int(min(part.left, piece) / cost)) and not run.should_stop():
             began = part.done
