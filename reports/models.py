@@ -91,7 +91,8 @@ def model_of(given):
 def ours(given, left, method="auto"):
     model = model_of(given)
     result = nnopt.solve(model, method, time_limit=left(), seed=0, threads=1)
-    finders = [stage.name for stage in result.stages if stage.objective == result.objective]
+    answer = result.objective, result.feasible
+    finders = [stage.name for stage in result.stages if (stage.objective, stage.feasible) == answer]
     first = next((stage for stage in result.stages if stage.kind == "network"), None)
     alone = first.objective if first and first.feasible else np.nan
     return result.solution, result.optimal, {"by": finders[0], "alone": alone}
