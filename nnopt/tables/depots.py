@@ -124,7 +124,9 @@ class Rows:
                 (f"the matrix's {name!r}", {"depot": name}) for name in spare[:_MOST_OFFERED]
             ]
             choices += [("a depot elsewhere", _ELSEWHERE), (own, {"depot": names[0]})]
-            raise self.columns.table.question(cause, 0, choices)
+            error = self.columns.table.question(cause, 0, choices)
+            # As the depot, its window would put other stops out of reach, which is no question.
+            raise error.assuming(**error.assumed, partial=True) if self._has_slot else error
         return [0]
 
     def _first_is_like_an_order(self) -> bool:

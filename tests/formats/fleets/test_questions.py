@@ -316,6 +316,12 @@ def test_a_depot_that_is_not_among_the_stops(depot):
     assert cost(STOPS, depot=depot, capacity=4) == 240
 
 
+def test_a_first_orders_window_puts_no_stop_out_of_reach():
+    orders = beside("Time window|08:00-09:00|14:00-15:00|16:00-17:00", ORDERS)
+    assert "--partial" not in refusal(orders, capacity=9, speed="60km/h")
+    assert cost(orders, depot="0,0", capacity=9, speed="60km/h") == 140
+
+
 def test_a_depots_own_hours_and_place():
     depot = "name,x,y,Opening hours|Store,0,0,7:00-16:00"
     problem = read(beside("Latest|9:00||", ORDERS), depot=depot, speed=60)
