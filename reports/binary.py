@@ -20,7 +20,7 @@ import pandas as pd
 import nnopt
 from nnopt.bench import run_benchmark
 from nnopt.runtime.run import Run
-from nnopt.solvers.annealing.anneal import Annealing
+from nnopt.solvers.annealing.anneal import anneal
 
 RESULTS = Path(__file__).with_suffix(".csv")
 COLUMNS = ["section", "instance", "solver", "seed", "objective", "feasible", "seconds", "note"]
@@ -44,10 +44,7 @@ def net_alone(weights):
     def solver(_, time_limit, seed):
         run = Run(time_limit, seed=seed, threads=1)
         encoding = nnopt.encode(nnopt.MaxCut(weights), "hopfield")
-        annealing = Annealing(encoding.network, run, nnopt.HopfieldAnnealing())
-        while not annealing.reason:
-            annealing.cool()
-        return encoding.decode(annealing.cool())
+        return encoding.decode(anneal(encoding.network, run, nnopt.HopfieldAnnealing()))
 
     return solver
 

@@ -51,27 +51,29 @@ def cell(result, stage=None):
     return f"{best:g} ({next(seconds for value, seconds in trace if value == best):.3f})"
 
 
+def control_cell(problem, solution, found_at):
+    checked = nnopt.evaluate(problem, solution)
+    assert checked.feasible
+    return f"{checked.objective:g} ({found_at:.3f})"
+
+
 def measure(problem, seconds):
     """Return a table's cells for one problem. No solver is told the best known value."""
     solve = partial(nnopt.solve, problem, time_limit=seconds, seed=0, threads=1)
     hopfield = solve("hopfield")
     assert hopfield.feasible
     row = {"the net's stage": cell(hopfield, "hopfield")}
-    colouring = isinstance(problem, Coloring)
-    if colouring:
+    if isinstance(problem, Coloring):
         auto = solve("auto")
         assert auto.feasible
-        row["`auto`"], (solution, found_at) = cell(auto), without_network(problem, seconds)
-    else:
-        solution, found_at = largest_clique(problem.adjacency, seconds)
-    control = nnopt.evaluate(problem, solution)
-    assert control.feasible
-    row["no network"] = f"{control.objective:g} ({found_at:.3f})"
-    if colouring:
+        row["`auto`"] = cell(auto)
+        row["no network"] = control_cell(problem, *without_network(problem, seconds))
         graph, began = nx.from_scipy_sparse_array(problem.adjacency), time.perf_counter()
         colours = max(nx.greedy_color(graph, "DSATUR").values()) + 1
         row["DSATUR"] = f"{colours} ({time.perf_counter() - began:.3f})"
         row["`greedy`"] = hopfield.stages[0].objective
+    else:
+        row["no network"] = control_cell(problem, *largest_clique(problem.adjacency, seconds))
     for method in ("hopfield-tank", "hopfield-discrete"):
         row[f"`{method}`"] = solve(method, time_limit=seconds / 5).objective
     return row

@@ -1,1 +1,1 @@
-"""Feasibility, objective and gap, from the original problem alone. It checks its own rules."""
+"""Feasibility, objective and gap, from the original problem alone, by its `violations`."""

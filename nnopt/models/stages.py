@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
-from operator import itemgetter
+from operator import attrgetter
 
 import numpy as np
 
@@ -13,10 +13,10 @@ from nnopt.jobs.job import Job, ObjectiveOf, OpenStage
 from nnopt.jobs.result import StageKind
 from nnopt.models import costs
 from nnopt.models.encoders.steps import StepEncoding, encode_any_model
-from nnopt.models.network.net import Levels, StepNet
+from nnopt.models.network.net import StepNet
 from nnopt.models.presolve import narrowed
 from nnopt.models.relaxation import Relaxation, Work, spend
-from nnopt.models.search.pool import ElitePool
+from nnopt.models.search.pool import Elite, ElitePool
 from nnopt.models.search.rounds import LocalSearch, RoundSettings
 from nnopt.problems.coefficients import without_diagonal
 from nnopt.problems.model.problem import ConstraintModel
@@ -133,25 +133,27 @@ def circuit(task: Task) -> None:
     net, run, budget = task.net, task.job.run, task.budget.share(_CIRCUIT_SHARE)
     with task.job.stage("circuit", "network", task.objective_of) as stage:
         relaxation = task.relaxation if net.linear else Relaxation(net.tangent(), task.budget.total)
-        answers: list[tuple[tuple[int, float], Levels]] = []  # Each with its broken rows and cost.
+        answers: list[Elite] = []  # They are only reported, and never return to the circuit.
 
         def relax_and_round() -> Work:
             for _ in range(_PHASES):
                 yield from relaxation.refine()
-                answers.append((net.judge(nearest := relaxation.nearest()), nearest))
-                if answers[-1][0] <= (0, task.relaxation.floor):
+                nearest = relaxation.nearest()
+                answers.append(Elite(net.judge(nearest), nearest))
+                if answers[-1].rank <= (0, task.relaxation.floor):
                     return
                 if not relaxation.refinable or budget.done > _RELAXING_SHARE:
                     break
             task.search.rounding = rounding = yield from relaxation.round_off(run.generator())
-            answers.append((net.judge(rounding), rounding))
+            answers.append(Elite(net.judge(rounding), rounding))
 
         work, ended = relax_and_round(), False
         while budget.left and not ended:
             ended = spend(work, budget.share(most=WORTH_A_THREAD / 2))
             feasible_costs = (cost for (broken, cost), _ in answers if not broken)
             run.report(min(feasible_costs, default=None), budget.done, relaxation.nearest())
-        stage.solution = min(answers, key=itemgetter(0))[1] if answers else relaxation.nearest()
+        best = min(answers, key=attrgetter("rank"), default=None)
+        stage.solution = relaxation.nearest() if best is None else best.solution
     task.pool.offer(stage.solution)
 
 

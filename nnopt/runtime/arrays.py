@@ -17,5 +17,8 @@ signed = cast(Callable[[Any], int], np.int64)
 
 
 def rotated(order: NDArray[Any], first: Any = 1) -> NDArray[Any]:
-    """Return a cycle from the index `first` on, in a tenth of `np.roll`'s time if it is short."""
+    """Return the same cycle, beginning at the index `first`. By default, each city's successor.
+
+    On a small tour this takes a tenth of the time of `np.roll`.
+    """
     return np.concatenate((order[first:], order[:first]))

@@ -125,7 +125,8 @@ class Rows:
             ]
             choices += [("a depot elsewhere", _ELSEWHERE), (own, {"depot": names[0]})]
             error = self.columns.table.question(cause, 0, choices)
-            # As the depot, its window would put other stops out of reach, which is no question.
+            # Reading goes on with this row as the depot. Its time window would then make later
+            # stops seem out of reach, so `partial` keeps that false question from being asked.
             raise error.assuming(**error.assumed, partial=True) if self._has_slot else error
         return [0]
 

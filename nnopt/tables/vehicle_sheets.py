@@ -12,7 +12,8 @@ from nnopt.tables.sheet import TITLE_ROWS, Sheet, trimmed
 from nnopt.tables.table import Table, is_number
 
 _VEHICLES = re.compile(r"(?i)\s*((vehicle|van|truck|driver)s?|fleet|fahrzeuge?|fahrer)\s*")
-_TELLING = re.compile("(?i)capacity|payload|shift|max|fixed")  # headings, under another title
+# A sheet with another title is known as the vehicles' by these words in its headings.
+_TELLING = re.compile("(?i)capacity|payload|shift|max|fixed")
 _LONGEST_AMOUNT = 6  # characters; longer numbers beside drivers are rather their phones
 
 

@@ -10,7 +10,7 @@ import nnopt
 from nnopt import QUBO, ConstraintModel, Groups, HopfieldAnnealing, HopfieldNet, MaxCut, solve
 from nnopt.runtime.budget import Budget
 from nnopt.runtime.run import Run
-from nnopt.solvers.annealing.anneal import Annealing, _rounds
+from nnopt.solvers.annealing.anneal import _rounds, anneal
 from nnopt.solvers.annealing.unfold import unfold_penalties
 
 BITS = np.array(list(itertools.product((0, 1), repeat=12)))
@@ -109,17 +109,10 @@ def test_a_penalty_too_weak_to_hold_is_not_taken_for_a_constraint():
     )
 
 
-def net_alone(net, run):
-    annealing = Annealing(net, run, HopfieldAnnealing())
-    while not annealing.reason:
-        annealing.cool()
-    return annealing.cool()
-
-
 def test_clamped_neurons_count_in_the_fields_and_the_groups():
     half = np.triu(np.random.default_rng(0).normal(size=(12, 12)), 1)
     net = HopfieldNet(half + half.T, None, Groups(np.ones((1, 12)), 5, 5, 50), {0: 1, 7: 1, 3: 0})
-    state = net_alone(net, Run(seed=0))
+    state = anneal(net, Run(seed=0), HopfieldAnnealing())
     allowed = (BITS[:, [0, 7, 3]] == [1, 1, 0]).all(axis=1) & (BITS.sum(axis=1) == 5)
     assert net.cost(state) == pytest.approx(values_of(-half)[allowed].min())
 
@@ -158,7 +151,7 @@ def test_classical_steps_have_stages_of_their_own(problem, names):
 def test_the_network_owes_nothing_to_crossover():
     options = {"seed": 0, "threads": 1, "effort": 0.05}
     encoding = nnopt.encode(LATTICE)
-    alone = net_alone(encoding.network, Run(**options))
+    alone = anneal(encoding.network, Run(**options), HopfieldAnnealing())
     *_, crossed_early, network, crossed = solve(LATTICE, **options).stages
     assert network.objective == LATTICE.objective(encoding.decode(alone))
     assert network.objective < min(crossed_early.objective, crossed.objective)

@@ -53,6 +53,15 @@ _WARM_START_AT = 0.5  # The share of a schedule that is over when replicas take 
 _ISLAND_GAIN = 2
 
 
+def anneal(net: HopfieldNet, run: Run, settings: HopfieldAnnealing) -> State:
+    """Run the network alone, and return the best stable state found."""
+    annealing = Annealing(net, run, settings)
+    while True:
+        state = annealing.cool()
+        if annealing.reason:
+            return state
+
+
 class Annealing:
     """The rounds of one run. Each step returns its best state, and reports the cost of the best
     that keeps all groups within their limits.
