@@ -76,7 +76,7 @@ class LocalSearch:
 
     def open(self, budget: Budget) -> None:
         """Go on with the opening round, on one thread, until there is a feasible solution."""
-        ended = not self._net.linear
+        ended = False
         while budget.left and self._pool.cost is None and not ended:
             ended = spend(self._opening, budget.share(most=WORTH_A_THREAD / 2))
             self._collect(budget)
@@ -84,7 +84,8 @@ class LocalSearch:
     def advance(self, budget: Budget) -> None:
         """Search until the budget is spent, reporting the cost of the best feasible solution."""
         run = self._run
-        self.open(budget)
+        if self._net.linear:  # With products, the first round starts at random instead.
+            self.open(budget)
         while budget.left and not self.finished:
             stretch = budget.share(most=max(WORTH_A_THREAD / 2, 8 * self._net.pass_work))
             spend(self._refining, stretch.share(_REFINING))
